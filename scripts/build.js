@@ -1,0 +1,23 @@
+// Installs and builds whatever is missing or out of date. Needs only Node, and a C compiler for the native addons.
+import { execSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { generateEntries, generateTypes } from './build/bindings.js';
+import { fromRoot, root } from './build/files.js';
+import { embedModules } from './embed.js';
+
+/**
+ * Tools print to stderr, because `npm pack` and `npm run bench` put their results on stdout.
+ * @param {string} command
+ */
+const shell = (command) => execSync(command, { cwd: root, stdio: ['ignore', 2, 2] });
+
+if (!existsSync(fromRoot('node_modules/typescript'))) shell('npm ci --include=dev --ignore-scripts');
+
+const modules = generateEntries();
+generateTypes(modules);
+await embedModules(modules.map(({ name }) => name));
+shell('node node_modules/typescript/bin/tsc');
+
+const { buildNative, compiler, hasCompiler } = await import('./build/native.js');
+if (await hasCompiler()) await buildNative();
+else console.error(`No C compiler answers to "${compiler}", so the servers will run on WebAssembly, more slowly.`);

@@ -1,0 +1,101 @@
+// Reads the HX_KERNEL prototypes of each module. src-c/kernel.h describes them.
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { fromRoot, listFiles } from './files.js';
+
+/**
+ * @typedef {object} Parameter
+ * @property {string} name
+ * @property {string} kind The letter of `hx_entry.kinds`.
+ * @property {boolean} secret
+ * @property {string} type A number's C type, or an array's macro.
+ * @property {string} bounds An array's length, or a number's "min, max", in C.
+ *
+ * @typedef {{ symbol: string, name: string, returns: boolean, parameters: Parameter[] }} Kernel
+ * @typedef {{ name: string, headers: string[], kernels: Kernel[], constants: [string, string][] }} Module
+ */
+
+const MAX_ARGUMENTS = 16;
+
+/** @type {Record<string, string>} */
+const ARRAY_KINDS = {
+  HX_IN: 'i',
+  HX_OUT: 'o',
+  HX_INOUT: 'u',
+  HX_IN_WORDS: 'I',
+  HX_OUT_WORDS: 'O',
+  HX_INOUT_WORDS: 'U',
+};
+
+/** @type {Record<string, string>} */
+const NUMBER_BOUNDS = { size_t: '0, UINT32_MAX', uint32_t: '0, UINT32_MAX', uint64_t: '0, 0x1p53 - 1' };
+
+/** @param {string} name */
+export const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+
+/**
+ * Splits at the commas that are outside parentheses.
+ * @param {string} list
+ */
+function splitParameters(list) {
+  const parts = [''];
+  let depth = 0;
+  for (const character of list) {
+    depth += Number(character === '(') - Number(character === ')');
+    if (character === ',' && depth === 0) parts.push('');
+    else parts[parts.length - 1] += character;
+  }
+  return parts;
+}
+
+/**
+ * @param {string} text
+ * @returns {Parameter}
+ */
+function parseParameter(text) {
+  const [, secret, type = '', inner, name] = /^\s*(HX_SECRET )?(\w+)(?:\((.*)\))? (\w+)\s*$/.exec(text) ?? [];
+  const bounds = inner ?? NUMBER_BOUNDS[type];
+  if (!bounds) throw new Error(`cannot bind the parameter "${text.trim()}"`);
+  return { name, kind: ARRAY_KINDS[type] ?? 'n', secret: Boolean(secret), type, bounds };
+}
+
+/**
+ * @param {string} returnType
+ * @param {string} symbol
+ * @param {string} list
+ * @returns {Kernel}
+ */
+function parseKernel(returnType, symbol, list) {
+  if (returnType !== 'void' && returnType !== 'int') throw new Error(`${symbol} must return void or int`);
+  const parameters = splitParameters(list).map(parseParameter);
+  if (parameters.length > MAX_ARGUMENTS) throw new Error(`${symbol} has over ${MAX_ARGUMENTS} parameters`);
+  const unranged = parameters.filter(({ type }) => type in NUMBER_BOUNDS).map(({ name }) => name);
+  for (const { name, kind, bounds } of parameters) {
+    if (kind !== 'n' && bounds.split(/\W+/).filter((word) => unranged.includes(word)).length > 1) {
+      throw new Error(`the length of ${name} in ${symbol} could overflow: give one of its factors an HX_RANGE`);
+    }
+  }
+  return { symbol, name: camelCase(symbol.replace(/^hx_/, '')), returns: returnType === 'int', parameters };
+}
+
+/** @param {string} path */
+const readCode = (path) => readFileSync(fromRoot(path), 'utf8').replace(/\/\*.*?\*\//gs, '');
+
+/**
+ * A module is a file in src-c/bindings/modules. It has the kernels, and the plain numeric constants, of the headers
+ * that it includes directly.
+ * @returns {Module[]}
+ */
+export function readModules() {
+  return listFiles('src-c/bindings/modules', /\.h$/).map((path) => {
+    const headers = [...readCode(path).matchAll(/#include "(.+)"/g)].map(([, header]) => header);
+    const code = headers.map((header) => readCode(`src-c/${header}`)).join('\n');
+    const prototypes = code.replace(/\s+/g, ' ').matchAll(/HX_KERNEL (\w+) (\w+)\((.*?)\);/g);
+    return {
+      name: basename(path, '.h'),
+      headers,
+      kernels: [...prototypes].map(([, returnType, symbol, list]) => parseKernel(returnType, symbol, list)),
+      constants: [...code.matchAll(/^#define HX_(\w+) +(\d+|0x[\da-f]+) *$/gm)].map(([, name, value]) => [name, value]),
+    };
+  });
+}

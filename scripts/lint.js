@@ -1,0 +1,38 @@
+// Runs every linter and the type checker: `node scripts/lint.js [--fix] [path...]`. Paths narrow the C checks.
+import { spawnSync } from 'node:child_process';
+import { parseArgs } from 'node:util';
+import { BACKEND_FLAGS, COMMON_FLAGS, onEachCore } from './build/compile.js';
+import { listFiles, root, run } from './build/files.js';
+import { nodeHeaders } from './build/native.js';
+
+const { values, positionals } = parseArgs({ options: { fix: { type: 'boolean' } }, allowPositionals: true });
+
+/**
+ * @param {string} command
+ * @param {...string} args
+ */
+function check(command, ...args) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: 'inherit' });
+  if (error) console.error(`${command}: ${error.message}`);
+  if (status !== 0) process.exitCode = 1;
+}
+
+const cFiles = [...listFiles('src-c', /\.[ch]$/), ...listFiles('tests', /^tests\/(?!peers).*\.[ch]$/)].filter(
+  (file) => positionals.length === 0 || positionals.some((path) => file.startsWith(path)),
+);
+
+check('npx', 'biome', 'check', '--error-on-warnings', ...(values.fix ? ['--write'] : []));
+check('npx', 'tsc', '--strict');
+check('npx', 'tsc', '--strict', '-p', 'scripts');
+if (cFiles.length > 0) check('clang-format', ...(values.fix ? ['-i'] : ['--dry-run', '-Werror']), ...cFiles);
+
+const units = cFiles
+  .filter((file) => file.endsWith('.c'))
+  .flatMap((file) => [BACKEND_FLAGS.x86, BACKEND_FLAGS.portable].map((flags) => ({ file, flags })));
+await onEachCore(units, async ({ file, flags }) => {
+  const compilerFlags = [...COMMON_FLAGS, ...flags, '-isystem', nodeHeaders, '-fno-caret-diagnostics'];
+  await run('clang-tidy', ['--quiet', file, '--', ...compilerFlags]).catch((failure) => {
+    console.error(failure.stdout || failure.message);
+    process.exitCode = 1;
+  });
+});

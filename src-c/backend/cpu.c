@@ -1,0 +1,27 @@
+#include "backend/cpu.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+static uint32_t detect(void) {
+  /* The builtin also checks that the operating system saves the wide registers. */
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("aes") ||
+      !__builtin_cpu_supports("pclmul"))
+    return 0;
+  unsigned eax, ebx, ecx, edx;
+  __cpuid_count(7, 0, eax, ebx, ecx, edx);
+  return HX_CPU_X86 | ((ecx & bit_VAES) && (ecx & bit_VPCLMULQDQ) ? HX_CPU_WIDE : 0);
+}
+#else
+static uint32_t detect(void) { return 0; }
+#endif
+
+#define DETECTED 0x80000000U
+static uint32_t cached; /* Worker threads may race to fill it, with the same value. */
+
+uint32_t hx_cpu_features(void) {
+  if (!__atomic_load_n(&cached, __ATOMIC_RELAXED)) hx_cpu_restrict(UINT32_MAX);
+  return __atomic_load_n(&cached, __ATOMIC_RELAXED) & ~DETECTED;
+}
+
+void hx_cpu_restrict(uint32_t mask) { __atomic_store_n(&cached, (detect() & mask) | DETECTED, __ATOMIC_RELAXED); }

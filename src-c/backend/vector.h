@@ -1,0 +1,68 @@
+/* The vector types that every kernel is written in.
+ *
+ * They are the compiler's own, so C's operators work lane by lane on all four back ends. The build defines
+ * HX_BACKEND_X86 or HX_BACKEND_WASM_SIMD, or neither for portable code. An operation that C cannot spell gets a
+ * function in this folder, the only place for intrinsics. Never use ?: on vectors: V8 compiles it to a jump. */
+#ifndef HX_BACKEND_VECTOR_H
+#define HX_BACKEND_VECTOR_H
+#include "kernel.h"
+#include <string.h>
+
+#if defined(HX_BACKEND_X86)
+#include <immintrin.h>
+#define HX_VECTOR_LEN 32
+#elif defined(HX_BACKEND_WASM_SIMD)
+#include <wasm_simd128.h>
+#define HX_VECTOR_LEN 16
+#else
+#define HX_VECTOR_LEN 16
+#endif
+
+/* The back end's widest vector. Results never depend on its width. */
+typedef uint8_t hx_u8v __attribute__((vector_size(HX_VECTOR_LEN)));
+typedef uint16_t hx_u16v __attribute__((vector_size(HX_VECTOR_LEN)));
+typedef int16_t hx_i16v __attribute__((vector_size(HX_VECTOR_LEN)));
+typedef uint32_t hx_u32v __attribute__((vector_size(HX_VECTOR_LEN)));
+typedef int32_t hx_i32v __attribute__((vector_size(HX_VECTOR_LEN)));
+typedef uint64_t hx_u64v __attribute__((vector_size(HX_VECTOR_LEN)));
+
+/* Sixteen bytes on every back end: an AES block or an element of GF(2^128), low half first. */
+typedef uint64_t hx_block __attribute__((vector_size(HX_BLOCK_LEN)));
+
+/* Defines hx_load_<name> and hx_store_<name>, which need no alignment. */
+#define HX_DEFINE_ACCESS(name, type)                                                                                   \
+  HX_INLINE type hx_load_##name(const void *from) {                                                                    \
+    type value;                                                                                                        \
+    memcpy(&value, from, sizeof value);                                                                                \
+    return value;                                                                                                      \
+  }                                                                                                                    \
+  HX_INLINE void hx_store_##name(void *to, type value) { memcpy(to, &value, sizeof value); }
+
+HX_DEFINE_ACCESS(u16, uint16_t)
+HX_DEFINE_ACCESS(u32, uint32_t)
+HX_DEFINE_ACCESS(u64, uint64_t)
+HX_DEFINE_ACCESS(block, hx_block)
+HX_DEFINE_ACCESS(vector, hx_u8v)
+
+/* out = a XOR b. out may be a or b. */
+HX_INLINE void hx_xor_bytes(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t len) {
+  size_t i = 0;
+  for (; i + HX_VECTOR_LEN <= len; i += HX_VECTOR_LEN)
+    hx_store_vector(out + i, hx_load_vector(a + i) ^ hx_load_vector(b + i));
+  for (; i < len; i++) out[i] = a[i] ^ b[i];
+}
+
+/* out[i] = table[indices[i]], within each group of 16 lanes. Indices are below 16, and may be secret. */
+HX_INLINE hx_u8v hx_shuffle_bytes(hx_u8v table, hx_u8v indices) {
+#if defined(HX_BACKEND_X86)
+  return (hx_u8v)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+#elif defined(HX_BACKEND_WASM_SIMD)
+  return (hx_u8v)wasm_i8x16_swizzle((v128_t)table, (v128_t)indices);
+#else
+  hx_u8v out = {0};
+  for (uint8_t entry = 0; entry < 16; entry++) out |= (hx_u8v)(indices == entry) & table[entry];
+  return out;
+#endif
+}
+
+#endif

@@ -1,0 +1,31 @@
+// Checks on what callers pass to the public API. Errors name the argument and never repeat its value.
+
+/** Requires a `Uint8Array`, of exactly `length` bytes if that is given. */
+export function checkBytes(name: string, value: unknown, length?: number): asserts value is Uint8Array {
+  if (!(value instanceof Uint8Array)) throw new TypeError(`${name} must be a Uint8Array`);
+  if (length !== undefined && value.length !== length) {
+    throw new RangeError(`${name} must be ${length} bytes long, not ${value.length}`);
+  }
+}
+
+/** Requires a flat batch of items of `itemBytes` each, and returns how many there are. */
+export function countItems(name: string, value: unknown, itemBytes: number): number {
+  checkBytes(name, value);
+  if (value.length % itemBytes !== 0) {
+    throw new RangeError(`${name} must be a multiple of ${itemBytes} bytes long, not ${value.length}`);
+  }
+  return value.length / itemBytes;
+}
+
+/** Requires a whole number from `min` to `max`. */
+export function checkInteger(name: string, value: unknown, min: number, max: number): asserts value is number {
+  if (typeof value !== 'number') throw new TypeError(`${name} must be a number`);
+  if (!Number.isInteger(value) || value < min || value > max) {
+    throw new RangeError(`${name} must be a whole number from ${min} to ${max}`);
+  }
+}
+
+/** Requires one of a fixed set of settings. */
+export function checkOneOf<T>(name: string, value: unknown, allowed: readonly T[]): asserts value is T {
+  if (!allowed.includes(value as T)) throw new RangeError(`${name} must be one of: ${allowed.join(', ')}`);
+}

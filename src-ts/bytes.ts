@@ -1,0 +1,37 @@
+// Moving bytes about. Arithmetic on secrets belongs to the kernels.
+
+export const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text);
+
+export const toHex = (bytes: Uint8Array): string =>
+  Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+
+export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** The bytes behind an array of words, not a copy. */
+export const bytesOf = (words: ArrayBufferView): Uint8Array =>
+  new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
+
+export function concat(parts: readonly Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(parts.reduce((total, part) => total + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}
+
+/** A whole number below 2^53, little-endian, in `length` bytes. */
+export function littleEndian(value: number, length: number): Uint8Array {
+  const bytes = new Uint8Array(length);
+  for (let i = 0, rest = value; rest > 0 && i < length; i++, rest = Math.floor(rest / 256)) bytes[i] = rest % 256;
+  return bytes;
+}
+
+/** Stops at the first difference, so it is for public bytes only. */
+export const equalVartime = (a: Uint8Array, b: Uint8Array): boolean =>
+  a.length === b.length && a.every((byte, i) => byte === b[i]);
+
+export function wipe(...secrets: (Uint8Array | Uint32Array | undefined)[]): void {
+  for (const secret of secrets) secret?.fill(0);
+}

@@ -1,0 +1,72 @@
+import { checkInteger } from '../arguments.js';
+import { OtError } from '../errors.js';
+import type { Channel } from './channel.js';
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from './timeout.js';
+
+export interface PeerOptions {
+  signal?: AbortSignal;
+  /** The longest silence to wait through. 30 seconds by default. */
+  timeoutMs?: number;
+}
+
+/**
+ * The other party of a two-party protocol, over the application's channel. Whatever that channel does, each call
+ * settles in time, and fails with an `OtError` or the signal's reason.
+ */
+export class Peer {
+  readonly #channel: Channel;
+  readonly #signal: AbortSignal | undefined;
+  readonly #timeoutMs: number;
+
+  constructor(channel: Channel, { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: PeerOptions = {}) {
+    if (typeof channel?.send !== 'function' || typeof channel.receive !== 'function') {
+      throw new TypeError('channel must be a Channel, with send, receive and close');
+    }
+    checkInteger('timeoutMs', timeoutMs, 1, MAX_TIMEOUT_MS);
+    this.#channel = channel;
+    this.#signal = signal;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  send(message: Uint8Array): Promise<void> {
+    return this.#inTime(() => this.#channel.send(message));
+  }
+
+  /** @throws {@link OtError} `BAD_MESSAGE` if a length is given and the message has another. */
+  async receive(length?: number): Promise<Uint8Array> {
+    const message = await this.#inTime((signal) => this.#channel.receive(signal));
+    if (!(message instanceof Uint8Array)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
+    if (length !== undefined && message.length !== length) {
+      throw new OtError('BAD_MESSAGE', `the peer sent ${message.length} bytes where ${length} were due`, 'peer');
+    }
+    return message;
+  }
+
+  /** After a failure, so that the other party does not wait for what will never come. */
+  close(): void {
+    this.#channel.close();
+  }
+
+  async #inTime<T>(operation: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
+    this.#signal?.throwIfAborted();
+    const waiting = new AbortController();
+    const abort = (): void => waiting.abort(this.#signal?.reason);
+    const timer = setTimeout(
+      () => waiting.abort(new OtError('TIMEOUT', `the peer was silent for ${this.#timeoutMs} ms`, 'peer')),
+      this.#timeoutMs,
+    );
+    this.#signal?.addEventListener('abort', abort);
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        waiting.signal.addEventListener('abort', reject);
+        Promise.resolve(operation(waiting.signal)).then(resolve, reject);
+      });
+    } catch (cause) {
+      waiting.signal.throwIfAborted();
+      throw cause instanceof OtError ? cause : new OtError('CLOSED', 'the channel failed or closed', 'peer', { cause });
+    } finally {
+      clearTimeout(timer);
+      this.#signal?.removeEventListener('abort', abort);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+/**
+ * Where the kernels run. All four give identical bytes.
+ * - `x86`: native, with AVX2, AES-NI and PCLMUL, and VAES and VPCLMUL where present.
+ * - `portable`: native, for any processor.
+ * - `wasm-simd`: WebAssembly with 128-bit SIMD.
+ * - `js`: the portable code as JavaScript, for where WebAssembly is forbidden.
+ */
+export type Backend = 'x86' | 'portable' | 'wasm-simd' | 'js';
+
+export type KernelArray = Uint8Array | Uint32Array;
+
+/** What every module of kernels has, besides the kernels that are generated from its C headers. */
+export interface Kernels {
+  readonly backend: Backend;
+  /** Why no faster back end was loaded, if one was tried. */
+  readonly shortfall?: string;
+  /**
+   * Spares a large array from being copied in and out of WebAssembly memory at every call, until the returned function
+   * is called. Meanwhile only kernels may write to it, passing this very object, and only they see what was written.
+   * Native kernels work in place, so for them this does nothing.
+   */
+  pin(array: KernelArray): () => void;
+}
+
+/** Calls a kernel's checked entry, and returns its status. */
+export type Entry = (...args: (KernelArray | number)[]) => number;
+
+/** An entry's symbol, and a letter for each argument, as in src-c/bindings/entry.h. */
+export type Signature = readonly [symbol: string, kinds: string];
+
+/** One back end's way into the kernels. */
+export interface Binding {
+  entry(name: string, signature: Signature): Entry;
+  pin: Kernels['pin'];
+}
+
+/** An entry returns this plus the position of the first argument that it refuses. */
+export const REFUSED = -(2 ** 31);

@@ -1,0 +1,58 @@
+// The one place that chooses a back end.
+import { bindNative, forcedBackend, NATIVE_BACKENDS } from '#native';
+import { checkOneOf } from '../arguments.js';
+import { OtError } from '../errors.js';
+import { type Backend, type Binding, type Entry, type Kernels, REFUSED, type Signature } from './kernels.js';
+import { WasmBinding } from './wasm.js';
+import type * as WasmSource from './wasm-source.js';
+
+export interface KernelModule {
+  source: typeof WasmSource;
+  signatures: Record<string, Signature>;
+  /** A module is instantiated once for each back end. */
+  bindings?: Partial<Record<Backend, Promise<Binding>>>;
+}
+
+async function bind({ source }: KernelModule, backend: Backend): Promise<Binding> {
+  if (backend === 'js') return new WasmBinding(await source.importJs());
+  if (backend === 'wasm-simd') return new WasmBinding((await WebAssembly.instantiate(await source.compile())).exports);
+  return bindNative(backend);
+}
+
+function throwingOnRefusal(name: string, entry: Entry): Entry {
+  return (...args) => {
+    const status = entry(...args);
+    if (status >= REFUSED + 16) return status;
+    throw new RangeError(`argument ${status - REFUSED + 1} of the kernel ${name} has the wrong type, length or range`);
+  };
+}
+
+/**
+ * Loads a module's kernels on the back end named, else on the one in `HELIX_OT_BACKEND`, else on the fastest.
+ * @throws {@link OtError} `UNSUPPORTED` if that back end, or every one, is missing.
+ */
+export async function loadKernels(module: KernelModule, named?: Backend): Promise<Kernels> {
+  const forced = named ?? forcedBackend();
+  if (forced !== undefined) {
+    checkOneOf<Backend>(named ? 'backend' : 'HELIX_OT_BACKEND', forced, ['x86', 'portable', 'wasm-simd', 'js']);
+  }
+  const candidates: Backend[] = forced ? [forced] : [...NATIVE_BACKENDS, 'wasm-simd', 'js'];
+  const bindings = module.bindings ?? {};
+  module.bindings = bindings;
+  let shortfall: string | undefined;
+  for (const backend of candidates) {
+    try {
+      bindings[backend] ??= bind(module, backend);
+      const binding = await bindings[backend];
+      const entries = Object.entries(module.signatures).map(([name, signature]) => [
+        name,
+        throwingOnRefusal(name, binding.entry(name, signature)),
+      ]);
+      return { ...Object.fromEntries(entries), backend, shortfall, pin: binding.pin };
+    } catch (error) {
+      bindings[backend] = undefined;
+      shortfall = `the ${backend} back end is unavailable: ${(error as Error).message}`;
+    }
+  }
+  throw new OtError('UNSUPPORTED', `${shortfall}`);
+}

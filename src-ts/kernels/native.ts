@@ -1,0 +1,31 @@
+// The binding for the native addons, which `#native` resolves to under Node.
+import { createRequire } from 'node:module';
+import type { Backend, Binding, Entry } from './kernels.js';
+
+/** `HX_CPU_X86` in src-c/backend/cpu.h. */
+const CPU_X86 = 1;
+
+export type Addon = Record<string, Entry> & { cpuFeatures(mask?: number): number };
+
+export const NATIVE_BACKENDS: readonly Backend[] = ['x86', 'portable'];
+
+export const forcedBackend = (): string | undefined => process.env.HELIX_OT_BACKEND || undefined;
+
+/** Loads an addon, or throws why it cannot be used here. */
+export function loadAddon(backend: Backend): Addon {
+  if (backend === 'x86' && !(loadAddon('portable').cpuFeatures() & CPU_X86)) {
+    throw new Error('this processor lacks AVX2, BMI2, AES-NI or PCLMUL');
+  }
+  const platform = `${process.platform}-${process.arch}`;
+  try {
+    return createRequire(import.meta.url)(`../../native/${platform}/${backend}.node`);
+  } catch (cause) {
+    const state = (cause as NodeJS.ErrnoException).code === 'MODULE_NOT_FOUND' ? 'is not built' : 'does not load';
+    throw new Error(`the native addon for ${platform} ${state}; "npx helix-ot build-native" compiles it`, { cause });
+  }
+}
+
+export function bindNative(backend: Backend): Binding {
+  const addon = loadAddon(backend);
+  return { entry: (name) => addon[name], pin: () => () => {} };
+}

@@ -1,0 +1,130 @@
+// The binding for WebAssembly, and for its translation to JavaScript. Arrays are copied in and out, so callers never
+// hold a view of the module's memory, and whatever a call left there is wiped before it returns.
+//
+// Memory holds the stack, the module's constants, the arguments of a call, pinned arrays, and then a call's arrays.
+import { bytesOf, viewOf } from '../bytes.js';
+import { OtError } from '../errors.js';
+import { type Binding, type Entry, type KernelArray, REFUSED, type Signature } from './kernels.js';
+
+const PAGE_BYTES = 65_536;
+/** An `hx_argument` is a double and an address, and a kernel takes at most 16. */
+const ARGUMENT_BYTES = 16;
+const ARGUMENTS_BYTES = 16 * ARGUMENT_BYTES;
+
+const align = (address: number): number => Math.ceil(address / 64) * 64;
+
+interface Region {
+  start: number;
+  end: number;
+  holders: number;
+  written: boolean;
+}
+
+export class WasmBinding implements Binding {
+  readonly #exports: WebAssembly.Exports;
+  readonly #stackBytes: number;
+  readonly #arguments: number;
+  readonly #pinned = new Map<KernelArray, Region>();
+  #heap = new Uint8Array();
+  #view = viewOf(this.#heap);
+  /** The first address past every pinned array. */
+  #free: number;
+
+  constructor(exports: WebAssembly.Exports) {
+    this.#exports = exports;
+    this.#stackBytes = (exports.__stack_high as WebAssembly.Global).value;
+    this.#arguments = align((exports.__heap_base as WebAssembly.Global).value);
+    this.#free = this.#arguments + ARGUMENTS_BYTES;
+    this.#reserve(this.#free);
+  }
+
+  entry(_name: string, [symbol, kinds]: Signature): Entry {
+    const call = this.#exports[symbol] as (address: number) => number;
+    return (...args) => {
+      let end = this.#free;
+      try {
+        for (let i = 0; i < kinds.length; i++) {
+          const [kind, value, slot] = [kinds[i], args[i], this.#arguments + i * ARGUMENT_BYTES];
+          if (kind === 'n') {
+            if (typeof value !== 'number') return REFUSED + i;
+            this.#view.setFloat64(slot, value, true);
+            continue;
+          }
+          if (!(value instanceof (kind >= 'a' ? Uint8Array : Uint32Array))) return REFUSED + i;
+          let start = this.#pinned.get(value)?.start;
+          if (start === undefined) {
+            start = end;
+            end = this.#reserve(align(start + value.byteLength));
+            if (kind !== 'o' && kind !== 'O') this.#heap.set(kind >= 'a' ? value : bytesOf(value), start);
+          }
+          this.#view.setFloat64(slot, value.length, true);
+          this.#view.setUint32(slot + 8, start, true);
+        }
+        const status = call(this.#arguments);
+        if (status >= 0) this.#copyOut(kinds, args);
+        return status;
+      } finally {
+        this.#heap.fill(0, 0, this.#stackBytes);
+        this.#heap.fill(0, this.#arguments, this.#arguments + ARGUMENTS_BYTES);
+        this.#heap.fill(0, this.#free, end);
+      }
+    };
+  }
+
+  pin = (array: KernelArray): (() => void) => {
+    const region = this.#pinned.get(array) ?? this.#place(array);
+    region.holders++;
+    let held = true;
+    return () => {
+      if (!held) return;
+      held = false;
+      if (--region.holders > 0) return;
+      if (region.written) this.#read(array, region.start);
+      this.#heap.fill(0, region.start, region.end);
+      this.#pinned.delete(array);
+      this.#free = Math.max(this.#arguments + ARGUMENTS_BYTES, ...Array.from(this.#pinned.values(), ({ end }) => end));
+    };
+  };
+
+  /** Copies an array into the first gap that fits it. */
+  #place(array: KernelArray): Region {
+    let start = this.#arguments + ARGUMENTS_BYTES;
+    for (const taken of [...this.#pinned.values()].sort((a, b) => a.start - b.start)) {
+      if (start + array.byteLength <= taken.start) break;
+      start = Math.max(start, taken.end);
+    }
+    const region = { start, end: this.#reserve(align(start + array.byteLength)), holders: 0, written: false };
+    this.#heap.set(bytesOf(array), start);
+    this.#pinned.set(array, region);
+    this.#free = Math.max(this.#free, region.end);
+    return region;
+  }
+
+  #copyOut(kinds: string, args: (KernelArray | number)[]): void {
+    for (let i = 0; i < kinds.length; i++) {
+      if ('niI'.includes(kinds[i])) continue;
+      const array = args[i] as KernelArray;
+      const region = this.#pinned.get(array);
+      if (region) region.written = true;
+      else this.#read(array, this.#view.getUint32(this.#arguments + i * ARGUMENT_BYTES + 8, true));
+    }
+  }
+
+  #read(array: KernelArray, start: number): void {
+    (array instanceof Uint8Array ? array : bytesOf(array)).set(this.#heap.subarray(start, start + array.byteLength));
+  }
+
+  /** Grows the memory to hold every address below `end`, and returns `end`. */
+  #reserve(end: number): number {
+    if (end <= this.#heap.length) return end;
+    const memory = this.#exports.memory as WebAssembly.Memory;
+    try {
+      memory.grow(Math.max(0, Math.ceil((end - memory.buffer.byteLength) / PAGE_BYTES)));
+    } catch (cause) {
+      throw new OtError('LIMIT', `WebAssembly memory cannot grow to ${end} bytes`, undefined, { cause });
+    }
+    this.#heap = new Uint8Array(memory.buffer);
+    this.#view = viewOf(this.#heap);
+    return end;
+  }
+}

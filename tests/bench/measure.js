@@ -1,0 +1,69 @@
+// Timing for the benchmarks. It runs in Node and in browsers.
+
+const inNode = typeof process !== 'undefined';
+
+/** The back ends worth timing where this code runs. */
+export const TIMED_BACKENDS = inNode ? ['wasm-simd', 'x86'] : ['wasm-simd'];
+
+/** Milliseconds for one call, from as many calls as fill `sampleMs`. Browsers' clocks are coarse. */
+async function sample(work, sampleMs) {
+  const start = performance.now();
+  let calls = 0;
+  let elapsed;
+  do {
+    const result = work();
+    if (result instanceof Promise) await result;
+    calls++;
+    elapsed = performance.now() - start;
+  } while (elapsed < sampleMs);
+  return elapsed / calls;
+}
+
+/** Runs the contestants in turn, round after round, and returns each one's best milliseconds for a call. */
+export async function race(contestants, { rounds = 7, sampleMs = 40 } = {}) {
+  const best = {};
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, work] of Object.entries(contestants)) {
+      best[name] = Math.min(best[name] ?? Infinity, await sample(work, sampleMs));
+      await new Promise((resolve) => setTimeout(resolve)); // Lets the engine swap in optimised code.
+    }
+  }
+  return best;
+}
+
+/** A contestant that takes one tick: an X25519 in libsodium.js, the yardstick where no peer does the same job. */
+export async function tick() {
+  const { default: sodium } = await import('libsodium-wrappers-sumo');
+  await sodium.ready;
+  const scalar = crypto.getRandomValues(new Uint8Array(32));
+  const point = sodium.crypto_scalarmult_base(scalar);
+  return () => sodium.crypto_scalarmult(scalar, point);
+}
+
+/** A result whose ratio is baseline over ours, and should be `atLeast` that, if given. */
+export const speedup = ({ name, unit, ours, baseline, against, atLeast }) => {
+  const ratio = baseline / ours;
+  return {
+    name,
+    unit,
+    ours,
+    baseline,
+    against,
+    ratio,
+    ...(atLeast && { target: `>= ${atLeast}`, met: ratio >= atLeast }),
+  };
+};
+
+/** A result whose ratio is ours over baseline, and should be `atMost` that, if given. */
+export const cost = ({ name, unit, ours, baseline, against, atMost }) => {
+  const ratio = ours / baseline;
+  return {
+    name,
+    unit,
+    ours,
+    baseline,
+    against,
+    ratio,
+    ...(atMost && { target: `<= ${atMost}`, met: ratio <= atMost }),
+  };
+};

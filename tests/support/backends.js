@@ -1,0 +1,21 @@
+import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
+import { loadAddon } from '../../src-ts/kernels/native.js';
+import { lacks } from './requires.js';
+
+/** The back ends that this machine runs: all four in CI. */
+export const BACKENDS = [];
+for (const backend of ['x86', 'portable', 'wasm-simd', 'js']) {
+  const kernels = await loadReceiverKernels(backend).catch(() => undefined);
+  if (!lacks(kernels, `the ${backend} back end`)) BACKENDS.push(backend);
+}
+
+/** Runs a test with VAES and VPCLMUL hidden from the x86 back end. */
+export async function withoutWideInstructions(test) {
+  const addon = loadAddon('x86');
+  addon.cpuFeatures(1);
+  try {
+    return await test();
+  } finally {
+    addon.cpuFeatures(0xffffffff);
+  }
+}

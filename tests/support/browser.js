@@ -1,0 +1,89 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { findProgram } from './requires.js';
+
+export const BROWSERS = {
+  chromium: process.env.CHROMIUM ?? findProgram('chromium', 'chromium-browser', 'google-chrome'),
+  firefox: process.env.FIREFOX ?? findProgram('firefox-esr', 'firefox'),
+};
+
+export const CHROMIUM_FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+const LAUNCH = {
+  chromium: (profile) => [
+    '--headless',
+    '--remote-debugging-port=0',
+    `--user-data-dir=${profile}`,
+    ...CHROMIUM_FLAGS,
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+  ],
+  firefox: (profile) => ['--headless', '--no-remote', '--profile', profile],
+};
+
+/** Opens a URL in a headless browser until `until` settles, and returns its result. */
+export async function visit(browser, url, until) {
+  const profile = await mkdtemp(join(tmpdir(), 'helix-ot-browser-'));
+  const child = spawn(BROWSERS[browser], [...LAUNCH[browser](profile), url], { stdio: 'ignore', detached: true });
+  const exit = once(child, 'exit');
+  try {
+    return await Promise.race([until, exit.then(() => Promise.reject(new Error(`${browser} exited early`)))]);
+  } finally {
+    if (child.exitCode === null) process.kill(-child.pid, 'SIGKILL');
+    await exit;
+    await rm(profile, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/**
+ * Bundles a module against the built package, calls one of its exports in a browser, and returns the result.
+ * The argument and the result travel as JSON. `headers` go on every response.
+ */
+export async function inBrowser(browser, moduleUrl, { name = 'default', argument, headers, timeoutMs = 50_000 } = {}) {
+  const path = fileURLToPath(moduleUrl);
+  const contents = `
+    import * as module from ${JSON.stringify(path)};
+    (async () => module[${JSON.stringify(name)}](${JSON.stringify(argument) ?? ''}))()
+      .then((value) => ({ value }), (error) => ({ error: error + '\\n' + error?.stack }))
+      .then((outcome) => fetch('/outcome', { method: 'POST', body: JSON.stringify(outcome) }));`;
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: dirname(path) },
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    outdir: '/',
+    write: false,
+    external: ['node:*'],
+  });
+  const scripts = new Map(outputFiles.map((file) => [file.path, file.contents]));
+
+  const server = createServer((request, response) => {
+    if (request.url === '/outcome') return json(request).then((outcome) => server.emit('outcome', outcome));
+    const script = scripts.get(request.url);
+    response.writeHead(200, { 'content-type': script ? 'text/javascript' : 'text/html', ...headers });
+    response.end(script ?? '<!doctype html><meta charset="utf-8"><script type="module" src="/stdin.js"></script>');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  try {
+    const posted = once(server, 'outcome', { signal: AbortSignal.timeout(timeoutMs) });
+    const [{ value, error }] = await visit(browser, `http://127.0.0.1:${server.address().port}/`, posted);
+    if (error) throw new Error(`in ${browser}: ${error}`);
+    return value;
+  } finally {
+    server.closeAllConnections();
+    server.close();
+  }
+}

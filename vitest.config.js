@@ -1,0 +1,23 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const source = (path) => fileURLToPath(new URL(`src-ts/${path}`, import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    // Tests import the package by name, as users do, and get its TypeScript source.
+    alias: [
+      { find: /^helix-ot$/, replacement: source('index.ts') },
+      { find: /^helix-ot\/(\w+)$/, replacement: source('$1/index.ts') },
+      { find: '#native', replacement: source('kernels/native.ts') },
+      { find: '#websocket', replacement: source('channel/dial-node.ts') },
+    ],
+  },
+  test: {
+    include: ['tests/**/*.test.js'],
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+    maxWorkers: 2,
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
