@@ -1,0 +1,19 @@
+// How large a table may be.
+import { OtError } from '../errors.js';
+
+/** `HX_MAX_ROW_LEN` and `HX_MAX_ROWS` in src-c/deck/deck.h. */
+export const MAX_ROW_BYTES = 2 ** 20;
+export const MAX_ROWS = 2 ** 31;
+/** A table is one `Uint8Array`, and Node 20 has none longer. */
+export const MAX_TABLE_BYTES = 2 ** 32;
+
+export const figure = (value: number): string => value.toLocaleString('en-US');
+
+/** Refuses a table of this shape if it is past a limit. `cause` may say what made its rows so wide. */
+export function checkShape(rows: number, rowBytes: number, cause?: () => string): void {
+  if (rows > MAX_ROWS) throw new OtError('LIMIT', `a table has at most ${figure(MAX_ROWS)} rows`);
+  if (rows * rowBytes > MAX_TABLE_BYTES) {
+    const shape = `${figure(rows)} rows of ${figure(rowBytes)} bytes`;
+    throw new OtError('LIMIT', `a table holds at most 4 GiB, and ${shape} are more${cause ? `: ${cause()}` : ''}`);
+  }
+}
