@@ -1,0 +1,31 @@
+/* The curve -x^2 + y^2 = 1 + d x^2 y^2, on HX_LANES independent points at once. ristretto.h gives the conventions. */
+#ifndef HX_CURVE25519_EDWARDS_H
+#define HX_CURVE25519_EDWARDS_H
+#include "curve25519/field.h"
+
+#define HX_POINT_LEN 32
+
+/* The points (x / z, y / z), with t z = x y. Each coordinate has magnitude 1. */
+typedef struct {
+  hx_field x, y, z, t;
+} hx_points;
+
+void hx_points_identity(hx_points *out);
+void hx_points_generator(hx_points *out);
+
+void hx_points_add(hx_points *out, const hx_points *a, const hx_points *b);
+void hx_points_sub(hx_points *out, const hx_points *a, const hx_points *b);
+
+/* out = 2^times * a, for times >= 1. */
+void hx_points_double(hx_points *out, const hx_points *a, size_t times);
+
+/* a in the given lanes, b in the others. */
+void hx_points_select(hx_points *out, uint32_t lanes, const hx_points *a, const hx_points *b);
+
+/* Copies one lane of a to every lane. */
+void hx_points_broadcast(hx_points *out, const hx_points *a, size_t lane);
+
+/* Multiplies each lane's point by its scalar: 32 bytes, of which the top bit is ignored. */
+void hx_points_mul(hx_points *out, const hx_points *points, const uint8_t *scalars, size_t stride, size_t count);
+
+#endif

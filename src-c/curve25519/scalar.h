@@ -1,0 +1,20 @@
+/* Scalars: 32 little-endian bytes, modulo the group order l = 2^252 + 27742317777372353535851937790883648493.
+ * Everything takes constant time, and an output may be one of the inputs. */
+#ifndef HX_CURVE25519_SCALAR_H
+#define HX_CURVE25519_SCALAR_H
+#include "kernel.h"
+
+#define HX_SCALAR_LEN 32
+#define HX_WIDE_SCALAR_LEN 64
+
+/* out = wide mod l */
+void hx_scalar_reduce(uint8_t out[HX_SCALAR_LEN], const uint8_t wide[HX_WIDE_SCALAR_LEN]);
+
+/* out = (a * b + c) mod l */
+void hx_scalar_mul_add(uint8_t out[HX_SCALAR_LEN], const uint8_t a[HX_SCALAR_LEN], const uint8_t b[HX_SCALAR_LEN],
+                       const uint8_t c[HX_SCALAR_LEN]);
+
+/* All ones if the scalar is below l. */
+uint32_t hx_scalar_is_reduced(const uint8_t scalar[HX_SCALAR_LEN]);
+
+#endif
