@@ -1,4 +1,5 @@
-/* AES-128 and AES-256 (FIPS 197), encryption only, in constant time. Each back end implements this in backend/. */
+/* AES-128 and AES-256 (FIPS 197), encryption only, in constant time. x86 has it in backend/aesni.c, and the other
+ * back ends in sliced.c. */
 #ifndef HX_AES_AES_H
 #define HX_AES_AES_H
 #include "kernel.h"
@@ -14,6 +15,14 @@ void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len);
 
 /* Encrypts count blocks, each on its own. out may be in. */
 void hx_aes_encrypt(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size_t count);
+
+/* Blocks that cost no more together than one does alone. */
+enum { HX_AES_GROUP = 8, HX_AES_GROUP_LEN = HX_AES_GROUP * HX_BLOCK_LEN };
+
+/* out = in XOR the encryptions of the public big-endian counters from (high, low) on, for a number of groups. low is
+ * a multiple of HX_AES_GROUP, and does not wrap. out may be in. */
+void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
+                        size_t groups);
 
 /* out = in XOR len bytes of the CTR stream, from byte `offset` on. The counter is 128 bits, big-endian, and starts at
  * zero. out may be in. The offset is public. */

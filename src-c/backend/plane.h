@@ -1,0 +1,32 @@
+/* One bit of each byte of eight AES states: byte 4 * column + row holds that cell, a bit for each state. */
+#ifndef HX_BACKEND_PLANE_H
+#define HX_BACKEND_PLANE_H
+#include "backend/vector.h"
+
+/* A lane is a column. 32-bit lanes also suit the js back end, which has no wider integer. */
+typedef uint32_t hx_plane __attribute__((vector_size(HX_BLOCK_LEN)));
+HX_DEFINE_ACCESS(plane, hx_plane)
+
+#if defined(HX_BACKEND_WASM_SIMD)
+#define HX_CELL(row, column) (4 * ((column) % 4) + (row) % 4)
+#define HX_COLUMN(r, c) HX_CELL(r, c), HX_CELL((r) + 1, c), HX_CELL((r) + 2, c), HX_CELL((r) + 3, c)
+#define HX_ROTATION(r, c)                                                                                              \
+  { HX_COLUMN(r, c), HX_COLUMN(r, (c) + 1), HX_COLUMN(r, (c) + 2), HX_COLUMN(r, (c) + 3) }
+#define HX_ROTATIONS(r)                                                                                                \
+  { HX_ROTATION(r, 0), HX_ROTATION(r, 1), HX_ROTATION(r, 2), HX_ROTATION(r, 3) }
+#endif
+
+/* Each cell takes the one that is `rows` (1 or 2) below and `columns` to the right, cyclically. Both are public. */
+HX_INLINE hx_plane hx_rotate_plane(hx_plane x, unsigned rows, unsigned columns) {
+#if defined(HX_BACKEND_WASM_SIMD)
+  /* From memory: V8 rebuilds a constant shuffle's mask at each use. */
+  static const hx_u8v rotations[2][4] = {HX_ROTATIONS(1), HX_ROTATIONS(2)};
+  return (hx_plane)hx_shuffle_bytes((hx_u8v)x, rotations[rows - 1][columns % 4]);
+#else
+  if (columns & 1) x = __builtin_shufflevector(x, x, 1, 2, 3, 0);
+  if (columns & 2) x = __builtin_shufflevector(x, x, 2, 3, 0, 1);
+  return x >> 8 * rows | x << (32 - 8 * rows);
+#endif
+}
+
+#endif

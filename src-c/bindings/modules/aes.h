@@ -1,0 +1,2 @@
+/* AES as a primitive. */
+#include "aes/aes.h"
