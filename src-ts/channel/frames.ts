@@ -1,0 +1,56 @@
+// Messages as a stream of bytes: each is its length in four bytes, little-endian, and then its content.
+import { viewOf } from '../bytes.js';
+import { OtError } from '../errors.js';
+
+/** Proxies and data channels refuse larger frames. */
+export const MAX_FRAME_BYTES = 65_536;
+const PREFIX_BYTES = 4;
+
+/** Cuts a message into frames. Only the first, which holds the length, is a copy. */
+export function toFrames(message: Uint8Array): Uint8Array[] {
+  const head = message.subarray(0, MAX_FRAME_BYTES - PREFIX_BYTES);
+  const frames: Uint8Array[] = [new Uint8Array(PREFIX_BYTES + head.length)];
+  viewOf(frames[0]).setUint32(0, message.length, true);
+  frames[0].set(head, PREFIX_BYTES);
+  for (let at = head.length; at < message.length; at += MAX_FRAME_BYTES) {
+    frames.push(message.subarray(at, at + MAX_FRAME_BYTES));
+  }
+  return frames;
+}
+
+/** Puts messages together again, wherever the stream was cut. */
+export class Reassembler {
+  readonly #maxMessageBytes: number;
+  readonly #deliver: (message: Uint8Array) => void;
+  readonly #prefix = new Uint8Array(PREFIX_BYTES);
+  #target = this.#prefix;
+  #filled = 0;
+
+  constructor(maxMessageBytes: number, deliver: (message: Uint8Array) => void) {
+    this.#maxMessageBytes = maxMessageBytes;
+    this.#deliver = deliver;
+  }
+
+  /** @throws {@link OtError} `LIMIT` for a message that is too long, before any memory is set aside for it. */
+  push(chunk: Uint8Array): void {
+    let at = 0;
+    for (;;) {
+      const piece = chunk.subarray(at, at + this.#target.length - this.#filled);
+      this.#target.set(piece, this.#filled);
+      this.#filled += piece.length;
+      at += piece.length;
+      if (this.#filled < this.#target.length) return;
+      const full = this.#target;
+      this.#target = full === this.#prefix ? this.#allocate() : this.#prefix;
+      this.#filled = 0;
+      if (full !== this.#prefix) this.#deliver(full);
+    }
+  }
+
+  #allocate(): Uint8Array<ArrayBuffer> {
+    const length = viewOf(this.#prefix).getUint32(0, true);
+    if (length <= this.#maxMessageBytes) return new Uint8Array(length);
+    const limit = `maxMessageBytes is ${this.#maxMessageBytes}`;
+    throw new OtError('LIMIT', `the peer began a message of ${length} bytes, and ${limit}`, 'peer');
+  }
+}

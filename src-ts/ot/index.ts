@@ -1,0 +1,11 @@
+// helix-ot/ot: two-party oblivious transfer over any channel.
+export type { Channel } from '../channel/channel.js';
+export { type DataChannelLike, rtcChannel } from '../channel/data-channel.js';
+export type { ChannelOptions } from '../channel/framed.js';
+export { type MessagePortLike, messagePortChannel } from '../channel/message-port.js';
+export { channelPair } from '../channel/pair.js';
+export { type DuplexLike, streamChannel } from '../channel/stream.js';
+export { type WebSocketLike, webSocketChannel } from '../channel/websocket.js';
+export { OtError } from '../errors.js';
+export type { BaseProtocol } from './base/protocol.js';
+export type { Options } from './settings.js';

@@ -1,0 +1,217 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { messagePortChannel, rtcChannel, streamChannel, webSocketChannel } from 'helix-ot/ot';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { WebSocket, WebSocketServer } from 'ws';
+import { Reassembler, toFrames } from '../../src-ts/channel/frames.js';
+import { seeded } from '../support/bytes.js';
+
+const MiB = 2 ** 20;
+const same = (a, b) => Buffer.compare(a, b) === 0;
+
+async function webSockets() {
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0, maxPayload: 2 * 65_536 });
+  await once(server, 'listening');
+  const client = new WebSocket(`ws://127.0.0.1:${server.address().port}`);
+  const [[accepted]] = await Promise.all([once(server, 'connection'), once(client, 'open')]);
+  onTestFinished(() => {
+    client.terminate();
+    accepted.terminate();
+    server.close();
+  });
+  return [client, accepted];
+}
+
+async function tcpSockets() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const client = connect(server.address().port, '127.0.0.1');
+  const [accepted] = await once(server, 'connection');
+  onTestFinished(() => {
+    client.destroy();
+    accepted.destroy();
+    server.close();
+  });
+  return [client, accepted];
+}
+
+function ports() {
+  const { port1, port2 } = new MessageChannel();
+  onTestFinished(() => port1.close());
+  return [port1, port2];
+}
+
+describe.each([
+  { name: 'ws', open: webSockets, adapt: webSocketChannel, kill: (socket) => socket.terminate() },
+  { name: 'a TCP stream', open: tcpSockets, adapt: streamChannel, kill: (socket) => socket.destroy() },
+  { name: 'a MessagePort', open: ports, adapt: messagePortChannel, kill: (port) => port.close() },
+])('a channel over $name', ({ open, adapt, kill }) => {
+  const channels = async (options) => (await open()).map((end) => adapt(end, options));
+
+  test('keeps messages whole and in order, both ways at once, and leaves the arrays sent unchanged', async () => {
+    const lengths = [0, 1, 65_531, 65_532, 65_533, 0, 65_536, 131_068, 131_069, 9 * MiB + 1, 3];
+    const messages = lengths.map(seeded('messages'));
+    const expected = lengths.map(seeded('messages'));
+    const ends = await channels();
+    for (const end of ends) for (const message of messages) end.send(message);
+    for (const end of ends) for (const message of expected) expect(same(await end.receive(), message)).toBe(true);
+    expect(messages.every((message, i) => same(message, expected[i]))).toBe(true);
+  });
+
+  test('delivers what was sent before close, and then fails at both ends', async () => {
+    const [a, b] = await channels();
+    const message = seeded('last')(12 * MiB);
+    a.send(message);
+    a.close();
+    expect(same(await b.receive(), message)).toBe(true);
+    for (const end of [a, b]) {
+      await expect(end.receive()).rejects.toMatchObject({ code: 'CLOSED' });
+      await expect(end.send(message)).rejects.toMatchObject({ code: 'CLOSED' });
+    }
+  });
+
+  test('holds a fast writer back until a slow reader catches up', async () => {
+    const [a, b] = await channels({ maxUnreadBytes: MiB });
+    const message = new Uint8Array(MiB);
+    let sent = 0;
+    const writing = (async () => {
+      for (; sent < 96; sent++) await a.send(message);
+    })();
+    await sleep(300);
+    expect(sent).toBeLessThan(48);
+    for (let i = 0; i < 96; i++) expect((await b.receive()).length).toBe(MiB);
+    await writing;
+  });
+
+  test('refuses a message past maxMessageBytes, and hangs up', async () => {
+    const [a, b] = await channels({ maxMessageBytes: 100 });
+    a.send(new Uint8Array(100));
+    a.send(new Uint8Array(101));
+    expect((await b.receive()).length).toBe(100);
+    await expect(b.receive()).rejects.toMatchObject({
+      code: 'LIMIT',
+      message: expect.stringMatching(/maxMessageBytes/),
+    });
+    await expect(a.receive()).rejects.toMatchObject({ code: 'CLOSED' });
+  });
+
+  test('fails a waiting send and a waiting receive when the peer dies', async () => {
+    const [own, other] = await open();
+    const channel = adapt(own);
+    other.pause?.();
+    const outcomes = Promise.allSettled([channel.send(new Uint8Array(60 * MiB)), channel.receive()]);
+    kill(other);
+    expect((await outcomes).map(({ reason }) => reason?.code)).toEqual(['CLOSED', 'CLOSED']);
+  });
+
+  test('loses no message to an aborted receive', async () => {
+    const [a, b] = await channels();
+    await expect(b.receive(AbortSignal.timeout(1))).rejects.toMatchObject({ name: 'TimeoutError' });
+    a.send(Uint8Array.of(7));
+    expect(await b.receive()).toEqual(Uint8Array.of(7));
+  });
+
+  test('names a bad argument', async () => {
+    const [own] = await open();
+    expect(() => adapt({})).toThrow(TypeError);
+    expect(() => adapt(own, { maxMessageBytes: 0 })).toThrow(/maxMessageBytes/);
+    await expect(adapt(own).send('text')).rejects.toThrow(TypeError);
+  });
+});
+
+describe('a WebSocket channel', () => {
+  test('sends frames of at most 64 KiB', async () => {
+    const [own, other] = await webSockets();
+    const sizes = [];
+    other.on('message', (frame) => sizes.push(frame.length));
+    const channel = webSocketChannel(own);
+    channel.send(new Uint8Array(200_000));
+    channel.close();
+    await once(other, 'close');
+    expect(sizes).toEqual([65_536, 65_536, 65_536, 3396]);
+  });
+
+  test.each([
+    ['text', 'hello'],
+    ['a frame over 64 KiB', new Uint8Array(65_537)],
+  ])('refuses %s', async (_, frame) => {
+    const [own, other] = await webSockets();
+    other.send(frame);
+    await expect(webSocketChannel(own).receive()).rejects.toMatchObject({ code: 'BAD_MESSAGE' });
+  });
+
+  test('fails on a flood of empty messages where it cannot pause', async () => {
+    const [own, other] = await webSockets();
+    own.pause = undefined;
+    const channel = webSocketChannel(own, { maxUnreadBytes: 1024 });
+    for (let i = 0; i < 100; i++) other.send(new Uint8Array(4));
+    await once(other, 'close');
+    for (let i = 0; i < 4; i++) await channel.receive();
+    await expect(channel.receive()).rejects.toMatchObject({
+      code: 'LIMIT',
+      message: expect.stringMatching(/maxUnreadBytes/),
+    });
+  });
+
+  test('fails on a socket that is already closed', async () => {
+    const [own] = await webSockets();
+    own.close();
+    await once(own, 'close');
+    await expect(webSocketChannel(own).receive()).rejects.toMatchObject({ code: 'CLOSED' });
+  });
+});
+
+test('a port whose peer ignores the window fails', async () => {
+  const [own, other] = ports();
+  const channel = messagePortChannel(own, { maxUnreadBytes: 1 });
+  for (let i = 0; i < 300; i++) other.postMessage(toFrames(new Uint8Array(65_000))[0]);
+  await once(other, 'message');
+  const drain = async () => {
+    for (let i = 0; i < 300; i++) await channel.receive();
+  };
+  await expect(drain()).rejects.toMatchObject({ code: 'LIMIT' });
+});
+
+test.each([{ ordered: false }, { maxRetransmits: 0 }, { maxPacketLifeTime: 100 }])(
+  'a data channel with %o is refused',
+  (setting) => {
+    expect(() => rtcChannel({ send() {}, readyState: 'open', ordered: true, ...setting })).toThrow(/reliable/);
+  },
+);
+
+describe('reassembly', () => {
+  function reassemble(stream, cuts, maxMessageBytes) {
+    const messages = [];
+    const reassembler = new Reassembler(maxMessageBytes, (message) => messages.push(message));
+    let at = 0;
+    for (const length of [...cuts, stream.length]) {
+      reassembler.push(stream.subarray(at, at + length));
+      at += length;
+    }
+    return messages;
+  }
+
+  test('does not depend on where the stream is cut', () => {
+    const property = fc.property(fc.array(fc.uint8Array()), fc.array(fc.nat(9)), (messages, cuts) => {
+      expect(reassemble(Buffer.concat(messages.flatMap(toFrames)), cuts, 100)).toEqual(messages);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
+  test('turns any bytes into messages that frame to those bytes, or into LIMIT', () => {
+    const streams = fc.array(fc.constantFrom(0, 0, 0, 0, 0, 1, 3, 255), { maxLength: 60, size: 'max' });
+    const property = fc.property(streams, (bytes) => {
+      let messages;
+      try {
+        messages = reassemble(Uint8Array.from(bytes), [], 300);
+      } catch (error) {
+        return error.code === 'LIMIT';
+      }
+      const framed = Buffer.concat(messages.flatMap(toFrames));
+      return framed.every((byte, i) => byte === bytes[i]);
+    });
+    fc.assert(property, { seed: 2, numRuns: 1000 });
+  });
+});
