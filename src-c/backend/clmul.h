@@ -1,0 +1,105 @@
+/* Carry-less multiplication of 128-bit polynomials over GF(2), in constant time. Bit i of a block, read little-endian,
+ * is the coefficient of x^i. Products are not reduced: the caller chooses the field, and reduces a whole sum once.
+ *
+ * A vector holds HX_BLOCK_LANES blocks, each multiplied on its own. `wide` selects VPCLMUL and should be a constant, so
+ * write the loop once as an inline function and choose outside it:
+ *
+ *   if (hx_clmul_is_wide()) loop(..., 1);
+ *   else loop(..., 0);
+ */
+#ifndef HX_BACKEND_CLMUL_H
+#define HX_BACKEND_CLMUL_H
+#include "backend/cpu.h"
+#include "backend/vector.h"
+
+#define HX_BLOCK_LANES (HX_VECTOR_LEN / HX_BLOCK_LEN)
+
+/* In each lane, the polynomial low + middle * x^64 + high * x^128. A sum starts as {0}. */
+typedef struct {
+  hx_u64v low, middle, high;
+} hx_products;
+
+#if defined(HX_BACKEND_X86)
+
+HX_INLINE int hx_clmul_is_wide(void) { return (hx_cpu_features() & HX_CPU_WIDE) != 0; }
+
+/* A vector of `first` and `last`, and those two again. Where a vector is one block, it holds `first` alone. */
+HX_INLINE hx_u64v hx_join_blocks(hx_block first, hx_block last) {
+  return (hx_u64v)_mm256_set_m128i((__m128i)last, (__m128i)first);
+}
+HX_INLINE hx_block hx_first_block(hx_u64v v) { return (hx_block)_mm256_castsi256_si128((__m256i)v); }
+HX_INLINE hx_block hx_last_block(hx_u64v v) { return (hx_block)_mm256_extracti128_si256((__m256i)v, 1); }
+
+/* Each block times x^64, and over x^64, dropping the half that falls off. */
+HX_INLINE hx_u64v hx_half_up(hx_u64v v) { return (hx_u64v)_mm256_slli_si256((__m256i)v, 8); }
+HX_INLINE hx_u64v hx_half_down(hx_u64v v) { return (hx_u64v)_mm256_srli_si256((__m256i)v, 8); }
+
+/* Defines the product of one half of a and one half of b. VPCLMUL is in assembly because its intrinsic cannot be
+ * inlined into a function that also serves processors without it. `volatile` keeps it behind the check. */
+#define HX_DEFINE_CLMUL(name, halves)                                                                                  \
+  HX_INLINE hx_u64v hx_clmul_##name(hx_u64v a, hx_u64v b, int wide) {                                                  \
+    if (!wide)                                                                                                         \
+      return hx_join_blocks(                                                                                           \
+          (hx_block)_mm_clmulepi64_si128((__m128i)hx_first_block(a), (__m128i)hx_first_block(b), halves),              \
+          (hx_block)_mm_clmulepi64_si128((__m128i)hx_last_block(a), (__m128i)hx_last_block(b), halves));               \
+    hx_u64v product;                                                                                                   \
+    __asm__ volatile("vpclmulqdq %3, %2, %1, %0" : "=x"(product) : "x"(a), "x"(b), "i"(halves));                       \
+    return product;                                                                                                    \
+  }
+
+HX_DEFINE_CLMUL(low_low, 0x00)
+HX_DEFINE_CLMUL(high_low, 0x01)
+HX_DEFINE_CLMUL(low_high, 0x10)
+HX_DEFINE_CLMUL(high_high, 0x11)
+
+/* sum += a * b, where each block of a is below 2^32. */
+HX_INLINE void hx_clmul_add_word(hx_products *sum, hx_u64v a, hx_u64v b, int wide) {
+  sum->low ^= hx_clmul_low_low(a, b, wide);
+  sum->middle ^= hx_clmul_low_high(a, b, wide);
+}
+
+/* sum += a * b. */
+HX_INLINE void hx_clmul_add(hx_products *sum, hx_u64v a, hx_u64v b, int wide) {
+  sum->low ^= hx_clmul_low_low(a, b, wide);
+  sum->middle ^= hx_clmul_low_high(a, b, wide) ^ hx_clmul_high_low(a, b, wide);
+  sum->high ^= hx_clmul_high_high(a, b, wide);
+}
+
+#else
+
+HX_INLINE int hx_clmul_is_wide(void) { return 0; }
+
+HX_INLINE hx_u64v hx_join_blocks(hx_block first, hx_block last) { return (void)last, first; }
+HX_INLINE hx_block hx_first_block(hx_u64v v) { return v; }
+HX_INLINE hx_block hx_last_block(hx_u64v v) { return v; }
+
+HX_INLINE hx_u64v hx_half_up(hx_u64v v) { return (hx_u64v){0, v[0]}; }
+HX_INLINE hx_u64v hx_half_down(hx_u64v v) { return (hx_u64v){v[1], 0}; }
+
+void hx_clmul_add_word(hx_products *sum, hx_u64v a, hx_u64v b, int wide);
+void hx_clmul_add(hx_products *sum, hx_u64v a, hx_u64v b, int wide);
+
+#endif
+
+HX_INLINE hx_u64v hx_repeat_block(hx_block block) { return hx_join_blocks(block, block); }
+
+/* The XOR of a vector's blocks. */
+HX_INLINE hx_block hx_sum_blocks(hx_u64v v) {
+  return HX_BLOCK_LANES == 1 ? hx_first_block(v) : hx_first_block(v) ^ hx_last_block(v);
+}
+
+/* The coefficients of x^0 to x^127, and of x^128 to x^255. */
+HX_INLINE hx_u64v hx_products_low(const hx_products *sum) { return sum->low ^ hx_half_up(sum->middle); }
+HX_INLINE hx_u64v hx_products_high(const hx_products *sum) { return sum->high ^ hx_half_down(sum->middle); }
+
+/* The sum times x^-128, modulo POLYVAL's x^128 + x^127 + x^126 + x^121 + 1: RFC 8452's `dot`, for one product.
+ * This is Montgomery's reduction. Adding q times the modulus clears the low block, and q is that block plus what its
+ * own low half carries into its high half. */
+HX_INLINE hx_u64v hx_polyval_reduce(const hx_products *sum) {
+  const hx_u64v low = hx_products_low(sum);
+  const hx_u64v carries = (low << 63) ^ (low << 62) ^ (low << 57);
+  const hx_u64v q = low ^ hx_half_up(carries);
+  return hx_products_high(sum) ^ q ^ (q >> 1) ^ (q >> 2) ^ (q >> 7) ^ hx_half_down(carries);
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* Moving one row or entry. Most are short, and a call to memcpy would cost more than the copy. Outputs overlap no
+ * input, since a length that is not whole blocks ends with a block that covers some bytes twice. */
+#ifndef HX_DECK_ITEM_H
+#define HX_DECK_ITEM_H
+#include "backend/vector.h"
+
+#define HX_CACHE_LINE_LEN 64
+
+/* Loops over the pieces of `step` bytes that cover len >= step bytes. */
+#define HX_EACH_PIECE(at, len, step)                                                                                   \
+  for (size_t end_ = 0, at = 0; end_ < (len); end_ += (step), (at) = hx_min(end_, (len) - (step)))
+
+HX_INLINE void hx_copy_item(uint8_t *out, const uint8_t *in, size_t len) {
+  if (len >= HX_VECTOR_LEN) {
+    HX_EACH_PIECE(at, len, HX_VECTOR_LEN) hx_store_vector(out + at, hx_load_vector(in + at));
+  } else if (len >= HX_BLOCK_LEN) {
+    HX_EACH_PIECE(at, len, HX_BLOCK_LEN) hx_store_block(out + at, hx_load_block(in + at));
+  } else if (len >= 4) {
+    HX_EACH_PIECE(at, len, 4) hx_store_u32(out + at, hx_load_u32(in + at));
+  } else if (len > 0) {
+    out[0] = in[0];
+    out[len / 2] = in[len / 2];
+    out[len - 1] = in[len - 1];
+  }
+}
+
+/* out = a XOR b. */
+HX_INLINE void hx_xor_item(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t len) {
+  if (len >= HX_VECTOR_LEN) {
+    HX_EACH_PIECE(at, len, HX_VECTOR_LEN) hx_store_vector(out + at, hx_load_vector(a + at) ^ hx_load_vector(b + at));
+  } else if (len >= HX_BLOCK_LEN) {
+    HX_EACH_PIECE(at, len, HX_BLOCK_LEN) hx_store_block(out + at, hx_load_block(a + at) ^ hx_load_block(b + at));
+  } else {
+    for (size_t at = 0; at < len; at++) out[at] = a[at] ^ b[at];
+  }
+}
+
+/* Starts to fetch an item. Past its first lines the processor sees the pattern for itself. */
+HX_INLINE void hx_prefetch_item(const uint8_t *item, size_t len) {
+  const size_t reach = hx_min(len, 8 * (size_t)HX_CACHE_LINE_LEN);
+  for (size_t at = 0; at < reach; at += HX_CACHE_LINE_LEN) __builtin_prefetch(item + at);
+  if (len > HX_BLOCK_LEN) __builtin_prefetch(item + reach - 1);
+}
+
+/* Whether every index is below n. */
+HX_INLINE int hx_all_below(const uint32_t *indices, size_t count, size_t n) {
+  uint32_t largest = 0;
+  for (size_t i = 0; i < count; i++) largest = indices[i] > largest ? indices[i] : largest;
+  return largest < n;
+}
+
+#endif
