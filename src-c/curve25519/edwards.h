@@ -1,7 +1,7 @@
 /* The curve -x^2 + y^2 = 1 + d x^2 y^2, on HX_LANES independent points at once. ristretto.h gives the conventions. */
 #ifndef HX_CURVE25519_EDWARDS_H
 #define HX_CURVE25519_EDWARDS_H
-#include "curve25519/field.h"
+#include "curve25519/algebra.h"
 
 #define HX_POINT_LEN 32
 
@@ -9,6 +9,8 @@
 typedef struct {
   hx_field x, y, z, t;
 } hx_points;
+
+extern const hx_field_constant hx_edwards_d;
 
 void hx_points_identity(hx_points *out);
 void hx_points_generator(hx_points *out);
@@ -27,5 +29,15 @@ void hx_points_broadcast(hx_points *out, const hx_points *a, size_t lane);
 
 /* Multiplies each lane's point by its scalar: 32 bytes, of which the top bit is ignored. */
 void hx_points_mul(hx_points *out, const hx_points *points, const uint8_t *scalars, size_t stride, size_t count);
+
+/* Points made ready to be added: y + x and y - x at magnitude up to 2, and 2 d t. */
+typedef struct {
+  hx_field sum, difference, product;
+} hx_addends;
+
+void hx_addends_negate_where(hx_addends *addends, const hx_lane_mask *mask);
+
+/* Adds affine points whose addends are halved, which saves doubling a's z. */
+void hx_points_add_affine(hx_points *out, const hx_points *a, const hx_addends *halved);
 
 #endif

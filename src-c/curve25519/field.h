@@ -18,8 +18,8 @@
 
 #define HX_FIELD_WORDS 10
 #define HX_FIELD_MAX_MAGNITUDE 6
-#define HX_FIELD_LIMB_BOUND 4100
-#define HX_FIELD_TOP_BOUND 260
+#define HX_FIELD_LIMB_BOUND 4200
+#define HX_FIELD_TOP_BOUND 170
 
 typedef struct {
   hx_u32v words[HX_FIELD_WORDS];
@@ -36,6 +36,14 @@ HX_INLINE void hx_field_sub(hx_field *out, const hx_field *a, const hx_field *b)
   HX_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_sub(a->words[i], b->words[i]);
 }
 
+/* a + sign * b, with a sign of -1, 0, 1 or 2 in each lane. */
+HX_INLINE void hx_field_add_signed(hx_field *out, const hx_field *a, hx_i32v signs, const hx_field *b) {
+  const hx_u16v factors = (hx_u16v)hx_pairs_blend((hx_u32v)signs, (hx_u32v)signs << 16);
+  HX_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) {
+    out->words[i] = hx_pairs_add(a->words[i], (hx_u32v)((hx_u16v)b->words[i] * factors));
+  }
+}
+
 /* -a where the mask is set, a elsewhere, at a's magnitude. */
 HX_INLINE void hx_field_negate_where(hx_field *out, hx_lane_mask mask, const hx_field *a) {
   HX_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_sub(a->words[i] ^ mask, mask);
@@ -47,8 +55,7 @@ void hx_field_square(hx_field *out, const hx_field *a);
 /* a times a number below 2^17 in each lane. a's magnitude is at most 2. */
 void hx_field_scale(hx_field *out, const hx_field *a, const hx_u32v *factors);
 
-/* Brings the result of a sum or difference back to magnitude 1. It may not be applied again to a sum of its own
- * results with no product between. */
+/* The same element at magnitude 1. */
 void hx_field_tighten(hx_field *out, const hx_field *a);
 
 /* Reads the low 255 bits, which may be p or more. */

@@ -1,0 +1,3 @@
+/* The Curve25519 kernels of helix-ot/primitives. */
+#include "curve25519/batch.h"
+#include "curve25519/table.h"

@@ -1,0 +1,110 @@
+#include "curve25519/batch.h"
+#include "curve25519/montgomery.h"
+#include "curve25519/ristretto.h"
+#include "curve25519/stack.h"
+
+/* The items that share one inversion. */
+#define CHUNK 64
+#define CHUNK_GROUPS (CHUNK / HX_LANES)
+
+/* The status for a group of lanes that starts at item `first`. A bad point comes before its product. */
+static int refuse_first(size_t first, uint32_t bad_points, uint32_t identities) {
+  uint32_t lanes[] = {bad_points, identities};
+  HX_DECLASSIFY(lanes, sizeof lanes, "the caller is told which item was refused");
+  if ((lanes[0] | lanes[1]) == 0) return HX_OK;
+  const int lane = __builtin_ctz(lanes[0] | lanes[1]);
+  return -1 - (2 * ((int)first + lane) + (lanes[0] >> lane & 1 ? HX_CURVE_BAD_POINT : HX_CURVE_IDENTITY));
+}
+
+void hx_curve_generator_table(uint32_t *generator) { hx_table_build_generator((hx_table *)generator); }
+
+/* Up to CHUNK items of X25519: by the ladder, or without points by the generator's table. */
+static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *points, const hx_table *generator,
+                        size_t first, size_t count) {
+  struct {
+    hx_field x[CHUNK_GROUPS], z[CHUNK_GROUPS];
+    uint8_t clamped[HX_LANES][HX_SCALAR_LEN];
+    hx_points product;
+    hx_strings encoded;
+  } work;
+  int status = HX_OK;
+  size_t groups = 0;
+  for (size_t at = first; at < first + count && status == HX_OK; at += HX_LANES, groups++) {
+    const size_t lanes = hx_min(HX_LANES, first + count - at);
+    hx_field *x = &work.x[groups], *z = &work.z[groups];
+    memcpy(work.clamped, scalars + at * HX_SCALAR_LEN, lanes * HX_SCALAR_LEN);
+    for (size_t lane = 0; lane < lanes; lane++) hx_clamp(work.clamped[lane]);
+    if (points) {
+      hx_ladder(x, z, (uint8_t *)work.clamped, points + at * HX_POINT_LEN, lanes);
+      status = refuse_first(at, hx_lanes_bits(hx_field_is_zero(z)) & ((1U << lanes) - 1), 0);
+    } else { /* u = (1 + y) / (1 - y) */
+      hx_table_mul(&work.product, generator, (uint8_t *)work.clamped, HX_SCALAR_LEN, lanes);
+      hx_field_add(x, &work.product.z, &work.product.y);
+      hx_field_sub(z, &work.product.z, &work.product.y);
+    }
+  }
+  hx_field_invert_all(work.z, groups);
+  for (size_t group = 0; group < groups; group++) {
+    const size_t done = group * HX_LANES;
+    hx_field_mul(&work.x[group], &work.x[group], &work.z[group]);
+    hx_field_encode(&work.encoded, &work.x[group]);
+    hx_strings_store(out + (first + done) * HX_POINT_LEN, HX_POINT_LEN, hx_min(HX_LANES, count - done), &work.encoded);
+  }
+  hx_wipe(&work, sizeof work);
+  return status;
+}
+
+int hx_x25519(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
+  int status = HX_OK;
+  for (size_t at = 0; at < count && status == HX_OK; at += CHUNK)
+    status = x25519_chunk(out, scalars, points, NULL, at, hx_min(CHUNK, count - at));
+  hx_curve_wipe_stack();
+  return status;
+}
+
+void hx_x25519_base(uint8_t *out, const uint8_t *scalars, const uint32_t *generator, size_t count) {
+  for (size_t at = 0; at < count; at += CHUNK)
+    x25519_chunk(out, scalars, NULL, (const hx_table *)generator, at, hx_min(CHUNK, count - at));
+  hx_curve_wipe_stack();
+}
+
+/* Multiplies the points, or without points the generator. */
+static int ristretto_mul(uint8_t *out, const uint8_t *scalars, const uint8_t *points, const hx_table *generator,
+                         size_t count) {
+  hx_points product;
+  int status = HX_OK;
+  for (size_t at = 0; at < count && status == HX_OK; at += HX_LANES) {
+    const size_t lanes = hx_min(HX_LANES, count - at);
+    uint32_t invalid = 0;
+    if (points) {
+      invalid = hx_ristretto_decode(&product, points + at * HX_POINT_LEN, HX_POINT_LEN, lanes);
+      hx_points_mul(&product, &product, scalars + at * HX_SCALAR_LEN, HX_SCALAR_LEN, lanes);
+    } else {
+      hx_table_mul(&product, generator, scalars + at * HX_SCALAR_LEN, HX_SCALAR_LEN, lanes);
+    }
+    status = refuse_first(at, invalid, hx_ristretto_identities(&product, lanes));
+    hx_ristretto_encode(out + at * HX_POINT_LEN, HX_POINT_LEN, lanes, &product);
+  }
+  hx_wipe(&product, sizeof product);
+  hx_curve_wipe_stack();
+  return status;
+}
+
+int hx_ristretto_mul(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
+  return ristretto_mul(out, scalars, points, NULL, count);
+}
+
+int hx_ristretto_mul_base(uint8_t *out, const uint8_t *scalars, const uint32_t *generator, size_t count) {
+  return ristretto_mul(out, scalars, NULL, (const hx_table *)generator, count);
+}
+
+void hx_ristretto_map(uint8_t *out, const uint8_t *hashes, size_t count) {
+  hx_points mapped;
+  for (size_t at = 0; at < count; at += HX_LANES) {
+    const size_t lanes = hx_min(HX_LANES, count - at);
+    hx_ristretto_from_hash(&mapped, hashes + at * HX_RISTRETTO_HASH_LEN, HX_RISTRETTO_HASH_LEN, lanes);
+    hx_ristretto_encode(out + at * HX_POINT_LEN, HX_POINT_LEN, lanes, &mapped);
+  }
+  hx_wipe(&mapped, sizeof mapped);
+  hx_curve_wipe_stack();
+}

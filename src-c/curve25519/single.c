@@ -1,0 +1,98 @@
+/* The formulas of edwards.c, four products at a time (Hisil, Wong, Carter and Dawson, section 4). */
+#include "curve25519/single.h"
+#include "curve25519/digits.h"
+#include "curve25519/quad.h"
+
+void hx_single_identity(hx_single *out) { out->quad = hx_field_small((hx_u32v)HX_QUAD(0, 1, 0, 1)); }
+
+void hx_single_from_lane(hx_single *out, const hx_points *points, size_t lane) {
+  *out = (hx_single){0};
+  hx_field_move_lane(&out->quad, 0, &points->x, lane);
+  hx_field_move_lane(&out->quad, 1, &points->y, lane);
+  hx_field_move_lane(&out->quad, 2, &points->t, lane);
+  hx_field_move_lane(&out->quad, 3, &points->z, lane);
+}
+
+void hx_single_to_lane(hx_points *out, size_t lane, const hx_single *point) {
+  hx_field_move_lane(&out->x, lane, &point->quad, 0);
+  hx_field_move_lane(&out->y, lane, &point->quad, 1);
+  hx_field_move_lane(&out->t, lane, &point->quad, 2);
+  hx_field_move_lane(&out->z, lane, &point->quad, 3);
+}
+
+/* From (E, H, F, G) to (E F, G H, E H, F G). */
+HX_INLINE void complete(hx_single *out, const hx_field *ehfg) {
+  hx_field left, right;
+  HX_QUAD_PICK(&left, ehfg, 0, 3, 0, 2);
+  HX_QUAD_PICK(&right, ehfg, 2, 1, 1, 3);
+  hx_field_mul(&out->quad, &left, &right);
+}
+
+void hx_single_double(hx_single *point, size_t times) {
+  while (times-- > 0) {
+    hx_field squares, sum, term;
+    HX_QUAD_PICK(&sum, &point->quad, 0, 1, 0, 3);
+    HX_QUAD_PICK(&term, &point->quad, 1, 1, 1, 1);
+    hx_field_add_signed(&squares, &sum, HX_QUAD(0, 0, 1, 0), &term);
+    hx_field_square(&squares, &squares); /* (x^2, y^2, (x + y)^2, z^2) */
+
+    hx_field ehfg;
+    HX_QUAD_PICK(&sum, &squares, 0, 0, 0, 0);
+    HX_QUAD_PICK(&term, &squares, 1, 1, 1, 1);
+    hx_field_add_signed(&sum, &sum, HX_QUAD(1, 1, -1, -1), &term);
+    HX_QUAD_PICK(&term, &squares, 2, 2, 3, 3);
+    hx_field_add_signed(&ehfg, &sum, HX_QUAD(-1, 0, 2, 0), &term);
+    hx_field_tighten(&ehfg, &ehfg);
+    complete(point, &ehfg);
+  }
+}
+
+/* (y - x, y + x, t, z) */
+HX_INLINE void mix(hx_field *out, const hx_single *point) {
+  hx_field yytz, x;
+  HX_QUAD_PICK(&yytz, &point->quad, 1, 1, 2, 3);
+  HX_QUAD_PICK(&x, &point->quad, 0, 0, 0, 0);
+  hx_field_add_signed(out, &yytz, HX_QUAD(-1, 1, 0, 0), &x);
+}
+
+void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask *subtract) {
+  hx_field abcd, negated, chosen, ehfg;
+  HX_QUAD_PICK(&negated, addend, 1, 0, 2, 3);
+  hx_field_negate_where(&negated, HX_QUAD_MASK(0, 0, 1, 0), &negated);
+  hx_field_select(&chosen, *subtract, &negated, addend);
+  mix(&abcd, point);
+  hx_field_mul(&abcd, &abcd, &chosen);
+  hx_quad_butterfly(&ehfg, &abcd);
+  complete(point, &ehfg);
+}
+
+void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scalar) {
+  struct {
+    hx_field multiples[9], chosen;
+    hx_single sum;
+    hx_strings digits;
+    hx_digit digit;
+  } work;
+  hx_field factors = hx_field_small((hx_u32v)HX_QUAD(1, 1, 0, 2)), d;
+  hx_field_set(&d, hx_edwards_d);
+  hx_field_add_signed(&factors, &factors, HX_QUAD(0, 0, 2, 0), &d); /* (1, 1, 2 d, 2) */
+  hx_single_identity(&work.sum);
+  for (size_t j = 0; j <= 8; j++) {
+    if (j == 1) hx_single_from_lane(&work.sum, points, 0);
+    if (j > 1) hx_single_add(&work.sum, &work.multiples[1], &(hx_lane_mask){0});
+    mix(&work.multiples[j], &work.sum);
+    hx_field_mul(&work.multiples[j], &work.multiples[j], &factors);
+  }
+
+  hx_digits_load(&work.digits, scalar, 0, HX_LANES);
+  hx_single_identity(&work.sum);
+  for (size_t i = HX_DIGITS; i-- > 0;) {
+    hx_digit_at(&work.digit, &work.digits, i);
+    hx_digit_scan(work.chosen.words, &work.digit, (hx_u32v *)work.multiples, HX_FIELD_WORDS);
+    hx_single_add(&work.sum, &work.chosen, &work.digit.negative);
+    if (i > 0) hx_single_double(&work.sum, 4);
+  }
+  hx_points_identity(out);
+  hx_single_to_lane(out, 0, &work.sum);
+  hx_wipe(&work, sizeof work);
+}

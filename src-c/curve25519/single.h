@@ -1,0 +1,26 @@
+/* One Edwards point, with its four coordinates in a quad. */
+#ifndef HX_CURVE25519_SINGLE_H
+#define HX_CURVE25519_SINGLE_H
+#include "curve25519/edwards.h"
+
+/* (x, y, t, z), at magnitude 1. */
+typedef struct {
+  hx_field quad;
+} hx_single;
+
+void hx_single_identity(hx_single *out);
+void hx_single_from_lane(hx_single *out, const hx_points *points, size_t lane);
+
+/* Writes one lane of out, and leaves the others. */
+void hx_single_to_lane(hx_points *out, size_t lane, const hx_single *point);
+
+/* point = 2^times * point */
+void hx_single_double(hx_single *point, size_t times);
+
+/* Adds the quad (y - x, y + x, 2 d t, 2 z) of magnitude up to 2, or subtracts it if the mask is set in every lane. */
+void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask *subtract);
+
+/* hx_points_mul with a count of 1. */
+void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scalar);
+
+#endif
