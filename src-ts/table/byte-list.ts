@@ -1,7 +1,8 @@
 // Millions of byte strings, without an object for each.
+import { KEYED_BATCH } from '../kernels/generated/table.js';
 
-/** Strings in a batch, which is also what one call of a kernel takes. */
-export const BATCH = 256;
+/** Strings in a batch, which is what one call of a kernel takes. */
+export const BATCH = KEYED_BATCH;
 
 /** String i ends at `ends[i]` in `bytes`, and starts where the one before it ends. */
 export interface Batch {
@@ -9,6 +10,7 @@ export interface Batch {
   ends: Uint32Array;
 }
 
+export const lengthOf = ({ ends }: Batch, i: number): number => ends[i] - (i ? ends[i - 1] : 0);
 export const itemOf = ({ bytes, ends }: Batch, i: number): Uint8Array => bytes.subarray(i ? ends[i - 1] : 0, ends[i]);
 
 /** Push every string, call `finish`, and then read. */

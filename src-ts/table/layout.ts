@@ -4,6 +4,8 @@ export const VERSION_BYTES = 16;
 export const SALT_BYTES = 16;
 /** A record's length, little-endian, comes before it in its row. */
 export const LENGTH_BYTES = 4;
+/** In a keyed table, zero bytes come before the length. They tell a key that is present from one that is not. */
+export const CHECK_BYTES = 16;
 
 /**
  * - `rows`: each row is a record.
@@ -25,3 +27,11 @@ export interface TableLayout {
   rows: number;
   rowBytes: number;
 }
+
+/** What a row holds besides its record and padding. */
+export const overheadOf = (form: TableLayout['form']): number =>
+  form === 'rows' ? 0 : LENGTH_BYTES + (form === 'keyed' ? CHECK_BYTES : 0);
+
+/** The rows that `count` records take. Keys need 23% more than one each, in three equal segments, to peel. */
+export const rowsFor = (form: TableLayout['form'], count: number): number =>
+  form === 'keyed' ? 3 * Math.ceil((Math.floor((123 * count) / 100) + 32) / 3) : count;

@@ -1,60 +1,93 @@
 import { checkInteger, countItems } from '../arguments.js';
-import { toHex, viewOf } from '../bytes.js';
-import { OtError } from '../errors.js';
-import { randomBytes } from '../random.js';
-import { ByteList } from './byte-list.js';
-import { LENGTH_BYTES, SALT_BYTES, type TableLayout, VERSION_BYTES } from './layout.js';
-import { checkShape, figure, MAX_ROW_BYTES } from './limits.js';
+import { toHex } from '../bytes.js';
+import { build, type Contents, newLayout } from './build.js';
+import { BATCH } from './byte-list.js';
+import { Draft, type KeyOptions } from './draft.js';
+import type { TableLayout } from './layout.js';
+import { checkShape, MAX_ROW_BYTES } from './limits.js';
+import { Pacer, type TableProgress, type WorkOptions } from './pacer.js';
+import type { Padding } from './padding.js';
 
-function indexedLayout(form: 'rows' | 'records', rows: number, rowBytes: number): TableLayout {
-  if (rows === 0) throw new RangeError('a table needs at least one record');
-  const [version, salt] = [randomBytes(VERSION_BYTES), new Uint8Array(SALT_BYTES)];
-  return { form, version, salt, ignoreCase: false, count: rows, rows, rowBytes };
+export type { KeyOptions, Padding, TableProgress, WorkOptions };
+
+type Source<T> = Iterable<T> | AsyncIterable<T>;
+
+async function collect<T>(name: string, source: Source<T>, pacer: Pacer, add: (item: T) => void): Promise<void> {
+  // A string is iterable too, and would make a table of its characters.
+  if (typeof source !== 'object' || source === null || !(Symbol.iterator in source || Symbol.asyncIterator in source)) {
+    throw new TypeError(`${name} must be an array or another iterable`);
+  }
+  const total = Array.isArray(source) ? source.length : 0;
+  let done = 0;
+  const take = (item: T): boolean => {
+    add(item);
+    return ++done % BATCH === 0 && done !== total;
+  };
+  if (Symbol.iterator in source) {
+    for (const item of source) if (take(item)) await pacer.step('read', done, total);
+  } else {
+    for await (const item of source) await (take(item) ? pacer.step('read', done, total) : pacer.rest());
+  }
+  if (done === 0) throw new RangeError(`${name} is empty, and a table needs at least one record`);
+  await pacer.step('read', done, done);
 }
 
-/** What a sender serves: records in rows of one size. A table never changes once it is built. */
+/**
+ * What a sender serves: records in rows of one size. A table never changes once it is built. Building one yields to the
+ * event loop, so a sender can go on serving meanwhile.
+ */
 export class Table {
   /** @internal */
   readonly layout: TableLayout;
   /** @internal */
   readonly bytes: Uint8Array;
+  /** What it costs that every row is as wide as the longest record. */
+  readonly padding: Padding;
 
-  private constructor(layout: TableLayout, bytes: Uint8Array) {
+  private constructor({ layout, bytes, padding }: Contents) {
     this.layout = layout;
     this.bytes = bytes;
+    this.padding = padding;
   }
 
   /** Rows of one size, served in place: leave `rows` unchanged for as long as the table is in use. */
   static async fromRows(rows: Uint8Array, rowBytes: number): Promise<Table> {
     checkInteger('rowBytes', rowBytes, 1, MAX_ROW_BYTES);
     const count = countItems('rows', rows, rowBytes);
+    if (count === 0) throw new RangeError('rows is empty, and a table needs at least one record');
     checkShape(count, rowBytes);
-    return new Table(indexedLayout('rows', count, rowBytes), rows);
+    const padding = { share: 0, typicalBytes: rowBytes, longestBytes: rowBytes };
+    return new Table({ layout: newLayout('rows', count, rowBytes), bytes: rows, padding });
   }
 
-  /** Records of any lengths, fetched by their positions. Text is stored as UTF-8. */
-  static async fromRecords(records: Iterable<string | Uint8Array>): Promise<Table> {
-    const list = new ByteList();
-    let rowBytes = LENGTH_BYTES;
-    for (const record of records) {
-      if (typeof record !== 'string' && !(record instanceof Uint8Array)) {
-        throw new TypeError('a record must be a string or a Uint8Array');
-      }
-      rowBytes = Math.max(rowBytes, LENGTH_BYTES + list.push(record));
-      if (rowBytes > MAX_ROW_BYTES) {
-        throw new OtError('LIMIT', `a record holds at most ${figure(MAX_ROW_BYTES - LENGTH_BYTES)} bytes`);
-      }
-      checkShape(list.count, rowBytes);
-    }
-    const layout = indexedLayout('records', list.finish().count, rowBytes);
-    const bytes = new Uint8Array(list.count * rowBytes);
-    const view = viewOf(bytes);
-    for (let i = 0; i < list.count; i++) {
-      const record = list.at(i);
-      view.setUint32(i * rowBytes, record.length, true);
-      bytes.set(record, i * rowBytes + LENGTH_BYTES);
-    }
-    return new Table(layout, bytes);
+  /**
+   * Records of any lengths, fetched by position. Text is stored as UTF-8.
+   * @throws {@link OtError} `LIMIT` for a record of about 1 MiB or more, or a table past 4 GiB.
+   */
+  static async fromRecords(records: Source<string | Uint8Array>, options: WorkOptions = {}): Promise<Table> {
+    const pacer = new Pacer(options);
+    const draft = new Draft('records');
+    await collect('records', records, pacer, (record) => draft.addPlain(record));
+    return new Table(await build(draft, pacer));
+  }
+
+  /**
+   * Records fetched by key. String keys are compared in Unicode NFC, and bytes as they are.
+   * @example
+   * const table = await Table.fromEntries(new Map([['Oslo', 'Norway']]), { ignoreCase: true });
+   * @throws {@link OtError} `BAD_TABLE` for duplicate keys, and `LIMIT` as {@link Table.fromRecords} does.
+   */
+  static async fromEntries(
+    entries: Source<readonly [key: string | Uint8Array, record: string | Uint8Array]>,
+    options: KeyOptions & WorkOptions = {},
+  ): Promise<Table> {
+    const pacer = new Pacer(options);
+    const draft = new Draft('keyed', options);
+    await collect('entries', entries, pacer, (entry) => {
+      if (!Array.isArray(entry) || entry.length !== 2) throw new TypeError('an entry must be a [key, record] pair');
+      draft.addPlain(entry[1], entry[0]);
+    });
+    return new Table(await build(draft, pacer));
   }
 
   /** Whether records are fetched by position or by key. */
