@@ -7,5 +7,5 @@ export { channelPair } from '../channel/pair.js';
 export { type DuplexLike, streamChannel } from '../channel/stream.js';
 export { type WebSocketLike, webSocketChannel } from '../channel/websocket.js';
 export { OtError } from '../errors.js';
-export type { BaseProtocol } from './base/protocol.js';
+export * from './base/index.js';
 export type { Options } from './settings.js';

@@ -6,8 +6,10 @@
 // Nothing here adds a header, checks arguments or enforces single use: the caller passes messages of exactly the
 // lengths given, calls each method once, and calls `wipe` at the end, whatever happened.
 
+export const BASE_PROTOCOLS = ['masny-rindal', 'masny-rindal-mlkem', 'chou-orlandi', 'naor-pinkas'] as const;
+
 /** The base OTs. docs/base-ot.md compares them. */
-export type BaseProtocol = 'masny-rindal' | 'masny-rindal-mlkem' | 'chou-orlandi' | 'naor-pinkas';
+export type BaseProtocol = (typeof BASE_PROTOCOLS)[number];
 
 export const KEY_BYTES = 16;
 
@@ -36,7 +38,7 @@ export interface ReceiverMoves {
   wipe(): void;
 }
 
-/** A batch of transfers in one protocol, on loaded kernels. */
+/** A batch of transfers in one protocol, from `loadBaseOt`. */
 export interface BaseOt {
   readonly offerBytes: number;
   readonly requestBytes: number;

@@ -1,0 +1,23 @@
+import { loadBaseotKernels } from '../../kernels/generated/baseot.js';
+import type { Backend } from '../../kernels/kernels.js';
+import type { MessageKernels } from './choices.js';
+import { chouOrlandi, masnyRindal, naorPinkas } from './group.js';
+import type { BaseOt, BaseProtocol } from './protocol.js';
+
+export interface LoadedBaseOt extends BaseOt {
+  readonly kernels: MessageKernels;
+}
+
+const GROUP_PROTOCOLS = { 'masny-rindal': masnyRindal, 'chou-orlandi': chouOrlandi, 'naor-pinkas': naorPinkas };
+
+/** Loads what a batch of `count` transfers needs, and no more. Only Chou-Orlandi takes an `n` other than 2. */
+export async function loadBaseOt(
+  protocol: BaseProtocol,
+  count: number,
+  backend?: Backend,
+  n = 2,
+): Promise<LoadedBaseOt> {
+  if (protocol === 'masny-rindal-mlkem') throw new RangeError('masny-rindal-mlkem is not in this build');
+  const kernels = await loadBaseotKernels(backend);
+  return { ...GROUP_PROTOCOLS[protocol](kernels, count, n), kernels };
+}
