@@ -1,0 +1,62 @@
+/* The operations on signed 16-bit lanes that C cannot spell. */
+#ifndef HX_BACKEND_LANES16_H
+#define HX_BACKEND_LANES16_H
+#include "backend/vector.h"
+
+#define HX_I16_LANES (HX_VECTOR_LEN / sizeof(int16_t))
+
+/* (a * b + 2^14) >> 15. The two must not both be -2^15. */
+HX_INLINE hx_i16v hx_i16_multiply_rounded(hx_i16v a, hx_i16v b) {
+#if defined(HX_BACKEND_X86)
+  return (hx_i16v)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b);
+#elif defined(HX_BACKEND_WASM_SIMD)
+  return (hx_i16v)wasm_i16x8_q15mulr_sat((v128_t)a, (v128_t)b);
+#else
+  typedef int32_t wide __attribute__((vector_size(2 * HX_VECTOR_LEN)));
+  const wide product = __builtin_convertvector(a, wide) * __builtin_convertvector(b, wide);
+  return __builtin_convertvector((product + (1 << 14)) >> 15, hx_i16v);
+#endif
+}
+
+/* out[i] = a[2i] * b[2i] + a[2i + 1] * b[2i + 1]. The four must not all be -2^15. */
+HX_INLINE hx_i32v hx_i16_dot_pairs(hx_i16v a, hx_i16v b) {
+#if defined(HX_BACKEND_X86)
+  return (hx_i32v)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(HX_BACKEND_WASM_SIMD)
+  return (hx_i32v)wasm_i32x4_dot_i16x8((v128_t)a, (v128_t)b);
+#else
+  const hx_i32v even = ((hx_i32v)((hx_u32v)a << 16) >> 16) * ((hx_i32v)((hx_u32v)b << 16) >> 16);
+  return even + ((hx_i32v)a >> 16) * ((hx_i32v)b >> 16);
+#endif
+}
+
+/* Writes a[0], b[0], a[1], b[1], ... across two vectors. */
+HX_INLINE void hx_i16_zip(hx_i16v out[2], hx_i16v a, hx_i16v b) {
+#if defined(HX_BACKEND_X86)
+  const __m256i low = _mm256_unpacklo_epi16((__m256i)a, (__m256i)b);
+  const __m256i high = _mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
+  out[0] = (hx_i16v)_mm256_permute2x128_si256(low, high, 0x20);
+  out[1] = (hx_i16v)_mm256_permute2x128_si256(low, high, 0x31);
+#else
+  out[0] = (hx_i16v){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+  out[1] = (hx_i16v){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+#endif
+}
+
+/* Undoes hx_i16_zip. */
+HX_INLINE void hx_i16_unzip(hx_i16v *a, hx_i16v *b, const hx_i16v in[2]) {
+  const hx_i16v x = in[0], y = in[1];
+#if defined(HX_BACKEND_X86)
+  const hx_u8v evens_first =
+      (hx_u8v)_mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+  const __m256i low = (__m256i)hx_shuffle_bytes((hx_u8v)x, evens_first);
+  const __m256i high = (__m256i)hx_shuffle_bytes((hx_u8v)y, evens_first);
+  *a = (hx_i16v)_mm256_permute4x64_epi64(_mm256_unpacklo_epi64(low, high), 0xd8);
+  *b = (hx_i16v)_mm256_permute4x64_epi64(_mm256_unpackhi_epi64(low, high), 0xd8);
+#else
+  *a = (hx_i16v){x[0], x[2], x[4], x[6], y[0], y[2], y[4], y[6]};
+  *b = (hx_i16v){x[1], x[3], x[5], x[7], y[1], y[3], y[5], y[7]};
+#endif
+}
+
+#endif
