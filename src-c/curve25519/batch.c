@@ -3,10 +3,6 @@
 #include "curve25519/ristretto.h"
 #include "curve25519/stack.h"
 
-/* The items that share one inversion. */
-#define CHUNK 64
-#define CHUNK_GROUPS (CHUNK / HX_LANES)
-
 /* The status for a group of lanes that starts at item `first`. A bad point comes before its product. */
 static int refuse_first(size_t first, uint32_t bad_points, uint32_t identities) {
   uint32_t lanes[] = {bad_points, identities};
@@ -18,11 +14,11 @@ static int refuse_first(size_t first, uint32_t bad_points, uint32_t identities) 
 
 void hx_curve_generator_table(uint32_t *generator) { hx_table_build_generator((hx_table *)generator); }
 
-/* Up to CHUNK items of X25519: by the ladder, or without points by the generator's table. */
+/* Up to HX_CURVE_CHUNK items of X25519: by the ladder, or without points by the generator's table. */
 static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *points, const hx_table *generator,
                         size_t first, size_t count) {
   struct {
-    hx_field x[CHUNK_GROUPS], z[CHUNK_GROUPS];
+    hx_field x[HX_CURVE_CHUNK / HX_LANES], z[HX_CURVE_CHUNK / HX_LANES];
     uint8_t clamped[HX_LANES][HX_SCALAR_LEN];
     hx_points product;
     hx_strings encoded;
@@ -56,15 +52,15 @@ static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *poi
 
 int hx_x25519(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
   int status = HX_OK;
-  for (size_t at = 0; at < count && status == HX_OK; at += CHUNK)
-    status = x25519_chunk(out, scalars, points, NULL, at, hx_min(CHUNK, count - at));
+  for (size_t at = 0; at < count && status == HX_OK; at += HX_CURVE_CHUNK)
+    status = x25519_chunk(out, scalars, points, NULL, at, hx_min(HX_CURVE_CHUNK, count - at));
   hx_curve_wipe_stack();
   return status;
 }
 
 void hx_x25519_base(uint8_t *out, const uint8_t *scalars, const uint32_t *generator, size_t count) {
-  for (size_t at = 0; at < count; at += CHUNK)
-    x25519_chunk(out, scalars, NULL, (const hx_table *)generator, at, hx_min(CHUNK, count - at));
+  for (size_t at = 0; at < count; at += HX_CURVE_CHUNK)
+    x25519_chunk(out, scalars, NULL, (const hx_table *)generator, at, hx_min(HX_CURVE_CHUNK, count - at));
   hx_curve_wipe_stack();
 }
 

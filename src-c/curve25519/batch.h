@@ -8,6 +8,9 @@
 
 #define HX_CURVE_MAX_COUNT 4096
 
+/* The items that share one inversion. */
+#define HX_CURVE_CHUNK 64
+
 /* The reasons. */
 #define HX_CURVE_BAD_POINT 0
 #define HX_CURVE_IDENTITY 1

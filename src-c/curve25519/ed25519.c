@@ -1,0 +1,131 @@
+/* The names are those of RFC 8032, section 5.1. */
+#include "curve25519/ed25519.h"
+#include "curve25519/montgomery.h"
+#include "curve25519/scalar.h"
+#include "curve25519/sha512.h"
+#include "curve25519/stack.h"
+
+#define SEED_LEN 32
+
+/* Encodes up to HX_CURVE_CHUNK points, HX_LANES to a group, with one inversion. */
+static void encode(uint8_t *bytes, const hx_points *groups, size_t count) {
+  struct {
+    hx_field inverses[HX_CURVE_CHUNK / HX_LANES], x, y;
+    hx_strings encoded;
+  } work;
+  size_t group_count = 0;
+  for (; group_count * HX_LANES < count; group_count++) work.inverses[group_count] = groups[group_count].z;
+  hx_field_invert_all(work.inverses, group_count);
+  for (size_t group = 0; group < group_count; group++) {
+    const size_t done = group * HX_LANES;
+    hx_field_mul(&work.x, &groups[group].x, &work.inverses[group]);
+    hx_field_mul(&work.y, &groups[group].y, &work.inverses[group]);
+    hx_field_encode(&work.encoded, &work.y);
+    work.encoded.words[7] |= hx_field_is_negative(&work.x) << 31;
+    hx_strings_store(bytes + done * HX_POINT_LEN, HX_POINT_LEN, hx_min(HX_LANES, count - done), &work.encoded);
+  }
+  hx_wipe(&work, sizeof work);
+}
+
+/* Returns the lanes that hold a canonical encoding of a point whose order is not small. */
+static uint32_t decode(hx_points *out, const uint8_t *bytes, size_t count) {
+  hx_strings given, canonical;
+  hx_strings_load(&given, bytes, HX_POINT_LEN, count);
+  const hx_lane_mask negative = hx_lanes_mask(given.words[7] >> 31);
+  given.words[7] &= 0x7fffffff;
+  hx_field_decode(&out->y, &given);
+  hx_field_encode(&canonical, &out->y);
+
+  hx_field u, v;
+  out->z = hx_field_one();
+  hx_field_square(&u, &out->y);
+  hx_field_mul_constant(&v, &u, hx_edwards_d);
+  hx_field_sub(&u, &u, &out->z);
+  hx_field_add(&v, &v, &out->z);
+  const hx_lane_mask on_curve = hx_field_sqrt_ratio(&out->x, &u, &v);
+  hx_field_negate_where(&out->x, negative, &out->x);
+  hx_field_mul(&out->t, &out->x, &out->y);
+
+  /* Small order covers x = 0, whose negative encoding is not canonical. */
+  hx_points cleared;
+  hx_points_double(&cleared, out, 3);
+  return hx_lanes_bits(hx_strings_equal(&given, &canonical) & on_curve & ~hx_field_is_zero(&cleared.x));
+}
+
+/* The secret scalar s, and after it the prefix for nonces. */
+static void expand(uint8_t expanded[HX_SHA512_LEN], const uint8_t seed[SEED_LEN]) {
+  hx_sha512(expanded, seed, SEED_LEN, NULL, 0);
+  hx_clamp(expanded);
+}
+
+/* SHA-512(prefix || message) mod l */
+static void hash_to_scalar(uint8_t out[HX_SCALAR_LEN], const uint8_t *prefix, size_t prefix_len, const uint8_t *message,
+                           size_t len) {
+  uint8_t hash[HX_SHA512_LEN];
+  hx_sha512(hash, prefix, prefix_len, message, len);
+  hx_scalar_reduce(out, hash);
+  hx_wipe(hash, sizeof hash);
+}
+
+void hx_ed25519_public_key(uint8_t *out, const uint8_t *seeds, const uint32_t *generator, size_t count) {
+  struct {
+    hx_points keys[HX_CURVE_CHUNK / HX_LANES];
+    uint8_t expanded[HX_LANES][HX_SHA512_LEN];
+  } work;
+  for (size_t first = 0; first < count; first += HX_CURVE_CHUNK) {
+    const size_t chunk = hx_min(HX_CURVE_CHUNK, count - first);
+    for (size_t at = 0; at < chunk; at += HX_LANES) {
+      const size_t lanes = hx_min(HX_LANES, chunk - at);
+      for (size_t lane = 0; lane < lanes; lane++) expand(work.expanded[lane], seeds + (first + at + lane) * SEED_LEN);
+      hx_table_mul(&work.keys[at / HX_LANES], (const hx_table *)generator, (uint8_t *)work.expanded, HX_SHA512_LEN,
+                   lanes);
+    }
+    encode(out + first * HX_POINT_LEN, work.keys, chunk);
+  }
+  hx_wipe(&work, sizeof work);
+  hx_curve_wipe_stack();
+}
+
+void hx_ed25519_sign(uint8_t *signature, const uint8_t *seed, const uint8_t *message, size_t len,
+                     const uint32_t *generator) {
+  struct {
+    hx_points points, key;
+    uint8_t expanded[HX_SHA512_LEN], r[HX_SCALAR_LEN], k[HX_SCALAR_LEN], r_and_a[2 * HX_POINT_LEN];
+  } work;
+  expand(work.expanded, seed);
+  hash_to_scalar(work.r, work.expanded + HX_SCALAR_LEN, HX_SHA512_LEN - HX_SCALAR_LEN, message, len);
+
+  /* R and A share an inversion, in lanes 0 and 1. */
+  hx_table_mul(&work.points, (const hx_table *)generator, work.r, 0, 1);
+  hx_table_mul(&work.key, (const hx_table *)generator, work.expanded, 0, 1);
+  hx_points_broadcast(&work.key, &work.key, 0);
+  hx_points_select(&work.points, 1, &work.points, &work.key);
+  encode(work.r_and_a, &work.points, 2);
+
+  hash_to_scalar(work.k, work.r_and_a, sizeof work.r_and_a, message, len);
+  memcpy(signature, work.r_and_a, HX_POINT_LEN);
+  hx_scalar_mul_add(signature + HX_POINT_LEN, work.k, work.expanded, work.r);
+  hx_wipe(&work, sizeof work);
+  hx_curve_wipe_stack();
+}
+
+int hx_ed25519_verify(const uint8_t *public_key, const uint8_t *message, size_t len, const uint8_t *signature,
+                      const uint32_t *generator) {
+  const uint8_t *s = signature + HX_POINT_LEN;
+  uint8_t r_and_a[2 * HX_POINT_LEN], k[HX_SCALAR_LEN];
+  memcpy(r_and_a, signature, HX_POINT_LEN);
+  memcpy(r_and_a + HX_POINT_LEN, public_key, HX_POINT_LEN);
+  hx_points points, left, right;
+  if (!hx_scalar_is_reduced(s) || (decode(&points, r_and_a, 2) & 3) != 3) return HX_INVALID;
+  hash_to_scalar(k, r_and_a, sizeof r_and_a, message, len);
+
+  hx_table_mul(&left, (const hx_table *)generator, s, 0, 1);
+  hx_points_broadcast(&right, &points, 1);
+  hx_points_mul(&right, &right, k, 0, 1);
+  hx_points_add(&right, &right, &points);
+
+  /* Only the identity has y = 1. */
+  hx_points_sub(&left, &left, &right);
+  hx_field_sub(&left.y, &left.y, &left.z);
+  return hx_field_is_zero(&left.y)[0] ? HX_OK : HX_INVALID;
+}
