@@ -1,9 +1,11 @@
 // Turns each committed WebAssembly module into what `#wasm/<name>` resolves to (see src-ts/kernels/wasm-source.ts).
 import { readFileSync } from 'node:fs';
 import { onEachCore } from './build/compile.js';
-import { fromRoot, isStale, run, writeIfChanged } from './build/files.js';
+import { cached, fromRoot, run, writeIfChanged } from './build/files.js';
 
 const WASM2JS = 'node_modules/binaryen/bin/wasm2js';
+/** wasm2js is itself WebAssembly, and optimising it takes V8 longer than running it. */
+const BASELINE_ONLY = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering'];
 const FEATURES = ['--enable-bulk-memory', '--enable-bulk-memory-opt', '--enable-sign-ext', '--enable-mutable-globals'];
 
 /** @param {string} name */
@@ -22,8 +24,12 @@ ${fallback}`,
     `import module from './${name}.wasm';\nexport const compile = async () => module;\n${fallback}`,
   );
 
-  const [portable, js] = [`wasm/${name}.portable.wasm`, `dist/wasm/${name}.fallback.js`];
-  if (isStale(js, [portable])) await run(process.execPath, [WASM2JS, '-O1', ...FEATURES, portable, '-o', js]);
+  const portable = `wasm/${name}.portable.wasm`;
+  const args = [WASM2JS, '-O1', ...FEATURES, portable];
+  const js = await cached(`${name}.js`, [...args, readFileSync(fromRoot(portable))], (path) =>
+    run(process.execPath, [...BASELINE_ONLY, ...args, '-o', path]),
+  );
+  writeIfChanged(`dist/wasm/${name}.fallback.js`, readFileSync(js));
 }
 
 /** @param {string[]} names */

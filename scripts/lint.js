@@ -1,8 +1,9 @@
 // Runs every linter and the type checker: `node scripts/lint.js [--fix] [path...]`. Paths narrow the C checks.
 import { spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { BACKEND_FLAGS, COMMON_FLAGS, onEachCore } from './build/compile.js';
-import { listFiles, root, run } from './build/files.js';
+import { BACKEND_FLAGS, COMMON_FLAGS, onEachCore, textsOf } from './build/compile.js';
+import { cached, fromRoot, listFiles, root, run } from './build/files.js';
 import { nodeHeaders } from './build/native.js';
 
 const { values, positionals } = parseArgs({ options: { fix: { type: 'boolean' } }, allowPositionals: true });
@@ -29,10 +30,15 @@ if (cFiles.length > 0) check('clang-format', ...(values.fix ? ['-i'] : ['--dry-r
 const units = cFiles
   .filter((file) => file.endsWith('.c'))
   .flatMap((file) => [BACKEND_FLAGS.x86, BACKEND_FLAGS.portable].map((flags) => ({ file, flags })));
+const tidyVersion = await run('clang-tidy', ['--version']);
 await onEachCore(units, async ({ file, flags }) => {
   const compilerFlags = [...COMMON_FLAGS, ...flags, '-isystem', nodeHeaders, '-fno-caret-diagnostics'];
-  await run('clang-tidy', ['--quiet', file, '--', ...compilerFlags]).catch((failure) => {
-    console.error(failure.stdout || failure.message);
-    process.exitCode = 1;
-  });
+  const args = ['--quiet', file, '--', ...compilerFlags];
+  const inputs = [tidyVersion, readFileSync(fromRoot('.clang-tidy')), ...args, ...textsOf(file)];
+  await cached('tidy', inputs, async (verdict) => writeFileSync(verdict, await run('clang-tidy', args))).catch(
+    (failure) => {
+      console.error(failure.stdout || failure.message);
+      process.exitCode = 1;
+    },
+  );
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { entryOf, generateEntries } from '../scripts/build/bindings.js';
 import { BACKEND_FLAGS, compile, kernelSources } from '../scripts/build/compile.js';
-import { fromRoot, run, writeIfChanged } from '../scripts/build/files.js';
+import { cached, fromRoot, run, writeIfChanged } from '../scripts/build/files.js';
 import { emscriptenEnvironment } from './emscripten.js';
 
 /** The stack comes first in memory, so overflowing it traps. The binding wipes all of it after each call. */
@@ -31,14 +31,13 @@ const targets = [
   ['js', '-Os', '.portable.wasm'],
 ];
 for (const [backend, level, extension] of targets) {
-  const folder = `build/${backend}`;
   const flags = [level, ...BACKEND_FLAGS[backend]];
-  const objects = await compile({ folder, compiler: 'emcc', flags, sources: kernelSources(), env });
+  const objects = await compile({ compiler: 'emcc', flags, sources: kernelSources(), env });
   for (const { name, kernels } of modules) {
-    const [linked, committed] = [`${folder}/${name}.wasm`, `wasm/${name}${extension}`];
+    const committed = `wasm/${name}${extension}`;
     const exports = kernels.map((kernel) => `--export=${entryOf(kernel)}`);
-    await run(linker, [...LINK_FLAGS, ...LAYOUT, ...exports, ...objects, '-o', linked], env);
-    const bytes = readFileSync(fromRoot(linked));
+    const args = [...LINK_FLAGS, ...LAYOUT, ...exports, ...objects];
+    const bytes = readFileSync(await cached(`${name}.wasm`, args, (path) => run(linker, [...args, '-o', path], env)));
     if (!values.check) {
       writeIfChanged(committed, bytes);
     } else if (!existsSync(fromRoot(committed)) || !bytes.equals(readFileSync(fromRoot(committed)))) {

@@ -1,9 +1,9 @@
-// Compiles the kernels for one target, a file on each core, skipping the objects that are up to date.
+// Compiles the kernels for one target, a file on each core, reusing the objects whose source is unchanged.
 import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { isAbsolute } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { ENTRIES } from './bindings.js';
-import { fromRoot, isStale, listFiles, run, writeIfChanged } from './files.js';
+import { cached, fromRoot, listFiles, run } from './files.js';
 
 export const COMMON_FLAGS = ['-std=gnu11', '-Isrc-c', '-Wall', '-Wextra', '-fno-strict-aliasing'];
 
@@ -33,28 +33,36 @@ export async function onEachCore(items, job) {
 }
 
 /**
- * The project's files that the compiler read for an object.
- * @param {string} object
+ * The text of a source file, and of every project header that it reaches.
+ * @param {string} source
  */
-function inputsOf(object) {
-  const list = fromRoot(`${object}.d`);
-  if (!existsSync(list)) return [`${object}.d`];
-  return (readFileSync(list, 'utf8').match(/\S+\.[ch]\b/g) ?? []).filter((path) => !isAbsolute(path));
+export function textsOf(source) {
+  const paths = new Set([source]);
+  const texts = [];
+  for (const path of paths) {
+    const text = readFileSync(fromRoot(path), 'utf8');
+    texts.push(text);
+    for (const [, header] of text.matchAll(/^#include "(.+)"/gm)) {
+      const found = [`${dirname(path)}/${header}`, `src-c/${header}`].find((place) => existsSync(fromRoot(place)));
+      if (found) paths.add(found);
+    }
+  }
+  return texts;
 }
 
 /**
- * @param {{ folder: string, compiler: string, flags: string[], sources: string[], env?: NodeJS.ProcessEnv }} target
+ * @param {{ compiler: string, flags: string[], sources: string[], env?: NodeJS.ProcessEnv }} target
  * @returns {Promise<string[]>} The objects, in the order of their sources.
  */
-export async function compile({ folder, compiler, flags, sources, env }) {
-  const settings = `${folder}/settings`;
-  writeIfChanged(settings, [compiler, ...COMMON_FLAGS, ...flags].join(' '));
-  /** @param {string} source */
-  const objectOf = (source) => `${folder}/${source.replaceAll('/', '-')}.o`;
-  await onEachCore(sources, async (source) => {
-    const object = objectOf(source);
-    if (!isStale(object, [settings, ...inputsOf(object)])) return;
-    await run(compiler, [...COMMON_FLAGS, ...flags, '-MMD', '-MF', `${object}.d`, '-c', source, '-o', object], env);
+export async function compile({ compiler, flags, sources, env }) {
+  const args = [...COMMON_FLAGS, ...flags];
+  const version = await run(compiler, ['--version'], env);
+  /** @type {string[]} */
+  const objects = [];
+  await onEachCore([...sources.entries()], async ([i, source]) => {
+    objects[i] = await cached(`${basename(source)}.o`, [version, ...args, source, ...textsOf(source)], (object) =>
+      run(compiler, [...args, '-c', source, '-o', object], env),
+    );
   });
-  return sources.map(objectOf);
+  return objects;
 }

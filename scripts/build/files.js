@@ -1,11 +1,14 @@
 // Paths and file chores that the build steps share.
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
+
+const CACHE = 'node_modules/.cache/helix-ot';
 
 /** @param {...string} parts */
 export const fromRoot = (...parts) => join(root, ...parts);
@@ -23,7 +26,7 @@ export function listFiles(folder, pattern) {
 }
 
 /**
- * Leaves an unchanged file alone, so that nothing is rebuilt on its account.
+ * Replaces a file rather than write over it, since a running server may have it mapped.
  * @param {string} path
  * @param {string | Uint8Array} contents
  */
@@ -31,19 +34,27 @@ export function writeIfChanged(path, contents) {
   const file = fromRoot(path);
   if (existsSync(file) && readFileSync(file).equals(Buffer.from(contents))) return;
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, contents);
+  writeFileSync(`${file}.${process.pid}`, contents);
+  renameSync(`${file}.${process.pid}`, file);
 }
 
 /**
- * Whether an output is missing or older than one of its inputs.
- * @param {string} output
- * @param {string[]} inputs
+ * The path of a file that `make` writes, unless it has already done so for the same inputs.
+ * @param {string} name
+ * @param {(string | Uint8Array)[]} inputs Everything that the file's contents depend on.
+ * @param {(path: string) => Promise<unknown>} make
  */
-export function isStale(output, inputs) {
-  /** @param {string} path */
-  const changed = (path) => statSync(fromRoot(path), { throwIfNoEntry: false })?.mtimeMs;
-  const built = changed(output);
-  return built === undefined || inputs.some((input) => (changed(input) ?? Infinity) > built);
+export async function cached(name, inputs, make) {
+  const hash = createHash('sha256');
+  for (const input of inputs) hash.update(`${input.length}:`).update(input);
+  const path = fromRoot(CACHE, `${hash.digest('hex').slice(0, 24)}-${name}`);
+  if (!existsSync(path)) {
+    const partial = `${path}.${process.pid}`;
+    mkdirSync(dirname(path), { recursive: true });
+    await make(partial);
+    renameSync(partial, path);
+  }
+  return path;
 }
 
 /**

@@ -1,9 +1,9 @@
 // Builds the native addons for this machine with its C compiler.
-import { mkdirSync, renameSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { generateEntries } from './bindings.js';
 import { BACKEND_FLAGS, compile, kernelSources } from './compile.js';
-import { fromRoot, isStale, run } from './files.js';
+import { cached, fromRoot, run, writeIfChanged } from './files.js';
 
 export const compiler = process.env.CC ?? 'cc';
 
@@ -19,22 +19,18 @@ export const hasCompiler = () => run(compiler, ['--version']).then(Boolean, () =
 export async function buildNative() {
   generateEntries();
   const folder = `native/${process.platform}-${process.arch}`;
-  mkdirSync(fromRoot(folder), { recursive: true });
   /** @type {('portable' | 'x86')[]} */
   const backends = process.arch === 'x64' ? ['portable', 'x86'] : ['portable'];
   const linkFlags = process.platform === 'darwin' ? ['-undefined', 'dynamic_lookup'] : ['-s'];
   for (const backend of backends) {
     const objects = await compile({
-      folder: `build/${backend}`,
       compiler,
       flags: ['-O3', '-fPIC', '-fvisibility=hidden', '-isystem', nodeHeaders, ...BACKEND_FLAGS[backend]],
       sources: [...kernelSources(), 'src-c/bindings/napi.c'],
     });
-    const addon = `${folder}/${backend}.node`;
-    if (!isStale(addon, objects)) continue;
-    // A running server has the old file mapped, so replace it rather than write over it.
-    await run(compiler, ['-shared', ...linkFlags, ...objects, '-o', `${addon}.new`]);
-    renameSync(fromRoot(`${addon}.new`), fromRoot(addon));
+    const args = ['-shared', ...linkFlags, ...objects];
+    const addon = await cached(`${backend}.node`, args, (path) => run(compiler, [...args, '-o', path]));
+    writeIfChanged(`${folder}/${backend}.node`, readFileSync(addon));
   }
   return backends.map((backend) => fromRoot(`${folder}/${backend}.node`));
 }
