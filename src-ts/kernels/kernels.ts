@@ -22,6 +22,11 @@ export interface Kernels {
   pin(array: KernelArray): () => void;
 }
 
+/** The same kernels, each resolving once another thread has run it. Until then its arrays must be left alone. */
+export type Background<K> = {
+  [Name in keyof K]: K[Name] extends (...args: infer A) => infer R ? (...args: A) => Promise<R> : never;
+};
+
 /** Calls a kernel's checked entry, and returns its status. */
 export type Entry = (...args: (KernelArray | number)[]) => number;
 

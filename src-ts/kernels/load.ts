@@ -19,12 +19,10 @@ async function bind({ source }: KernelModule, backend: Backend): Promise<Binding
   return bindNative(backend);
 }
 
-function throwingOnRefusal(name: string, entry: Entry): Entry {
-  return (...args) => {
-    const status = entry(...args);
-    if (status >= REFUSED + 16) return status;
-    throw new RangeError(`argument ${status - REFUSED + 1} of the kernel ${name} has the wrong type, length or range`);
-  };
+/** Returns a kernel's status, or throws its entry's refusal. */
+export function checkStatus(name: string, status: number): number {
+  if (status >= REFUSED + 16) return status;
+  throw new RangeError(`argument ${status - REFUSED + 1} of the kernel ${name} has the wrong type, length or range`);
 }
 
 /**
@@ -44,10 +42,10 @@ export async function loadKernels(module: KernelModule, named?: Backend): Promis
     try {
       bindings[backend] ??= bind(module, backend);
       const binding = await bindings[backend];
-      const entries = Object.entries(module.signatures).map(([name, signature]) => [
-        name,
-        throwingOnRefusal(name, binding.entry(name, signature)),
-      ]);
+      const entries = Object.entries(module.signatures).map(([name, signature]): [string, Entry] => {
+        const entry = binding.entry(name, signature);
+        return [name, (...args) => checkStatus(name, entry(...args))];
+      });
       return { ...Object.fromEntries(entries), backend, shortfall, pin: binding.pin };
     } catch (error) {
       bindings[backend] = undefined;

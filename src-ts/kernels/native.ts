@@ -1,11 +1,14 @@
 // The binding for the native addons, which `#native` resolves to under Node.
 import { createRequire } from 'node:module';
-import type { Backend, Binding, Entry } from './kernels.js';
+import type { Backend, Background, Binding, Entry } from './kernels.js';
 
 /** `HX_CPU_X86` in src-c/backend/cpu.h. */
 const CPU_X86 = 1;
 
-export type Addon = Record<string, Entry> & { cpuFeatures(mask?: number): number };
+export type Addon = Record<string, Entry> & {
+  background: Background<Record<string, Entry>>;
+  cpuFeatures(mask?: number): number;
+};
 
 export const NATIVE_BACKENDS: readonly Backend[] = ['x86', 'portable'];
 
