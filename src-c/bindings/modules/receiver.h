@@ -5,3 +5,4 @@
 #include "deck/open.h"
 #include "deck/order.h"
 #include "keccak/shake.h"
+#include "keyed/key.h"

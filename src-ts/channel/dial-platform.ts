@@ -1,0 +1,3 @@
+// What `#websocket` resolves to outside Node.
+
+export const openWebSocket = (url: URL): WebSocket => new WebSocket(url.href);

@@ -1,0 +1,53 @@
+import { openWebSocket } from '#websocket';
+import { OtError, type Party } from '../errors.js';
+import type { Channel } from './channel.js';
+import { Inbox } from './inbox.js';
+
+/** Takes ws:, wss:, http: and https:. */
+export function socketUrl(name: string, value: string | URL): URL {
+  if (!/^(ws|http)s?:\/\/./i.test(`${value}`)) throw new TypeError(`${name} must be a ws: or wss: URL`);
+  const url = new URL(`${value}`.replace(/^http/i, 'ws'));
+  url.hash = '';
+  return url;
+}
+
+/**
+ * A WebSocket to a server, as a channel with one frame for each message. `opened` rejects with `UNREACHABLE` if the
+ * socket closes first. The protocol on it bounds what is unsent and unread.
+ */
+export function dial(url: URL, party: Party): Channel & { opened: Promise<void> } {
+  const unreachable = (cause?: unknown): OtError =>
+    new OtError('UNREACHABLE', `cannot reach the ${party} at ${url.host}`, party, { cause });
+  let socket: WebSocket;
+  try {
+    socket = openWebSocket(url);
+  } catch (cause) {
+    throw unreachable(cause);
+  }
+  socket.binaryType = 'arraybuffer';
+  const inbox = new Inbox<Uint8Array>();
+  const opened = new Promise<void>((resolve, reject) => {
+    const lose = (event: Event): void => {
+      reject(unreachable((event as ErrorEvent).error));
+      inbox.end(new OtError('CLOSED', `the link to the ${party} was lost`, party));
+    };
+    socket.addEventListener('open', () => resolve());
+    socket.addEventListener('error', lose);
+    socket.addEventListener('close', lose);
+  });
+  socket.addEventListener('message', ({ data }) => {
+    if (typeof data === 'string') inbox.end(new OtError('BAD_MESSAGE', `the ${party} sent text`, party));
+    else inbox.put(new Uint8Array(data));
+  });
+  return {
+    opened,
+    send(message) {
+      if (socket.readyState === 1) socket.send(message as Uint8Array<ArrayBuffer>);
+    },
+    receive: (signal) => inbox.take(signal),
+    close() {
+      inbox.end(new OtError('CLOSED', `the link to the ${party} is closed`, party));
+      if (socket.readyState < 2) socket.close();
+    },
+  };
+}

@@ -1,0 +1,136 @@
+import { Inbox } from '../channel/inbox.js';
+import { OtError, type Party } from '../errors.js';
+import { errorOf, expectType, MAX_DATA_BYTES, type Message, type MessageType } from './wire.js';
+
+/** The `data` messages that may be unread at once. Each `credit` says that half as many more were read. */
+const WINDOW = 32;
+
+/** What a call needs from its link. */
+export interface Carrier {
+  readonly party: Party;
+  readonly timeoutMs: number;
+  send(call: number, message: Message): Promise<void>;
+  /** The call is over. `silent` says that it timed out. */
+  forget(call: number, silent: boolean): void;
+}
+
+/** One deck's exchange on a link: control messages, and a stream of bytes each way under credit. */
+export class Call {
+  /** Resolves with the reason once the call is over. */
+  readonly ended: Promise<unknown>;
+  /** How many more bytes the other side may send. */
+  expected = 0;
+  onProgress: ((rows: number) => void) | undefined;
+
+  readonly #id: number;
+  readonly #link: Carrier;
+  readonly #inbox = new Inbox<Message>();
+  readonly #credits = new Inbox<void>();
+  #end: ((reason: unknown) => void) | undefined;
+  #reason: unknown;
+  #heardAt = 0;
+  #unread = 0;
+  #framesRead = 0;
+  #framesWritten = 0;
+  #leftover: Uint8Array = new Uint8Array();
+
+  constructor(link: Carrier, id: number) {
+    this.#link = link;
+    this.#id = id;
+    this.ended = new Promise((resolve) => {
+      this.#end = resolve;
+    });
+  }
+
+  throwIfEnded(): void {
+    if (!this.#end) throw this.#reason;
+  }
+
+  /** Resolves once the message has left, or the link has failed. Does nothing after the call's end. */
+  async send(message: Message): Promise<void> {
+    if (this.#end) await this.#link.send(this.#id, message);
+  }
+
+  /** The next message, which is one of these types. */
+  async next<T extends MessageType>(...due: T[]): Promise<Message<T>> {
+    return expectType(await this.#wait(this.#inbox, this.#link.timeoutMs), this.#link.party, ...due);
+  }
+
+  /** The bytes of the next `data` message. */
+  async readSome(timeoutMs = this.#link.timeoutMs): Promise<Uint8Array> {
+    const { bytes } = expectType(await this.#wait(this.#inbox, timeoutMs), this.#link.party, 'data');
+    this.#unread--;
+    if (++this.#framesRead % (WINDOW / 2) === 0) this.send({ type: 'credit' });
+    return bytes;
+  }
+
+  /** Fills `out` from the stream. */
+  async read(out: Uint8Array): Promise<void> {
+    for (let at = 0; at < out.length; ) {
+      if (this.#leftover.length === 0) this.#leftover = await this.readSome();
+      const part = this.#leftover.subarray(0, out.length - at);
+      out.set(part, at);
+      at += part.length;
+      this.#leftover = this.#leftover.subarray(part.length);
+    }
+  }
+
+  /** One write at a time. The bytes are free for reuse once it resolves. */
+  async write(bytes: Uint8Array): Promise<void> {
+    for (let at = 0; at < bytes.length; at += MAX_DATA_BYTES) {
+      if (this.#framesWritten >= WINDOW && this.#framesWritten % (WINDOW / 2) === 0) {
+        await this.#wait(this.#credits, this.#link.timeoutMs);
+      }
+      this.throwIfEnded();
+      this.#framesWritten++;
+      await this.send({ type: 'data', bytes: bytes.subarray(at, at + MAX_DATA_BYTES) });
+    }
+  }
+
+  /** Whatever waits on the call rejects with the reason, after the messages that came before it. */
+  end(reason: unknown, silent = false): void {
+    if (!this.#end) return;
+    this.#reason = reason;
+    this.#end(reason);
+    this.#end = undefined;
+    this.#inbox.end(reason);
+    this.#credits.end(reason);
+    this.#link.forget(this.#id, silent);
+  }
+
+  /** For the link. Throws if the other side sends more than it may. */
+  deliver(message: Message): void {
+    const { party } = this.#link;
+    this.#heardAt = performance.now();
+    if (message.type === 'error') this.end(errorOf(message, party));
+    else if (message.type === 'release') this.end(new OtError('CLOSED', `the ${party} released the deck`, party));
+    else if (message.type === 'progress') this.onProgress?.(message.rows);
+    else if (message.type === 'credit') this.#credits.put();
+    else this.#inbox.put(message);
+
+    if (message.type === 'data') {
+      this.expected -= message.bytes.length || Infinity;
+      this.#unread++;
+    }
+    if (this.expected < 0 || this.#unread > WINDOW || this.#inbox.size > this.#unread + 2 || this.#credits.size > 2) {
+      throw new OtError('BAD_MESSAGE', `the ${party} sent more than was due`, party);
+    }
+  }
+
+  /** Any message on this call, `progress` too, breaks the silence. */
+  async #wait<T>(inbox: Inbox<T>, timeoutMs: number): Promise<T> {
+    if (inbox.size > 0) return inbox.take();
+    const check = (): void => {
+      const left = this.#heardAt + timeoutMs - performance.now();
+      const { party } = this.#link;
+      if (left > 0) timer = setTimeout(check, left);
+      else this.end(new OtError('TIMEOUT', `the ${party} was silent for ${timeoutMs} ms`, party), true);
+    };
+    let timer = setTimeout(check, timeoutMs);
+    try {
+      return await inbox.take();
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { viewOf, wipe } from '../../bytes.js';
+import { randomBytes } from '../../random.js';
+
+/** Uniform numbers below `bound`, by rejection. */
+export function uniformBelow(bound: number): () => number {
+  const limit = 2 ** 32 - (2 ** 32 % bound);
+  let pool = viewOf(new Uint8Array());
+  let at = 0;
+  return () => {
+    for (;;) {
+      if (at === pool.byteLength) [pool, at] = [viewOf(randomBytes(256)), 0];
+      const word = pool.getUint32(at, true);
+      at += 4;
+      if (word < limit) return word % bound;
+    }
+  };
+}
+
+/**
+ * The indices drawn from one deck, in order, none twice. A repeat draws an unused index at random instead, a filler,
+ * so the helper always sees distinct uniform positions.
+ */
+export class Draws {
+  /** The first `count` are drawn. A draw's number is also the slot of its row. */
+  readonly indices: Uint32Array;
+  count = 0;
+  /** A hash table, with linear probing, from an index to its slot plus one. */
+  readonly #buckets: Uint32Array;
+  readonly #shift: number;
+  readonly #randomIndex: () => number;
+
+  /** `capacity` is at most `rows`. Callers want no more than that, unless it is all the rows. */
+  constructor(rows: number, capacity: number) {
+    this.indices = new Uint32Array(capacity);
+    this.#shift = Math.clz32(capacity) - 1;
+    this.#buckets = new Uint32Array(2 ** (32 - this.#shift));
+    this.#randomIndex = uniformBelow(rows);
+  }
+
+  /** Makes one draw, unless every row is drawn, and returns the slot that holds this index. */
+  want(index: number): number {
+    const bucket = this.#find(index);
+    if (this.#buckets[bucket]) this.fill(1);
+    else this.#add(bucket, index);
+    return this.#buckets[bucket] - 1;
+  }
+
+  /** Draws this many fillers, as far as the capacity goes. */
+  fill(fillers: number): void {
+    for (const end = Math.min(this.count + fillers, this.indices.length); this.count < end; ) {
+      const index = this.#randomIndex();
+      const bucket = this.#find(index);
+      if (!this.#buckets[bucket]) this.#add(bucket, index);
+    }
+  }
+
+  wipe(): void {
+    wipe(this.indices, this.#buckets);
+  }
+
+  #find(index: number): number {
+    const buckets = this.#buckets;
+    let bucket = Math.imul(index, 0x9e3779b1) >>> this.#shift;
+    while (buckets[bucket] && this.indices[buckets[bucket] - 1] !== index) bucket = (bucket + 1) & (buckets.length - 1);
+    return bucket;
+  }
+
+  #add(bucket: number, index: number): void {
+    this.indices[this.count++] = index;
+    this.#buckets[bucket] = this.count;
+  }
+}

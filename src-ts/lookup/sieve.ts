@@ -1,0 +1,70 @@
+import { wipe } from '../bytes.js';
+import type { ReceiverKernels } from '../kernels/generated/receiver.js';
+
+/**
+ * Keeps the drawn entries of a deck as it streams past, with the same work for every entry. The helper sifts the deck,
+ * and a receiver in unconditional mode its own pads.
+ */
+export class Sieve {
+  readonly #kernels: ReceiverKernels;
+  readonly #entryBytes: number;
+  readonly #sorted: Uint32Array;
+  readonly #slots: Uint32Array;
+  readonly #kept: Uint8Array;
+  readonly #unpin: (() => void)[];
+  #offset = 0;
+  #found = 0;
+
+  /** The most memory that a sieve for this many positions takes. */
+  static bytesFor(positions: number, entryBytes: number): number {
+    return (positions + 1) * entryBytes + 16 * positions;
+  }
+
+  constructor(kernels: ReceiverKernels, positions: Uint32Array, entryBytes: number) {
+    const count = positions.length;
+    this.#kernels = kernels;
+    this.#entryBytes = entryBytes;
+    this.#sorted = new Uint32Array(count);
+    this.#slots = new Uint32Array(count);
+    const scratch = new Uint32Array(2 * count);
+    kernels.sortDraws(this.#sorted, this.#slots, scratch, positions, count);
+    wipe(scratch);
+    // Touches every page now: a page fault in mid-deck would show where a draw lies.
+    this.#kept = new Uint8Array((count + 1) * entryBytes).fill(0);
+    this.#unpin = [kernels.pin(this.#sorted), kernels.pin(this.#kept)];
+  }
+
+  /** How many positions were met. After the whole deck it falls short if one was repeated or out of range. */
+  get found(): number {
+    return this.#found;
+  }
+
+  /** The deck's next bytes, cut anywhere. */
+  take(bytes: Uint8Array): void {
+    const sorted = this.#sorted;
+    this.#found = this.#kernels.filter(
+      this.#kept,
+      sorted,
+      sorted.length,
+      this.#found,
+      this.#entryBytes,
+      bytes,
+      bytes.length,
+      this.#offset,
+    );
+    this.#offset += bytes.length;
+  }
+
+  /** The entries of `count` draws, from draw number `first`. */
+  entries(first: number, count: number): Uint8Array {
+    const out = new Uint8Array(count * this.#entryBytes);
+    const slots = this.#slots.subarray(first, first + count);
+    this.#kernels.gather(out, slots, count, this.#kept, this.#sorted.length + 1, this.#entryBytes);
+    return out;
+  }
+
+  close(): void {
+    for (const unpin of this.#unpin) unpin();
+    wipe(this.#sorted, this.#slots, this.#kept);
+  }
+}

@@ -1,0 +1,77 @@
+// A client that sends whatever a test tells it to, as a modified receiver would.
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import WebSocket from 'ws';
+import { Inbox } from '../../src-ts/channel/inbox.js';
+import { decode, encode } from '../../src-ts/lookup/wire.js';
+import { encodeFields } from '../../src-ts/xof.js';
+import { closing } from './servers.js';
+
+export async function rawSocket(url, options) {
+  const socket = new WebSocket(url, options);
+  const inbox = new Inbox();
+  socket.on('message', (frame) => {
+    const { message } = decode(frame, 'peer');
+    if (message.type !== 'progress') inbox.put(message);
+  });
+  socket.on('error', () => {});
+  const closed = new Promise((resolve) => socket.on('close', resolve)).then(() => inbox.end(new Error('closed')));
+  await once(socket, 'open');
+  return closing({
+    socket,
+    closed,
+    send: (call, message) => socket.send(encode(call, message)),
+    next: () => inbox.take(),
+    close: () => socket.terminate(),
+  });
+}
+
+/** A link past its greeting, with the server's `welcome`. */
+export async function rawLink(url, to, options) {
+  const link = await rawSocket(url, options);
+  link.send(0, { type: 'hello', version: 1, to, heartbeatMs: 10_000 });
+  return { ...link, welcome: await link.next() };
+}
+
+export const positionsMessage = (positions) => ({
+  type: 'data',
+  bytes: new Uint8Array(Uint32Array.from(positions).buffer),
+});
+
+/** A matching ticket and request for a table that `welcome` announced. */
+export function deckMessages({ rows, rowBytes, version }, { kind = 'priority', allowance = 1, draws = 0 } = {}) {
+  const ticket = randomBytes(32);
+  const id = createHash('shake256', { outputLength: 32 }).update(encodeFields('lookup1/id', ticket)).digest();
+  const keys = { padSeed: randomBytes(32), tagKey: randomBytes(16), shift: 0, orderKey: randomBytes(32) };
+  return {
+    ticket: { type: 'ticket', ticket, rows, rowBytes, allowance, session: kind === 'session', draws },
+    request: {
+      type: 'request',
+      id,
+      route: randomBytes(16),
+      version,
+      kind,
+      unconditional: false,
+      allowance,
+      ...keys,
+      token: '',
+    },
+  };
+}
+
+/** Links to both servers. `deal` hands in a ticket with its positions, and then asks for the deck. */
+export async function rawReceiver({ sender, helper }) {
+  const links = { sender: await rawLink(sender.url, 'sender'), helper: await rawLink(helper.url, 'helper') };
+  let call = 0;
+  async function deal({ positions = [], ticket: ticketEdits, request: requestEdits, meanwhile, ...terms }) {
+    const { ticket, request } = deckMessages(links.sender.welcome, { draws: positions.length, ...terms });
+    call++;
+    links.helper.send(call, { ...ticket, ...ticketEdits });
+    if (positions.length > 0) links.helper.send(call, positionsMessage(positions));
+    const held = await links.helper.next();
+    await meanwhile?.(call);
+    links.sender.send(call, { ...request, ...requestEdits });
+    return { call, held, ticket, request };
+  }
+  return { ...links, deal };
+}
