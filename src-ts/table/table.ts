@@ -1,14 +1,18 @@
+import { fileURLToPath } from 'node:url';
 import { checkInteger, countItems } from '../arguments.js';
 import { toHex } from '../bytes.js';
 import { build, type Contents, newLayout } from './build.js';
 import { BATCH } from './byte-list.js';
 import { Draft, type KeyOptions } from './draft.js';
+import { onFile, writeAtomically } from './file/disk.js';
+import { type FileFormat, type FileOptions, readTable } from './file/read.js';
 import type { TableLayout } from './layout.js';
 import { checkShape, MAX_ROW_BYTES } from './limits.js';
 import { Pacer, type TableProgress, type WorkOptions } from './pacer.js';
 import type { Padding } from './padding.js';
+import { encodeSaved, savedBytes } from './saved.js';
 
-export type { KeyOptions, Padding, TableProgress, WorkOptions };
+export type { FileFormat, FileOptions, KeyOptions, Padding, TableProgress, WorkOptions };
 
 type Source<T> = Iterable<T> | AsyncIterable<T>;
 
@@ -30,6 +34,12 @@ async function collect<T>(name: string, source: Source<T>, pacer: Pacer, add: (i
   }
   if (done === 0) throw new RangeError(`${name} is empty, and a table needs at least one record`);
   await pacer.step('read', done, done);
+}
+
+function checkPath(path: unknown): string {
+  if (path instanceof URL) return fileURLToPath(path);
+  if (typeof path !== 'string' || path === '') throw new TypeError('path must be the name of a file, or a file: URL');
+  return path;
 }
 
 /**
@@ -88,6 +98,28 @@ export class Table {
       draft.addPlain(entry[1], entry[0]);
     });
     return new Table(await build(draft, pacer));
+  }
+
+  /**
+   * Reads CSV, TSV, JSON or JSON Lines, where a record is a row's JSON; plain lines; or a saved table. Cells and numbers
+   * stay exactly as typed.
+   * @example
+   * const table = await Table.fromFile('cities.csv', { key: 'name', duplicates: 'group' });
+   * @throws {@link OtError} `NOT_FOUND`, `LIMIT`, or `BAD_TABLE` with the line at fault.
+   */
+  static async fromFile(path: string | URL, options: FileOptions = {}): Promise<Table> {
+    return new Table(await readTable(checkPath(path), options));
+  }
+
+  /**
+   * Writes the table, with its version, for {@link Table.fromFile} to open without building it again. If this fails,
+   * a file that was at the path is unharmed. The file is not encrypted.
+   * @throws {@link OtError} `NOT_FOUND` if the folder is missing, or `BAD_TABLE` with the system's error as its cause.
+   */
+  async save(path: string | URL, options: WorkOptions = {}): Promise<void> {
+    const file = checkPath(path);
+    const pacer = new Pacer(options);
+    await onFile(file, () => writeAtomically(file, encodeSaved(this), savedBytes(this.layout), pacer));
   }
 
   /** Whether records are fetched by position or by key. */
