@@ -50,7 +50,9 @@ HX_INLINE hx_block multiply_pair(hx_u32v a, hx_u32v b) {
 HX_INLINE hx_u32v swap_halves(hx_u32v v) { return (hx_u32v){v[2], v[3], v[0], v[1]}; }
 
 /* The two words of each half, added: the low half's sum, then the high half's. */
-HX_INLINE hx_u32v add_words(hx_u32v v) { return (hx_u32v){v[0], v[2], v[0], v[2]} ^ (hx_u32v){v[1], v[3], v[1], v[3]}; }
+HX_INLINE hx_u32v add_words(hx_u32v v) {
+  return (hx_u32v){v[0], v[2], v[0], v[2]} ^ (hx_u32v) { v[1], v[3], v[1], v[3] };
+}
 
 /* The low half of v times x^32. */
 HX_INLINE hx_block word_up(hx_block v) { return (hx_block)(hx_u32v){0, ((hx_u32v)v)[0], ((hx_u32v)v)[1], 0}; }

@@ -28,8 +28,10 @@ int hx_deal(uint8_t *entries, const uint32_t *indices, size_t count, uint32_t fi
   for (size_t i = 0; i < count; i += group) {
     const size_t size = hx_min(group, count - i), rest = count - i - size;
     uint8_t *out = entries + i * entry_len;
-    if (row_len == HX_BLOCK_LEN) gather_rows(out, indices + i, size, rest, rows, HX_BLOCK_LEN);
-    else gather_rows(out, indices + i, size, rest, rows, row_len);
+    if (row_len == HX_BLOCK_LEN)
+      gather_rows(out, indices + i, size, rest, rows, HX_BLOCK_LEN);
+    else
+      gather_rows(out, indices + i, size, rest, rows, row_len);
     hx_tag_rows(out + row_len, entry_len, &tagger, out, entry_len, indices + i, size);
     hx_aes_stream_xor(out, &pads, ((uint64_t)first + i) * entry_len, out, size * entry_len);
   }

@@ -75,7 +75,8 @@ int hx_filter(uint8_t *kept, const uint32_t *sorted, size_t count, uint32_t fill
   const uint32_t end = position + (uint32_t)(len / entry_len);
   if (entry_len == HX_BLOCK_LEN + HX_TAG_LEN)
     filled = keep_entries(kept, sorted, count, filled, HX_BLOCK_LEN + HX_TAG_LEN, bytes, position, end);
-  else filled = keep_entries(kept, sorted, count, filled, entry_len, bytes, position, end);
+  else
+    filled = keep_entries(kept, sorted, count, filled, entry_len, bytes, position, end);
   const size_t tail_len = len % entry_len;
   if (tail_len > 0) memcpy(kept + filled * entry_len, bytes + len - tail_len, tail_len);
   return (int)filled;

@@ -6,17 +6,17 @@
 
 #define HX_CACHE_LINE_LEN 64
 
-/* Loops over the pieces of `step` bytes that cover len >= step bytes. */
-#define HX_EACH_PIECE(at, len, step)                                                                                   \
-  for (size_t end_ = 0, at = 0; end_ < (len); end_ += (step), (at) = hx_min(end_, (len) - (step)))
+/* Loops `at` over the pieces of `step` bytes that cover len >= step bytes. */
+#define HX_EACH_PIECE(len, step)                                                                                   \
+  for (size_t end_ = 0, at = 0; end_ < (len); end_ += (step), at = hx_min(end_, (len) - (step)))
 
 HX_INLINE void hx_copy_item(uint8_t *out, const uint8_t *in, size_t len) {
   if (len >= HX_VECTOR_LEN) {
-    HX_EACH_PIECE(at, len, HX_VECTOR_LEN) hx_store_vector(out + at, hx_load_vector(in + at));
+    HX_EACH_PIECE(len, HX_VECTOR_LEN) hx_store_vector(out + at, hx_load_vector(in + at));
   } else if (len >= HX_BLOCK_LEN) {
-    HX_EACH_PIECE(at, len, HX_BLOCK_LEN) hx_store_block(out + at, hx_load_block(in + at));
+    HX_EACH_PIECE(len, HX_BLOCK_LEN) hx_store_block(out + at, hx_load_block(in + at));
   } else if (len >= 4) {
-    HX_EACH_PIECE(at, len, 4) hx_store_u32(out + at, hx_load_u32(in + at));
+    HX_EACH_PIECE(len, 4) hx_store_u32(out + at, hx_load_u32(in + at));
   } else if (len > 0) {
     out[0] = in[0];
     out[len / 2] = in[len / 2];
@@ -27,9 +27,9 @@ HX_INLINE void hx_copy_item(uint8_t *out, const uint8_t *in, size_t len) {
 /* out = a XOR b. */
 HX_INLINE void hx_xor_item(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t len) {
   if (len >= HX_VECTOR_LEN) {
-    HX_EACH_PIECE(at, len, HX_VECTOR_LEN) hx_store_vector(out + at, hx_load_vector(a + at) ^ hx_load_vector(b + at));
+    HX_EACH_PIECE(len, HX_VECTOR_LEN) hx_store_vector(out + at, hx_load_vector(a + at) ^ hx_load_vector(b + at));
   } else if (len >= HX_BLOCK_LEN) {
-    HX_EACH_PIECE(at, len, HX_BLOCK_LEN) hx_store_block(out + at, hx_load_block(a + at) ^ hx_load_block(b + at));
+    HX_EACH_PIECE(len, HX_BLOCK_LEN) hx_store_block(out + at, hx_load_block(a + at) ^ hx_load_block(b + at));
   } else {
     for (size_t at = 0; at < len; at++) out[at] = a[at] ^ b[at];
   }

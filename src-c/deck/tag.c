@@ -62,7 +62,10 @@ HX_INLINE void tag_rows(uint8_t *tags, size_t tag_stride, const hx_block *powers
 void hx_tag_rows(uint8_t *tags, size_t tag_stride, const hx_tagger *tagger, const uint8_t *rows, size_t row_stride,
                  const uint32_t *indices, size_t count) {
   const size_t row_len = tagger->row_len;
-  if (!hx_clmul_is_wide()) tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, row_len, indices, count, 0);
-  else if (row_len != HX_BLOCK_LEN) tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, row_len, indices, count, 1);
-  else tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, HX_BLOCK_LEN, indices, count, 1);
+  if (!hx_clmul_is_wide())
+    tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, row_len, indices, count, 0);
+  else if (row_len != HX_BLOCK_LEN)
+    tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, row_len, indices, count, 1);
+  else
+    tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, HX_BLOCK_LEN, indices, count, 1);
 }

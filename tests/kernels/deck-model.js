@@ -18,7 +18,8 @@ function dot(a, b) {
 
 export function polyval(key, message) {
   let sum = 0n;
-  for (let at = 0; at < message.length; at += 16) sum = dot(sum ^ toNumber(message.subarray(at, at + 16)), toNumber(key));
+  for (let at = 0; at < message.length; at += 16)
+    sum = dot(sum ^ toNumber(message.subarray(at, at + 16)), toNumber(key));
   return toBlock(sum);
 }
 

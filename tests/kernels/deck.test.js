@@ -99,7 +99,13 @@ describe.each(BACKENDS)('decks on %s', async (backend) => {
     const rowLength = 2 ** 20;
     const [row, entries, indices] = [random(rowLength), output(rowLength + 16), Uint32Array.of(0)];
     kernels.deal(entries, indices, 1, 2 ** 31 - 1, row, 1, rowLength, keys.padKey, keys.tagKey);
-    const { status, rows } = open(kernels, { entries, positions: Uint32Array.of(2 ** 31 - 1), indices, count: 1, rowLength });
+    const { status, rows } = open(kernels, {
+      entries,
+      positions: Uint32Array.of(2 ** 31 - 1),
+      indices,
+      count: 1,
+      rowLength,
+    });
     expect([status, Buffer.compare(rows, row)]).toEqual([0, 0]);
   });
 
@@ -117,7 +123,8 @@ describe.each(BACKENDS)('decks on %s', async (backend) => {
         expectRefused(open(kernels, { ...draws, [field]: flipped(draws[field], i % draws[field].length, i % bits) }));
       }
     }
-    for (const key of ['padKey', 'tagKey']) expectRefused(open(kernels, draws, { ...keys, [key]: flipped(keys[key], 15, 7) }));
+    for (const key of ['padKey', 'tagKey'])
+      expectRefused(open(kernels, draws, { ...keys, [key]: flipped(keys[key], 15, 7) }));
   });
 
   test('open checks the first and the last entry of every batch', () => {
@@ -130,7 +137,14 @@ describe.each(BACKENDS)('decks on %s', async (backend) => {
   });
 
   test('sortDraws is a stable sort of any words', () => {
-    for (const [count, bound] of [[0, 1], [1, 9], [9, 3], [5000, 2 ** 12], [5000, 2 ** 24], [5000, 2 ** 32]]) {
+    for (const [count, bound] of [
+      [0, 1],
+      [1, 9],
+      [9, 3],
+      [5000, 2 ** 12],
+      [5000, 2 ** 24],
+      [5000, 2 ** 32],
+    ]) {
       const positions = wordsBelow(count, bound);
       const [sorted, slots] = [new Uint32Array(count), new Uint32Array(count)];
       kernels.sortDraws(sorted, slots, new Uint32Array(2 * count), positions, count);
@@ -162,7 +176,15 @@ describe.each(BACKENDS)('decks on %s', async (backend) => {
       const deck = misaligned(random(chosen.length * entryLength));
       const offsets = [...chosen.keys()].filter((i) => chosen[i]);
       const ends = cuts.flatMap((cut) => [cut % deck.length, (cut + 1) % deck.length]).sort((a, b) => a - b);
-      expect(filter(deck, entryLength, offsets.map((i) => first + i), ends, first * entryLength)).toEqual({
+      expect(
+        filter(
+          deck,
+          entryLength,
+          offsets.map((i) => first + i),
+          ends,
+          first * entryLength,
+        ),
+      ).toEqual({
         filled: offsets.length,
         kept: offsets.map((i) => hex(item(deck, entryLength, i))).join(''),
       });

@@ -19,7 +19,7 @@ function feistelTables(kernels, n, key) {
 }
 
 const FEISTEL_SIZES = [1, 2, 3, 5, 17, 1000, 4097, 2 ** 20 + 1, 2 ** 24, 2 ** 30 - 1, 2 ** 30 + 1, 2 ** 31];
-// With B = 32,513 and this many draws, a key is all but sure to meet a word that must be skipped.
+// B = 32,513 is the worst bound: filling its tables skips about three words.
 const FEISTELS = [...FEISTEL_SIZES, 32_513 * 2 ** 16 - 9].map((n) => {
   const key = random(32);
   return { n, key, order: model.feistelOrder(n, key) };
@@ -80,16 +80,19 @@ describe.each(BACKENDS)('orders on %s', async (backend) => {
     expect(kernels.invertOrder(positions, 100, Uint32Array.of(1, 100), 2, 0)).toBe(INVALID);
   });
 
-  test.each(FEISTELS)('the Feistel order of $n agrees with the model, and its positions invert it', ({ n, key, order }) => {
-    const tables = feistelTables(kernels, n, key);
-    for (const [first, count] of [...ends(n, 4099), [n - 1, 1], [0, 0]]) {
-      const [indices, positions] = [new Uint32Array(count), new Uint32Array(count)];
-      expect(kernels.feistelOrder(indices, count, first, tables, tables.length, n)).toBe(0);
-      expect(indices.join()).toBe(range(count, first).map(order).join());
-      expect(kernels.feistelPositions(positions, indices, count, tables, tables.length, n)).toBe(0);
-      expect(positions.join()).toBe(range(count, first).join());
-    }
-  });
+  test.each(FEISTELS)(
+    'the Feistel order of $n agrees with the model, and its positions invert it',
+    ({ n, key, order }) => {
+      const tables = feistelTables(kernels, n, key);
+      for (const [first, count] of [...ends(n, 4099), [n - 1, 1], [0, 0]]) {
+        const [indices, positions] = [new Uint32Array(count), new Uint32Array(count)];
+        expect(kernels.feistelOrder(indices, count, first, tables, tables.length, n)).toBe(0);
+        expect(indices.join()).toBe(range(count, first).map(order).join());
+        expect(kernels.feistelPositions(positions, indices, count, tables, tables.length, n)).toBe(0);
+        expect(positions.join()).toBe(range(count, first).join());
+      }
+    },
+  );
 
   test('the Feistel kernels refuse tables of the wrong size and points past the deck', () => {
     const [tables, out] = [feistelTables(kernels, 1000, random(32)), new Uint32Array(2)];
@@ -103,7 +106,11 @@ describe.each(BACKENDS)('orders on %s', async (backend) => {
   test('arbitrary Feistel tables give points below n, or a refusal', () => {
     for (const n of [5, 1025, 2 ** 20 + 1, 2 ** 30 + 1]) {
       const size = kernels.feistelWords(n);
-      for (const tables of [words(size), new Uint32Array(size).fill(0xffffffff), new Uint32Array(size).fill(0x7fff0001)]) {
+      for (const tables of [
+        words(size),
+        new Uint32Array(size).fill(0xffffffff),
+        new Uint32Array(size).fill(0x7fff0001),
+      ]) {
         const out = new Uint32Array(Math.min(n, 500));
         const status = kernels.feistelOrder(out, out.length, 0, tables, size, n);
         expect(status === INVALID || out.every((index) => index < n)).toBe(true);
@@ -149,7 +156,10 @@ describe('uniformity', async () => {
     const [tables, indices] = [feistelTables(kernels, n, random(32)), new Uint32Array(n)];
     kernels.feistelOrder(indices, n, 0, tables, tables.length, n);
     const stretch = (x) => Math.floor((32 * x) / n);
-    expectUniform(indices.map((index, position) => 32 * stretch(position) + stretch(index)), 1024);
+    expectUniform(
+      indices.map((index, position) => 32 * stretch(position) + stretch(index)),
+      1024,
+    );
     expect(indices.sort().every((index, i) => index === i)).toBe(true);
   });
 });
