@@ -3,6 +3,7 @@
 #ifndef HX_DECK_ITEM_H
 #define HX_DECK_ITEM_H
 #include "backend/vector.h"
+#include "ct.h"
 
 #define HX_CACHE_LINE_LEN 64
 
@@ -42,11 +43,13 @@ HX_INLINE void hx_prefetch_item(const uint8_t *item, size_t len) {
   if (len > HX_BLOCK_LEN) __builtin_prefetch(item + reach - 1);
 }
 
-/* Whether every index is below n. */
+/* Whether every index is below n <= 2^31. Its timing shows nothing else about them. */
 HX_INLINE int hx_all_below(const uint32_t *indices, size_t count, size_t n) {
-  uint32_t largest = 0;
-  for (size_t i = 0; i < count; i++) largest = indices[i] > largest ? indices[i] : largest;
-  return largest < n;
+  uint32_t signs = 0;
+  for (size_t i = 0; i < count; i++) signs |= indices[i] | ((uint32_t)n - 1 - indices[i]);
+  signs >>= 31;
+  HX_DECLASSIFY(&signs, sizeof signs, "an index out of range is refused");
+  return signs == 0;
 }
 
 #endif

@@ -1,0 +1,3 @@
+/* The kernels of helix-ot/core. */
+#include "deck/deck.h"
+#include "deck/paper.h"

@@ -1,0 +1,92 @@
+import { checkBytes } from '../arguments.js';
+import { bytesOf } from '../bytes.js';
+import type { CoreKernels } from '../kernels/generated/core.js';
+import { fillRandom } from '../random.js';
+import { checkBelowN, checkOutputs, checkShape, countTransfers, outputBytes, outputWords, retrieve, type Setup, type Shape, setupOutputs } from './batch.js';
+
+/** Setup draws about this many bytes of pads at a time, and picks from them while they are in cache. */
+const STEP_BYTES = 1 << 18;
+
+/** What the receiver makes in phase 2 of Helix: one number for each transfer in each. Either alone is uniform. */
+export interface HelixQuery {
+  senderShares: Uint32Array;
+  helperShares: Uint32Array;
+}
+
+/**
+ * Helix OT: the receiver gets one of n messages. Each phase does a batch of transfers, laid end to end, and writes to
+ * `out` if that is given. Pads and shares serve one transfer, and must never be used again.
+ */
+export interface Helix {
+  /** Phase 1, the receiver: draws n pads for each transfer, and keeps the one at its index. */
+  setup(indices: Uint32Array, out?: Partial<Setup>): Setup;
+  /** Phase 2, the receiver: splits each index into two shares. */
+  query(indices: Uint32Array, out?: Partial<HelixQuery>): HelixQuery;
+  /** Phase 3, the sender: masks its messages and swaps them by its share, for the helper. */
+  respond(messages: Uint8Array, pads: Uint8Array, senderShares: Uint32Array, out?: Uint8Array): Uint8Array;
+  /** Phase 4, the helper: the first message of the response swapped by its share, for the receiver. */
+  filter(response: Uint8Array, helperShares: Uint32Array, out?: Uint8Array): Uint8Array;
+  /** Phase 5, the receiver: removes the kept pads, which leaves the chosen messages. */
+  retrieve(filtered: Uint8Array, kept: Uint8Array, out?: Uint8Array): Uint8Array;
+}
+
+export function tbcs(kernels: CoreKernels, messages: Uint8Array, controls: Uint32Array, shape: Shape, out?: Uint8Array): Uint8Array {
+  const { n, length } = checkShape(shape);
+  const count = countTransfers('controls', controls, 1, { n, length });
+  checkBytes('messages', messages, count * n * length);
+  const swapped = outputBytes('out', out, messages.length, [messages, controls]);
+  checkBelowN('controls', kernels.tbcs(swapped, messages, controls, count, n, length));
+  return swapped;
+}
+
+export function helix(kernels: CoreKernels, given: Shape): Helix {
+  const shape = checkShape(given);
+  const { n, length } = shape;
+  const transferBytes = n * length;
+  return {
+    setup(indices, out = {}) {
+      const count = countTransfers('indices', indices, 1, shape);
+      const { pads, kept } = setupOutputs(out, count * transferBytes, count * length, indices);
+      const step = Math.ceil(STEP_BYTES / transferBytes);
+      for (let from = 0; from < count; from += step) {
+        const to = Math.min(count, from + step);
+        const drawn = fillRandom(pads.subarray(from * transferBytes, to * transferBytes));
+        const picked = kept.subarray(from * length, to * length);
+        checkBelowN('indices', kernels.pick(picked, drawn, indices.subarray(from, to), to - from, n, length));
+      }
+      return { pads, kept };
+    },
+
+    query(indices, out = {}) {
+      const count = countTransfers('indices', indices, 1, shape);
+      checkOutputs(out);
+      const senderShares = outputWords('out.senderShares', out.senderShares, count, [indices]);
+      const helperShares = outputWords('out.helperShares', out.helperShares, count, [indices, senderShares]);
+      for (let rest = senderShares; rest.length > 0; ) {
+        fillRandom(bytesOf(rest));
+        rest = rest.subarray(kernels.drawShares(rest, rest.length, n));
+      }
+      checkBelowN('indices', kernels.helixQuery(helperShares, indices, senderShares, count, n));
+      return { senderShares, helperShares };
+    },
+
+    respond(messages, pads, senderShares, out) {
+      const count = countTransfers('senderShares', senderShares, 1, shape);
+      checkBytes('messages', messages, count * transferBytes);
+      checkBytes('pads', pads, messages.length);
+      const response = outputBytes('out', out, messages.length, [messages, pads, senderShares]);
+      checkBelowN('senderShares', kernels.helixRespond(response, messages, pads, senderShares, count, n, length));
+      return response;
+    },
+
+    filter(response, helperShares, out) {
+      const count = countTransfers('helperShares', helperShares, 1, shape);
+      checkBytes('response', response, count * transferBytes);
+      const filtered = outputBytes('out', out, count * length, [response, helperShares]);
+      checkBelowN('helperShares', kernels.pick(filtered, response, helperShares, count, n, length));
+      return filtered;
+    },
+
+    retrieve: (filtered, kept, out) => retrieve(kernels, length, filtered, kept, out),
+  };
+}
