@@ -5,6 +5,12 @@
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)
 
+/* How many entries the filter takes between looks at the draws. */
+#define WINDOW 128
+
+/* The entry of the paper's 16-byte row. */
+#define NARROW_LEN (HX_BLOCK_LEN + HX_TAG_LEN)
+
 /* How many items ahead a gather asks for memory. */
 #define LOOKAHEAD 32
 
@@ -41,44 +47,48 @@ void hx_sort_draws(uint32_t *sorted, uint32_t *slots, uint32_t *scratch, const u
   hx_wipe(next, sizeof next);
 }
 
-/* 1 if the next draw is at this position, else 0, without a branch. With every slot filled it reads the last draw
- * again, and ignores it. */
-HX_INLINE uint32_t is_drawn(const uint32_t *sorted, uint32_t count, uint32_t filled, uint32_t position) {
-  const uint32_t waiting = hx_barrier(filled < count);
-  return hx_barrier(sorted[filled + waiting - (count > 0)] == position) & waiting;
-}
-
-HX_INLINE uint32_t keep_entries(uint8_t *kept, const uint32_t *sorted, uint32_t count, uint32_t filled,
-                                size_t entry_len, const uint8_t *entries, uint32_t first, uint32_t end) {
-  for (uint32_t position = first; position < end; position++, entries += entry_len) {
-    hx_copy_item(kept + filled * entry_len, entries, entry_len);
-    filled += is_drawn(sorted, count, filled, position);
+/* Copies len bytes of each entry from `first` to `end` to the free slot, and fills the slots of those that
+ * are drawn. Looking at the draws through a window that ends in a position no deck has keeps the test for the last slot
+ * out of the loop. */
+HX_INLINE uint32_t keep(uint8_t *kept, const uint32_t *sorted, uint32_t count, uint32_t filled, size_t entry_len,
+                        const uint8_t *bytes, size_t len, uint32_t first, uint32_t end) {
+  uint32_t window[WINDOW + 1];
+  const uint32_t size = (uint32_t)hx_min(count, WINDOW), last_start = count - size;
+  window[size] = UINT32_MAX;
+  for (uint32_t position = first; position < end;) {
+    const uint32_t start = hx_select(hx_mask_less(filled, last_start), filled, last_start);
+    memcpy(window, sorted + start, size * sizeof *window);
+    uint8_t *slots = kept + start * entry_len;
+    size_t next = filled - start;
+    for (const uint32_t stop = (uint32_t)hx_min(end, position + WINDOW); position < stop; position++, bytes += len) {
+      hx_copy_item(slots + next * entry_len, bytes, len);
+      next += hx_barrier(window[next] == position);
+    }
+    filled = start + (uint32_t)next;
   }
+  hx_wipe(window, sizeof window);
   return filled;
 }
 
 int hx_filter(uint8_t *kept, const uint32_t *sorted, size_t count, uint32_t filled, size_t entry_len,
               const uint8_t *bytes, size_t len, uint64_t offset) {
-  static const uint32_t no_draws[1];
   if (filled > count || offset + len > (uint64_t)HX_MAX_ROWS * entry_len) return HX_INVALID;
-  if (count == 0) sorted = no_draws;
   uint32_t position = (uint32_t)(offset / entry_len);
-  const size_t begun = offset % entry_len;
-  if (begun > 0) {
-    const size_t head_len = hx_min(len, entry_len - begun);
-    memcpy(kept + filled * entry_len + begun, bytes, head_len);
-    if (begun + head_len < entry_len) return (int)filled;
-    filled += is_drawn(sorted, count, filled, position++);
-    bytes += head_len;
-    len -= head_len;
+  const size_t begun = offset % entry_len, head_len = begun > 0 ? entry_len - begun : 0;
+  if (len < head_len) {
+    memcpy(kept + filled * entry_len + begun, bytes, len);
+    return (int)filled;
   }
-  const uint32_t end = position + (uint32_t)(len / entry_len);
-  if (entry_len == HX_BLOCK_LEN + HX_TAG_LEN)
-    filled = keep_entries(kept, sorted, count, filled, HX_BLOCK_LEN + HX_TAG_LEN, bytes, position, end);
-  else
-    filled = keep_entries(kept, sorted, count, filled, entry_len, bytes, position, end);
-  const size_t tail_len = len % entry_len;
-  if (tail_len > 0) memcpy(kept + filled * entry_len, bytes + len - tail_len, tail_len);
+  if (head_len > 0) {
+    filled = keep(kept + begun, sorted, count, filled, entry_len, bytes, head_len, position, position + 1);
+    position++;
+  }
+  const uint8_t *entries = bytes + head_len;
+  const uint32_t end = position + (uint32_t)((len - head_len) / entry_len);
+  const size_t tail_len = (len - head_len) % entry_len;
+  filled = entry_len == NARROW_LEN ? keep(kept, sorted, count, filled, NARROW_LEN, entries, NARROW_LEN, position, end)
+                                   : keep(kept, sorted, count, filled, entry_len, entries, entry_len, position, end);
+  memcpy(kept + filled * entry_len, bytes + len - tail_len, tail_len);
   return (int)filled;
 }
 

@@ -8,7 +8,7 @@
 #define HX_CACHE_LINE_LEN 64
 
 /* Loops `at` over the pieces of `step` bytes that cover len >= step bytes. */
-#define HX_EACH_PIECE(len, step)                                                                                   \
+#define HX_EACH_PIECE(len, step)                                                                                       \
   for (size_t end_ = 0, at = 0; end_ < (len); end_ += (step), at = hx_min(end_, (len) - (step)))
 
 HX_INLINE void hx_copy_item(uint8_t *out, const uint8_t *in, size_t len) {

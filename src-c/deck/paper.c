@@ -1,4 +1,5 @@
 #include "deck/paper.h"
+#include "backend/clmul.h"
 #include "deck/draw.h"
 #include "deck/helix.h"
 #include "deck/item.h"
@@ -7,6 +8,13 @@
 /* How many messages ahead a gather asks for memory. */
 #define LOOKAHEAD 32
 
+/* And how many blocks ahead a scan does. */
+#define SCAN_AHEAD 256
+
+/* The messages that a large swap takes at a time. */
+#define TILE 256
+_Static_assert(TILE <= HX_MAX_OBLIVIOUS_N, "a large swap has a whole tile");
+
 HX_INLINE int fits(size_t count, size_t each) { return (uint64_t)count * each <= HX_MAX_ROWS; }
 
 /* Whether a batch is within the limit, and its `each` numbers for a transfer are below n. */
@@ -14,7 +22,15 @@ static int is_valid(const uint32_t *numbers, size_t each, size_t count, size_t n
   return fits(count, n) && fits(count, each) && hx_all_below(numbers, count * each, n);
 }
 
-/* out[j] = messages[indices[j]], XOR pads[indices[j]] unless pads is null, in each transfer. */
+/* Writes the message at byte `from`, XOR its pad unless pads is null. */
+HX_INLINE void move(uint8_t *out, const uint8_t *messages, const uint8_t *pads, size_t from, size_t len) {
+  if (pads)
+    hx_xor_item(out, messages + from, pads + from, len);
+  else
+    hx_copy_item(out, messages + from, len);
+}
+
+/* Moves the t messages at the indices, in each transfer. */
 HX_INLINE void gather_sized(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *indices,
                             size_t count, size_t n, size_t t, size_t len) {
   for (size_t i = 0; i < count; i++, indices += t) {
@@ -24,17 +40,17 @@ HX_INLINE void gather_sized(uint8_t *out, const uint8_t *messages, const uint8_t
         hx_prefetch_item(messages + ahead, len);
         if (pads) hx_prefetch_item(pads + ahead, len);
       }
-      const size_t from = (i * n + indices[j]) * len;
-      if (pads) hx_xor_item(out, messages + from, pads + from, len);
-      else hx_copy_item(out, messages + from, len);
+      move(out, messages, pads, (i * n + indices[j]) * len, len);
     }
   }
 }
 
 static void gather(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *indices, size_t count,
                    size_t n, size_t t, size_t len) {
-  if (len == HX_BLOCK_LEN) gather_sized(out, messages, pads, indices, count, n, t, HX_BLOCK_LEN);
-  else gather_sized(out, messages, pads, indices, count, n, t, len);
+  if (len == HX_BLOCK_LEN)
+    gather_sized(out, messages, pads, indices, count, n, t, HX_BLOCK_LEN);
+  else
+    gather_sized(out, messages, pads, indices, count, n, t, len);
 }
 
 void hx_retrieve(uint8_t *out, const uint8_t *filtered, const uint8_t *kept, size_t len) {
@@ -45,6 +61,10 @@ void hx_retrieve(uint8_t *out, const uint8_t *filtered, const uint8_t *kept, siz
 
 int hx_draw_shares(uint32_t *words, size_t count, size_t n) {
   const uint32_t threshold = (0 - (uint32_t)n) % (uint32_t)n;
+  if (threshold == 0) {
+    for (size_t i = 0; i < count; i++) words[i] &= (uint32_t)n - 1;
+    return (int)count;
+  }
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     const uint64_t product = (uint64_t)words[i] * n;
@@ -59,7 +79,12 @@ int hx_draw_shares(uint32_t *words, size_t count, size_t n) {
 int hx_helix_query(uint32_t *helper_shares, const uint32_t *indices, const uint32_t *sender_shares, size_t count,
                    size_t n) {
   if (!is_valid(indices, 1, count, n) || !is_valid(sender_shares, 1, count, n)) return HX_INVALID;
-  for (size_t i = 0; i < count; i++)
+  size_t i = 0;
+  for (; i + HX_WORD_LANES <= count; i += HX_WORD_LANES) {
+    const hx_u32v index = (hx_u32v)hx_load_vector(indices + i), share = (hx_u32v)hx_load_vector(sender_shares + i);
+    hx_store_vector(helper_shares + i, (hx_u8v)hx_helix_position(index, n, share));
+  }
+  for (; i < count; i++)
     helper_shares[i] = hx_helix_position(hx_repeat_word(indices[i]), n, hx_repeat_word(sender_shares[i]))[0];
   return HX_OK;
 }
@@ -112,14 +137,34 @@ HX_INLINE void swap_obliviously(uint8_t *out, hx_block *columns, const uint8_t *
   hx_wipe(columns, 2 * n * sizeof *columns);
 }
 
-static void swap_by_address(uint8_t *out, const uint8_t *messages, const uint8_t *pads, uint32_t share, size_t n,
-                            size_t len) {
-  uint32_t indices[2048];
-  const size_t group = sizeof indices / sizeof *indices;
-  for (size_t first = 0; first < n; first += group) {
-    const size_t size = hx_min(group, n - first);
+/* The swap of two blocks, which is Supersonic OT's. */
+static void swap_pairs(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *shares,
+                       size_t count) {
+  const size_t len = HX_BLOCK_LEN;
+  for (size_t i = 0, at = 0; i < count; i++, at += 2 * len) {
+    const hx_block first = hx_load_block(messages + at) ^ hx_load_block(pads + at);
+    const hx_block second = hx_load_block(messages + at + len) ^ hx_load_block(pads + at + len);
+    const hx_block change = masked(first ^ second, hx_mask(shares[i]));
+    hx_store_block(out + at, first ^ change);
+    hx_store_block(out + at + len, second ^ change);
+  }
+}
+
+/* A tile of positions draws on about one tile of messages, scrambled in a way that defeats the processor's prefetching.
+ * So while it swaps one tile, this asks for the next in address order. */
+HX_INLINE void swap_by_address(uint8_t *out, const uint8_t *messages, const uint8_t *pads, uint32_t share, size_t n,
+                               size_t len) {
+  uint32_t indices[TILE];
+  const hx_u32v between_tiles = hx_repeat_word(share & ~(hx_helix_low_bits(n) & (TILE - 1)));
+  for (size_t first = 0; first < n; first += TILE) {
+    const size_t size = hx_min(TILE, n - first);
+    const size_t next = hx_min(hx_helix_index(hx_repeat_word(first + TILE), n, between_tiles)[0], n - TILE);
     hx_helix_order(indices, size, (uint32_t)first, n, share);
-    gather(out + first * len, messages, pads, indices, 1, n, size, len);
+    for (size_t j = 0; j < size; j++, out += len) {
+      __builtin_prefetch(messages + (next + j) * len);
+      if (pads) __builtin_prefetch(pads + (next + j) * len);
+      move(out, messages, pads, indices[j] * len, len);
+    }
   }
   hx_wipe(indices, sizeof indices);
 }
@@ -128,15 +173,18 @@ static void swap_by_address(uint8_t *out, const uint8_t *messages, const uint8_t
 int hx_helix_respond(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *shares, size_t count,
                      size_t n, size_t len) {
   if (!is_valid(shares, 1, count, n)) return HX_INVALID;
-  if (n == 2 && len == HX_BLOCK_LEN) {
-    hx_block columns[2 * 2];
-    swap_obliviously(out, columns, messages, pads, shares, count, 2, HX_BLOCK_LEN);
+  if (n == 2 && len == HX_BLOCK_LEN && pads) {
+    swap_pairs(out, messages, pads, shares, count);
   } else if (n <= HX_MAX_OBLIVIOUS_N) {
     hx_block columns[2 * HX_MAX_OBLIVIOUS_N];
     swap_obliviously(out, columns, messages, pads, shares, count, n, len);
   } else {
-    for (size_t i = 0, at = 0; i < count; i++, at += n * len)
-      swap_by_address(out + at, messages + at, pads ? pads + at : NULL, shares[i], n, len);
+    for (size_t i = 0, at = 0; i < count; i++, at += n * len) {
+      if (pads && len == HX_BLOCK_LEN)
+        swap_by_address(out + at, messages + at, pads + at, shares[i], n, HX_BLOCK_LEN);
+      else
+        swap_by_address(out + at, messages + at, pads ? pads + at : NULL, shares[i], n, len);
+    }
   }
   return HX_OK;
 }
@@ -145,30 +193,41 @@ int hx_tbcs(uint8_t *out, const uint8_t *messages, const uint32_t *shares, size_
   return hx_helix_respond(out, messages, NULL, shares, count, n, len);
 }
 
-HX_INLINE void pick_blocks(uint8_t *out, const uint8_t *messages, const uint32_t *indices, size_t count, size_t n) {
-  for (size_t i = 0; i < count; i++) {
-    hx_block picked = {0};
-    for (uint32_t j = 0; j < n; j++, messages += HX_BLOCK_LEN)
-      picked |= masked(hx_load_block(messages), hx_mask_equal(hx_barrier(j), indices[i]));
-    hx_store_block(out + i * HX_BLOCK_LEN, picked);
+/* ORs the message at `index` into out. An index from n on, which may have wrapped from below zero, picks nothing. */
+static void pick(uint8_t *out, const uint8_t *messages, uint32_t index, size_t n, size_t len) {
+  uint32_t j = 0;
+  if (len == HX_BLOCK_LEN) {
+    hx_u32v distance = hx_repeat_word(index), picked = {0};
+    for (uint32_t lane = 0; lane < HX_WORD_LANES; lane++) distance[lane] -= lane / 4;
+    for (; j + HX_BLOCK_LANES <= n; j += HX_BLOCK_LANES, distance -= HX_BLOCK_LANES) {
+      if (n - j > SCAN_AHEAD) __builtin_prefetch(messages + (j + SCAN_AHEAD) * len);
+      picked |= (hx_u32v)hx_load_vector(messages + j * len) & (hx_u32v)(distance == 0);
+    }
+    hx_store_block(out, hx_load_block(out) | hx_sum_blocks((hx_u64v)picked));
   }
-}
-
-static void pick_bytes(uint8_t *out, const uint8_t *messages, uint32_t index, size_t n, size_t len) {
-  memset(out, 0, len);
-  for (uint32_t j = 0; j < n; j++, messages += len)
-    hx_select_bytes(out, hx_mask_equal(hx_barrier(j), index), messages, out, len);
+  for (; j < n; j++) hx_select_bytes(out, hx_mask_equal(hx_barrier(j), index), messages + j * len, out, len);
 }
 
 int hx_pick(uint8_t *out, const uint8_t *messages, const uint32_t *indices, size_t count, size_t n, size_t len) {
   if (!is_valid(indices, 1, count, n)) return HX_INVALID;
-  if (len != HX_BLOCK_LEN) {
-    for (size_t i = 0; i < count; i++) pick_bytes(out + i * len, messages + i * n * len, indices[i], n, len);
-  } else if (n == 2) {
-    pick_blocks(out, messages, indices, count, 2);
+  if (n == 2 && len == HX_BLOCK_LEN) {
+    for (size_t i = 0; i < count; i++, messages += 2 * len) {
+      if (2 * (count - i) > SCAN_AHEAD) __builtin_prefetch(messages + SCAN_AHEAD * len);
+      const hx_block first = hx_load_block(messages), second = hx_load_block(messages + len);
+      hx_store_block(out + i * len, first ^ masked(first ^ second, hx_mask(indices[i])));
+    }
   } else {
-    pick_blocks(out, messages, indices, count, n);
+    memset(out, 0, count * len);
+    for (size_t i = 0; i < count; i++) pick(out + i * len, messages + i * n * len, indices[i], n, len);
   }
+  return HX_OK;
+}
+
+int hx_pick_from_part(uint8_t *out, const uint8_t *part, size_t size, uint32_t first, const uint32_t *index, size_t n,
+                      size_t len) {
+  if (!hx_all_below(index, 1, n)) return HX_INVALID;
+  if (first == 0) memset(out, 0, len);
+  pick(out, part, *index - first, size, len);
   return HX_OK;
 }
 
@@ -198,8 +257,18 @@ HX_INLINE int find_positions(uint32_t *positions, uint32_t *scratch, const uint3
     members += (uint32_t)__builtin_popcount(set[at]);
   }
   if (members != t) return HX_INVALID;
-  for (uint32_t position = 0; position < n; position++)
-    if (set_has(set, order[position])) by_rank[set_rank(set, order[position])] = position;
+  /* Members are listed first, since a branch on each would often be mispredicted. */
+  enum { LIST = 1024 };
+  uint32_t list[LIST];
+  for (size_t first = 0; first < n; first += LIST) {
+    size_t found = 0;
+    for (size_t position = first; position < hx_min(first + LIST, n); position++) {
+      list[found] = (uint32_t)position;
+      found += set_has(set, order[position]);
+    }
+    for (size_t j = 0; j < found; j++) by_rank[set_rank(set, order[list[j]])] = list[j];
+  }
+  hx_wipe(list, hx_min(LIST, n) * sizeof *list);
   for (size_t j = 0; j < t; j++) positions[j] = by_rank[set_rank(set, priorities[j])];
   return HX_OK;
 }

@@ -36,6 +36,11 @@ HX_KERNEL int hx_pick(HX_OUT(count *len) out, HX_SECRET HX_IN(count *n *len) mes
                       HX_SECRET HX_IN_WORDS(count) indices, size_t count, HX_RANGE(1, HX_MAX_ROWS) n,
                       HX_RANGE(1, HX_MAX_ROW_LEN) len);
 
+/* The same for one transfer that comes in parts, in order. This part is the `size` messages from `first` on. */
+HX_KERNEL int hx_pick_from_part(HX_INOUT(len) out, HX_SECRET HX_IN(size *len) part, HX_RANGE(0, HX_MAX_ROWS) size,
+                                uint32_t first, HX_SECRET HX_IN_WORDS(1) index, HX_RANGE(1, HX_MAX_ROWS) n,
+                                HX_RANGE(1, HX_MAX_ROW_LEN) len);
+
 /* Both protocols' last phase: out = filtered XOR kept. */
 HX_KERNEL void hx_retrieve(HX_OUT(len) out, HX_IN(len) filtered, HX_SECRET HX_IN(len) kept, size_t len);
 

@@ -2,7 +2,18 @@ import { checkBytes } from '../arguments.js';
 import { bytesOf } from '../bytes.js';
 import type { CoreKernels } from '../kernels/generated/core.js';
 import { fillRandom } from '../random.js';
-import { checkBelowN, checkOutputs, checkShape, countTransfers, outputBytes, outputWords, retrieve, type Setup, type Shape, setupOutputs } from './batch.js';
+import {
+  checkBelowN,
+  checkOutputs,
+  checkShape,
+  countTransfers,
+  outputBytes,
+  outputWords,
+  retrieve,
+  type Setup,
+  type Shape,
+  setupOutputs,
+} from './batch.js';
 
 /** Setup draws about this many bytes of pads at a time, and picks from them while they are in cache. */
 const STEP_BYTES = 1 << 18;
@@ -30,13 +41,41 @@ export interface Helix {
   retrieve(filtered: Uint8Array, kept: Uint8Array, out?: Uint8Array): Uint8Array;
 }
 
-export function tbcs(kernels: CoreKernels, messages: Uint8Array, controls: Uint32Array, shape: Shape, out?: Uint8Array): Uint8Array {
+export function tbcs(
+  kernels: CoreKernels,
+  messages: Uint8Array,
+  controls: Uint32Array,
+  shape: Shape,
+  out?: Uint8Array,
+): Uint8Array {
   const { n, length } = checkShape(shape);
   const count = countTransfers('controls', controls, 1, { n, length });
   checkBytes('messages', messages, count * n * length);
   const swapped = outputBytes('out', out, messages.length, [messages, controls]);
   checkBelowN('controls', kernels.tbcs(swapped, messages, controls, count, n, length));
   return swapped;
+}
+
+function drawSmallTransfers(kernels: CoreKernels, { n, length }: Required<Shape>, indices: Uint32Array, out: Setup) {
+  const step = Math.floor(STEP_BYTES / (n * length));
+  for (let from = 0; from < indices.length; from += step) {
+    const some = indices.subarray(from, from + step);
+    const pads = fillRandom(out.pads.subarray(from * n * length, (from + step) * n * length));
+    const kept = out.kept.subarray(from * length, (from + step) * length);
+    checkBelowN('indices', kernels.pick(kept, pads, some, some.length, n, length));
+  }
+}
+
+function drawLargeTransfers(kernels: CoreKernels, { n, length }: Required<Shape>, indices: Uint32Array, out: Setup) {
+  const step = Math.ceil(STEP_BYTES / length);
+  for (let i = 0; i < indices.length; i++) {
+    const [index, kept] = [indices.subarray(i, i + 1), out.kept.subarray(i * length, (i + 1) * length)];
+    for (let first = 0; first < n; first += step) {
+      const [start, size] = [(i * n + first) * length, Math.min(step, n - first)];
+      const pads = fillRandom(out.pads.subarray(start, start + size * length));
+      checkBelowN('indices', kernels.pickFromPart(kept, pads, size, first, index, n, length));
+    }
+  }
 }
 
 export function helix(kernels: CoreKernels, given: Shape): Helix {
@@ -47,13 +86,8 @@ export function helix(kernels: CoreKernels, given: Shape): Helix {
     setup(indices, out = {}) {
       const count = countTransfers('indices', indices, 1, shape);
       const { pads, kept } = setupOutputs(out, count * transferBytes, count * length, indices);
-      const step = Math.ceil(STEP_BYTES / transferBytes);
-      for (let from = 0; from < count; from += step) {
-        const to = Math.min(count, from + step);
-        const drawn = fillRandom(pads.subarray(from * transferBytes, to * transferBytes));
-        const picked = kept.subarray(from * length, to * length);
-        checkBelowN('indices', kernels.pick(picked, drawn, indices.subarray(from, to), to - from, n, length));
-      }
+      const draw = transferBytes > STEP_BYTES ? drawLargeTransfers : drawSmallTransfers;
+      draw(kernels, shape, indices, { pads, kept });
       return { pads, kept };
     },
 

@@ -2,7 +2,18 @@ import { checkBytes, checkInteger } from '../arguments.js';
 import { bytesOf, wipe } from '../bytes.js';
 import type { CoreKernels } from '../kernels/generated/core.js';
 import { fillRandom } from '../random.js';
-import { checkBelowN, checkOutputs, checkShape, countTransfers, outputBytes, outputWords, retrieve, type Setup, type Shape, setupOutputs } from './batch.js';
+import {
+  checkBelowN,
+  checkOutputs,
+  checkShape,
+  countTransfers,
+  outputBytes,
+  outputWords,
+  retrieve,
+  type Setup,
+  type Shape,
+  setupOutputs,
+} from './batch.js';
 
 /** How many random words the shuffle draws at a time. */
 const SHUFFLE_WORDS = 1 << 14;

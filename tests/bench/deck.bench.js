@@ -87,7 +87,8 @@ async function drawn(count, rowBytes) {
       sort: () => kernels.sortDraws(sorted, slots, scratch, positions, count),
       gather: () => kernels.gather(gathered, slots, count, entries, count, entryBytes),
       open: () => {
-        if (kernels.open(rows, entries, indices, indices, count, rowBytes, padKey, tagKey) < 0) throw new Error('bad tag');
+        if (kernels.open(rows, entries, indices, indices, count, rowBytes, padKey, tagKey) < 0)
+          throw new Error('bad tag');
       },
     };
     results.push(...(await besideCopy(backend, 'ns/draw', count, () => gathered.set(entries), contestants)));

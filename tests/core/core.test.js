@@ -35,7 +35,9 @@ function literalTbcs(control, messages) {
 
 function distinctBelow(t, n) {
   const keys = numbersBelow(n, 2 ** 32);
-  return range(n).sort((a, b) => keys[a] - keys[b]).slice(0, t);
+  return range(n)
+    .sort((a, b) => keys[a] - keys[b])
+    .slice(0, t);
 }
 
 function checkHelix(core, n, length, count) {
@@ -95,6 +97,8 @@ describe.each(BACKENDS)('the core on %s', async (backend) => {
     fc.assert(fc.property(fc.integer({ min: 1, max: 70 }), lengths, fc.nat(9), check), runs);
     for (const n of [1023, 1024, 1025, 2048, 2049, 6144]) for (const length of [5, 16]) check(n, length, 2);
     check(2, 16, 8193);
+    check(70, 4099, 2);
+    check(16_387, 16, 1);
   });
 
   test('each phase of Priority agrees with the literal model', () => {
@@ -189,7 +193,9 @@ describe('what one party sees of a fixed choice', async () => {
     const tally = {};
     for (const outcome of outcomes) tally[outcome] = (tally[outcome] ?? 0) + 1;
     const fair = outcomes.length / kinds;
-    expect(Object.values(tally).map((seen) => Math.abs(seen - fair) < 5 * Math.sqrt(fair))).toEqual(Array(kinds).fill(true));
+    expect(Object.values(tally).map((seen) => Math.abs(seen - fair) < 5 * Math.sqrt(fair))).toEqual(
+      Array(kinds).fill(true),
+    );
   }
 
   test.each([2, 6, 7])('each Helix share is uniform below %i', (n) => {
