@@ -1,0 +1,15 @@
+/**
+ * Experimental. Dark Matter is only a weak PRF, and every protocol here is semi-honest: a client that skips the input
+ * hash recovers the key in about ten queries. Read docs/prf.md before relying on it.
+ * @module
+ */
+
+export type { Channel } from '../channel/channel.js';
+export { channelPair } from '../channel/pair.js';
+export { OtError } from '../errors.js';
+export { type DarkMatter, darkMatter } from './dark-matter.js';
+export type { Input } from './hashes.js';
+export { type DarkMatterKey, generateKey } from './key.js';
+export type { Params } from './params.js';
+export { type DealOptions, dealShares, type SharedProtocol } from './shared/deal.js';
+export { type SharedDarkMatter, sharedDarkMatter } from './shared/party.js';

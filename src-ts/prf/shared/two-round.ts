@@ -1,0 +1,49 @@
+// The protocol of Dinur, Goldfeder, Halevi, Ishai, Kelkar, Sharma and Zaverucha (Crypto 2021). The parties open the key
+// and the input under masks R and r, and then w under a mask f, of which they also hold shares mod 3.
+import { wipe } from '../../bytes.js';
+import { fillRandom, randomBytes } from '../../random.js';
+import { packedBytes } from '../params.js';
+import { sections } from '../sections.js';
+import { exchange, type Protocol } from './protocol.js';
+
+/** XOR shares of R, of r and of s = T(R)r XOR f, and a packed share mod 3 of f. `size` is n bits for each item. */
+function layout(dealt: Uint8Array, size: number) {
+  const [R, r, s, g] = sections(dealt, 2 * size, size, size);
+  return { R, r, s, g, masks: dealt.subarray(0, 3 * size), bits: dealt.subarray(0, 4 * size) };
+}
+
+export const twoRound: Protocol = {
+  dealtBytes: ({ bytes, bits }) => 4 * bytes + packedBytes(bits),
+
+  deal(suite, count, first, second) {
+    const size = count * suite.bytes;
+    const [one, two] = [layout(first, size), layout(second, size)];
+    const [f, g] = [randomBytes(size), suite.randomTrits(count)];
+    // Party 2's part holds the whole values until party 1's shares are taken out.
+    fillRandom(two.masks);
+    two.s.set(f);
+    suite.addProduct(two.s, two.R, two.r);
+    suite.xor(two.bits, fillRandom(one.bits));
+    const [g1, g2] = [suite.pack(g), suite.pack(suite.complement(g, f))];
+    one.g.set(g1);
+    two.g.set(g2);
+    wipe(f, g, g1, g2);
+  },
+
+  isWellFormed: (suite, count, dealt) => suite.isWellPacked(layout(dealt, count * suite.bytes).g),
+
+  async evaluate({ suite, matrix, peer, first, key, x, dealt, greet, secret }) {
+    const { R, r, s, g, masks } = layout(dealt, x.length);
+    suite.xorKey(R, key);
+    suite.xor(r, x);
+    const [maskedKeys, maskedInputs] = sections(suite.xor(await greet(masks), masks), R.length);
+    suite.xorKey(R, key); // Back to this party's share of the mask.
+
+    // Over both parties, T(k XOR R)x XOR T(R)(x XOR r) XOR s is T(k)x XOR f.
+    suite.addProduct(s, maskedKeys, x);
+    suite.addProduct(s, R, maskedInputs);
+    const opened = suite.xor(await exchange(peer, s), s);
+
+    return matrix.timesTrits(suite.convert(secret(suite.unpack(g)), opened, first));
+  },
+};

@@ -1,0 +1,267 @@
+import { createHash } from 'node:crypto';
+import fc from 'fast-check';
+import { channelPair, darkMatter, dealShares, sharedDarkMatter } from 'helix-ot/prf';
+import { describe, expect, test, vi } from 'vitest';
+import { BACKENDS } from '../support/backends.js';
+import { hex, misaligned, seeded } from '../support/bytes.js';
+import { reseed } from '../support/fixed-random.js';
+import * as m from './model.js';
+import { codeOf, FAULTS, faultAt, flip, tappedPair } from './tamper.js';
+
+vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
+
+const PROTOCOLS = ['two-round', 'four-round'];
+const TRANSCRIPTS = {
+  'two-round': 'a44940415b371c218f4b2ec5fd4d94abc86bb91c9e08bd8b2ed325f17701f242',
+  'four-round': 'c60b788e98b7b4af2ebcf79d84cf2ad63311237c817b7df5d01efd6ad30eb219',
+};
+const SETTINGS_BYTES = 42;
+const DEAL_HEADER_BYTES = 40;
+
+async function setUp({ protocol, params = 'DM384', backend, count = 2 }) {
+  const random = seeded(`${params} ${count}`);
+  const bytes = Number(params.slice(2)) / 8;
+  const id = random(32);
+  const keys = [0, 1].map(() => random(2 * bytes));
+  const inputs = [0, 1].map(() => misaligned(random(count * bytes)));
+  const parties = await Promise.all(keys.map((key) => sharedDarkMatter({ key, id, params, backend })));
+  const deal = async () => (await dealShares(count, { protocol, params, backend })).map(misaligned);
+  const start = (channels, dealt, options) =>
+    parties.map((party, i) => party.weak(channels[i], inputs[i], dealt[i], options));
+  const plain = (await darkMatter({ key: m.xor(...keys), id, params })).weak(m.xor(...inputs));
+  return { id, keys, inputs, parties, deal, start, plain };
+}
+
+/** Runs a batch. A message's round is one more than that of the latest message that its sender had read. */
+async function record({ start }, dealt) {
+  const [sent, read] = [
+    [[], []],
+    [0, 0],
+  ];
+  const channels = tappedPair((bytes, side) => {
+    sent[side].push({ bytes, round: (sent[1 - side][read[side] - 1]?.round ?? 0) + 1 });
+    return [bytes];
+  }).map((end, side) => ({ ...end, receive: (signal) => end.receive(signal).finally(() => read[side]++) }));
+  const shares = await Promise.all(start(channels, dealt));
+  const bodies = sent.map((all) => all.map(({ bytes }, i) => bytes.subarray(i === 0 ? SETTINGS_BYTES : 0)));
+  return { shares, sent, bodies };
+}
+
+describe.each(PROTOCOLS)('%s', (protocol) => {
+  describe.each(m.SETS)('%s', (params) => {
+    test.each(BACKENDS)('shares reconstruct to the plain PRF on %s', async (backend) => {
+      for (const count of backend === 'js' ? [0, 1, 25] : [0, 1, 7, 8, 9, 33, 127, 128, 129, 1025]) {
+        const { parties, deal, start, plain } = await setUp({ protocol, params, backend, count });
+        const shares = await Promise.all(start(channelPair(), await deal()));
+        expect(hex(parties[0].reconstruct(...shares))).toBe(hex(plain));
+      }
+    });
+
+    test('takes the published rounds and bits', async () => {
+      const count = 3;
+      const setting = await setUp({ protocol, params, count });
+      const dealt = await setting.deal();
+      const bitsEach = (parts) => (8 * m.join(parts).length) / count;
+      const dealtBits = dealt.map((bytes) => bitsEach([bytes.subarray(DEAL_HEADER_BYTES)]));
+      const { sent, bodies } = await record(setting, dealt);
+      const n = Number(params.slice(2));
+      const rounds = sent.map((all) => all.map(({ round }) => round).join());
+      if (protocol === 'two-round') {
+        expect(rounds).toEqual(['1,2', '1,2']);
+        expect(bodies.map(bitsEach)).toEqual([4 * n, 4 * n]);
+        expect(dealtBits).toEqual(Array(2).fill(4 * n + 8 * Math.ceil(n / 5)));
+      } else {
+        expect(rounds).toEqual(['1,2,4', '1,2,3']);
+        expect(bitsEach(bodies.flat())).toBe(13 * n);
+        expect(dealtBits[0] + dealtBits[1]).toBe(17 * n);
+      }
+    });
+  });
+
+  test.each(BACKENDS)('the transcript is pinned on %s', async (backend) => {
+    const setting = await setUp({ protocol, backend, count: 3 });
+    reseed(protocol);
+    const dealt = await setting.deal();
+    const hash = createHash('sha256').update(m.join(dealt));
+    const { sent, shares } = await record(setting, dealt);
+    hash.update(m.join([...sent.flat().map(({ bytes }) => bytes), ...shares]));
+    expect(hash.digest('hex')).toBe(TRANSCRIPTS[protocol]);
+  });
+
+  const messages = [0, 1].flatMap((side) => (protocol === 'two-round' ? [0, 1] : [0, 1, 2]).map((i) => [side, i]));
+
+  describe.each(messages)("side %i's message %i", (side, number) => {
+    test.each(Object.keys(FAULTS))('%s: both parties settle, and wipe their deals', async (fault) => {
+      const { deal, start } = await setUp({ protocol });
+      const dealt = await deal();
+      const channels = tappedPair(faultAt(side, number, FAULTS[fault]));
+      const codes = await Promise.all(start(channels, dealt, { timeoutMs: 30 }).map(codeOf));
+      if (fault === 'stalled') expect(codes[1 - side]).toMatch(/TIMEOUT|CLOSED|BAD_MESSAGE|VERSION/);
+      else expect(codes[1 - side]).toBe(fault === 'killed' ? 'CLOSED' : 'BAD_MESSAGE');
+      expect(codes[side]).toMatch(/ok|CLOSED|TIMEOUT/);
+      expect(m.join(dealt).some(Boolean)).toBe(false);
+    });
+
+    test('corrupted: nobody notices, the shares stay well formed, and only that item is wrong', async () => {
+      const { parties, deal, start, plain } = await setUp({ protocol });
+      const channels = tappedPair(faultAt(side, number, (message) => flip(message.length - 1, 0xff)(message)));
+      const y = parties[0].reconstruct(...(await Promise.all(start(channels, await deal()))));
+      expect(y.subarray(0, 22)).toEqual(plain.subarray(0, 22));
+      expect(y.subarray(22)).not.toEqual(plain.subarray(22));
+    });
+  });
+
+  test('a change to any byte of the settings is refused', async () => {
+    const { deal, start } = await setUp({ protocol });
+    for (let at = 0; at < SETTINGS_BYTES; at++) {
+      const codes = await Promise.all(start(tappedPair(faultAt(0, 0, flip(at, 1))), await deal()).map(codeOf));
+      expect(codes).toEqual(['CLOSED', at === 0 ? 'VERSION' : 'UNSUPPORTED']);
+    }
+  });
+
+  test('a channel that holds messages, and blocks until they are read, changes nothing', async () => {
+    const { parties, deal, start, plain } = await setUp({ protocol });
+    const held = [[], []];
+    const channels = channelPair().map((end, side) => ({
+      ...end,
+      send: (message) => new Promise((taken) => held[side].push({ message, taken }) && end.send(Uint8Array.of(0))),
+      async receive(signal) {
+        await end.receive(signal);
+        const { message, taken } = held[1 - side].shift();
+        taken();
+        await new Promise((resolve) => setTimeout(resolve, 2));
+        return message.slice();
+      },
+    }));
+    expect(parties[0].reconstruct(...(await Promise.all(start(channels, await deal()))))).toEqual(plain);
+  });
+});
+
+describe('against the model', () => {
+  const cut = (bytes, size, ...widths) => {
+    let at = 0;
+    return widths.map((width) => {
+      at += width * size;
+      return bytes.slice(at - width * size, at);
+    });
+  };
+
+  test.each(m.SETS)('two-round messages and shares at %s', async (params) => {
+    const setting = await setUp({ protocol: 'two-round', params, count: 1 });
+    const { n, bytes, toeplitz, compress } = m.model(params, setting.id);
+    const dealt = await setting.deal();
+    const parts = dealt.map((all) => cut(all.subarray(DEAL_HEADER_BYTES), bytes, 2, 1, 1, 2));
+    const [R, r, s, packed] = [0, 1, 2, 3].map((section) => parts.map((part) => part[section]));
+    const g = packed.map((each) => m.readTrits(each, n));
+    expect(m.add(...g)).toEqual(m.toBits(m.xor(...s, toeplitz(m.xor(...R), m.xor(...r)))));
+
+    const { bodies, shares } = await record(setting, dealt);
+    const [k, x] = [setting.keys, setting.inputs];
+    const second = [0, 1].map((i) => m.xor(toeplitz(m.xor(...k, ...R), x[i]), toeplitz(R[i], m.xor(...x, ...r)), s[i]));
+    const w = m.toBits(m.xor(...second));
+    for (const i of [0, 1]) {
+      expect(bodies[i]).toEqual([m.join([m.xor(k[i], R[i]), m.xor(x[i], r[i])]), second[i]]);
+      expect(shares[i]).toEqual(m.toPlanes(compress(w.map((bit, j) => (bit * (1 - i) + g[i][j] * (1 + bit)) % 3))));
+    }
+  });
+
+  test.each(m.SETS)('four-round messages and shares at %s', async (params) => {
+    const setting = await setUp({ protocol: 'four-round', params, count: 1 });
+    const { n, bytes, toeplitz, compress } = m.model(params, setting.id);
+    const dealt = await setting.deal();
+    const parts = dealt.map((all) => cut(all.subarray(DEAL_HEADER_BYTES), bytes, 2, 1, 1, 1));
+    const [R, p, r, q] = [0, 1, 2, 3].map((section) => parts.map((part) => part[section]));
+    const [, ...pads] = cut(dealt[0].subarray(DEAL_HEADER_BYTES), bytes, 5, 2, 2);
+    const [, c, chosenPad] = cut(dealt[1].subarray(DEAL_HEADER_BYTES), bytes, 5, 1, 2);
+    const values = (planes) => m.fromPlanes(planes, n);
+    const pick = (pair, bits) => bits.map((bit, j) => pair[bit][j]);
+    expect(values(chosenPad)).toEqual(pick(pads.map(values), m.toBits(c)));
+
+    const { bodies, shares } = await record(setting, dealt);
+    const [k, x] = [setting.keys, setting.inputs];
+    const w = [0, 1].map((i) => {
+      expect(q[i]).toEqual(m.xor(toeplitz(R[1 - i], r[i]), p[1 - i]));
+      expect(bodies[i][0]).toEqual(m.xor(x[i], r[i]));
+      const [[ownKey, ownH], [otherKey, otherH]] = [i, 1 - i].map((side) => cut(bodies[side][1], bytes, 2, 1));
+      expect(ownKey).toEqual(m.xor(k[i], R[i]));
+      const b = m.xor(ownH, toeplitz(R[i], bodies[1 - i][0]), p[i]);
+      expect(new Set(b).size).toBeGreaterThan(bytes / 2);
+      return m.xor(toeplitz(k[i], x[i]), b, toeplitz(otherKey, x[i]), otherH, q[i]);
+    });
+    expect(bodies[1][2]).toEqual(m.xor(w[1], c));
+    const offers = m.split(bodies[0][2], 2 * bytes).map((offer, v) => {
+      const which = m.toBits(bodies[1][2]).map((e) => e ^ v);
+      return m.xor(values(offer), pick(pads.map(values), which));
+    });
+    const z = m.subtract(m.toBits(w[0]), offers[0]);
+    expect(new Set(z)).toEqual(new Set([0, 1, 2]));
+    expect(m.add(offers[1], z)).toEqual(m.toBits(w[0]).map((bit) => 1 - bit));
+    expect(shares).toEqual([z, pick(offers, m.toBits(w[1]))].map((share) => m.toPlanes(compress(share))));
+  });
+});
+
+test('parties that differ in their deal, protocol or id fail at once, and say in what', async () => {
+  const { keys, inputs, parties, deal } = await setUp({});
+  const stranger = await sharedDarkMatter({ key: keys[1], id: new Uint8Array(32) });
+  const cases = [
+    [/"dealt"/, parties[1], async () => (await deal())[1]],
+    [/"protocol"/, parties[1], async () => (await dealShares(2, { protocol: 'four-round' }))[1]],
+    [/"id"/, stranger, (dealt) => dealt[1]],
+    [/same role/, parties[1], (dealt) => dealt[0].slice()],
+  ];
+  for (const [message, other, part] of cases) {
+    const [dealt, channels] = [await deal(), channelPair()];
+    const otherDealt = await part(dealt);
+    const runs = [parties[0].weak(channels[0], inputs[0], dealt[0]), other.weak(channels[1], inputs[1], otherDealt)];
+    await Promise.all(runs.map((run) => expect(run).rejects.toThrow(message)));
+  }
+});
+
+test('a deal serves once, even while its run is under way, and a silent peer can be given up on', async () => {
+  const { inputs, parties, deal } = await setUp({});
+  const [dealt, other] = await deal();
+  const stop = new AbortController();
+  const running = parties[0].weak(channelPair()[0], inputs[0], dealt, { signal: stop.signal });
+  const again = () => expect(parties[0].weak(channelPair()[0], inputs[0], dealt)).rejects.toThrow(/one batch only/);
+  await again();
+  stop.abort('enough');
+  await expect(running).rejects.toBe('enough');
+  await again();
+  expect(await codeOf(parties[1].weak(channelPair()[0], inputs[1], other, { timeoutMs: 5 }))).toBe('TIMEOUT');
+});
+
+test('bad arguments are named, and leave the deal unspent', async () => {
+  const { inputs, parties, deal, start, plain } = await setUp({});
+  const [dealt, channels] = [await deal(), channelPair()];
+  const call = (x, bytes, options) => parties[0].weak(channels[0], x, bytes, options);
+  await expect(call(inputs[0].subarray(1), dealt[0])).rejects.toThrow(/multiple of 48/);
+  await expect(call(inputs[0].subarray(48), dealt[0])).rejects.toThrow(/for 2 inputs, not 1/);
+  await expect(call(inputs[0], dealt[0].subarray(0, -1))).rejects.toThrow(/bytes long/);
+  await expect(call(inputs[0], dealt[0].slice().fill(243, -1))).rejects.toThrow(/malformed trits/);
+  await expect(call(inputs[0], (await dealShares(2, { params: 'DM256' }))[0])).rejects.toThrow(/not for DM384/);
+  await expect(call(inputs[0], dealt[0], { signal: AbortSignal.abort('no') })).rejects.toBe('no');
+  await expect(parties[0].weak({}, inputs[0], dealt[0])).rejects.toThrow(/must be a Channel/);
+  await expect(dealShares(65_537)).rejects.toThrow(/count must be/);
+  await expect(dealShares(1, { protocol: 'one-round' })).rejects.toThrow(/protocol must be/);
+  const shares = await Promise.all(start(channels, dealt));
+  expect(parties[0].reconstruct(...shares)).toEqual(plain);
+  expect(() => parties[0].reconstruct(shares[0], shares[1].subarray(22))).toThrow(/other must be 44 bytes/);
+  expect(() => parties[0].reconstruct(shares[0], new Uint8Array(44).fill(1))).toThrow(/malformed trits/);
+  expect(() => parties[0].reconstruct(shares[0], new Uint8Array(44).fill(2, -1))).toThrow(/malformed trits/);
+});
+
+test('a mangled deal is refused as a bad argument, or reaches the channel', async () => {
+  const { inputs, parties, deal } = await setUp({});
+  const [dealt] = await deal();
+  const edits = fc.array(fc.tuple(fc.oneof(fc.nat(7), fc.nat(dealt.length - 1)), fc.nat(255)), { maxLength: 3 });
+  const lengths = fc.oneof(fc.constant(dealt.length), fc.nat(dealt.length));
+  const [closed] = channelPair();
+  closed.close();
+  const property = fc.asyncProperty(edits, lengths, async (changes, length) => {
+    const mangled = dealt.slice(0, length);
+    for (const [at, byte] of changes) mangled[at] = byte;
+    const outcome = await codeOf(parties[0].weak(closed, inputs[0], mangled));
+    expect(String(outcome)).toMatch(/^CLOSED$|^RangeError: dealt /);
+  });
+  await fc.assert(property, { seed: 6, numRuns: 300 });
+});
