@@ -100,9 +100,9 @@ class Header {
 
 const unclosedQuote = (line: number) => badFile(`a quote in the row at line ${line} is not closed; ${QUOTE_ADVICE}`);
 
-/** A lone quote swallows rows up to the next quote in the file. The parser then leaves both in the cell. */
-const swallowsRows = (cell: string): boolean =>
-  cell[0] === '"' && /[\r\n]/.test(cell) && cell.split('"').length % 2 === 0;
+/** A lone quote swallows rows up to the next quote in the file, into a cell that the file does not spell properly. */
+const swallowsRows = (cell: string, raw: string): boolean =>
+  /[\r\n]/.test(cell) && !raw.includes(`"${cell.replaceAll('"', '""')}"`);
 
 export async function readDelimited(text: Text, draft: Draft, usual: string, options: DelimitedOptions): Promise<void> {
   const input = new Lookahead(text);
@@ -115,9 +115,10 @@ export async function readDelimited(text: Text, draft: Draft, usual: string, opt
   let header: Header | undefined;
   /** Text given to the parser since it last finished a row. */
   let span = 0;
-  const onRow = (cells: string[]): null => {
+  const onRow = (row: unknown): null => {
+    const { record: cells, raw } = row as { record: string[]; raw: string };
     const lines = linesOf(cells);
-    if (lines > 1 && cells.some(swallowsRows)) throw unclosedQuote(line);
+    if (lines > 1 && cells.some((cell) => swallowsRows(cell, raw))) throw unclosedQuote(line);
     if (widthOf(cells) > 0) {
       const isHeader = !header && options.headerLine !== 0;
       header ??= new Header(cells, line, options);
@@ -136,7 +137,10 @@ export async function readDelimited(text: Text, draft: Draft, usual: string, opt
   }
 
   try {
-    await pipeline(bounded, parse({ ...parserOptions(delimiter, spaced, options.quotes), on_record: onRow }).resume());
+    await pipeline(
+      bounded,
+      parse({ ...parserOptions(delimiter, spaced, options.quotes), raw: true, on_record: onRow }).resume(),
+    );
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     // The parser's own messages quote the file.

@@ -94,7 +94,7 @@ function tryDelimiter(sample: string, delimiter: string, { key, headerLine, quot
   if (rows.length === 0) return { delimiter, headerLine: 1, spaced: false, columns: 0, score: [0, 0, 0] };
   const locate = () => (headerLine === undefined ? findHeader(rows, key) : 0);
   let at = locate();
-  const spaced = rows[at].width > 1 && rows[at].cells.slice(1, rows[at].width).every((cell) => cell.startsWith(' '));
+  const spaced = rows[at].width > 1 && rows.slice(at).every(({ cells }) => !cells[1] || cells[1].startsWith(' '));
   if (spaced) {
     const respaced = sampleRows(sample, parserOptions(delimiter, true, quotes));
     if (respaced.length > 0) [rows, at] = [respaced, 0];

@@ -8,12 +8,12 @@ const LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|[ \t\r\n]+/gs;
 const NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")|-?\d[\d.eE+-]*/gs;
 const MEMBER_NAME = /^("[^"\\]*(?:\\.[^"\\]*)*")[ \t\r\n]*:/s;
 
-function parse(json: string, line: number, advice = ''): unknown {
+function parse(draft: Draft, json: string, line: number, advice = ''): unknown {
   try {
     return JSON.parse(json);
   } catch {
     // The engine's message would quote the record.
-    throw badFile(`the value that starts on line ${line} is not valid JSON${advice}`);
+    throw badFile(`the value that starts on line ${line} (position ${draft.records.count}) is not valid JSON${advice}`);
   }
 }
 
@@ -37,7 +37,7 @@ function keyOf(row: unknown, json: string, key: string, line: number): string {
 }
 
 function addRow(draft: Draft, json: string, line: number, key?: string, advice?: string): void {
-  const row = parse(json, line, advice);
+  const row = parse(draft, json, line, advice);
   draft.add(compact(json), key === undefined ? undefined : keyOf(row, json, key, line), line);
 }
 
@@ -45,8 +45,8 @@ function addMember(draft: Draft, member: string, line: number): void {
   const [head, name] = MEMBER_NAME.exec(member) ?? [];
   if (!head) throw badFile(`the member that starts on line ${line} is not valid JSON`);
   const json = member.slice(head.length);
-  parse(json, line);
-  draft.add(compact(json), checkKeyText(parse(name, line) as string, line), line);
+  parse(draft, json, line);
+  draft.add(compact(json), checkKeyText(parse(draft, name, line) as string, line), line);
 }
 
 export function readJsonLines(text: Text, draft: Draft, key?: string): Promise<void> {
