@@ -50,48 +50,58 @@ static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *poi
   return status;
 }
 
-int hx_x25519(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
+/* Up to HX_CURVE_CHUNK items: multiples of the points, or without points of the generator. */
+static int ristretto_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *points, const hx_table *generator,
+                           size_t first, size_t count) {
+  struct {
+    hx_points halves[HX_CURVE_CHUNK / HX_LANES];
+    uint8_t halved[HX_LANES][HX_SCALAR_LEN];
+  } work;
   int status = HX_OK;
-  for (size_t at = 0; at < count && status == HX_OK; at += HX_CURVE_CHUNK)
-    status = x25519_chunk(out, scalars, points, NULL, at, hx_min(HX_CURVE_CHUNK, count - at));
+  for (size_t at = first; at < first + count && status == HX_OK; at += HX_LANES) {
+    const size_t lanes = hx_min(HX_LANES, first + count - at);
+    hx_points *half = &work.halves[(at - first) / HX_LANES];
+    for (size_t lane = 0; lane < lanes; lane++)
+      hx_scalar_halve(work.halved[lane], scalars + (at + lane) * HX_SCALAR_LEN);
+    uint32_t invalid = 0;
+    if (points) {
+      invalid = hx_ristretto_decode(half, points + at * HX_POINT_LEN, HX_POINT_LEN, lanes);
+      hx_points_mul(half, half, (uint8_t *)work.halved, HX_SCALAR_LEN, lanes);
+    } else {
+      hx_table_mul(half, generator, (uint8_t *)work.halved, HX_SCALAR_LEN, lanes);
+    }
+    status = refuse_first(at, invalid, hx_ristretto_identities(half, lanes));
+  }
+  if (status == HX_OK) hx_ristretto_encode_doubles(out + first * HX_POINT_LEN, HX_POINT_LEN, count, work.halves);
+  hx_wipe(&work, sizeof work);
+  return status;
+}
+
+/* Runs one of the two above on each chunk of a batch. */
+static int in_chunks(__typeof__(x25519_chunk) *run, uint8_t *out, const uint8_t *scalars, const uint8_t *points,
+                     const uint32_t *generator, size_t count) {
+  int status = HX_OK;
+  for (size_t first = 0; first < count && status == HX_OK; first += HX_CURVE_CHUNK) {
+    status = run(out, scalars, points, (const hx_table *)generator, first, hx_min(HX_CURVE_CHUNK, count - first));
+  }
   hx_curve_wipe_stack();
   return status;
+}
+
+int hx_x25519(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
+  return in_chunks(x25519_chunk, out, scalars, points, NULL, count);
 }
 
 void hx_x25519_base(uint8_t *out, const uint8_t *scalars, const uint32_t *generator, size_t count) {
-  for (size_t at = 0; at < count; at += HX_CURVE_CHUNK)
-    x25519_chunk(out, scalars, NULL, (const hx_table *)generator, at, hx_min(HX_CURVE_CHUNK, count - at));
-  hx_curve_wipe_stack();
-}
-
-/* Multiplies the points, or without points the generator. */
-static int ristretto_mul(uint8_t *out, const uint8_t *scalars, const uint8_t *points, const hx_table *generator,
-                         size_t count) {
-  hx_points product;
-  int status = HX_OK;
-  for (size_t at = 0; at < count && status == HX_OK; at += HX_LANES) {
-    const size_t lanes = hx_min(HX_LANES, count - at);
-    uint32_t invalid = 0;
-    if (points) {
-      invalid = hx_ristretto_decode(&product, points + at * HX_POINT_LEN, HX_POINT_LEN, lanes);
-      hx_points_mul(&product, &product, scalars + at * HX_SCALAR_LEN, HX_SCALAR_LEN, lanes);
-    } else {
-      hx_table_mul(&product, generator, scalars + at * HX_SCALAR_LEN, HX_SCALAR_LEN, lanes);
-    }
-    status = refuse_first(at, invalid, hx_ristretto_identities(&product, lanes));
-    hx_ristretto_encode(out + at * HX_POINT_LEN, HX_POINT_LEN, lanes, &product);
-  }
-  hx_wipe(&product, sizeof product);
-  hx_curve_wipe_stack();
-  return status;
+  in_chunks(x25519_chunk, out, scalars, NULL, generator, count);
 }
 
 int hx_ristretto_mul(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
-  return ristretto_mul(out, scalars, points, NULL, count);
+  return in_chunks(ristretto_chunk, out, scalars, points, NULL, count);
 }
 
 int hx_ristretto_mul_base(uint8_t *out, const uint8_t *scalars, const uint32_t *generator, size_t count) {
-  return ristretto_mul(out, scalars, NULL, (const hx_table *)generator, count);
+  return in_chunks(ristretto_chunk, out, scalars, NULL, generator, count);
 }
 
 void hx_ristretto_map(uint8_t *out, const uint8_t *hashes, size_t count) {

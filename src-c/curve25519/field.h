@@ -29,24 +29,24 @@ typedef struct {
 HX_INLINE hx_field hx_field_small(hx_u32v values) { return (hx_field){{values}}; }
 
 HX_INLINE void hx_field_add(hx_field *out, const hx_field *a, const hx_field *b) {
-  HX_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_add(a->words[i], b->words[i]);
+  HX_CURVE_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_add(a->words[i], b->words[i]);
 }
 
 HX_INLINE void hx_field_sub(hx_field *out, const hx_field *a, const hx_field *b) {
-  HX_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_sub(a->words[i], b->words[i]);
+  HX_CURVE_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_sub(a->words[i], b->words[i]);
 }
 
 /* a + sign * b, with a sign of -1, 0, 1 or 2 in each lane. */
 HX_INLINE void hx_field_add_signed(hx_field *out, const hx_field *a, hx_i32v signs, const hx_field *b) {
   const hx_u16v factors = (hx_u16v)hx_pairs_blend((hx_u32v)signs, (hx_u32v)signs << 16);
-  HX_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) {
+  HX_CURVE_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) {
     out->words[i] = hx_pairs_add(a->words[i], (hx_u32v)((hx_u16v)b->words[i] * factors));
   }
 }
 
 /* -a where the mask is set, a elsewhere, at a's magnitude. */
 HX_INLINE void hx_field_negate_where(hx_field *out, hx_lane_mask mask, const hx_field *a) {
-  HX_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_sub(a->words[i] ^ mask, mask);
+  HX_CURVE_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_pairs_sub(a->words[i] ^ mask, mask);
 }
 
 void hx_field_mul(hx_field *out, const hx_field *a, const hx_field *b);

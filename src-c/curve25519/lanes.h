@@ -6,6 +6,14 @@
 
 #define HX_LANES (HX_VECTOR_LEN / 4)
 
+/* Unrolled for four lanes of JavaScript, a field product is too long for an engine to optimise. That build is the one
+ * made for size. */
+#if defined(__OPTIMIZE_SIZE__)
+#define HX_CURVE_UNROLL
+#else
+#define HX_CURVE_UNROLL HX_UNROLL
+#endif
+
 /* Each lane is all ones or all zeros. */
 typedef hx_u32v hx_lane_mask;
 

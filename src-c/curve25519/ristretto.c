@@ -85,6 +85,70 @@ void hx_ristretto_encode(uint8_t *bytes, size_t stride, size_t count, const hx_p
   hx_wipe(&w, sizeof w);
 }
 
+/* The double of a point is (e / f, g / h), for e = 2 x y, f = z^2 + d t^2, g = y^2 + x^2 and h = z^2 - d t^2. For such
+ * a point the inverse square root in the encoding is a rational function of those four. They replace x, y, z and t. */
+static void start_double(hx_field *denominator, hx_points *p) {
+  hx_field xx, yy, zz, dtt;
+  hx_field_square(&xx, &p->x);
+  hx_field_square(&yy, &p->y);
+  hx_field_square(&zz, &p->z);
+  hx_field_square(&dtt, &p->t);
+  hx_field_mul_constant(&dtt, &dtt, hx_edwards_d);
+  hx_field_add(&p->x, &p->x, &p->x);
+  hx_field_mul(&p->x, &p->x, &p->y);
+  hx_field_add(&p->y, &zz, &dtt); /* [2], as are the next two. */
+  hx_field_add(&p->z, &yy, &xx);
+  hx_field_sub(&p->t, &zz, &dtt);
+  hx_field_mul(&xx, &p->x, &p->z);
+  hx_field_mul(&yy, &p->y, &p->t);
+  hx_field_mul(denominator, &xx, &yy);
+}
+
+/* `inverse` is 1 / (e f g h), or zero for the identity. */
+static void finish_double(hx_strings *out, hx_points *p, const hx_field *inverse) {
+  hx_field *e = &p->x, *f = &p->y, *g = &p->z, *h = &p->t;
+  hx_field eg, z_inv, t_inv, factor, i, s;
+  hx_field_mul(&eg, e, g);
+  hx_field_mul(&z_inv, &eg, inverse);
+  hx_field_mul(&t_inv, f, h);
+  hx_field_mul(&t_inv, &t_inv, inverse);
+
+  hx_field_mul(&s, &eg, &z_inv);
+  const hx_lane_mask rotate = hx_field_is_negative(&s);
+  hx_field_set(&i, hx_sqrt_minus_one);
+  hx_field_set(&factor, invsqrt_a_minus_d);
+  hx_field_select(&factor, rotate, &i, &factor);
+  hx_field_mul(f, f, &i);
+  hx_field_select(h, rotate, f, h);
+  hx_field_swap_where(rotate, e, g);
+
+  hx_field_mul(&s, h, e);
+  hx_field_mul(&s, &s, &z_inv);
+  hx_field_negate_where(g, rotate ^ hx_field_is_negative(&s), g);
+  hx_field_sub(h, h, g); /* [4] */
+  hx_field_mul(&s, g, &t_inv);
+  hx_field_mul(&s, &s, &factor);
+  hx_field_mul(&s, &s, h);
+  hx_field_abs(&s, &s);
+  hx_field_encode(out, &s);
+}
+
+void hx_ristretto_encode_doubles(uint8_t *bytes, size_t stride, size_t count, hx_points *groups) {
+  const size_t group_count = (count + HX_LANES - 1) / HX_LANES;
+  struct {
+    hx_field inverses[HX_INVERT_MAX];
+    hx_strings s;
+  } work;
+  for (size_t group = 0; group < group_count; group++) start_double(&work.inverses[group], &groups[group]);
+  hx_field_invert_all(work.inverses, group_count);
+  for (size_t group = 0; group < group_count; group++) {
+    const size_t done = group * HX_LANES;
+    finish_double(&work.s, &groups[group], &work.inverses[group]);
+    hx_strings_store(bytes + done * stride, stride, hx_min(HX_LANES, count - done), &work.s);
+  }
+  hx_wipe(&work, sizeof work);
+}
+
 /* The RFC's MAP, on the low 255 bits of each string. */
 static void map(hx_points *out, const hx_strings *strings) {
   const hx_field one = hx_field_one();

@@ -19,6 +19,11 @@ uint32_t hx_ristretto_decode(hx_points *out, const uint8_t *bytes, size_t stride
 
 void hx_ristretto_encode(uint8_t *bytes, size_t stride, size_t count, const hx_points *points);
 
+/* Encodes twice each point, which takes no square root, so that a whole batch shares one inversion. To encode a
+ * product, multiply by hx_scalar_halve of the scalar. There are 1 to 256 points, HX_LANES to a group, and the groups
+ * are overwritten. */
+void hx_ristretto_encode_doubles(uint8_t *bytes, size_t stride, size_t count, hx_points *groups);
+
 /* The RFC's map from HX_RISTRETTO_HASH_LEN uniform bytes. */
 void hx_ristretto_from_hash(hx_points *out, const uint8_t *hashes, size_t stride, size_t count);
 

@@ -64,6 +64,22 @@ void hx_scalar_mul_add(uint8_t out[HX_SCALAR_LEN], const uint8_t a[HX_SCALAR_LEN
   hx_wipe(&work, sizeof work);
 }
 
+void hx_scalar_halve(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]) {
+  uint32_t words[WORDS] = {0};
+  memcpy(words, scalar, HX_SCALAR_LEN);
+  words[7] &= 0x7fffffff;
+  const uint32_t odd = hx_mask(words[0]);
+  uint64_t carry = 0;
+  for (size_t i = 0; i < WORDS; i++) {
+    carry += (uint64_t)words[i] + (order[i] & odd);
+    words[i] = (uint32_t)carry;
+    carry >>= 32;
+  }
+  for (size_t i = 0; i < WORDS - 1; i++) words[i] = words[i] >> 1 | words[i + 1] << 31;
+  memcpy(out, words, HX_SCALAR_LEN);
+  hx_wipe(words, sizeof words);
+}
+
 uint32_t hx_scalar_is_reduced(const uint8_t scalar[HX_SCALAR_LEN]) {
   uint32_t words[WORDS] = {0};
   memcpy(words, scalar, HX_SCALAR_LEN);

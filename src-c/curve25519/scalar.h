@@ -14,6 +14,9 @@ void hx_scalar_reduce(uint8_t out[HX_SCALAR_LEN], const uint8_t wide[HX_WIDE_SCA
 void hx_scalar_mul_add(uint8_t out[HX_SCALAR_LEN], const uint8_t a[HX_SCALAR_LEN], const uint8_t b[HX_SCALAR_LEN],
                        const uint8_t c[HX_SCALAR_LEN]);
 
+/* A scalar below 2^255 that is half of this one, modulo l. The top bit is ignored. */
+void hx_scalar_halve(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]);
+
 /* All ones if the scalar is below l. */
 uint32_t hx_scalar_is_reduced(const uint8_t scalar[HX_SCALAR_LEN]);
 

@@ -95,7 +95,7 @@ HX_INLINE const uint32_t *row_of_step(const hx_table *table, size_t step) {
 static void scan(hx_addends *out, const uint32_t *row, const hx_digit *digit, const hx_addends *identity) {
   for (size_t i = 0; i < ENTRY_WORDS; i++) {
     hx_u32v word = ((const hx_u32v *)identity)[i] & digit->is[0];
-    HX_UNROLL for (size_t j = 0; j < 8; j++) word |= row[j * ENTRY_WORDS + i] & digit->is[j + 1];
+    HX_CURVE_UNROLL for (size_t j = 0; j < 8; j++) word |= row[j * ENTRY_WORDS + i] & digit->is[j + 1];
     ((hx_u32v *)out)[i] = word;
   }
 }
@@ -106,7 +106,7 @@ static void scan_single(hx_field *out, const uint32_t *row, const hx_digit *digi
   for (size_t next = 0; next < ENTRY_WORDS; next += HX_LANES) {
     const size_t i = hx_min(next, ENTRY_WORDS - HX_LANES);
     hx_u32v words = {0};
-    HX_UNROLL for (size_t j = 0; j < 8; j++) {
+    HX_CURVE_UNROLL for (size_t j = 0; j < 8; j++) {
       words |= (hx_u32v)hx_load_vector(row + j * ENTRY_WORDS + i) & digit->is[j + 1];
     }
     hx_store_vector((uint32_t *)entry + i, (hx_u8v)words);
