@@ -72,13 +72,16 @@ function inSlices(
   const out = new Uint8Array(count * ITEM);
   for (let first = 0; first < count; first += CURVE_MAX_COUNT) {
     const end = Math.min(count, first + CURVE_MAX_COUNT);
-    const slice: Slicer = (batch, itemBytes = ITEM) => batch.subarray(first * itemBytes, end * itemBytes);
+    const slice: Slicer = (batch, itemBytes = ITEM) =>
+      end - first === count ? batch : batch.subarray(first * itemBytes, end * itemBytes);
     const status = kernel(slice(out), slice, end - first) as number;
     if (status < 0) {
       wipe(out);
       const [item, reason] = [first + ((-1 - status) >> 1), (-1 - status) & 1];
       throw new RangeError(
-        reason === CURVE_BAD_POINT ? `item ${item} of points ${badPoint}` : `the product of item ${item} is the identity`,
+        reason === CURVE_BAD_POINT
+          ? `item ${item} of points ${badPoint}`
+          : `the product of item ${item} is the identity`,
       );
     }
   }
