@@ -13,7 +13,7 @@ async function compare(jobs, count) {
   const results = [];
   for (const { name, ours, peer, atLeast } of jobs) {
     const contestants = Object.fromEntries(backends.map((primitives) => [primitives.backend, () => ours(primitives)]));
-    const best = await race({ peer, ...contestants }, { sampleMs: 20 });
+    const best = await race({ peer, ...contestants }, { rounds: 15, sampleMs: 8 });
     for (const backend of TIMED_BACKENDS) {
       results.push(
         speedup({

@@ -1,0 +1,132 @@
+// The field at the limb bounds that field.h states, and the scalars, against BigInt.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { mod } from '@noble/curves/abstract/modular.js';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { BACKEND_FLAGS, COMMON_FLAGS } from '../../scripts/build/compile.js';
+import { fromRoot, run } from '../../scripts/build/files.js';
+import { compiler, hasCompiler } from '../../scripts/build/native.js';
+import { BACKENDS } from '../support/backends.js';
+import { seeded } from '../support/bytes.js';
+import { lacks } from '../support/requires.js';
+import { EDGE_NUMBERS, L, P, toBytes, toNumber } from './numbers.js';
+
+const header = readFileSync(fromRoot('src-c/curve25519/field.h'), 'utf8');
+const [MAX_MAGNITUDE, LIMB_BOUND, TOP_BOUND] = ['MAX_MAGNITUDE', 'LIMB_BOUND', 'TOP_BOUND'].map((name) =>
+  Number(header.match(`#define HX_FIELD_${name} (\\d+)`)[1]),
+);
+const BOUNDS = [...Array(19).fill(LIMB_BOUND), TOP_BOUND];
+const ZERO = BOUNDS.map(() => 0);
+const ANSWER_BYTES = 332;
+const MOST_LANES = 8;
+
+const random = seeded('curve arithmetic');
+const value = (limbs) =>
+  mod(
+    limbs.reduceRight((sum, limb) => (sum << 13n) + BigInt(limb), 0n),
+    P,
+  );
+
+/** Elements with every limb at its bound, under fixed and random signs, and some with limbs anywhere inside it. */
+function extremes(magnitude) {
+  const scales = [() => 1, () => -1, (i) => (-1) ** i, (i) => (-1) ** (i >> 1), (i) => (i < 10 ? 1 : -1)];
+  for (let n = 0; n < 6; n++)
+    scales.push(
+      () => (random(1)[0] & 1) * 2 - 1,
+      () => random(1)[0] / 127.5 - 1,
+    );
+  return scales.map((scale) => BOUNDS.map((bound, i) => Math.trunc(magnitude * bound * scale(i))));
+}
+
+const limbsOf = (number) =>
+  BOUNDS.map((_, i) => Number(i < 19 ? (number >> BigInt(13 * i)) & 8191n : number >> BigInt(13 * i)));
+
+function expectElement(limbs, expected) {
+  expect(value(limbs)).toBe(mod(expected, P));
+  expect(limbs.filter((limb, i) => Math.abs(limb) > BOUNDS[i])).toEqual([]);
+}
+
+const native = BACKENDS.filter((backend) => backend === 'x86' || backend === 'portable');
+
+describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve arithmetic on %s', (backend) => {
+  let folder;
+  beforeAll(async () => {
+    folder = mkdtempSync(join(tmpdir(), 'helix-ot-'));
+    const sources = ['tests/curve25519/arithmetic.c', 'src-c/curve25519/field.c', 'src-c/curve25519/scalar.c'];
+    await run(compiler, [...COMMON_FLAGS, ...BACKEND_FLAGS[backend], '-O1', ...sources, '-o', join(folder, 'program')]);
+  });
+  afterAll(() => rmSync(folder, { recursive: true }));
+
+  /** Returns each question with its answers. The layouts are the structs of arithmetic.c. */
+  function ask(questions) {
+    const records = [...questions, ...Array(MOST_LANES).fill({})].map(
+      ({ a = ZERO, b = ZERO, factor = 0, numbers = [0n, 0n, 0n] }) => [
+        new Uint8Array(Int16Array.of(...a, ...b).buffer),
+        new Uint8Array(Uint32Array.of(factor).buffer),
+        ...numbers.map(toBytes),
+      ],
+    );
+    const input = Buffer.concat(records.flat());
+    const output = execFileSync(join(folder, 'program'), { input, maxBuffer: 2 ** 26 });
+    return questions.map((question, n) => {
+      const record = output.subarray(n * ANSWER_BYTES);
+      const limbs = (at) => BOUNDS.map((_, i) => record.readInt16LE(at + 2 * i));
+      const [product, square, scaled, tight, decoded] = [0, 40, 80, 120, 160].map(limbs);
+      const [encoded, reduced, mulAdd, halved] = [200, 232, 264, 296].map((at) =>
+        toNumber(record.subarray(at, at + 32)),
+      );
+      const isReduced = record.readInt32LE(328) === -1;
+      return { ...question, product, square, scaled, tight, decoded, encoded, reduced, mulAdd, halved, isReduced };
+    });
+  }
+
+  test('multiplies at every greatest pair of magnitudes', () => {
+    for (let magnitude = 1; magnitude <= MAX_MAGNITUDE; magnitude++) {
+      const others = extremes(Math.floor(MAX_MAGNITUDE / magnitude));
+      const questions = extremes(magnitude).flatMap((a) => others.map((b) => ({ a, b })));
+      for (const { a, b, product } of ask(questions)) expectElement(product, value(a) * value(b));
+    }
+  });
+
+  test('the extremes are tight: one more magnitude overflows', () => {
+    const [{ a, b, product }] = ask([{ a: extremes(MAX_MAGNITUDE + 1)[0], b: extremes(1)[0] }]);
+    expect(value(product)).not.toBe(mod(value(a) * value(b), P));
+  });
+
+  test('squares and scales at magnitude 2', () => {
+    const questions = [0, 1, 121665, 2 ** 17 - 1].flatMap((factor) => extremes(2).map((a) => ({ a, factor })));
+    for (const { a, factor, square, scaled } of ask(questions)) {
+      expectElement(square, value(a) ** 2n);
+      expectElement(scaled, value(a) * BigInt(factor));
+    }
+  });
+
+  test('tightens and encodes at the greatest magnitude, and around each multiple of p', () => {
+    const offsets = [-39n, -38n, -20n, -19n, -1n, 0n, 1n, 18n, 19n, 20n, 37n, 38n, 57n];
+    const nearMultiples = [-3n, -2n, -1n, 0n, 1n, 2n, 3n].flatMap((k) => offsets.map((n) => limbsOf(k * P + n)));
+    for (const { a, tight, encoded } of ask([...extremes(MAX_MAGNITUDE), ...nearMultiples].map((a) => ({ a })))) {
+      expectElement(tight, value(a));
+      expect(encoded).toBe(value(a));
+    }
+  });
+
+  test('decodes, and computes modulo l, on edge and random numbers', () => {
+    const numbers = [...EDGE_NUMBERS, ...Array.from({ length: 10 }, () => toNumber(random(32)))];
+    const questions = numbers.flatMap((x) => numbers.map((y) => ({ numbers: [x, y, y] })));
+    for (const {
+      numbers: [x, y],
+      decoded,
+      reduced,
+      mulAdd,
+      halved,
+      isReduced,
+    } of ask(questions)) {
+      const low = BigInt.asUintN(255, x);
+      expectElement(decoded, low);
+      expect([reduced, mulAdd, isReduced]).toEqual([(x + (y << 256n)) % L, (x * y + y) % L, x < L]);
+      expect([(2n * halved) % L, halved >> 255n]).toEqual([low % L, 0n]);
+    }
+  });
+});
