@@ -17,7 +17,7 @@ export async function loadBaseOt(
   backend?: Backend,
   n = 2,
 ): Promise<LoadedBaseOt> {
-  if (protocol === 'masny-rindal-mlkem') throw new RangeError('masny-rindal-mlkem is not in this build');
+  if (protocol === 'masny-rindal-mlkem') return (await import('./mlkem.js')).loadMasnyRindalMlKem(count, backend);
   const kernels = await loadBaseotKernels(backend);
   return { ...GROUP_PROTOCOLS[protocol](kernels, count, n), kernels };
 }

@@ -2,7 +2,7 @@
 import { baseReceive, baseSend, channelPair } from 'helix-ot/ot';
 
 export const GROUP_PROTOCOLS = ['masny-rindal', 'chou-orlandi', 'naor-pinkas'];
-export const PROTOCOLS = [...GROUP_PROTOCOLS];
+export const PROTOCOLS = [...GROUP_PROTOCOLS, 'masny-rindal-mlkem'];
 
 /** Choices below n, with runs of every length and no period that a lane count divides. */
 export const someChoices = (count, n = 2) => Array.from({ length: count }, (_, i) => ((i + 1) ** 3 % 65_537) % n);

@@ -1,0 +1,63 @@
+// Masny-Rindal on ML-KEM-768, as moves. src-c/mlkem/ot.h does its arithmetic.
+import { wipe } from '../../bytes.js';
+import { OtError } from '../../errors.js';
+import {
+  loadKemotKernels,
+  MLKEM_OT_COINS_LEN,
+  MLKEM_OT_RANDOMNESS_LEN,
+  MLKEM_OT_REPLY_LEN,
+  MLKEM_OT_REQUEST_LEN,
+  MLKEM_OT_STATE_LEN,
+} from '../../kernels/generated/kemot.js';
+import type { Backend } from '../../kernels/kernels.js';
+import { randomBytes } from '../../random.js';
+import type { LoadedBaseOt } from './load.js';
+import { KEY_BYTES } from './protocol.js';
+
+export async function loadMasnyRindalMlKem(count: number, backend?: Backend): Promise<LoadedBaseOt> {
+  const kernels = await loadKemotKernels(backend);
+  const requestBytes = count * MLKEM_OT_REQUEST_LEN;
+  const answerBytes = count * MLKEM_OT_REPLY_LEN;
+  return {
+    kernels,
+    offerBytes: 0,
+    requestBytes,
+    answerBytes,
+    requestNeedsOffer: false,
+    sender() {
+      const coins = randomBytes(count * MLKEM_OT_COINS_LEN);
+      return {
+        offer: () => new Uint8Array(),
+        answer(sid, request) {
+          const answer = new Uint8Array(answerBytes);
+          const keys = new Uint8Array(2 * count * KEY_BYTES);
+          const [keys0, keys1] = [keys.subarray(0, count * KEY_BYTES), keys.subarray(count * KEY_BYTES)];
+          const status = kernels.mlkemOtReply(answer, keys0, keys1, sid, request, coins, count);
+          if (status >= 0) return { answer, keys };
+          const fault = `transfer ${-1 - status} of the peer's request holds a coefficient of 3329 or more`;
+          throw new OtError('BAD_MESSAGE', fault, 'peer');
+        },
+        wipe: () => wipe(coins),
+      };
+    },
+    receiver(given: Uint8Array) {
+      const choices = new Uint8Array(given);
+      const state = new Uint8Array(count * MLKEM_OT_STATE_LEN);
+      const request = new Uint8Array(requestBytes);
+      return {
+        request(sid) {
+          const randomness = randomBytes(count * MLKEM_OT_RANDOMNESS_LEN);
+          kernels.mlkemOtRequest(request, state, sid, choices, randomness, count);
+          wipe(randomness);
+          return request.slice();
+        },
+        finish(sid, _offer, answer) {
+          const keys = new Uint8Array(count * KEY_BYTES);
+          kernels.mlkemOtFinish(keys, sid, choices, state, request, answer, count);
+          return keys;
+        },
+        wipe: () => wipe(choices, state),
+      };
+    },
+  };
+}
