@@ -29,14 +29,16 @@ uint32_t hx_agreement_lanes_with_bit(const uint32_t *choices, size_t bit, size_t
   return set;
 }
 
-void hx_agreement_mul(hx_points *out, const hx_points *points, const uint8_t secret[HX_BASEOT_SECRET_LEN], size_t lanes) {
+void hx_agreement_mul(hx_points *out, const hx_points *points, const uint8_t secret[HX_BASEOT_SECRET_LEN],
+                      size_t lanes) {
   uint8_t scalar[HX_SCALAR_LEN];
   hx_scalar_reduce(scalar, secret);
   hx_points_mul(out, points, scalar, 0, lanes);
   hx_wipe(scalar, sizeof scalar);
 }
 
-void hx_agreement_mul_offered(hx_points *out, const uint8_t point[HX_POINT_LEN], const uint8_t secret[HX_BASEOT_SECRET_LEN]) {
+void hx_agreement_mul_offered(hx_points *out, const uint8_t point[HX_POINT_LEN],
+                              const uint8_t secret[HX_BASEOT_SECRET_LEN]) {
   (void)hx_ristretto_decode(out, point, 0, 1);
   hx_agreement_mul(out, out, secret, 1);
   hx_points_broadcast(out, out, 0);

@@ -34,10 +34,12 @@ int hx_agreement_decode(hx_points *out, const uint8_t *message, size_t first, si
 uint32_t hx_agreement_lanes_with_bit(const uint32_t *choices, size_t bit, size_t lanes);
 
 /* Multiplies by the sender's scalar. */
-void hx_agreement_mul(hx_points *out, const hx_points *points, const uint8_t secret[HX_BASEOT_SECRET_LEN], size_t lanes);
+void hx_agreement_mul(hx_points *out, const hx_points *points, const uint8_t secret[HX_BASEOT_SECRET_LEN],
+                      size_t lanes);
 
 /* Sets every lane to the sender's scalar times a point of its own offer. */
-void hx_agreement_mul_offered(hx_points *out, const uint8_t point[HX_POINT_LEN], const uint8_t secret[HX_BASEOT_SECRET_LEN]);
+void hx_agreement_mul_offered(hx_points *out, const uint8_t point[HX_POINT_LEN],
+                              const uint8_t secret[HX_BASEOT_SECRET_LEN]);
 
 /* Multiplies the table's point by the receiver's scalars of the transfers from `first` on. */
 void hx_agreement_table_mul(hx_points *out, const hx_table *table, const uint8_t *secret, size_t first, size_t lanes);
