@@ -2,6 +2,7 @@ import { OtError } from '../errors.js';
 import { loadReceiverKernels } from '../kernels/generated/receiver.js';
 import { Helper } from '../lookup/helper/helper.js';
 import { DeckEndpoint } from './deck-endpoint.js';
+import { HELPER_LIMITS, HELPER_MEMORY } from './defaults.js';
 import { Metrics } from './metrics.js';
 import { limitsOf, type Server, type ServerOptions, settingsOf } from './options.js';
 import { contextOf, serve } from './serve.js';
@@ -20,8 +21,8 @@ export async function startHelper(options: HelperOptions): Promise<Server> {
   const settings = settingsOf('helper', options);
   const { secret, timeoutMs, logger } = settings;
   const limits = {
-    ...limitsOf(options, { maxMemoryBytes: 2 ** 30 }, Number.MAX_SAFE_INTEGER),
-    ...limitsOf(options, { ticketMs: 20_000, sessionIdleMs: 300_000 }),
+    ...limitsOf(options, HELPER_MEMORY, Number.MAX_SAFE_INTEGER),
+    ...limitsOf(options, HELPER_LIMITS),
   };
   const kernels = await loadReceiverKernels(options.backend);
   const helper = new Helper(kernels, limits);

@@ -1,8 +1,9 @@
 import type { Server as HttpServer } from 'node:http';
 import { type Logger, pino } from 'pino';
 import { checkInteger } from '../arguments.js';
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../channel/timeout.js';
+import { MAX_TIMEOUT_MS } from '../channel/timeout.js';
 import type { Backend } from '../kernels/kernels.js';
+import { SERVER_LIMITS } from './defaults.js';
 import type { Service } from './service.js';
 
 const MIN_SECRET_BYTES = 32;
@@ -96,12 +97,7 @@ export function settingsOf(role: string, options: ServerOptions): ServerSettings
   checkInteger('port', options.port ?? 0, 0, 65_535);
   return {
     ...options,
-    ...limitsOf(options, {
-      maxConnections: 4096,
-      maxConnectionsPerAddress: 1024,
-      timeoutMs: DEFAULT_TIMEOUT_MS,
-      idleMs: 300_000,
-    }),
+    ...limitsOf(options, SERVER_LIMITS),
     path: path.replace(/\/$/, ''),
     origins: options.origins?.map(originOf),
     logger: logger.child({ role }),

@@ -8,6 +8,7 @@ import { Seats } from '../lookup/sender/seats.js';
 import { type Authorize, type DeckRecord, Sender, type SenderSettings } from '../lookup/sender/sender.js';
 import { Table } from '../table/table.js';
 import { DeckClient } from './deck-client.js';
+import { SENDER_LIMITS } from './defaults.js';
 import { helperUrlOf } from './helper-address.js';
 import { Metrics } from './metrics.js';
 import { limitsOf, type Server, type ServerOptions, type ServerSettings, settingsOf } from './options.js';
@@ -74,11 +75,7 @@ export async function startSender(options: SenderOptions): Promise<SenderServer>
   const { authorize, helperCaFile } = options;
   if (authorize !== undefined && typeof authorize !== 'function') throw new TypeError('authorize must be a function');
   const { maxDecks, maxDecksPerIdentity, threads, ...limits } = limitsOf(options, {
-    allowance: 300,
-    maxDecks: 64,
-    maxDecksPerIdentity: 16,
-    uploadMs: 600_000,
-    lifetimeMs: 3_600_000,
+    ...SENDER_LIMITS,
     threads: Math.max(1, availableParallelism() - 1),
   });
 

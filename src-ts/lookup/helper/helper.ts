@@ -12,7 +12,7 @@ import { Budget, reserveInAll } from './budget.js';
 import { type Holding, holdDrawn, holdingBytes, holdWhole, NO_DRAW } from './holding.js';
 
 /** What a ticket's own objects are charged at. */
-const TICKET_BYTES = 2048;
+export const TICKET_BYTES = 2048;
 const MIN_WAITING_BYTES = 2 ** 19;
 /** The longest typed array. */
 const MAX_HOLDING_BYTES = 2 ** 32;
