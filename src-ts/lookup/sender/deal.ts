@@ -48,10 +48,12 @@ interface Buffers {
   pads: Uint8Array | undefined;
 }
 
-const uploadsOrder = ({ unconditional, kind }: Message<'request'>): boolean => unconditional && kind !== 'helix';
+type Mode = Pick<Message<'request'>, 'unconditional' | 'kind'>;
+
+const uploadsOrder = ({ unconditional, kind }: Mode): boolean => unconditional && kind !== 'helix';
 
 /** The bytes that the receiver uploads for a deck. */
-export const uploadBytesOf = (layout: TableLayout, request: Message<'request'>): number =>
+export const uploadBytesOf = (layout: TableLayout, request: Mode): number =>
   request.unconditional ? layout.rows * (entryBytesOf(layout) + (uploadsOrder(request) ? 4 : 0)) : 0;
 
 async function orderOf({ kernels, table, request, call }: Deal): Promise<Order> {

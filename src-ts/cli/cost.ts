@@ -1,0 +1,53 @@
+// What serving a table costs, by the protocol's own functions.
+import { deckBytesOf, entryBytesOf, MAX_DRAWS } from '../lookup/deck.js';
+import { TICKET_BYTES } from '../lookup/helper/helper.js';
+import { holdingBytes } from '../lookup/helper/holding.js';
+import { rowsPerLookup } from '../lookup/receiver/reader.js';
+import { uploadBytesOf } from '../lookup/sender/deal.js';
+import type { TableLayout } from '../table/layout.js';
+
+/** Bytes of pads, positions and rows. The messages around them add under a kilobyte, and a few bytes in 64 KiB. */
+export interface Links {
+  receiverToSender: number;
+  senderToHelper: number;
+  receiverToHelper: number;
+  helperToReceiver: number;
+}
+
+export interface DeckCost {
+  /** Rows drawn. */
+  rows: number;
+  computational: Links;
+  unconditional: Links;
+}
+
+export interface Cost {
+  /** A deck for one lookup. */
+  lookup: DeckCost;
+  /** A deck drawn to its allowance. */
+  batch: DeckCost;
+  session: { lookups: number; helperMemoryBytes: number };
+}
+
+function deckCost(layout: TableLayout, kind: 'helix' | 'priority', rows: number): DeckCost {
+  const links = (unconditional: boolean): Links => ({
+    receiverToSender: uploadBytesOf(layout, { kind, unconditional }),
+    senderToHelper: deckBytesOf(layout),
+    receiverToHelper: Uint32Array.BYTES_PER_ELEMENT * rows,
+    helperToReceiver: entryBytesOf(layout) * rows,
+  });
+  return { rows, computational: links(false), unconditional: links(true) };
+}
+
+export function costOf(layout: TableLayout, senderAllowance: number): Cost {
+  const each = rowsPerLookup(layout);
+  const most = Math.min(senderAllowance, MAX_DRAWS);
+  if (most < each) throw new RangeError(`a lookup by key takes ${each} rows, so the allowance must be at least that`);
+  const lookups = Math.floor(most / each);
+  const allowance = Math.min(lookups * each, layout.rows);
+  return {
+    lookup: deckCost(layout, each === 1 ? 'helix' : 'priority', each),
+    batch: deckCost(layout, 'priority', allowance),
+    session: { lookups, helperMemoryBytes: TICKET_BYTES + holdingBytes({ ...layout, allowance, session: true }) },
+  };
+}

@@ -1,0 +1,85 @@
+// A server's life as a process: its log, the line that says it is listening, and its signals.
+import type { Logger } from 'pino';
+import type { ServerRole } from '../lookup/wire.js';
+import type { Server, ServerOptions } from '../server/options.js';
+import { type ServerFlags, serverOptionsOf } from './server-options.js';
+import { report } from './terminal.js';
+
+export interface Started {
+  server: Server;
+  /** What else to announce, as JSON and for people. */
+  details?: object;
+  lines?: string[];
+  /** Answers SIGHUP. It logs its own failures. */
+  reload?(): Promise<void>;
+}
+
+/** A child with an IPC channel to its parent goes when that closes, however the parent ended. */
+function followParent(): void {
+  if (!process.send) return;
+  if (!process.connected) process.exit(0);
+  process.on('disconnect', () => process.exit(0));
+}
+
+/** Reloads one at a time. Signals that come meanwhile, or before the server is up, make one more reload. */
+function reloadOnHangup(starting: Promise<Started>): void {
+  let last: Promise<unknown> = starting.catch(() => {});
+  let queued = false;
+  process.on('SIGHUP', () => {
+    if (queued) return;
+    queued = true;
+    last = last.then(() => {
+      queued = false;
+      return starting.then(
+        ({ reload }) => reload?.(),
+        () => {},
+      );
+    });
+  });
+}
+
+/** Resolves once the server has closed. The first signal drains it, and the second closes it at once. */
+function closeOnSignal(server: Server, drainMs: number, logger: Logger): Promise<void> {
+  return new Promise((closed) => {
+    let draining = false;
+    const stop = (signal: NodeJS.Signals): void => {
+      logger.info({ signal }, draining ? 'closing' : 'draining');
+      (draining ? server.close() : server.drain(drainMs)).then(closed);
+      draining = true;
+    };
+    process.on('SIGINT', stop).on('SIGTERM', stop);
+  });
+}
+
+/** Starts a server, and ends the process when it has closed. */
+export async function runServer(
+  role: ServerRole,
+  flags: ServerFlags,
+  start: (options: ServerOptions, logger: Logger) => Promise<Started>,
+): Promise<never> {
+  followParent();
+  const { pino, stdTimeFunctions } = await import('pino');
+  const root = pino(
+    { level: flags.logLevel, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    process.stderr,
+  );
+  const logger = root.child({ role });
+  const starting = serverOptionsOf(flags).then((options) => start({ ...options, logger: root }, logger));
+  reloadOnHangup(starting);
+
+  const { server, details, lines = [] } = await starting;
+  const closed = closeOnSignal(server, flags.drain, logger);
+  const { url, backend, fingerprint, metricsUrl } = server;
+  const facts = { url, backend, fingerprint, metricsUrl, ...details };
+  logger.info(facts, 'listening');
+  await report(flags.json, { role, ...facts }, [
+    `The ${role} is listening at ${url}, on the ${backend} back end.`,
+    ...lines,
+    ...(fingerprint ? [`Its fingerprint is ${fingerprint}`] : []),
+    ...(metricsUrl ? [`Its metrics are at ${metricsUrl}`] : []),
+  ]).catch(() => {}); // Nobody is reading, and the server has its work all the same.
+
+  await closed;
+  logger.info('closed');
+  process.exit(0);
+}

@@ -1,0 +1,85 @@
+// How the command ends when something goes wrong: one line, and an exit code that a script can act on.
+import { constants } from 'node:os';
+import { CommanderError } from 'commander';
+import { OtError, type OtErrorCode } from '../errors.js';
+import { jsonLine, printable } from './terminal.js';
+
+export const EXIT = { failure: 1, usage: 2, absent: 3, file: 4, unavailable: 5, refused: 6, untrusted: 7 } as const;
+
+export const EXIT_HELP = `
+Exit codes:
+  0  done
+  ${EXIT.failure}  any other failure
+  ${EXIT.usage}  wrong arguments or settings
+  ${EXIT.absent}  a key has no record
+  ${EXIT.file}  a file cannot be read or written, or makes no table
+  ${EXIT.unavailable}  a server is unreachable, silent or busy; trying again may help
+  ${EXIT.refused}  a server refused the request
+  ${EXIT.untrusted}  a server's answer or key failed a check`;
+
+const STATUS: Record<OtErrorCode, number> = {
+  UNREACHABLE: EXIT.unavailable,
+  TIMEOUT: EXIT.unavailable,
+  CLOSED: EXIT.unavailable,
+  BUSY: EXIT.unavailable,
+  TABLE_CHANGED: EXIT.unavailable,
+  UNAUTHORIZED: EXIT.refused,
+  ALLOWANCE: EXIT.refused,
+  LIMIT: EXIT.refused,
+  NOT_FOUND: EXIT.refused,
+  VERSION: EXIT.refused,
+  UNSUPPORTED: EXIT.refused,
+  INTEGRITY: EXIT.untrusted,
+  BAD_MESSAGE: EXIT.untrusted,
+  PEER_CHEATED: EXIT.untrusted,
+  BAD_TABLE: EXIT.file,
+};
+
+/** The user asked for something that cannot be done. The library says the same with `TypeError` and `RangeError`. */
+export class UsageError extends TypeError {}
+
+class Interruption extends Error {
+  readonly status: number;
+
+  constructor(signal: NodeJS.Signals) {
+    super('interrupted');
+    this.status = 128 + constants.signals[signal];
+  }
+}
+
+/** Runs work that must clean up if it is interrupted. A second signal ends the process at once. */
+export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const stopListening = (): unknown => process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+  function interrupt(signal: NodeJS.Signals): void {
+    stopListening();
+    controller.abort(new Interruption(signal));
+  }
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  return work(controller.signal).finally(stopListening);
+}
+
+function statusOf(error: NodeJS.ErrnoException): number {
+  if (error instanceof Interruption) return error.status;
+  if (error instanceof TypeError || error instanceof RangeError) return EXIT.usage;
+  if (!(error instanceof OtError)) return error.path === undefined ? EXIT.failure : EXIT.file;
+  const aboutFile = !error.party && (error.code === 'NOT_FOUND' || error.code === 'LIMIT');
+  return aboutFile ? EXIT.file : STATUS[error.code];
+}
+
+/** Reports an error on standard error, and exits. */
+export function fail(error: NodeJS.ErrnoException, json: boolean): void {
+  // Commander has printed its own message, or the help.
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode && EXIT.usage;
+    return;
+  }
+  // The reader has all that it wants, as with "| head".
+  if (error.code === 'EPIPE' && error.syscall === 'write') process.exit(0);
+
+  const { message } = error;
+  const status = statusOf(error);
+  const { code, party } = error instanceof OtError ? error : ({} as Partial<OtError>);
+  const report = json ? jsonLine({ error: message, code, party, status }) : `error: ${printable(message)}`;
+  process.stderr.write(`${report}\n`, () => process.exit(status));
+}

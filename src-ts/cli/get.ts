@@ -1,0 +1,119 @@
+import { isUtf8 } from 'node:buffer';
+import { text } from 'node:stream/consumers';
+import { type Command, Option } from 'commander';
+import { DEFAULT_TIMEOUT_MS } from '../channel/timeout.js';
+import type { BatchOptions, ConnectOptions, Receiver } from '../lookup/receiver/types.js';
+import { EXIT, UsageError } from './failure.js';
+import { withProgress } from './progress.js';
+import { readSecret, readText } from './secrets.js';
+import { examples, jsonLine, printable, report, write } from './terminal.js';
+import { COUNT, DURATION, measured } from './units.js';
+
+interface GetFlags extends Pick<ConnectOptions<never>, 'sender' | 'helper' | 'senderKey' | 'helperKey' | 'security'> {
+  from?: string;
+  info?: boolean;
+  tokenFile?: string;
+  expectVersion?: string;
+  padTo?: number;
+  allowance?: number;
+  timeout: number;
+  json?: boolean;
+}
+
+async function wantedOf(args: string[], { from, info }: GetFlags): Promise<string[]> {
+  if ([args.length > 0, from !== undefined, info].filter(Boolean).length !== 1) {
+    throw new UsageError('give one of: indices or keys, --from, --info');
+  }
+  if (from === undefined) return args;
+  const lines = (await (from === '-' ? text(process.stdin) : readText(from))).split(/\r?\n/);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}
+
+function indexOf(digits: string): number {
+  if (!/^\d+$/.test(digits)) throw new UsageError('this table has no keys, so give indices: whole numbers from 0');
+  return Number(digits);
+}
+
+async function fetchAll(table: Receiver<Uint8Array>, wanted: string[], options: BatchOptions) {
+  if (table.info.kind === 'keyed') return table.lookupMany(wanted, options);
+  const indices = wanted.map(indexOf);
+  const helix = indices.length === 1 && options.padTo === undefined && options.allowance === undefined;
+  return helix ? [await table.get(indices[0], options)] : table.getMany(indices, options);
+}
+
+function resultOf(record: Buffer | undefined): object {
+  if (!record) return { found: false };
+  return { found: true, ...(isUtf8(record) ? { record: record.toString() } : { base64: record.toString('base64') }) };
+}
+
+async function print(table: Receiver<Uint8Array>, wanted: string[], flags: GetFlags): Promise<void> {
+  const { padTo, allowance, json } = flags;
+  const records = await withProgress((onProgress) => fetchAll(table, wanted, { padTo, allowance, onProgress }));
+  // The links close before any record is looked at, so that the servers cannot time what is done with it.
+  await table.close();
+
+  const keyed = table.info.kind === 'keyed';
+  for (const [i, found] of records.entries()) {
+    const record = found && Buffer.from(found);
+    const asked = keyed ? { key: wanted[i] } : { index: Number(wanted[i]) };
+    if (json) await write(`${jsonLine({ ...asked, ...resultOf(record) })}\n`);
+    else if (!record || process.stdout.isTTY) await write(`${printable(record?.toString() ?? '')}\n`);
+    else await write(Buffer.concat([record, Buffer.from('\n')]));
+    if (record) continue;
+    if (!json) process.stderr.write(`key ${i + 1} of ${records.length} has no record\n`);
+    process.exitCode = EXIT.absent;
+  }
+}
+
+async function get(args: string[], flags: GetFlags): Promise<void> {
+  const { sender, helper, senderKey, helperKey, security } = flags;
+  const wanted = await wantedOf(args, flags);
+  const token = await readSecret(flags.tokenFile, 'HELIX_OT_TOKEN');
+  const { connect } = await import('../connect.js');
+  const settings = { token, expect: { version: flags.expectVersion }, timeoutMs: flags.timeout };
+  const table = await connect({ sender, helper, senderKey, helperKey, security, ...settings });
+  if (!flags.info) return print(table, wanted, flags);
+  await table.close();
+  const lines = Object.entries(table.info).map(([name, value]) => `${name.padEnd(12)}${value}`);
+  await report(flags.json, table.info, lines);
+}
+
+export function addGet(program: Command): void {
+  const url = (role: string, description: string): Option =>
+    new Option(`--${role} <url>`, description).env(`HELIX_OT_${role.toUpperCase()}`).makeOptionMandatory();
+  program
+    .command('get')
+    .summary('fetch records by index or by key')
+    .description(
+      'Fetch records from one deck, without the servers learning which, and print each on a line. ' +
+        'A key with no record gives an empty line. On a terminal, control characters are escaped.',
+    )
+    .argument('[index-or-key...]', 'keys if the table has them, or else indices from 0')
+    .addOption(url('sender', "the sender's URL, whose path names the table"))
+    .addOption(url('helper', "the helper's URL"))
+    .option('-f, --from <file>', 'read indices or keys, one a line, where "ps" cannot see them; - is standard input')
+    .option('--info', 'describe the table, and fetch nothing')
+    .option('--json', 'print a line of JSON for each')
+    .addOption(
+      new Option('--security <mode>', 'unconditional uploads as many bytes as the deck has')
+        .choices(['computational', 'unconditional'])
+        .default('computational'),
+    )
+    .option('--sender-key <fingerprint>', "seal the link to the sender, and accept no other key's")
+    .option('--helper-key <fingerprint>', 'the same for the helper')
+    .option('--token-file <file>', 'a bearer token for the sender (or HELIX_OT_TOKEN)')
+    .option('--expect-version <version>', 'refuse any other version of the table')
+    .addOption(measured('--pad-to', COUNT, 'draw for this many lookups, to hide their number from the helper'))
+    .addOption(measured('--allowance', COUNT, 'the rows to ask for and be charged; the sender sees this number'))
+    .addOption(measured('--timeout', DURATION, 'the longest silence to wait through', DEFAULT_TIMEOUT_MS))
+    .addHelpText(
+      'after',
+      examples(
+        'helix-ot get --sender wss://a.example/cities --helper wss://b.example Oslo Lima',
+        'export HELIX_OT_SENDER=ws://127.0.0.1:7410 HELIX_OT_HELPER=ws://127.0.0.1:7411',
+        'helix-ot get 41 7 --security unconditional',
+        'helix-ot get --from keys.txt --json',
+      ),
+    )
+    .action(get);
+}

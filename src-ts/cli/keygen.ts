@@ -1,0 +1,39 @@
+import { open, rm } from 'node:fs/promises';
+import type { Command } from 'commander';
+import { onFile } from '../table/file/disk.js';
+import { readText } from './secrets.js';
+import { examples, report } from './terminal.js';
+
+/** Fails if anything is at the path, a dangling link included. */
+async function writeNew(path: string, text: string): Promise<void> {
+  const file = await open(path, 'wx', 0o600);
+  try {
+    await file.writeFile(text);
+    await file.sync();
+  } catch (error) {
+    await rm(path);
+    throw error;
+  } finally {
+    await file.close();
+  }
+}
+
+async function keygen(file: string, { show, json }: { show?: boolean; json?: boolean }): Promise<void> {
+  const { generateKey, loadKey } = await import('../server/keys.js');
+  const key = show ? (await readText(file)).trim() : (await generateKey()).key;
+  const { fingerprint } = await loadKey(key);
+  if (!show) await onFile(file, () => writeNew(file, `${key}\n`));
+  await report(json, { file, fingerprint }, [fingerprint]);
+}
+
+export function addKeygen(program: Command): void {
+  program
+    .command('keygen')
+    .summary('make a key for sealed links')
+    .description("Write a new key for a server's --key-file, and print the fingerprint that receivers pin.")
+    .argument('<file>', 'only its owner may read it, and a file that is there is never replaced')
+    .option('--show', 'print the fingerprint of the key that is in the file, and write nothing')
+    .option('--json', 'print one line of JSON')
+    .addHelpText('after', examples('helix-ot keygen sender.key', 'helix-ot keygen sender.key --show'))
+    .action(keygen);
+}

@@ -1,0 +1,110 @@
+import { stat } from 'node:fs/promises';
+import { format, parse } from 'node:path';
+import type { Command } from 'commander';
+import { SENDER_LIMITS } from '../server/defaults.js';
+import { figure } from '../table/limits.js';
+import type { Table } from '../table/table.js';
+import type { Cost, Links } from './cost.js';
+import { interruptibly, UsageError } from './failure.js';
+import { withProgress } from './progress.js';
+import { addTableOptions, describeTable, loadTable, type TableFlags } from './table-options.js';
+import { examples, report } from './terminal.js';
+import { COUNT, formatBytes, measured } from './units.js';
+
+interface PackFlags extends TableFlags {
+  output?: string;
+  dryRun?: boolean;
+  allowance: number;
+  json?: boolean;
+}
+
+const LINKS: Record<keyof Links, string> = {
+  receiverToSender: 'receiver to sender',
+  senderToHelper: 'sender to helper',
+  receiverToHelper: 'receiver to helper',
+  helperToReceiver: 'helper to receiver',
+};
+
+async function outputOf(file: string, flags: PackFlags): Promise<string> {
+  const { output = format({ ...parse(file), base: undefined, ext: '.hxt' }) } = flags;
+  const [from, to] = await Promise.all([file, output].map((path) => stat(path, { bigint: true }).catch(() => {})));
+  if (from && !from.isFile() && !from.isDirectory() && flags.output === undefined) {
+    throw new UsageError('a table from a pipe needs a name: give --output, or --dry-run');
+  }
+  if (from && to && from.dev === to.dev && from.ino === to.ino) {
+    throw new UsageError(`the table would replace its source, ${file}: give another --output, or --dry-run`);
+  }
+  return output;
+}
+
+function shapeLines({ count, kind, rows, rowBytes, padding }: Table): string[] {
+  const { share, typicalBytes, longestBytes, outlier } = padding;
+  const lines = [
+    `Records  ${figure(count)}, fetched by ${kind === 'keyed' ? 'key' : 'index'}`,
+    `Rows     ${figure(rows)} of ${figure(rowBytes)} bytes, ${formatBytes(rows * rowBytes)} in all`,
+    `Padding  ${Math.floor(100 * share)}%: the median record has ${figure(typicalBytes)} bytes, ` +
+      `and the longest ${figure(longestBytes)}`,
+  ];
+  if (!outlier) return lines;
+  const where = outlier.line ? `on line ${outlier.line}` : `at position ${outlier.position}`;
+  const others = `99% of the others fit in ${figure(outlier.othersBytes)} bytes`;
+  return [...lines, `Outlier  the record ${where} widens every row; ${others}`];
+}
+
+function costLines({ lookup, batch, session }: Cost): string[] {
+  const row = (label: string, cells: string[], width = 15): string =>
+    label.padEnd(20) + cells.map((cell) => cell.padStart(width)).join('');
+  const decks = [lookup, batch].flatMap(({ computational, unconditional }) => [computational, unconditional]);
+  return [
+    row('A deck moves', ['for one lookup', `for ${figure(batch.rows)} rows`], 30),
+    row('', ['computational', 'unconditional', 'computational', 'unconditional']),
+    ...Object.entries(LINKS).map(([link, label]) =>
+      row(
+        `  ${label}`,
+        decks.map((links) => formatBytes(links[link as keyof Links])),
+      ),
+    ),
+    '  and about a kilobyte of messages.',
+    '',
+    `A session of ${figure(session.lookups)} lookups takes one deck, ` +
+      `and ${formatBytes(session.helperMemoryBytes)} of the helper's memory.`,
+  ];
+}
+
+async function pack(file: string, flags: PackFlags): Promise<void> {
+  const output = flags.dryRun ? undefined : await outputOf(file, flags);
+  const table = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
+  const { costOf } = await import('./cost.js');
+  const cost = costOf(table.layout, flags.allowance);
+  if (output !== undefined) {
+    await interruptibly((signal) => withProgress((onProgress) => table.save(output, { signal, onProgress })));
+  }
+  await report(flags.json, { output, ...describeTable(table), padding: table.padding, cost }, [
+    ...(output === undefined ? [] : [`Wrote    ${output}, version ${table.version}`]),
+    ...shapeLines(table),
+    '',
+    ...costLines(cost),
+  ]);
+}
+
+export function addPack(program: Command): void {
+  const command = program
+    .command('pack')
+    .summary('build a table from a file, and say what it will cost')
+    .description('Build a table from a file, save it for senders to open at once, and say what serving it will cost.')
+    .argument('<file>', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table')
+    .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .hxt)')
+    .option('-n, --dry-run', 'only say what it will cost')
+    .addOption(measured('--allowance', COUNT, "the sender's --allowance, for the costs", SENDER_LIMITS.allowance))
+    .option('--json', 'print one line of JSON');
+  addTableOptions(command)
+    .addHelpText(
+      'after',
+      examples(
+        'helix-ot pack cities.csv --key name --ignore-case --duplicates group',
+        'helix-ot pack passwords.txt --key line --output breached.hxt',
+        'helix-ot pack cities.hxt --dry-run --json',
+      ),
+    )
+    .action(pack);
+}

@@ -1,0 +1,58 @@
+// The flags that say how a file becomes a table.
+import { type Command, Option } from 'commander';
+import type { FileOptions, Table, WorkOptions } from '../table/table.js';
+import { measured, wholeNumber } from './units.js';
+
+/** Each flag has the name of its option in `Table.fromFile`. */
+export type TableFlags = Omit<FileOptions, keyof WorkOptions>;
+
+export function addTableOptions(command: Command): Command {
+  return command
+    .optionsGroup('Reading a file:')
+    .option('-k, --key <column>', 'fetch rows by this column, and not by position; "line" for plain lines')
+    .option('-i, --ignore-case', 'compare keys without regard to letter case')
+    .addOption(
+      new Option('--duplicates <rule>', 'what to do when a key repeats')
+        .choices(['error', 'first', 'last', 'group'])
+        .default('error'),
+    )
+    .addOption(
+      new Option('--format <format>', "by default, the file's extension decides").choices([
+        'csv',
+        'tsv',
+        'json',
+        'jsonl',
+        'lines',
+      ]),
+    )
+    .option('--encoding <label>', 'such as windows-1252 or utf-16le (default: utf-8)')
+    .option('--delimiter <text>', 'what separates cells (default: whichever of , ; | and tab fits)')
+    .addOption(measured('--header-line', wholeNumber(0, 2 ** 31), "the header's line, from 1; 0 if there is none"))
+    .option('--no-quotes', 'take quotation marks for plain text')
+    .option('--short-rows', 'take a row with too few cells to end in empty ones')
+    .optionsGroup('Options:');
+}
+
+/** The library's advice names its options, such as "the headerLine option". Here they are flags. */
+function inFlags(message: string): string {
+  const flag = (name: string): string => `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+  return message
+    .replace('the quotes option to false', '--no-quotes')
+    .replace('ignoreCase and duplicates', '--ignore-case and --duplicates')
+    .replace(/the (\w+)(?: or (\w+))? option\b/g, (_, one, other) => flag(one) + (other ? ` or ${flag(other)}` : ''));
+}
+
+/** Reads any file that `Table.fromFile` does, as the flags say. */
+export async function loadTable(file: string, flags: TableFlags, work: WorkOptions = {}): Promise<Table> {
+  const { Table } = await import('../table/table.js');
+  const { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows } = flags;
+  const options = { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows };
+  return Table.fromFile(file, { ...options, ...work }).catch((error) => {
+    throw error === work.signal?.reason ? error : Object.assign(error, { message: inFlags(error.message) });
+  });
+}
+
+/** What may be shown or logged about a table. */
+export function describeTable({ kind, version, count, rows, rowBytes }: Table) {
+  return { kind, version, count, rows, rowBytes };
+}
