@@ -25,6 +25,14 @@ HX_INLINE void hx_copy_item(uint8_t *out, const uint8_t *in, size_t len) {
   }
 }
 
+/* Up to a block of bytes, padded with zeros. */
+HX_INLINE hx_block hx_load_padded(const uint8_t *from, size_t len) {
+  if (len == HX_BLOCK_LEN) return hx_load_block(from);
+  hx_block block = {0};
+  hx_copy_item((uint8_t *)&block, from, len % HX_BLOCK_LEN);
+  return block;
+}
+
 /* out = a XOR b. */
 HX_INLINE void hx_xor_item(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t len) {
   if (len >= HX_VECTOR_LEN) {

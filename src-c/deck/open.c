@@ -20,16 +20,21 @@ HX_INLINE size_t blocks_under(size_t len, size_t row_len) {
   return (len + HX_TAG_LEN + HX_BLOCK_LEN - 1) / HX_BLOCK_LEN + (row_len % HX_BLOCK_LEN != 0);
 }
 
-/* out = len bytes of in, from a secret byte below 16 on, rounded up to whole vectors. Masks choose among the four
- * words of a block, and shifts among the four bytes of a word. */
+/* out = len bytes of in, from a secret byte below 16 on, rounded up to whole vectors. It is a barrel shifter: each bit
+ * of that number is a mask that moves the bytes down by 8, 4, 2 or 1, or leaves them. */
 static void drop_bytes(uint8_t *out, const uint8_t *in, size_t len, uint32_t skipped) {
-  const uint32_t shift = 8 * (skipped & 3), by_one = hx_mask(skipped >> 2), by_two = hx_mask(skipped >> 3);
+  const uint32_t by_8 = hx_mask(skipped >> 3), by_4 = hx_mask(skipped >> 2);
+  const uint32_t by_2 = hx_mask(skipped >> 1), by_1 = hx_mask(skipped);
   for (size_t at = 0; at < len; at += HX_VECTOR_LEN) {
     hx_u32v words[5];
     HX_UNROLL for (size_t i = 0; i < 5; i++) words[i] = (hx_u32v)hx_load_vector(in + at + 4 * i);
-    HX_UNROLL for (size_t i = 0; i < 3; i++) words[i] ^= (words[i] ^ words[i + 2]) & by_two;
-    HX_UNROLL for (size_t i = 0; i < 2; i++) words[i] ^= (words[i] ^ words[i + 1]) & by_one;
-    hx_store_vector(out + at, (hx_u8v)((words[0] >> shift) | (words[1] << 1 << (31 - shift))));
+    HX_UNROLL for (size_t i = 0; i < 3; i++) words[i] ^= (words[i] ^ words[i + 2]) & by_8;
+    HX_UNROLL for (size_t i = 0; i < 2; i++) words[i] ^= (words[i] ^ words[i + 1]) & by_4;
+    hx_u32v low = words[0], high = words[1];
+    low ^= (low ^ (low >> 16 | high << 16)) & by_2;
+    high ^= (high ^ high >> 16) & by_2;
+    low ^= (low ^ (low >> 8 | high << 24)) & by_1;
+    hx_store_vector(out + at, (hx_u8v)low);
   }
 }
 

@@ -94,14 +94,6 @@ HX_INLINE hx_block masked(hx_block block, uint32_t mask) {
   return (hx_block)((four_words)block & mask);
 }
 
-/* Up to a block of bytes, padded with zeros. */
-HX_INLINE hx_block load_strip(const uint8_t *from, size_t width) {
-  if (width == HX_BLOCK_LEN) return hx_load_block(from);
-  hx_block block = {0};
-  hx_copy_item((uint8_t *)&block, from, width);
-  return block;
-}
-
 /* Swaps a column of n blocks, and returns which of the two arrays holds the result. The Helix orders form a group, so
  * each bit of the share is a level that is applied or not: it swaps sibling subtrees if it is in the low part, and
  * rotates whole trees if it is in the high part. */
@@ -127,8 +119,8 @@ HX_INLINE void swap_obliviously(uint8_t *out, hx_block *columns, const uint8_t *
     for (size_t at = 0; at < len; at += HX_BLOCK_LEN) {
       const size_t start = i * n * len + at, width = hx_min(HX_BLOCK_LEN, len - at);
       for (size_t j = 0; j < n; j++) {
-        columns[j] = load_strip(messages + start + j * len, width);
-        if (pads) columns[j] ^= load_strip(pads + start + j * len, width);
+        columns[j] = hx_load_padded(messages + start + j * len, width);
+        if (pads) columns[j] ^= hx_load_padded(pads + start + j * len, width);
       }
       const hx_block *swapped = swap_levels(columns, columns + n, n, shares[i]);
       for (size_t j = 0; j < n; j++) hx_copy_item(out + start + j * len, (const uint8_t *)&swapped[j], width);

@@ -13,14 +13,6 @@ void hx_tagger_start(hx_tagger *tagger, const uint8_t key[HX_TAG_KEY_LEN], size_
   }
 }
 
-/* The block of a row that starts at `at`, padded with zeros. */
-HX_INLINE hx_block last_block(const uint8_t *row, size_t at, size_t row_len) {
-  if (row_len % HX_BLOCK_LEN == 0) return hx_load_block(row + at);
-  hx_block block = {0};
-  hx_copy_item((uint8_t *)&block, row + at, row_len % HX_BLOCK_LEN);
-  return block;
-}
-
 /* The tags of two rows, one in each lane, or of the first where there is one lane. Horner's rule, unrolled: each block
  * of a span meets its own power of the key, and the value so far rides in on the span's first block. */
 HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint8_t *b, size_t row_len, hx_u64v indices,
@@ -42,7 +34,7 @@ HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint
     }
   }
   const size_t at = last * HX_BLOCK_LEN;
-  const hx_u64v blocks = hx_join_blocks(last_block(a, at, row_len), last_block(b, at, row_len));
+  const hx_u64v blocks = hx_join_blocks(hx_load_padded(a + at, row_len - at), hx_load_padded(b + at, row_len - at));
   hx_clmul_add(&sum, blocks ^ carried, hx_repeat_block(powers[1]), wide);
   hx_clmul_add_word(&sum, indices, hx_repeat_block(powers[0]), wide);
   return hx_polyval_reduce(&sum);
