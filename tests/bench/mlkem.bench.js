@@ -1,6 +1,5 @@
+import { loadPrimitives } from 'helix-ot/primitives';
 import sodium from 'libsodium-wrappers-sumo';
-import { loadMlkemKernels } from '../../dist/kernels/generated/mlkem.js';
-import { mlKemPrimitives } from '../../dist/primitives/mlkem.js';
 import { race, speedup, TIMED_BACKENDS } from './measure.js';
 
 const BATCH = 128;
@@ -23,9 +22,7 @@ function operations(kem) {
 
 export async function mlKem768() {
   await sodium.ready;
-  const kems = await Promise.all(
-    TIMED_BACKENDS.map(async (backend) => mlKemPrimitives(await loadMlkemKernels(backend))),
-  );
+  const kems = await Promise.all(TIMED_BACKENDS.map((backend) => loadPrimitives({ backend })));
   const rows = [];
   for (const [operation, inputs, method, theirs] of operations(kems[0])) {
     const items = Array.from({ length: BATCH }, (_, i) => inputs.map((batch) => item(batch, i)));
