@@ -60,8 +60,8 @@ export function deckMessages({ rows, rowBytes, version }, { kind = 'priority', a
 }
 
 /** Links to both servers. `deal` hands in a ticket with its positions, and then asks for the deck. */
-export async function rawReceiver({ sender, helper }) {
-  const links = { sender: await rawLink(sender.url, 'sender'), helper: await rawLink(helper.url, 'helper') };
+export async function rawReceiver({ sender, helper }, options) {
+  const links = { sender: await rawLink(sender.url, 'sender', options), helper: await rawLink(helper.url, 'helper', options) };
   let call = 0;
   async function deal({ positions = [], ticket: ticketEdits, request: requestEdits, meanwhile, ...terms }) {
     const { ticket, request } = deckMessages(links.sender.welcome, { draws: positions.length, ...terms });
