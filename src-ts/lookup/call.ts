@@ -101,19 +101,26 @@ export class Call {
   /** For the link. Throws if the other side sends more than it may. */
   deliver(message: Message): void {
     const { party } = this.#link;
+    const allow = (due: boolean): void => {
+      if (!due) throw new OtError('BAD_MESSAGE', `the ${party} sent more than was due`, party);
+    };
     this.#heardAt = performance.now();
-    if (message.type === 'error') this.end(errorOf(message, party));
-    else if (message.type === 'release') this.end(new OtError('CLOSED', `the ${party} released the deck`, party));
-    else if (message.type === 'progress') this.onProgress?.(message.rows);
-    else if (message.type === 'credit') this.#credits.put();
-    else this.#inbox.put(message);
-
-    if (message.type === 'data') {
-      this.expected -= message.bytes.length || Infinity;
-      this.#unread++;
-    }
-    if (this.expected < 0 || this.#unread > WINDOW || this.#inbox.size > this.#unread + 2 || this.#credits.size > 2) {
-      throw new OtError('BAD_MESSAGE', `the ${party} sent more than was due`, party);
+    if (message.type === 'error') {
+      this.end(errorOf(message, party));
+    } else if (message.type === 'release') {
+      this.end(new OtError('CLOSED', `the ${party} released the deck`, party));
+    } else if (message.type === 'progress') {
+      this.onProgress?.(message.rows);
+    } else if (message.type === 'credit') {
+      allow(this.#credits.size < 2);
+      this.#credits.put();
+    } else if (message.type === 'data') {
+      this.expected -= message.bytes.length;
+      allow(message.bytes.length > 0 && this.expected >= 0 && ++this.#unread <= WINDOW);
+      this.#inbox.put(message);
+    } else {
+      allow(party !== 'peer' && this.#inbox.size - this.#unread < 2); // A server is due none on an open call.
+      this.#inbox.put(message);
     }
   }
 

@@ -1,5 +1,6 @@
 // What the three parties must agree on about a deck. src-c/deck/deck.h defines its entries.
 import { MAX_ROW_LEN, MAX_ROWS, PAD_KEY_LEN, TAG_LEN } from '../kernels/generated/receiver.js';
+import type { TableLayout } from '../table/layout.js';
 import { type Hasher, xof } from '../xof.js';
 
 /** The most rows that a receiver draws from one deck, whatever the table allows. */
@@ -26,6 +27,12 @@ export const chunkRowsOf = (table: { rows: number; rowBytes: number }): number =
 
 export const withinLimits = ({ rows, rowBytes, allowance }: Omit<Terms, 'session'>): boolean =>
   rows >= 1 && rows <= MAX_ROWS && rowBytes >= 1 && rowBytes <= MAX_ROW_LEN && allowance >= 1;
+
+/** A request names its table by all that was announced, so a receiver never reads rows by a stale or garbled layout. */
+export function layoutIdOf(kernels: Hasher, layout: TableLayout): Uint8Array {
+  const { version, form, ignoreCase, salt, count, rows, rowBytes } = layout;
+  return xof(kernels, 16, 'lookup1/layout', version, form, Number(ignoreCase), salt, count, rows, rowBytes);
+}
 
 /** The sender learns only this hash of the ticket, so it cannot draw from the deck that it deals. */
 export const deckIdOf = (kernels: Hasher, ticket: Uint8Array): Uint8Array => xof(kernels, 32, 'lookup1/id', ticket);

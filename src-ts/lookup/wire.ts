@@ -51,7 +51,7 @@ const MESSAGES = {
   request: {
     id: 32,
     route: 16,
-    version: 16,
+    layout: 16,
     kind: ['helix', 'priority', 'session'],
     unconditional: FLAG,
     allowance: 'u32',

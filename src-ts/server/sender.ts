@@ -56,6 +56,20 @@ function checkTable(name: string, table: Table): void {
   if (!(table instanceof Table)) throw new TypeError(`the table "${name}" must be a Table; was it awaited?`);
 }
 
+/** What the operator's function throws may quote a token, so only its name is logged. */
+function failingClosed(authorize: Authorize, { logger }: ServerSettings): Authorize {
+  if (typeof authorize !== 'function') throw new TypeError('authorize must be a function');
+  return async (...request) => {
+    try {
+      return await authorize(...request);
+    } catch (error) {
+      if (error instanceof OtError) throw error;
+      logger.warn({ thrown: (error as Error | undefined)?.name }, 'authorize threw, so the request was refused');
+      return undefined;
+    }
+  };
+}
+
 function deckRecorder({ logger }: ServerSettings, metrics: Metrics): (record: DeckRecord) => void {
   const decks = metrics.counter('decks_total', 'Decks requested, by outcome.', 'table', 'kind', 'outcome');
   const deckBytes = metrics.counter('deck_bytes_total', 'Bytes of whole decks.', 'table');
@@ -72,8 +86,8 @@ function deckRecorder({ logger }: ServerSettings, metrics: Metrics): (record: De
 /** Starts a sender, which holds the tables. The helper need not be running yet. */
 export async function startSender(options: SenderOptions): Promise<SenderServer> {
   const settings = settingsOf('sender', options);
-  const { authorize, helperCaFile } = options;
-  if (authorize !== undefined && typeof authorize !== 'function') throw new TypeError('authorize must be a function');
+  const { helperCaFile } = options;
+  const authorize = options.authorize === undefined ? undefined : failingClosed(options.authorize, settings);
   const { maxDecks, maxDecksPerIdentity, threads, ...limits } = limitsOf(options, {
     ...SENDER_LIMITS,
     threads: Math.max(1, availableParallelism() - 1),

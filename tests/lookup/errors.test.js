@@ -18,7 +18,10 @@ test.each(['sender', 'helper'])('a dead %s is UNREACHABLE, and a silent one TIME
   const running = await servers(table);
   const receiver = await running.open();
   const silent = await silentServer();
-  expect(await failure(running.open({ [party]: silent.url, timeoutMs: 400 }))).toMatchObject({ code: 'TIMEOUT', party });
+  expect(await failure(running.open({ [party]: silent.url, timeoutMs: 400 }))).toMatchObject({
+    code: 'TIMEOUT',
+    party,
+  });
   const signal = AbortSignal.timeout(30);
   expect(await failure(running.open({ [party]: silent.url, signal }))).toBe(signal.reason);
   await running[party].close();
@@ -71,7 +74,10 @@ test.each([
   [{ form: 'keyed' }, 'BAD_MESSAGE'],
 ])('a table announced with %j is refused', async (lie, code) => {
   const { sender, open } = await servers(table);
-  const proxy = await messageProxy(sender.url, (message) => void (message.type === 'table' && Object.assign(message, lie)));
+  const proxy = await messageProxy(
+    sender.url,
+    (message) => void (message.type === 'table' && Object.assign(message, lie)),
+  );
   expect(await failure(open({ sender: proxy.url }))).toMatchObject({ code, party: 'sender' });
 });
 

@@ -40,7 +40,8 @@ const IMPATIENT = { key, timeoutMs: 1000, maxDecksPerIdentity: 64 };
 async function expectRecovery({ sender, helper }) {
   await expect.poll(() => metric(helper, 'reserved_bytes'), { timeout: 20_000 }).toBe(0);
   await expect.poll(() => metric(sender, 'live_decks'), { timeout: 20_000 }).toBe(0);
-  for (const server of [sender, helper]) await expect.poll(() => metric(server, 'connections'), { timeout: 20_000 }).toBe(0);
+  for (const server of [sender, helper])
+    await expect.poll(() => metric(server, 'connections'), { timeout: 20_000 }).toBe(0);
 }
 
 describe.each(Object.keys(PROTOCOLS))('%s', (protocol) => {
@@ -53,7 +54,7 @@ describe.each(Object.keys(PROTOCOLS))('%s', (protocol) => {
       let receiver;
       try {
         receiver = await running.open({ ...options, [party]: proxy.url, timeoutMs });
-        return { proxy, outcome: hex(await fetch(receiver)) };
+        return { proxy, outcome: hex((await fetch(receiver)) ?? []) };
       } catch (error) {
         expect(error).toBeInstanceOf(OtError);
         return { proxy, outcome: error.code };
@@ -70,11 +71,18 @@ describe.each(Object.keys(PROTOCOLS))('%s', (protocol) => {
       for (const target of clean.proxy.frames.keys()) {
         for (const fault of Object.values(FAULTS)) {
           let seen = 0;
-          attempts.push(() => attempt(party, (frame, context) => (seen++ === target ? fault(frame, context) : undefined), 1500));
+          attempts.push(() =>
+            attempt(party, (frame, context) => (seen++ === target ? fault(frame, context) : undefined), 800),
+          );
         }
       }
     }
-    const outcomes = new Set((await Promise.all(attempts.map((run) => run()))).map(({ outcome }) => outcome));
+    const outcomes = new Set();
+    const queue = attempts.values();
+    const work = async () => {
+      for (const run of queue) outcomes.add((await run()).outcome);
+    };
+    await Promise.all(Array.from({ length: 32 }, work));
     expect([...outcomes]).toEqual(expect.arrayContaining(['CLOSED', 'TIMEOUT']));
     expect([...outcomes].filter((outcome) => !/^[A-Z_]+$/.test(outcome) && outcome !== hex(row(7)))).toEqual([]);
     await expectRecovery(running);

@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { messageProxy } from '../support/proxies.js';
 import { failure, servers } from '../support/servers.js';
 
-const entries = (count, mark = '') => Array.from({ length: count }, (_, i) => [`key ${i}`, `${mark}${'.'.repeat(i % 9)}${i}`]);
+const entries = (count, mark = '') =>
+  Array.from({ length: count }, (_, i) => [`key ${i}`, `${mark}${'.'.repeat(i % 9)}${i}`]);
 
 test.each(['computational', 'unconditional'])('in %s mode, keys hit and miss', async (security) => {
   const all = new Map([...entries(500), ['empty', ''], ['caf\u00e9', 'composed']]);
@@ -24,7 +25,8 @@ test('a receiver learns from the sender that case is ignored', async () => {
 
 test('a hit and a miss cost the same bytes and messages', async () => {
   let frames;
-  const onMessage = (party, direction, bytes) => bytes[0] !== 8 && frames?.push(`${party} ${direction} ${bytes.length}`);
+  const onMessage = (party, direction, bytes) =>
+    bytes[0] !== 8 && frames?.push(`${party} ${direction} ${bytes.length}`);
   const receiver = await (await servers(await Table.fromEntries(entries(1000)))).open({ onMessage });
   for (const reader of [receiver, await receiver.session()]) {
     const views = [];

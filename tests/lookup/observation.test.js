@@ -36,26 +36,30 @@ test.each(['computational', 'unconditional'])('in %s mode the sender sees the sa
   expect(views).toEqual([views[0], views[0], views[0]]);
 });
 
-test.each(['get', 'getMany', 'session'])('%s gets no answer while the last byte of its deck is stalled', async (call) => {
-  const rest = {};
-  rest.promise = new Promise((resolve) => Object.assign(rest, { resolve }));
-  const stall = (deck, request) => request.write(deck.subarray(0, -1), () => rest.resolve(() => request.end(deck.subarray(-1))));
-  const { table, row } = await rowTable(5000);
-  const { helper, open } = await servers(table, { between: (url) => deckProxy(url, stall) });
-  const proxy = await messageProxy(helper.url);
-  const receiver = await open({ helper: proxy.url });
-  const calls = {
-    get: () => receiver.get(7),
-    getMany: async () => (await receiver.getMany([7, 8, 9]))[0],
-    session: async () => (await receiver.session()).get(7),
-  };
-  const record = calls[call]();
-  const finish = await rest.promise;
-  await sleep(200);
-  expect(typesOf(proxy.received())).toEqual(['ready', 'held']);
-  finish();
-  expect(await record).toEqual(row(7));
-});
+test.each(['get', 'getMany', 'session'])(
+  '%s gets no answer while the last byte of its deck is stalled',
+  async (call) => {
+    const rest = {};
+    rest.promise = new Promise((resolve) => Object.assign(rest, { resolve }));
+    const stall = (deck, request) =>
+      request.write(deck.subarray(0, -1), () => rest.resolve(() => request.end(deck.subarray(-1))));
+    const { table, row } = await rowTable(5000);
+    const { helper, open } = await servers(table, { between: (url) => deckProxy(url, stall) });
+    const proxy = await messageProxy(helper.url);
+    const receiver = await open({ helper: proxy.url });
+    const calls = {
+      get: () => receiver.get(7),
+      getMany: async () => (await receiver.getMany([7, 8, 9]))[0],
+      session: async () => (await receiver.session()).get(7),
+    };
+    const record = calls[call]();
+    const finish = await rest.promise;
+    await sleep(200);
+    expect(typesOf(proxy.received())).toEqual(['ready', 'held']);
+    finish();
+    expect(await record).toEqual(row(7));
+  },
+);
 
 describe('the helper replies to the sender alike', () => {
   const cases = {
@@ -65,7 +69,9 @@ describe('the helper replies to the sender alike', () => {
     'to a position past the deck': [{ positions: [100] }, 'BAD_MESSAGE'],
     'to the position that pads its list': [{ positions: [2 ** 32 - 1] }, 'BAD_MESSAGE'],
     'to more draws than the allowance': [{ positions: [1, 2, 3, 4] }],
-    'to a receiver that released its ticket': [{ positions: [1], leave: (helper, call) => helper.send(call, { type: 'release' }) }],
+    'to a receiver that released its ticket': [
+      { positions: [1], leave: (helper, call) => helper.send(call, { type: 'release' }) },
+    ],
     'to a receiver that hung up': [{ positions: [1], leave: (helper) => helper.close() }],
   };
   test.each(Object.keys(cases))('%s', async (name) => {
@@ -131,7 +137,10 @@ test('a failed tag, a bad length or an abort changes nothing on the socket to th
       if (mishap === 'tag' && !up && message.type === 'data') message.bytes[0] ^= 1;
     });
     const receiver = await open({ sender: watch.url, helper: spoil.url });
-    const options = { signal: controller.signal, onProgress: () => mishap === 'abort' && controller.abort({ code: 'abort' }) };
+    const options = {
+      signal: controller.signal,
+      onProgress: () => mishap === 'abort' && controller.abort({ code: 'abort' }),
+    };
     outcomes.push(await receiver.get(mishap === 'length' ? 1 : 0, options).then(hex, (error) => error.code));
     await sleep(100);
     views.push(viewOf(watch));
@@ -158,7 +167,11 @@ test('fillers are verified too', async () => {
   });
   const receiver = await open({ helper: spoilLast.url });
   const session = await receiver.session();
-  for (const call of [receiver.getMany([1, 1]), collect(receiver.stream([1], { padTo: 5 })), session.getMany([2, 2])].map(failure)) {
+  for (const call of [
+    receiver.getMany([1, 1]),
+    collect(receiver.stream([1], { padTo: 5 })),
+    session.getMany([2, 2]),
+  ].map(failure)) {
     expect(await call).toMatchObject({ code: 'INTEGRITY', party: 'helper' });
   }
 });

@@ -1,9 +1,10 @@
+import { once } from 'node:events';
 import { generateKey } from 'helix-ot/server';
 import { expect, test } from 'vitest';
+import WebSocket from 'ws';
 import { decode } from '../../src-ts/lookup/wire.js';
 import { hex } from '../support/bytes.js';
 import { socketProxy } from '../support/proxies.js';
-import { rawSocket } from '../support/raw-client.js';
 import { failure, metric, rowTable, servers } from '../support/servers.js';
 
 const [senderKey, helperKey] = [await generateKey(), await generateKey()];
@@ -45,12 +46,12 @@ test('a replayed opening gets nowhere', async () => {
   const { helper, open } = await servers((await rowTable(10)).table, keyed);
   const proxy = await socketProxy(helper.url);
   await (await open({ ...pins, helper: proxy.url })).get(1);
-  const replay = await rawSocket(helper.url + proxy.urls[0]);
-  replay.socket.removeAllListeners('message');
+  const replay = new WebSocket(helper.url + proxy.urls[0]);
   const answers = [];
-  replay.socket.on('message', (frame) => answers.push(frame));
-  for (const { up, frame } of proxy.frames) if (up) replay.socket.send(frame);
-  await replay.closed;
+  replay.on('message', (frame) => answers.push(frame));
+  await once(replay, 'open');
+  for (const { up, frame } of proxy.frames) if (up) replay.send(frame);
+  await once(replay, 'close');
   // The key, the stream's header, and one sealed error: no ticket was taken.
   expect(answers).toHaveLength(3);
   expect(await metric(helper, 'reserved_bytes')).toBe(0);
@@ -60,7 +61,11 @@ test('with a wrong fingerprint nothing is sent at all', async () => {
   const { sender, open } = await servers((await rowTable(10)).table, keyed);
   const proxy = await socketProxy(sender.url);
   const error = await failure(open({ sender: proxy.url, senderKey: helperKey.fingerprint }));
-  expect(error).toMatchObject({ code: 'UNAUTHORIZED', party: 'sender', message: expect.stringContaining('fingerprint') });
+  expect(error).toMatchObject({
+    code: 'UNAUTHORIZED',
+    party: 'sender',
+    message: expect.stringContaining('fingerprint'),
+  });
   expect(proxy.frames.filter(({ up }) => up)).toEqual([]);
   await expect(open({ senderKey: 'abc' })).rejects.toThrow(TypeError);
   await expect(open({ senderKey: '' })).rejects.toThrow(TypeError);

@@ -13,7 +13,11 @@ const { table, row } = await rowTable(1000);
 const neverDeals = (url) => deckProxy(url, () => {});
 
 async function offer(helper, header, method = 'POST', body = undefined) {
-  const response = await fetch(`${helper.url.replace('ws', 'http')}/-/deck`, { method, body, headers: { 'helix-deck': header } });
+  const response = await fetch(`${helper.url.replace('ws', 'http')}/-/deck`, {
+    method,
+    body,
+    headers: { 'helix-deck': header },
+  });
   const bytes = new Uint8Array(await response.arrayBuffer());
   return response.status === 204 ? 'accepted' : `${response.status} ${decode(bytes, 'helper').message.code}`;
 }
@@ -47,7 +51,10 @@ describe('authorize', () => {
     const { open } = await servers(table, { sender });
     const refusal = async (token) => failure((await open({ token })).get(1));
     expect(await refusal('quota')).toMatchObject({ code: 'ALLOWANCE', message: expect.stringContaining('spent') });
-    expect(await refusal('crash')).toMatchObject({ code: 'UNAUTHORIZED', message: expect.not.stringContaining('hunter2') });
+    expect(await refusal('crash')).toMatchObject({
+      code: 'UNAUTHORIZED',
+      message: expect.not.stringContaining('hunter2'),
+    });
     expect(await refusal('truthy')).toMatchObject({ code: 'UNAUTHORIZED' });
   });
 });
@@ -107,7 +114,10 @@ describe('a modified client', () => {
     helper.send(2, ticket);
     await helper.next();
     sender.send(2, request);
-    expect(await sender.next()).toMatchObject({ code: 'UNAUTHORIZED', text: expect.stringContaining('offered before') });
+    expect(await sender.next()).toMatchObject({
+      code: 'UNAUTHORIZED',
+      text: expect.stringContaining('offered before'),
+    });
   });
 
   test('decides nothing of where the sender calls but 32 hex digits', async () => {
@@ -220,14 +230,25 @@ test('only a holder of the secret deals to the helper, once, and in time', async
 });
 
 test('origins and the number of connections are limited', async () => {
-  const options = { origins: ['https://App.example/'], maxConnections: 3, maxConnectionsPerAddress: 2, trustProxy: true };
+  const options = {
+    origins: ['https://App.example/'],
+    maxConnections: 3,
+    maxConnectionsPerAddress: 2,
+    trustProxy: true,
+  };
   const helper = closing(await startHelper({ secret: SECRET, ...options }));
   const enter = async (address, origin) =>
     (await rawLink(helper.url, 'helper', { origin, headers: { 'x-forwarded-for': address } })).welcome.code ?? 'in';
   for (const origin of ['https://app.example.evil', 'http://app.example', 'null']) {
     expect(await enter('a', origin)).toBe('UNAUTHORIZED');
   }
-  const answers = [await enter('a', 'https://app.example'), await enter('a'), await enter('a'), await enter('b'), await enter('c')];
+  const answers = [
+    await enter('a', 'https://app.example'),
+    await enter('a'),
+    await enter('a'),
+    await enter('b'),
+    await enter('c'),
+  ];
   expect(answers).toEqual(['in', 'in', 'BUSY', 'in', 'BUSY']);
 });
 

@@ -26,7 +26,13 @@ test('both servers attach to an application’s HTTP server, beside its own rout
   const helper = await startHelper({ secret: SECRET, server, path: '/ot/helper' });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  const sender = await startSender({ secret: SECRET, server, path: '/ot/sender/', tables: { table }, helper: helper.url });
+  const sender = await startSender({
+    secret: SECRET,
+    server,
+    path: '/ot/sender/',
+    tables: { table },
+    helper: helper.url,
+  });
   const app = { url: `ws://127.0.0.1:${server.address().port}` };
   expect(sender.url).toBe(`${app.url}/ot/sender`);
 
@@ -34,35 +40,41 @@ test('both servers attach to an application’s HTTP server, beside its own rout
   expect(await receiver.get(5)).toEqual(row(5));
   const chat = closing(new WebSocket(`${app.url}/chat`));
   expect(`${(await once(chat, 'message'))[0]}`).toBe('hello');
-  const texts = ['/', '/ot/senders/-/health', '/ot/sender/-/health'].map(async (path) => (await overHttp(app, path)).text());
+  const texts = ['/', '/ot/senders/-/health', '/ot/sender/-/health'].map(async (path) =>
+    (await overHttp(app, path)).text(),
+  );
   expect(await Promise.all(texts)).toEqual(['the app', 'the app', 'ok\n']);
 
   await Promise.all([helper.close(), sender.close()]);
   expect(await (await overHttp(sender, '/-/health')).text()).toBe('the app');
 });
 
-test.skipIf(lacks(findProgram('openssl'), 'openssl'))('all three links run over TLS from certificate files', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'helix-ot-tls-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const tls = { certFile: join(folder, 'cert.pem'), keyFile: join(folder, 'key.pem') };
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
-  execFileSync('openssl', [...request.split(' '), '-out', tls.certFile, '-keyout', tls.keyFile], { stdio: 'ignore' });
-  const ca = readFileSync(tls.certFile);
+test.skipIf(lacks(findProgram('openssl'), 'openssl'))(
+  'all three links run over TLS from certificate files',
+  async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'helix-ot-tls-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const tls = { certFile: join(folder, 'cert.pem'), keyFile: join(folder, 'key.pem') };
+    const request =
+      'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+    execFileSync('openssl', [...request.split(' '), '-out', tls.certFile, '-keyout', tls.keyFile], { stdio: 'ignore' });
+    const ca = readFileSync(tls.certFile);
 
-  for (const [helperCaFile, answer] of [
-    [tls.certFile, 'dealing'],
-    [undefined, 'UNREACHABLE'],
-  ]) {
-    const running = await servers(table, { sender: { tls, helperCaFile }, helper: { tls } });
-    expect(running.sender.url).toMatch(/^wss:/);
-    expect(await failure(running.open())).toMatchObject({ code: 'UNREACHABLE' });
-    const { sender, deal } = await rawReceiver(running, { ca });
-    await deal({ positions: [1] });
-    const { type, code } = await sender.next();
-    expect(code ?? type).toBe(answer);
-    if (helperCaFile) expect(await sender.next()).toEqual({ type: 'dealt' });
-  }
-});
+    for (const [helperCaFile, answer] of [
+      [tls.certFile, 'dealing'],
+      [undefined, 'UNREACHABLE'],
+    ]) {
+      const running = await servers(table, { sender: { tls, helperCaFile }, helper: { tls } });
+      expect(running.sender.url).toMatch(/^wss:/);
+      expect(await failure(running.open())).toMatchObject({ code: 'UNREACHABLE' });
+      const { sender, deal } = await rawReceiver(running, { ca });
+      await deal({ positions: [1] });
+      const { type, code } = await sender.next();
+      expect(code ?? type).toBe(answer);
+      if (helperCaFile) expect(await sender.next()).toEqual({ type: 'dealt' });
+    }
+  },
+);
 
 test('metrics are served on a port of their own, and the helper’s do not change with a session’s lookups', async () => {
   const { sender, helper, open } = await servers(table, { sender: { metrics: { port: 0 } } });
@@ -72,7 +84,9 @@ test('metrics are served on a port of their own, and the helper’s do not chang
   await session.getMany([1, 2, 3]);
   expect(await steady()).toBe(before);
   const scrape = async () => (await fetch(sender.metricsUrl)).text();
-  await expect.poll(scrape).toContain('helix_ot_decks_total{table="main",kind="session",outcome="dealt",role="sender"} 1');
+  await expect
+    .poll(scrape)
+    .toContain('helix_ot_decks_total{table="main",kind="session",outcome="dealt",role="sender"} 1');
   expect([(await overHttp(helper, '/metrics')).status, helper.metricsUrl]).toEqual([404, undefined]);
 });
 
@@ -84,7 +98,10 @@ test('logs hold no secret, token, ticket, key or position', async () => {
     const fields = Object.values(decode(frame, 'peer').message).filter((value) => value instanceof Uint8Array);
     secrets.push(...fields.filter((bytes) => bytes.length >= 16 && bytes.some(Boolean)).map(hex));
   };
-  const receiver = await (await servers(table, { sender: { logger }, helper: { logger } })).open({ token: 'a-token', onMessage });
+  const receiver = await (await servers(table, { sender: { logger }, helper: { logger } })).open({
+    token: 'a-token',
+    onMessage,
+  });
   await receiver.getMany([777, 888]);
   await expect.poll(() => lines.length).toBe(2);
   expect(secrets.filter((secret) => lines.join().includes(secret))).toEqual([]);
@@ -148,7 +165,9 @@ test('a helper that reads slowly holds the sender back, and heartbeats outlast t
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void relay.close());
-  const sender = closing(await startSender({ secret: SECRET, tables: { big }, helper: `ws://127.0.0.1:${relay.address().port}` }));
+  const sender = closing(
+    await startSender({ secret: SECRET, tables: { big }, helper: `ws://127.0.0.1:${relay.address().port}` }),
+  );
   const onMessage = (party, _direction, frame) => {
     const { type, rows } = decode(frame, 'peer').message;
     if (party === 'sender' && type === 'progress') mostAhead = Math.max(mostAhead, 32 * rows - relayed);

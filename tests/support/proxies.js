@@ -12,7 +12,7 @@ import { closing } from './servers.js';
 export async function socketProxy(target, onFrame = () => {}) {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   await once(server, 'listening');
-  const [frames, urls, closes] = [[], [], []];
+  const [frames, urls, closes, cuts] = [[], [], [], []];
   server.on('connection', (near, request) => {
     urls.push(request.url);
     const far = new WebSocket(target + request.url);
@@ -21,6 +21,7 @@ export async function socketProxy(target, onFrame = () => {}) {
       near.terminate();
       far.terminate();
     };
+    cuts.push(cut);
     for (const [from, to, up] of [
       [near, far, true],
       [far, near, false],
@@ -41,7 +42,7 @@ export async function socketProxy(target, onFrame = () => {}) {
     }
   });
   const close = () => {
-    for (const socket of server.clients) socket.terminate();
+    for (const cut of cuts) cut();
     server.close();
   };
   return closing({ url: `ws://127.0.0.1:${server.address().port}`, frames, urls, closes, close });

@@ -4,8 +4,17 @@ import { once } from 'node:events';
 import WebSocket from 'ws';
 import { Inbox } from '../../src-ts/channel/inbox.js';
 import { decode, encode } from '../../src-ts/lookup/wire.js';
-import { encodeFields } from '../../src-ts/xof.js';
 import { closing } from './servers.js';
+
+/** The protocols' XOF on OpenSSL's SHAKE256. */
+export function xof(outputLength, ...fields) {
+  const hash = createHash('shake256', { outputLength });
+  for (const field of fields) {
+    const bytes = Buffer.from(typeof field === 'number' ? BigUint64Array.of(BigInt(field)).buffer : field);
+    hash.update(Uint32Array.of(bytes.length)).update(bytes);
+  }
+  return hash.digest();
+}
 
 export async function rawSocket(url, options) {
   const socket = new WebSocket(url, options);
@@ -39,9 +48,11 @@ export const positionsMessage = (positions) => ({
 });
 
 /** A matching ticket and request for a table that `welcome` announced. */
-export function deckMessages({ rows, rowBytes, version }, { kind = 'priority', allowance = 1, draws = 0 } = {}) {
+export function deckMessages(table, { kind = 'priority', allowance = 1, draws = 0 } = {}) {
+  const { version, form, ignoreCase, salt, count, rows, rowBytes } = table;
+  const layout = version && xof(16, 'lookup1/layout', version, form, Number(ignoreCase), salt, count, rows, rowBytes);
   const ticket = randomBytes(32);
-  const id = createHash('shake256', { outputLength: 32 }).update(encodeFields('lookup1/id', ticket)).digest();
+  const id = xof(32, 'lookup1/id', ticket);
   const keys = { padSeed: randomBytes(32), tagKey: randomBytes(16), shift: 0, orderKey: randomBytes(32) };
   return {
     ticket: { type: 'ticket', ticket, rows, rowBytes, allowance, session: kind === 'session', draws },
@@ -49,7 +60,7 @@ export function deckMessages({ rows, rowBytes, version }, { kind = 'priority', a
       type: 'request',
       id,
       route: randomBytes(16),
-      version,
+      layout,
       kind,
       unconditional: false,
       allowance,
@@ -61,7 +72,10 @@ export function deckMessages({ rows, rowBytes, version }, { kind = 'priority', a
 
 /** Links to both servers. `deal` hands in a ticket with its positions, and then asks for the deck. */
 export async function rawReceiver({ sender, helper }, options) {
-  const links = { sender: await rawLink(sender.url, 'sender', options), helper: await rawLink(helper.url, 'helper', options) };
+  const links = {
+    sender: await rawLink(sender.url, 'sender', options),
+    helper: await rawLink(helper.url, 'helper', options),
+  };
   let call = 0;
   async function deal({ positions = [], ticket: ticketEdits, request: requestEdits, meanwhile, ...terms }) {
     const { ticket, request } = deckMessages(links.sender.welcome, { draws: positions.length, ...terms });

@@ -7,7 +7,7 @@ import { OtError } from '../../errors.js';
 import { type ReceiverKernels, TAG_KEY_LEN } from '../../kernels/generated/receiver.js';
 import { randomBytes } from '../../random.js';
 import type { Call } from '../call.js';
-import { deckIdOf, entryBytesOf, padKeyOf } from '../deck.js';
+import { deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from '../deck.js';
 import { Sieve } from '../sieve.js';
 import type { Message } from '../wire.js';
 import type { Hand } from './hand.js';
@@ -89,7 +89,7 @@ export async function exchangeDeck(exchange: Exchange): Promise<Call> {
   const sender = link.open();
   exchange.onRequest(sender);
   const { shift, orderKey } = order;
-  sender.send({ type: 'request', ...terms, id, version: layout.version, padSeed, tagKey, shift, orderKey });
+  sender.send({ type: 'request', ...terms, id, layout: layoutIdOf(kernels, layout), padSeed, tagKey, shift, orderKey });
   const instructed = instructSender(exchange, sender, pads);
   const finish = (reason: unknown): void => sender.end(reason);
   instructed.then(() => sender.next('dealt')).then(finish, finish);

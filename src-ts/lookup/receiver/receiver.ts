@@ -3,7 +3,7 @@ import { toHex, utf8 } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import type { Backend } from '../../kernels/kernels.js';
-import type { TableLayout } from '../../table/layout.js';
+import { overheadOf, rowsFor, type TableLayout } from '../../table/layout.js';
 import type { Call } from '../call.js';
 import { DECKS_PER_LINK, MAX_DRAWS, withinLimits } from '../deck.js';
 import { MAX_TEXT_BYTES, type Message, type ServerRole } from '../wire.js';
@@ -53,7 +53,7 @@ function checkTable({ form, count, rows, rowBytes, allowance }: Message<'table'>
       'sender',
     );
   }
-  if (form === 'keyed' ? rows % 3 !== 0 || count > rows : count !== rows) {
+  if (rows !== rowsFor(form, count) || rowBytes < overheadOf(form)) {
     throw new OtError('BAD_MESSAGE', 'the sender announced a table whose sizes disagree', 'sender');
   }
 }

@@ -4,7 +4,7 @@ import { OtError } from '../../errors.js';
 import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import { randomBytes } from '../../random.js';
 import type { Call } from '../call.js';
-import { DECKS_PER_LINK, deckBytesOf, MAX_DRAWS, padKeyOf } from '../deck.js';
+import { DECKS_PER_LINK, deckBytesOf, layoutIdOf, MAX_DRAWS, padKeyOf } from '../deck.js';
 import { type Client, progressReporter, type Role } from '../host.js';
 import type { OfferDeck } from '../offer.js';
 import type { Message } from '../wire.js';
@@ -81,7 +81,7 @@ export class Sender implements Role<'request'> {
     try {
       // The deck is dealt from this version, even if it is replaced meanwhile.
       const table = this.#current();
-      if (!equalVartime(request.version, table.layout.version)) {
+      if (!equalVartime(request.layout, layoutIdOf(this.#settings.kernels, table.layout))) {
         record('TABLE_CHANGED', 0);
         return this.welcome();
       }
