@@ -3,6 +3,7 @@
 #include "aes/sliced.h"
 
 #if !defined(HX_BACKEND_X86)
+#include "aes/hash.h"
 #include "aes/sbox.h"
 #include "ct.h"
 
@@ -57,12 +58,11 @@ void hx_aes_encrypt_sliced(hx_plane out[8], const hx_aes_key *key, const hx_plan
   HX_UNROLL for (int b = 0; b < 8; b++) out[b] = shift_rows_twice(q[b] ^ round_key[b]);
 }
 
-void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
+/* Derives the other round keys from the first `given`, 1 or 2. Each of the eight states may have a key of its own. */
+static void schedule(hx_aes_key *key, int given) {
   hx_plane(*keys)[8] = (hx_plane(*)[8])key->rounds;
-  const int given = (int)(key_len / HX_BLOCK_LEN);
   const hx_plane zero = {0};
   key->count = 6 + 4 * given;
-  for (int round = 0; round < given; round++) spread(keys[round], hx_load_plane(bytes + round * HX_BLOCK_LEN));
 
   uint32_t constant = 1;
   for (int round = given; round <= key->count; round++) {
@@ -89,6 +89,12 @@ void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
       keys[round][b] = plane;
     }
   }
+}
+
+void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
+  for (size_t at = 0; at < key_len; at += HX_BLOCK_LEN)
+    spread((hx_plane *)(key->rounds + 8 * at), hx_load_plane(bytes + at));
+  schedule(key, (int)(key_len / HX_BLOCK_LEN));
 }
 
 void hx_slice_counters(hx_plane q[8], uint64_t high, uint64_t low) {
@@ -130,6 +136,25 @@ void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint
       hx_store_plane(out + i * HX_BLOCK_LEN, q[i] ^ hx_load_plane(in + i * HX_BLOCK_LEN));
     }
   }
+  hx_wipe(q, sizeof q);
+}
+
+void hx_aes_stretch(uint8_t *out, const uint8_t *keys, size_t count, size_t blocks) {
+  hx_aes_key eight;
+  hx_plane q[8] = {0};
+  for (size_t at = 0; at < count; at += HX_AES_GROUP) {
+    const size_t used = hx_min(HX_AES_GROUP, count - at);
+    for (size_t i = 0; i < used; i++) q[i] = hx_load_plane(keys + (at + i) * HX_BLOCK_LEN);
+    slice((hx_plane *)eight.rounds, (const uint8_t *)q);
+    schedule(&eight, 1);
+    for (uint32_t block = 0; block < blocks; block++) {
+      spread(q, (hx_plane){0, 0, 0, block << 24});
+      hx_aes_encrypt_sliced(q, &eight, q);
+      slice(q, (const uint8_t *)q);
+      for (size_t i = 0; i < used; i++) hx_store_plane(out + ((at + i) * blocks + block) * HX_BLOCK_LEN, q[i]);
+    }
+  }
+  hx_wipe(&eight, sizeof eight);
   hx_wipe(q, sizeof q);
 }
 #endif

@@ -3,8 +3,10 @@
 #include "aes/aes.h"
 
 #if defined(HX_BACKEND_X86)
+#include "aes/hash.h"
 #include "backend/cpu.h"
 #include "backend/vector.h"
+#include "ct.h"
 
 /* Enough independent registers to hide the latency of a round. */
 enum { REGISTERS = 8 };
@@ -91,7 +93,7 @@ void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint
 
 /* With one word in all four columns ShiftRows does nothing, so a last round is SubWord plus the round constant. That is
  * quicker than AESKEYGENASSIST. */
-void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
+HX_INLINE void expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
   __m128i *keys = (__m128i *)key->rounds;
   const int given = (int)(key_len / HX_BLOCK_LEN);
   key->count = 6 + 4 * given;
@@ -99,7 +101,7 @@ void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
   keys[0] = older;
   keys[given - 1] = newer;
   int constant = 1;
-  for (int round = given; round <= key->count; round++) {
+  HX_UNROLL for (int round = given; round <= 6 + 4 * given; round++) {
     const int rotates = (round & (given - 1)) == 0;
     const __m128i word = _mm_shuffle_epi8(newer, _mm_set1_epi32(rotates ? 0x0c0f0e0d : 0x0f0e0d0c));
     older ^= _mm_slli_si128(older, 4);
@@ -109,5 +111,25 @@ void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
     newer = keys[round];
     if (rotates) constant = constant << 1 ^ (constant >> 7) * 0x11b;
   }
+}
+
+void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
+  if (key_len == 16)
+    expand(key, bytes, 16);
+  else
+    expand(key, bytes, 32);
+}
+
+void hx_aes_stretch(uint8_t *out, const uint8_t *keys, size_t count, size_t blocks) {
+  hx_aes_key key;
+  for (size_t i = 0; i < count; i++) {
+    expand(&key, keys + i * HX_BLOCK_LEN, 16);
+    for (uint64_t block = 0; block < blocks; block++, out += HX_BLOCK_LEN) {
+      __m256i x = (__m256i)(hx_u64v){0, block << 56};
+      encrypt(&x, 1, &key, 1);
+      store(out, x, 1);
+    }
+  }
+  hx_wipe(&key, sizeof key);
 }
 #endif

@@ -1,2 +1,3 @@
-/* AES as a primitive. */
+/* AES, and the hashes made from it, as primitives. */
 #include "aes/aes.h"
+#include "aes/hash.h"
