@@ -7,20 +7,8 @@
 #include "aes/sbox.h"
 #include "ct.h"
 
-typedef int8_t signed_bytes __attribute__((vector_size(HX_BLOCK_LEN)));
-
-/* The planes of eight copies of a block. */
-HX_INLINE void spread(hx_plane q[8], hx_plane block) {
-  HX_UNROLL for (int b = 7; b >= 0; b--) {
-#if defined(HX_BACKEND_WASM_SIMD)
-    q[b] = (hx_plane)((signed_bytes)block < 0);
-#else
-    const hx_plane tops = block & 0x80808080;
-    q[b] = tops | (tops - (tops >> 7));
-#endif
-    block += block;
-  }
-}
+/* Groups in flight together. */
+enum { GROUPS = 8 };
 
 HX_INLINE hx_plane shift_rows_twice(hx_plane x) {
   return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xff00ff00);
@@ -30,6 +18,8 @@ HX_INLINE hx_plane unshift_rows(hx_plane x) {
   x ^= (x ^ __builtin_shufflevector(x, x, 3, 0, 1, 2)) & 0xff00ff00;
   return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xffff0000);
 }
+
+HX_INLINE void substitute(hx_plane q[8]) { hx_sub_bytes(q); }
 
 /* MixColumns and AddRoundKey. A cell becomes 2 * (a0 + a1) + a1 + (a2 + a3), counting down its column from itself. */
 HX_INLINE void mix_columns(hx_plane q[8], const hx_plane key[8], unsigned lag) {
@@ -43,19 +33,22 @@ HX_INLINE void mix_columns(hx_plane q[8], const hx_plane key[8], unsigned lag) {
   }
 }
 
-void hx_aes_encrypt_sliced(hx_plane out[8], const hx_aes_key *key, const hx_plane in[8]) {
+void hx_aes_encrypt_sliced(hx_plane (*states)[8], const hx_aes_key *key, size_t groups) {
   const hx_plane *round_key = (const hx_plane *)key->rounds;
   const unsigned rounds = (unsigned)key->count;
-  hx_plane q[8];
-  HX_UNROLL for (int b = 0; b < 8; b++) q[b] = in[b] ^ round_key[b];
-  for (unsigned round = 1;; round++) {
+  for (size_t g = 0; g < groups; g++) {
+    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] ^= round_key[b];
+  }
+  for (unsigned round = 1; round <= rounds; round++) {
     round_key += 8;
-    hx_sub_bytes(q);
+    for (size_t g = 0; g < groups; g++) substitute(states[g]);
     if (round == rounds) break;
-    mix_columns(q, round_key, round);
+    for (size_t g = 0; g < groups; g++) mix_columns(states[g], round_key, round);
   }
   /* Both 10 and 14 are 2 modulo 4. */
-  HX_UNROLL for (int b = 0; b < 8; b++) out[b] = shift_rows_twice(q[b] ^ round_key[b]);
+  for (size_t g = 0; g < groups; g++) {
+    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] = shift_rows_twice(states[g][b] ^ round_key[b]);
+  }
 }
 
 /* Derives the other round keys from the first `given`, 1 or 2. Each of the eight states may have a key of its own. */
@@ -93,48 +86,47 @@ static void schedule(hx_aes_key *key, int given) {
 
 void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
   for (size_t at = 0; at < key_len; at += HX_BLOCK_LEN)
-    spread((hx_plane *)(key->rounds + 8 * at), hx_load_plane(bytes + at));
+    hx_spread((hx_plane *)(key->rounds + 8 * at), hx_load_plane(bytes + at));
   schedule(key, (int)(key_len / HX_BLOCK_LEN));
 }
 
-void hx_slice_counters(hx_plane q[8], uint64_t high, uint64_t low) {
-  spread(q, (hx_plane)(hx_block){__builtin_bswap64(high), __builtin_bswap64(low)});
-  q[0] |= (hx_plane){0, 0, 0, 0xaa000000};
-  q[1] |= (hx_plane){0, 0, 0, 0xcc000000};
-  q[2] |= (hx_plane){0, 0, 0, 0xf0000000};
-}
-
-/* One copy serves every caller, to keep the receiver's module small. */
-static __attribute__((noinline)) void slice(hx_plane out[8], const uint8_t *in) {
+__attribute__((noinline)) void hx_slice_group(void *out, const void *in) {
   hx_plane q[8];
-  HX_UNROLL for (int i = 0; i < 8; i++) q[i] = hx_load_plane(in + i * HX_BLOCK_LEN);
+  HX_UNROLL for (int i = 0; i < 8; i++) q[i] = hx_load_plane((const uint8_t *)in + i * HX_BLOCK_LEN);
   hx_slice(q);
-  HX_UNROLL for (int i = 0; i < 8; i++) out[i] = q[i];
+  HX_UNROLL for (int i = 0; i < 8; i++) hx_store_plane((uint8_t *)out + i * HX_BLOCK_LEN, q[i]);
 }
 
 void hx_aes_encrypt(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size_t count) {
-  hx_plane q[8] = {0};
-  for (size_t at = 0; at < count; at += HX_AES_GROUP) {
-    const size_t blocks = hx_min(HX_AES_GROUP, count - at);
-    for (size_t i = 0; i < blocks; i++) q[i] = hx_load_plane(in + (at + i) * HX_BLOCK_LEN);
-    slice(q, (const uint8_t *)q);
-    hx_aes_encrypt_sliced(q, key, q);
-    slice(q, (const uint8_t *)q);
-    for (size_t i = 0; i < blocks; i++) hx_store_plane(out + (at + i) * HX_BLOCK_LEN, q[i]);
+  hx_plane q[GROUPS][8] = {0};
+  for (size_t at = 0; at < count * HX_BLOCK_LEN; at += sizeof q) {
+    const size_t len = hx_min(sizeof q, count * HX_BLOCK_LEN - at), groups = (len - 1) / HX_AES_GROUP_LEN + 1;
+    memcpy(q, in + at, len);
+    for (size_t g = 0; g < groups; g++) hx_slice_group(q[g], q[g]);
+    hx_aes_encrypt_sliced(q, key, groups);
+    for (size_t g = 0; g < groups; g++) hx_slice_group(q[g], q[g]);
+    memcpy(out + at, q, len);
   }
   hx_wipe(q, sizeof q);
 }
 
 void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
                         size_t groups) {
-  hx_plane q[8];
-  for (; groups > 0; groups--, low += HX_AES_GROUP, in += HX_AES_GROUP_LEN, out += HX_AES_GROUP_LEN) {
-    hx_slice_counters(q, high, low);
-    hx_aes_encrypt_sliced(q, key, q);
-    slice(q, (const uint8_t *)q);
-    HX_UNROLL for (int i = 0; i < 8; i++) {
-      hx_store_plane(out + i * HX_BLOCK_LEN, q[i] ^ hx_load_plane(in + i * HX_BLOCK_LEN));
+  hx_plane q[GROUPS][8];
+  while (groups > 0) {
+    const size_t now = hx_min(GROUPS, groups);
+    for (size_t g = 0; g < now; g++, low += HX_AES_GROUP) {
+      const hx_block counter = {__builtin_bswap64(high), __builtin_bswap64(low)};
+      hx_spread_counter(q[g], (hx_plane)counter, (hx_plane){0, 0, 0, 1 << 24});
     }
+    hx_aes_encrypt_sliced(q, key, now);
+    for (size_t g = 0; g < now; g++, in += HX_AES_GROUP_LEN, out += HX_AES_GROUP_LEN) {
+      hx_slice_group(q[g], q[g]);
+      HX_UNROLL for (int i = 0; i < 8; i++) {
+        hx_store_plane(out + i * HX_BLOCK_LEN, q[g][i] ^ hx_load_plane(in + i * HX_BLOCK_LEN));
+      }
+    }
+    groups -= now;
   }
   hx_wipe(q, sizeof q);
 }
@@ -145,12 +137,12 @@ void hx_aes_stretch(uint8_t *out, const uint8_t *keys, size_t count, size_t bloc
   for (size_t at = 0; at < count; at += HX_AES_GROUP) {
     const size_t used = hx_min(HX_AES_GROUP, count - at);
     for (size_t i = 0; i < used; i++) q[i] = hx_load_plane(keys + (at + i) * HX_BLOCK_LEN);
-    slice((hx_plane *)eight.rounds, (const uint8_t *)q);
+    hx_slice_group(eight.rounds, q);
     schedule(&eight, 1);
     for (uint32_t block = 0; block < blocks; block++) {
-      spread(q, (hx_plane){0, 0, 0, block << 24});
-      hx_aes_encrypt_sliced(q, &eight, q);
-      slice(q, (const uint8_t *)q);
+      hx_spread(q, (hx_plane){0, 0, 0, block << 24});
+      hx_aes_encrypt_sliced(&q, &eight, 1);
+      hx_slice_group(q, q);
       for (size_t i = 0; i < used; i++) hx_store_plane(out + ((at + i) * blocks + block) * HX_BLOCK_LEN, q[i]);
     }
   }

@@ -19,10 +19,27 @@ HX_INLINE void hx_slice(hx_plane q[8]) {
   HX_UNROLL for (int i = 0; i < 4; i++) hx_swap_bits(&q[i], &q[i + 4], 4, 0x0f0f0f0f);
 }
 
-/* The planes of the eight big-endian counters from (high, low) on. low is a multiple of 8. */
-void hx_slice_counters(hx_plane q[8], uint64_t high, uint64_t low);
+/* The planes of eight copies of a block. */
+HX_INLINE void hx_spread(hx_plane q[8], hx_plane block) {
+  HX_UNROLL for (int b = 7; b >= 0; b--) {
+    q[b] = hx_top_bits(block);
+    block += block;
+  }
+}
 
-/* out may be in. */
-void hx_aes_encrypt_sliced(hx_plane out[8], const hx_aes_key *key, const hx_plane in[8]);
+/* The planes of a counter and the seven after it. `lowest` is 1 in the counter's lowest byte, a multiple of 8. */
+HX_INLINE void hx_spread_counter(hx_plane q[8], hx_plane counter, hx_plane lowest) {
+  hx_spread(q, counter);
+  q[0] |= lowest * 0xaa;
+  q[1] |= lowest * 0xcc;
+  q[2] |= lowest * 0xf0;
+}
+
+/* Encrypts groups of eight states in place. One group alone is a long chain of dependent gates, so several together go
+ * faster. */
+void hx_aes_encrypt_sliced(hx_plane (*states)[8], const hx_aes_key *key, size_t groups);
+
+/* hx_slice, from one group to another or the same. Neither needs alignment. */
+void hx_slice_group(void *out, const void *in);
 
 #endif

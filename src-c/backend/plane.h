@@ -16,6 +16,16 @@ HX_DEFINE_ACCESS(plane, hx_plane)
   { HX_ROTATION(r, 0), HX_ROTATION(r, 1), HX_ROTATION(r, 2), HX_ROTATION(r, 3) }
 #endif
 
+/* Each byte becomes eight copies of its highest bit. */
+HX_INLINE hx_plane hx_top_bits(hx_plane x) {
+#if defined(HX_BACKEND_WASM_SIMD)
+  return (hx_plane)wasm_i8x16_lt((v128_t)x, wasm_i8x16_splat(0));
+#else
+  const hx_plane tops = x & 0x80808080;
+  return tops | (tops - (tops >> 7));
+#endif
+}
+
 /* Each cell takes the one that is `rows` (1 or 2) below and `columns` to the right, cyclically. Both are public. */
 HX_INLINE hx_plane hx_rotate_plane(hx_plane x, unsigned rows, unsigned columns) {
 #if defined(HX_BACKEND_WASM_SIMD)

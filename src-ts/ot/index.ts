@@ -8,4 +8,5 @@ export { type DuplexLike, streamChannel } from '../channel/stream.js';
 export { type WebSocketLike, webSocketChannel } from '../channel/websocket.js';
 export { OtError } from '../errors.js';
 export * from './base/index.js';
+export * from './extension/index.js';
 export type { Options } from './settings.js';

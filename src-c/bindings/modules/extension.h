@@ -1,0 +1,8 @@
+/* OT extension. */
+#include "aes/hash.h"
+#include "extension/check.h"
+#include "extension/matrix.h"
+#include "extension/rows.h"
+#include "extension/transfer.h"
+#include "extension/tree.h"
+#include "keccak/shake.h"

@@ -1,0 +1,136 @@
+#include "extension/check.h"
+#include "backend/clmul.h"
+#include "ct.h"
+#include "extension/masked.h"
+
+/* X^128, reduced. */
+#define WRAP 0x87
+
+#if defined(HX_BACKEND_X86)
+
+HX_INLINE hx_block reduce(const hx_products *sum, int wide) {
+  const hx_u64v wrap = hx_repeat_block((hx_block){WRAP, 0});
+  hx_products once = {0}, twice = {0};
+  hx_clmul_add_word(&once, wrap, hx_products_high(sum), wide);
+  hx_clmul_add_word(&twice, wrap, hx_products_high(&once), wide);
+  return hx_sum_blocks(hx_products_low(sum) ^ hx_products_low(&once) ^ hx_products_low(&twice));
+}
+
+HX_INLINE hx_block hash_column(const uint8_t *column, const uint8_t *weights, size_t len, int wide) {
+  hx_products sum = {0};
+  size_t at = 0;
+  for (; at + HX_VECTOR_LEN <= len; at += HX_VECTOR_LEN)
+    hx_clmul_add(&sum, (hx_u64v)hx_load_vector(column + at), (hx_u64v)hx_load_vector(weights + at), wide);
+  if (at < len) {
+    const hx_u64v alone = hx_join_blocks(hx_load_block(weights + at), (hx_block){0, 0});
+    hx_clmul_add(&sum, hx_repeat_block(hx_load_block(column + at)), alone, wide);
+  }
+  return reduce(&sum, wide) ^ hx_load_block(column + len);
+}
+
+void hx_ext_hash_columns(uint8_t *hashes, const uint8_t *matrix, const uint8_t *weights, size_t columns,
+                         size_t blocks) {
+  const size_t len = (blocks - 1) * HX_BLOCK_LEN;
+  const int wide = hx_clmul_is_wide();
+  for (size_t j = 0; j < columns; j++, matrix += HX_EXT_COLUMN_LEN(blocks)) {
+    const hx_block hash = wide ? hash_column(matrix, weights, len, 1) : hash_column(matrix, weights, len, 0);
+    hx_store_block(hashes + j * HX_BLOCK_LEN, hash);
+  }
+}
+
+#else
+
+/* Without a carry-less multiply, this uses that the weights are public. The hash is the sum over i of X^i times the XOR
+ * of the blocks whose weight has bit i. A table of the 16 XORs of each four blocks, a quad, gives those by look-ups at
+ * public addresses. Several columns go together, and share the work of finding each address. */
+enum { TOGETHER = 4, QUADS = 16, MAX_QUADS = (HX_EXT_MAX_BLOCKS + 2) / 4 };
+
+typedef struct {
+  hx_plane of[TOGETHER];
+} bundle;
+
+typedef struct {
+  bundle tables[QUADS][16];
+  bundle sums[128]; /* That of X^(8 * byte + bit) is at 16 * bit + byte. */
+} workspace;
+
+HX_INLINE bundle add(bundle a, const bundle *b) {
+  HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) a.of[c] ^= b->of[c];
+  return a;
+}
+
+HX_INLINE hx_plane times_x(hx_plane a) {
+  const hx_plane carries = 0 - (a >> 31);
+  return a << 1 ^ (__builtin_shufflevector(carries, carries, 3, 0, 1, 2) & (hx_plane){WRAP, 1, 1, 1});
+}
+
+/* A quad's table, of which only the first `used` blocks exist. */
+HX_INLINE void tabulate(bundle table[16], const uint8_t *const columns[TOGETHER], size_t quad, size_t used) {
+  HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) {
+    hx_plane blocks[4] = {0};
+    HX_UNROLL for (size_t a = 0; a < 4; a++) {
+      if (a < used) blocks[a] = hx_load_plane(columns[c] + (4 * quad + a) * HX_BLOCK_LEN);
+    }
+    hx_plane sum = {0};
+    HX_UNROLL for (unsigned step = 1; step <= 16; step++) {
+      sum ^= blocks[step == 16 ? 3 : __builtin_ctz(step)];
+      table[step == 16 ? 0 : step ^ step >> 1].of[c] = sum; /* A Gray code. */
+    }
+  }
+}
+
+static bundle weigh(workspace *w, const uint8_t *const columns[TOGETHER], const uint8_t *entries, size_t weighted) {
+  memset(w->sums, 0, sizeof w->sums);
+  for (size_t first = 0; 4 * first < weighted; first += QUADS) {
+    const size_t quads = hx_min(QUADS, (weighted + 3) / 4 - first);
+    for (size_t q = 0; q < quads; q++) tabulate(w->tables[q], columns, first + q, weighted - 4 * (first + q));
+    for (size_t i = 0; i < 128; i++) {
+      bundle sum = w->sums[i];
+      for (size_t q = 0; q < quads; q++) sum = add(sum, &w->tables[q][entries[(first + q) * 128 + i]]);
+      w->sums[i] = sum;
+    }
+  }
+  bundle hash = {0};
+  for (size_t i = 128; i-- > 0;) {
+    HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) hash.of[c] = times_x(hash.of[c]);
+    hash = add(hash, &w->sums[i % 8 * 16 + i / 8]);
+  }
+  return hash;
+}
+
+void hx_ext_hash_columns(uint8_t *hashes, const uint8_t *matrix, const uint8_t *weights, size_t columns,
+                         size_t blocks) {
+  const size_t weighted = blocks - 1;
+  hx_plane entries[MAX_QUADS][8] = {0}; /* Which entry of each quad's table goes to each sum. */
+  for (size_t a = 0; a < weighted; a++) {
+    const hx_plane weight = hx_load_plane(weights + a * HX_BLOCK_LEN);
+    for (unsigned bit = 0; bit < 8; bit++) entries[a / 4][bit] |= (weight >> bit & 0x01010101) << (unsigned)(a % 4);
+  }
+  workspace w;
+  for (size_t j = 0; j < columns; j += TOGETHER) {
+    const uint8_t *from[TOGETHER];
+    for (size_t c = 0; c < TOGETHER; c++) from[c] = matrix + hx_min(j + c, columns - 1) * HX_EXT_COLUMN_LEN(blocks);
+    const bundle hash = weigh(&w, from, (const uint8_t *)entries, weighted);
+    for (size_t c = 0; c < hx_min(TOGETHER, columns - j); c++)
+      hx_store_plane(hashes + (j + c) * HX_BLOCK_LEN, hash.of[c] ^ hx_load_plane(from[c] + weighted * HX_BLOCK_LEN));
+  }
+  hx_wipe(&w, sizeof w);
+}
+
+#endif
+
+void hx_ext_remove_choices(uint8_t *hashes, const uint8_t *claimed, const uint8_t *delta, const uint8_t *code,
+                           size_t bits, size_t bands) {
+  for (size_t j = 0; j < bands * 128; j++) {
+    const uint32_t mask = hx_mask_bit(delta, j);
+    for (size_t bit = 0; bit < bits; bit++)
+      if (hx_ext_code_bit(code, bands, bit, j))
+        hx_xor_if(hashes + j * HX_BLOCK_LEN, mask, claimed + bit * HX_BLOCK_LEN, HX_BLOCK_LEN);
+  }
+}
+
+int hx_ext_compare(const uint8_t *a, const uint8_t *b, size_t len) {
+  uint32_t same = hx_mask_same(a, b, len);
+  HX_DECLASSIFY(&same, sizeof same, "the protocol goes on or stops");
+  return same ? HX_OK : HX_INVALID;
+}

@@ -1,0 +1,105 @@
+// From a caller's options to the protocol that they name.
+import { checkInteger, checkOneOf } from '../../arguments.js';
+import { EXT_MAX_BITS, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
+import type { Field } from '../../xof.js';
+import { BASE_PROTOCOLS, type BaseProtocol } from '../base/protocol.js';
+import type { Options } from '../settings.js';
+import { bchCode, type Code, repetitionCode, walshHadamardCode } from './codes.js';
+
+/** The extensions of Masny and Rindal (ePrint 2019/706), by the names in its first version. */
+export type Variant = 'ext-Su' | 'ext-Su+' | 'ext-Su pi' | 'ext-Uu pi';
+
+/** Both sides must pass the same. `signal` and `timeoutMs` hold for every later call too. */
+export interface ExtensionOptions extends Options {
+  /** `'masny-rindal'` by default. */
+  base?: BaseProtocol;
+  /** `'malicious'` by default, which takes only the two Masny-Rindal base OTs. */
+  security?: 'malicious' | 'semi-honest';
+  /** SoftSpoken's k: the receiver sends 16 / k bytes for each OT. 1 is IKNP, or KOS when malicious. 4 by default. */
+  k?: 1 | 2 | 4 | 8;
+  /** What turns a row into a message. `'tmmo'` by default; `'mmo'` is for semi-honest use only. */
+  hash?: 'tmmo' | 'mmo' | 'shake';
+  /** A variant is malicious, has k = 1 and fixes its own hash. */
+  variant?: Variant;
+}
+
+export interface OneOfNOptions extends Omit<ExtensionOptions, 'k' | 'hash' | 'variant'> {
+  /** N is 2^bits, from 1 to 76 bits. The receiver sends 32 bytes for each OT up to 8 bits, and 64 above. */
+  bits: number;
+  variant?: 'ext-Su+';
+}
+
+export interface Scheme {
+  suite: string;
+  base: BaseProtocol;
+  code: Code;
+  logK: number;
+  /** Who can influence the base OTs' seeds and choices, in Masny and Rindal's terms. */
+  seeds: 'endemic' | 'Su' | 'Uu';
+  check: 'none' | 'interactive' | 'fiat-shamir';
+  /** `pi` is MMO under a key that does not change within a batch. */
+  hash: 'tmmo' | 'mmo' | 'shake' | 'pi';
+  /** Whether each batch's hash takes a value that the sender has committed to. */
+  coins: boolean;
+  batchRows: number;
+  settings: Record<string, Field>;
+}
+
+const VARIANTS: Record<Variant, Pick<Scheme, 'seeds' | 'check' | 'hash' | 'coins'>> = {
+  'ext-Su': { seeds: 'Su', check: 'fiat-shamir', hash: 'shake', coins: false },
+  'ext-Su+': { seeds: 'Su', check: 'interactive', hash: 'shake', coins: true },
+  'ext-Su pi': { seeds: 'Uu', check: 'fiat-shamir', hash: 'pi', coins: false },
+  'ext-Uu pi': { seeds: 'Uu', check: 'interactive', hash: 'pi', coins: true },
+};
+
+function checkObject(options: unknown): void {
+  if (typeof options !== 'object' || options === null) throw new TypeError('options must be an object');
+}
+
+function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
+  const { base = 'masny-rindal', security = 'malicious', variant, k = variant ? 1 : 4, hash = 'tmmo' } = options;
+  checkOneOf('base', base, BASE_PROTOCOLS);
+  checkOneOf('security', security, ['malicious', 'semi-honest']);
+  checkOneOf('k', k, [1, 2, 4, 8]);
+  checkOneOf('hash', hash, ['tmmo', 'mmo', 'shake']);
+  const malicious = security === 'malicious';
+  if (malicious && !base.startsWith('masny-rindal')) {
+    throw new RangeError(`the base '${base}' is not secure against a malicious peer: set security to 'semi-honest'`);
+  }
+  if (malicious && hash === 'mmo') throw new RangeError("the hash 'mmo' needs security to be 'semi-honest'");
+  if (variant !== undefined) {
+    checkOneOf('variant', variant, Object.keys(VARIANTS));
+    if (!malicious || k !== 1 || options.hash !== undefined) {
+      throw new RangeError("a variant has security 'malicious', k = 1 and a hash of its own");
+    }
+    // On ML-KEM the receiver speaks last, and could try seed after seed.
+    if (VARIANTS[variant].seeds === 'Uu' && base !== 'masny-rindal') {
+      throw new RangeError(`the variant '${variant}' needs the base 'masny-rindal'`);
+    }
+  }
+  const plain = { seeds: 'endemic', check: malicious ? 'interactive' : 'none', hash, coins: false } as const;
+  return {
+    suite,
+    base,
+    code,
+    logK: Math.log2(k),
+    ...(variant ? VARIANTS[variant] : plain),
+    // Where a row costs more, a batch has fewer, so that none holds a page's thread for long.
+    batchRows: EXT_MAX_ROWS / (code.bands > 1 ? 4 : k === 8 ? 2 : 1),
+    settings: { variant: variant ?? '', security, base, bits: code.bits, k, hash },
+  };
+}
+
+export function oneOfTwoScheme(options: ExtensionOptions): Scheme {
+  checkObject(options);
+  return resolve(options, 'extension', repetitionCode());
+}
+
+export function oneOfNScheme(options: OneOfNOptions): Scheme {
+  checkObject(options);
+  const { bits, base, security, variant } = options;
+  checkInteger('bits', bits, 1, EXT_MAX_BITS);
+  if (variant !== undefined) checkOneOf('variant', variant, ['ext-Su+']);
+  const code = bits <= 8 ? walshHadamardCode(bits) : bchCode(bits);
+  return { ...resolve({ base, security, variant, k: 1 }, 'extension 1-of-N', code), hash: 'shake' };
+}

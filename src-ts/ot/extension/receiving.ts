@@ -1,0 +1,117 @@
+// The receiver's side of a batch, for 1-of-2 and 1-of-N alike.
+import { concat, equalVartime } from '../../bytes.js';
+import { OtError } from '../../errors.js';
+import { fillRandom } from '../../random.js';
+import { type Batch, BLOCK, coinBytes, columnBytes, commit, DIGEST, Extender, type Party } from './extender.js';
+import { announce, type Batched, type Call, type Span } from './pipeline.js';
+
+export function checkOpening(party: Party, role: string, opening: Uint8Array, commitment: Uint8Array): void {
+  if (equalVartime(commit(party, role, opening), commitment)) return;
+  throw new OtError('PEER_CHEATED', `the ${role} opened a commitment to another value`, 'peer');
+}
+
+export class Receiving extends Extender {
+  /** To the sender's coins that are not yet opened, in order. */
+  readonly #commitments: Uint8Array[];
+  /** The bits from one choice to the next: 1-of-2 packs them, and 1-of-N gives each whole bytes. */
+  readonly #pitch: number;
+
+  constructor(party: Party, eid: Uint8Array, keys: Uint8Array, commitments: Uint8Array[]) {
+    super(party, eid, keys);
+    const { bits, bands } = party.scheme.code;
+    this.#commitments = commitments;
+    this.#pitch = bands === 1 ? 1 : 8 * Math.ceil(bits / 8);
+  }
+
+  protected agree(call: Call): void {
+    announce(this.session, call);
+  }
+
+  /** Builds the matrix T for the choices from number `first` on, and lets `read` see it. */
+  async *extend<T>(span: Span, choices: Uint8Array, first: number, read: (batch: Batch) => T): Batched<T> {
+    const { session, scheme } = this;
+    const { bits, bands, generator } = scheme.code;
+    if (span.follows && this.needsReceipts(span)) await session.receive(0);
+    const batch = this.nextBatch(span.count);
+    const { matrix, blocks, group } = batch;
+    const columns = this.#choiceColumns(batch, choices, first);
+    let challenge: Uint8Array | undefined;
+    session.post(this.correctionBytes(batch), (body) => {
+      this.kernels.extReceiverMatrix(
+        matrix,
+        body,
+        this.keys,
+        columns,
+        generator,
+        bits,
+        bands,
+        scheme.logK,
+        blocks,
+        group,
+      );
+      if (scheme.check === 'fiat-shamir') challenge = this.fiatShamir(batch, body);
+    });
+    if (scheme.check === 'interactive') {
+      yield;
+      challenge = await this.#challenge(batch);
+    }
+    if (challenge) {
+      const weights = this.weights(batch, challenge);
+      const digest = this.digest(this.hashColumns(matrix, weights, batch));
+      const reply = concat([this.hashColumns(columns, weights, batch), digest]);
+      session.post(reply.length, (body) => body.set(reply));
+    }
+    const result = read(batch);
+    session.scratch.give(matrix, columns);
+    return result;
+  }
+
+  /**
+   * Waits for the sender's masked messages, and opens the chosen ones with `keys`.
+   * @param answer Has a run of messages for each choice, or if just one, for choice 1.
+   */
+  async *open(
+    out: Uint8Array,
+    keys: Uint8Array,
+    choices: Uint8Array,
+    { runs, length }: NonNullable<Call['answer']>,
+    firstPad: number,
+  ): Batched<void> {
+    yield;
+    const masked = await this.session.receive(runs * out.length);
+    this.kernels.extPick(
+      out,
+      masked,
+      choices,
+      Number(this.#pitch > 1),
+      Number(runs === 1),
+      runs,
+      length,
+      out.length / length,
+    );
+    this.mask(out, keys, length, firstPad);
+  }
+
+  /** A column for each bit of a choice. The rows past the last OT get random choices, which hide the rest in the check. */
+  #choiceColumns({ count, blocks }: Batch, choices: Uint8Array, first: number): Uint8Array {
+    const stride = columnBytes(blocks);
+    const columns = this.session.scratch.take(this.scheme.code.bits * stride);
+    for (let bit = 0; bit < this.scheme.code.bits; bit++) {
+      const column = columns.subarray(bit * stride, bit * stride + blocks * BLOCK);
+      fillRandom(column.subarray(Math.floor(count / 8)));
+      this.copyBits(column, 0, choices, first * this.#pitch + bit, count, this.#pitch);
+    }
+    return columns;
+  }
+
+  async #challenge(batch: Batch): Promise<Uint8Array> {
+    const commitment = this.#commitments.shift();
+    if (!commitment) return this.session.receive(DIGEST);
+    const message = await this.session.receive(DIGEST + coinBytes(this.scheme) + DIGEST);
+    const coin = message.subarray(DIGEST, -DIGEST);
+    checkOpening(this.party, 'sender', coin, commitment);
+    batch.coin = coin.subarray(0, this.rowBytes);
+    this.#commitments.push(message.subarray(-DIGEST));
+    return message.subarray(0, DIGEST);
+  }
+}

@@ -1,0 +1,226 @@
+// From the base OTs, in which the roles are reversed, to a key for each stream. There are three messages: the
+// receiver's opening, which is empty unless it has to speak first, the sender's request, and the receiver's reply.
+import { concat } from '../../bytes.js';
+import type { Channel } from '../../channel/channel.js';
+import { loadExtensionKernels } from '../../kernels/generated/extension.js';
+import { randomBytes } from '../../random.js';
+import { encodeFields, xof } from '../../xof.js';
+import { loadBaseOt } from '../base/load.js';
+import type { BaseOt } from '../base/protocol.js';
+import { Handshake, type Options, type Role } from '../settings.js';
+import { BLOCK, commit, DIGEST, NOTHING, type Party } from './extender.js';
+import type { Scheme } from './options.js';
+import { WINDOW } from './pipeline.js';
+import { checkOpening, Receiving } from './receiving.js';
+import { drawCoin, Sending } from './sending.js';
+import { Session } from './session.js';
+
+/** The coin of a Uu base: 32 random bytes, and 32 that hide them. */
+const TOSS_BYTES = 2 * DIGEST;
+
+interface Setup extends Party {
+  ot: BaseOt;
+  handshake: Handshake;
+  columns: number;
+  receiverFirst: boolean;
+  /** Keeps a secret until the setup ends. */
+  brief(secret: Uint8Array): Uint8Array;
+}
+
+async function setUp<T>(
+  channel: Channel,
+  scheme: Scheme,
+  options: Options,
+  role: Role,
+  play: (setup: Setup) => Promise<T>,
+): Promise<T> {
+  const columns = 128 * scheme.code.bands;
+  const [kernels, ot] = await Promise.all([
+    loadExtensionKernels(options.backend),
+    loadBaseOt(scheme.base, columns, options.backend),
+  ]);
+  const receiverFirst = ot.requestNeedsOffer || scheme.seeds === 'Uu';
+  const terms = { suite: scheme.suite, role, settings: scheme.settings };
+  const handshake = new Handshake(kernels, { ...terms, leader: receiverFirst ? 'receiver' : 'sender' }, options);
+  const session = new Session(channel, options);
+  const secrets: Uint8Array[] = [];
+  const brief = (secret: Uint8Array): Uint8Array => secrets[secrets.push(secret) - 1];
+  let result!: T;
+  try {
+    await session.call([], async () => {
+      result = await play({
+        kernels,
+        session,
+        scheme,
+        ot,
+        handshake,
+        columns,
+        receiverFirst,
+        brief,
+        get sid() {
+          return handshake.sid;
+        },
+      });
+    });
+  } finally {
+    for (const secret of secrets) session.release(secret);
+  }
+  return result;
+}
+
+const partyOf = ({ kernels, session, scheme, sid }: Setup): Party => ({ kernels, session, scheme, sid });
+
+/** The length of each part of each message. A part that the scheme lacks is empty. */
+function layout({ scheme, ot, columns, receiverFirst }: Setup) {
+  const trees = scheme.logK > 0;
+  const checked = trees && scheme.check !== 'none';
+  return {
+    opening: { earlyOffer: receiverFirst ? ot.offerBytes : 0, tossCommitment: scheme.seeds === 'Uu' ? DIGEST : 0 },
+    request: { request: ot.requestBytes, commitments: scheme.coins ? WINDOW * DIGEST : 0 },
+    reply: {
+      lateOffer: receiverFirst ? 0 : ot.offerBytes,
+      answer: ot.answerBytes,
+      toss: scheme.seeds === 'Uu' ? TOSS_BYTES : 0,
+      maskedSeeds: scheme.seeds === 'Su' ? 2 * columns * BLOCK : 0,
+      flips: scheme.seeds === 'endemic' ? 0 : columns / 8,
+      sums: trees ? 2 * columns * BLOCK : 0,
+      tagSums: checked ? (columns >> scheme.logK) * DIGEST : 0,
+      treeDigest: checked ? DIGEST : 0,
+    },
+  };
+}
+
+const total = (lengths: Record<string, number>): number => Object.values(lengths).reduce((sum, part) => sum + part);
+
+/** Views of a message's parts. */
+function split<Name extends string>(message: Uint8Array, lengths: Record<Name, number>): Record<Name, Uint8Array> {
+  let end = 0;
+  const parts = Object.entries<number>(lengths).map(([name, length]) => {
+    end += length;
+    return [name, message.subarray(end - length, end)];
+  });
+  return Object.fromEntries(parts);
+}
+
+/** Hashes the receiver's coin into a seed for each column, so that neither party can steer it. */
+function mixToss({ kernels, sid, columns }: Setup, seeds: Uint8Array, toss: Uint8Array): void {
+  const prefix = encodeFields('ot1/uu', sid, toss.subarray(0, DIGEST));
+  const mixed = new Uint8Array(seeds.length);
+  kernels.extOracle(mixed, BLOCK, prefix, prefix.length, 0, seeds, 1, columns);
+  seeds.set(mixed);
+  mixed.fill(0);
+}
+
+/** With k = 1 there is no tree: each column has two leaves, and leaf x is its seed 1 - x. */
+function pairUp(leaves: Uint8Array, seeds0: Uint8Array, seeds1: Uint8Array): void {
+  for (let at = 0; at < seeds0.length; at += BLOCK) {
+    leaves.set(seeds1.subarray(at, at + BLOCK), 2 * at);
+    leaves.set(seeds0.subarray(at, at + BLOCK), 2 * at + BLOCK);
+  }
+}
+
+const newLeaves = ({ session, scheme, columns }: Setup): Uint8Array =>
+  session.hold(new Uint8Array(((columns >> scheme.logK) * BLOCK) << (1 << scheme.logK)));
+
+/** Turns the leaves into keys, and returns the id that binds them to all that was said. */
+function finishKeys({ kernels, sid, scheme }: Setup, leaves: Uint8Array, delta: Uint8Array, messages: Uint8Array[]) {
+  const eid = xof(kernels, DIGEST, 'ot1/eid', sid, ...messages);
+  kernels.extStreamKeys(leaves, delta, eid, scheme.code.bands, scheme.logK);
+  return eid;
+}
+
+async function playSender(setup: Setup, given: Uint8Array | undefined): Promise<Sending> {
+  const { kernels, session, scheme, ot, handshake, columns, receiverFirst, brief } = setup;
+  const lengths = layout(setup);
+  const delta = session.hold(given ? new Uint8Array(given) : randomBytes(columns / 8));
+  const coins = Array.from({ length: scheme.coins ? WINDOW : 0 }, () => drawCoin(setup));
+  const moves = ot.receiver(delta);
+  try {
+    const opening = receiverFirst ? await handshake.exchange(session.peer, NOTHING, total(lengths.opening)) : NOTHING;
+    const { earlyOffer, tossCommitment } = split(opening, lengths.opening);
+    const request = concat([
+      moves.request(setup.sid, receiverFirst ? earlyOffer : undefined),
+      ...coins.map((coin) => commit(setup, 'sender', coin)),
+    ]);
+    await (receiverFirst ? session.peer.send(request.slice()) : handshake.exchange(session.peer, request));
+    const reply = await session.peer.receive(total(lengths.reply));
+    const parts = split(reply, lengths.reply);
+
+    const seeds = brief(moves.finish(setup.sid, receiverFirst ? earlyOffer : parts.lateOffer, parts.answer));
+    if (scheme.seeds === 'Uu') {
+      checkOpening(setup, 'receiver', parts.toss, tossCommitment);
+      mixToss(setup, seeds, parts.toss);
+    } else if (scheme.seeds === 'Su') {
+      const picked = brief(new Uint8Array(seeds.length));
+      kernels.extPick(picked, parts.maskedSeeds, delta, 0, 0, 2, BLOCK, columns);
+      kernels.extXor(seeds, picked, seeds.length);
+    }
+    if (scheme.seeds !== 'endemic') kernels.extXor(delta, parts.flips, delta.length);
+
+    const leaves = newLeaves(setup);
+    const trees = { found: session.hold(new Uint8Array(parts.treeDigest.length)), claimed: parts.treeDigest };
+    if (scheme.logK === 0) pairUp(leaves, seeds, seeds);
+    else kernels.extRecoverTrees(leaves, parts.sums, seeds, delta, setup.sid, scheme.logK);
+    if (trees.found.length > 0)
+      kernels.extDigestTrees(trees.found, parts.tagSums, leaves, delta, setup.sid, scheme.logK);
+    const eid = finishKeys(setup, leaves, delta, [opening, request, reply]);
+    return new Sending(partyOf(setup), eid, leaves, { delta, coins, trees });
+  } finally {
+    moves.wipe();
+  }
+}
+
+async function playReceiver(setup: Setup): Promise<Receiving> {
+  const { kernels, session, scheme, ot, handshake, columns, receiverFirst, brief } = setup;
+  const lengths = layout(setup);
+  const reply = new Uint8Array(total(lengths.reply));
+  const parts = split(reply, lengths.reply);
+  const moves = ot.sender();
+  try {
+    const offer = moves.offer(receiverFirst ? setup.sid : undefined);
+    parts.toss.set(randomBytes(parts.toss.length));
+    const tossCommitment = scheme.seeds === 'Uu' ? commit(setup, 'receiver', parts.toss) : NOTHING;
+    const opening = receiverFirst ? concat([offer, tossCommitment]) : NOTHING;
+    const heard = await handshake.exchange(session.peer, opening, receiverFirst ? 0 : total(lengths.request));
+    const message = receiverFirst ? await session.peer.receive(total(lengths.request)) : heard;
+    const { request, commitments } = split(message, lengths.request);
+
+    const { answer, keys } = moves.answer(setup.sid, request);
+    brief(keys);
+    const seeds = scheme.seeds === 'Su' ? brief(randomBytes(keys.length)) : keys;
+    const halves = [seeds.subarray(0, columns * BLOCK), seeds.subarray(columns * BLOCK)] as const;
+    if (!receiverFirst) parts.lateOffer.set(offer);
+    parts.answer.set(answer);
+    if (scheme.seeds === 'Uu') {
+      for (const half of halves) mixToss(setup, half, parts.toss);
+    } else if (scheme.seeds === 'Su') {
+      parts.maskedSeeds.set(seeds);
+      kernels.extXor(parts.maskedSeeds, keys, keys.length);
+    }
+    if (scheme.seeds !== 'endemic') {
+      parts.flips.set(randomBytes(parts.flips.length));
+      kernels.extSwap(...halves, parts.flips, columns);
+    }
+
+    const leaves = newLeaves(setup);
+    if (scheme.logK === 0) pairUp(leaves, ...halves);
+    else {
+      const roots = brief(randomBytes((columns >> scheme.logK) * BLOCK));
+      kernels.extGrowTrees(leaves, parts.sums, roots, seeds, setup.sid, scheme.logK);
+    }
+    if (parts.treeDigest.length > 0)
+      kernels.extProveTrees(parts.tagSums, parts.treeDigest, leaves, setup.sid, scheme.logK);
+    const eid = finishKeys(setup, leaves, new Uint8Array(columns / 8), [opening, message, reply]);
+    await session.peer.send(reply);
+    const each = (_: unknown, i: number): Uint8Array => commitments.subarray(i * DIGEST, (i + 1) * DIGEST);
+    return new Receiving(partyOf(setup), eid, leaves, Array.from({ length: commitments.length / DIGEST }, each));
+  } finally {
+    moves.wipe();
+  }
+}
+
+export const setUpSender = (channel: Channel, scheme: Scheme, options: Options, delta?: Uint8Array): Promise<Sending> =>
+  setUp(channel, scheme, options, 'sender', (setup) => playSender(setup, delta));
+
+export const setUpReceiver = (channel: Channel, scheme: Scheme, options: Options): Promise<Receiving> =>
+  setUp(channel, scheme, options, 'receiver', playReceiver);

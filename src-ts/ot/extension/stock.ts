@@ -1,0 +1,62 @@
+import { EXT_MAX_COUNT } from '../../kernels/generated/extension.js';
+import { BLOCK, type Extender, items } from './extender.js';
+
+/** Random OTs that were made ahead of time. Each leaves the stock as it is handed out, so none is used twice. */
+export class Stock {
+  readonly #extender: Extender;
+  /** The bits that an OT takes in each array: a whole message, or one choice. */
+  readonly #widths: number[];
+  #arrays: Uint8Array[] = [];
+  #first = 0;
+  #count = 0;
+
+  constructor(extender: Extender, widths: number[]) {
+    this.#extender = extender;
+    this.#widths = widths;
+  }
+
+  get count(): number {
+    return this.#count;
+  }
+
+  checkRoom(count: number): void {
+    if (this.#count + count > EXT_MAX_COUNT) throw new RangeError(`at most ${EXT_MAX_COUNT} OTs can be precomputed`);
+  }
+
+  /** Moves what is left to the start of larger arrays, and has `fill` add `count` OTs from number `first` on. */
+  async add(count: number, fill: (arrays: Uint8Array[], first: number) => Promise<void>): Promise<void> {
+    const { session } = this.#extender;
+    this.checkRoom(count);
+    const arrays = this.#widths.map((width) =>
+      session.hold(new Uint8Array(Math.ceil(((this.#count + count) * width) / 8))),
+    );
+    for (const [i, old] of this.#arrays.entries()) {
+      if (this.#widths[i] === 1) this.#extender.copyBits(arrays[i], 0, old, this.#first, this.#count);
+      else arrays[i].set(items(old, { first: this.#first, count: this.#count }));
+      session.release(old);
+    }
+    this.#arrays = arrays;
+    this.#first = 0;
+    await fill(arrays, this.#count);
+    this.#count += count;
+  }
+
+  /** The next OTs, in arrays from the call's scratch. */
+  take(count: number): Uint8Array[] {
+    const first = this.#first;
+    this.#first += count;
+    this.#count -= count;
+    return this.#arrays.map((array, i) => {
+      if (this.#widths[i] === 1) {
+        const bits = this.#extender.session.scratch.take(Math.ceil(count / 8)).fill(0);
+        this.#extender.copyBits(bits, 0, array, first, count);
+        this.#extender.copyBits(array, first, new Uint8Array(bits.length), 0, count);
+        return bits;
+      }
+      const messages = this.#extender.session.scratch.take(count * BLOCK);
+      messages.set(items(array, { first, count }));
+      items(array, { first, count }).fill(0);
+      return messages;
+    });
+  }
+}

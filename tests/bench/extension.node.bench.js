@@ -1,0 +1,75 @@
+// Hashed random OT against a native sender in another process, on this machine's loopback.
+import { connect } from 'node:net';
+import { channelPair, OtReceiver, OtSender, streamChannel } from 'helix-ot/ot';
+import { timeRuns } from '../ot/extension/remote-receiver.js';
+import { startRemoteSender } from '../ot/extension/remote-sender.js';
+import { BROWSERS, inBrowser } from '../support/browser.js';
+import { lacks } from '../support/requires.js';
+import { cost, speedup } from './measure.js';
+
+const SETTINGS = [
+  { k: 2, security: 'semi-honest' },
+  { k: 2, security: 'malicious' },
+  { k: 4, security: 'malicious' },
+];
+const WEBASSEMBLY_TARGETS = [850, 700];
+const NATIVE_TARGETS = [6000, 4300];
+
+/** The ratio is OTs a tick. */
+async function rows(where, count, targets, time) {
+  const sender = await startRemoteSender();
+  const times = await time(sender, count).finally(sender.stop);
+  return SETTINGS.map(({ k, security }, i) =>
+    speedup({
+      name: `Random OT, k = ${k}, ${security}, ${where}`,
+      unit: 'ns',
+      ours: (times[i].run * 1e6) / count,
+      baseline: times[i].tick * 1e6,
+      against: 'one libsodium.js X25519',
+      atLeast: targets[i],
+    }),
+  );
+}
+
+const overTcp =
+  (backend) =>
+  async ({ port }, count) => {
+    const times = [];
+    for (const options of SETTINGS) {
+      times.push(await timeRuns(streamChannel(connect(port, '127.0.0.1')), { ...options, backend }, count));
+    }
+    return times;
+  };
+
+export const twoNativeProcesses = () => rows('x86', 2 ** 22, NATIVE_TARGETS, overTcp('x86'));
+
+export const receiverInWebAssembly = () => rows('wasm-simd', 2 ** 21, WEBASSEMBLY_TARGETS, overTcp('wasm-simd'));
+
+export async function receiverInChromium() {
+  if (lacks(BROWSERS.chromium, 'Chromium')) return [];
+  const page = new URL('../ot/extension/remote-receiver.js', import.meta.url);
+  return rows('Chromium', 2 ** 21, WEBASSEMBLY_TARGETS, ({ url }, count) =>
+    inBrowser('chromium', page, { name: 'timeInPage', argument: { url, settings: SETTINGS, count } }),
+  );
+}
+
+/** Both directions, with the setup and four bytes of framing for each message. */
+export async function bytesOnTheWire() {
+  const count = 1_000_000;
+  const results = [];
+  for (const k of [1, 2, 4, 8]) {
+    let bytes = 0;
+    const [a, b] = channelPair().map((end) => ({
+      ...end,
+      send(message) {
+        bytes += 4 + message.length;
+        return end.send(message);
+      },
+    }));
+    const parties = await Promise.all([OtSender.setup(a, { k }), OtReceiver.setup(b, { k })]);
+    await Promise.all(parties.map((party) => party.random(count)));
+    const name = `A million random OTs, k = ${k}, malicious`;
+    results.push(cost({ name, unit: 'B/OT', ours: bytes / count, baseline: 16 / k, against: '16 / k', atMost: 1.02 }));
+  }
+  return results;
+}
