@@ -44,7 +44,11 @@ export class Peer {
 
   /** After a failure, so that the other party does not wait for what will never come. */
   close(): void {
-    this.#channel.close();
+    try {
+      this.#channel.close();
+    } catch {
+      // The failure that led here is the one to report.
+    }
   }
 
   async #inTime<T>(operation: (signal: AbortSignal) => T | Promise<T>): Promise<T> {

@@ -87,9 +87,9 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
   });
 });
 
-test('a silent peer is a TIMEOUT, even on a channel that ignores signals', async () => {
+test('a silent peer is a TIMEOUT, even on a channel that ignores signals and cannot close', async () => {
   const never = () => new Promise(() => {});
-  const channel = { send: never, receive: never, close() {} };
+  const channel = { send: never, receive: never, close: () => expect.unreachable() };
   await expect(baseSend(channel, 1, { timeoutMs: 10 })).rejects.toMatchObject({ code: 'TIMEOUT' });
 });
 

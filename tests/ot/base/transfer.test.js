@@ -28,10 +28,14 @@ async function againstReference(choices, { messages, ...options }) {
 }
 
 describe.each(PROTOCOLS)('%s', (protocol) => {
-  test.each(BACKENDS)('agrees with libsodium.js in both roles on %s', async (backend) => {
-    const counts = backend === 'js' ? [5] : [0, 1, 2, 3, 4, 5, 7, 8, 9, 17];
-    for (const count of counts) await againstReference(someChoices(count), { protocol, backend });
-  });
+  // The slow js back end is held to the same bytes by the pinned transcripts.
+  test.each(BACKENDS.filter((backend) => backend !== 'js'))(
+    'agrees with libsodium.js in both roles on %s',
+    async (backend) => {
+      for (const count of [0, 1, 2, 3, 4, 5, 7, 8, 9, 17])
+        await againstReference(someChoices(count), { protocol, backend });
+    },
+  );
 
   test('agrees on a context, ids and a nonce', async () => {
     const ids = { sender: 'Zoë', receiver: '受信者' };
