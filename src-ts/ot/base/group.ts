@@ -11,7 +11,7 @@ import {
 import { randomBytes } from '../../random.js';
 import { xof } from '../../xof.js';
 import { choiceWords } from './choices.js';
-import { type BaseOt, KEY_BYTES, type SenderMoves } from './protocol.js';
+import { type BaseOt, KEY_BYTES, type ReceiverMoves, type SenderMoves } from './protocol.js';
 
 const COMMITMENT_BYTES = 32;
 const BLINDING_BYTES = 32;
@@ -44,6 +44,45 @@ function silentSender(
   };
 }
 
+interface ReceiverState {
+  secret: Uint8Array;
+  choices: Uint32Array;
+  request: Uint8Array;
+}
+
+/** What sets one protocol's receiver apart. Both steps return a kernel's verdict on the offer. */
+interface ReceiverSteps {
+  request(state: ReceiverState, sid: Uint8Array, offer: Uint8Array): number;
+  derive(keys: Uint8Array, state: ReceiverState, sid: Uint8Array, offer: Uint8Array, answer: Uint8Array): number;
+}
+
+function receiverOf(
+  kernels: BaseotKernels,
+  count: number,
+  requestBytes: number,
+  steps: ReceiverSteps,
+): BaseOt['receiver'] {
+  return (choices): ReceiverMoves => {
+    const state = {
+      choices: choiceWords(kernels, choices, count),
+      secret: randomBytes(count * SECRET_BYTES),
+      request: new Uint8Array(requestBytes),
+    };
+    return {
+      request(sid, offer = new Uint8Array()) {
+        checkPoints(steps.request(state, sid, offer), 'offer');
+        return state.request.slice();
+      },
+      finish(sid, offer, answer) {
+        const keys = new Uint8Array(count * KEY_BYTES);
+        checkPoints(steps.derive(keys, state, sid, offer, answer), 'offer');
+        return keys;
+      },
+      wipe: () => wipe(state.secret, state.choices),
+    };
+  };
+}
+
 export function masnyRindal(kernels: BaseotKernels, count: number): BaseOt {
   const requestBytes = count * 2 * POINT_BYTES;
   return {
@@ -52,25 +91,16 @@ export function masnyRindal(kernels: BaseotKernels, count: number): BaseOt {
     answerBytes: 0,
     requestNeedsOffer: false,
     sender: () => silentSender(kernels, 2 * count, (...arrays) => kernels.masnyRindalSenderKeys(...arrays, count)),
-    receiver(given) {
-      const choices = choiceWords(kernels, given, count);
-      const secret = randomBytes(count * SECRET_BYTES);
-      const request = new Uint8Array(requestBytes);
-      return {
-        request(sid) {
-          const seeds = randomBytes(count * SEED_BYTES);
-          kernels.masnyRindalRequest(request, sid, secret, seeds, choices, count);
-          wipe(seeds);
-          return request.slice();
-        },
-        finish(sid, offer) {
-          const keys = new Uint8Array(count * KEY_BYTES);
-          checkPoints(kernels.masnyRindalReceiverKeys(keys, sid, offer, request, secret, choices, count), 'offer');
-          return keys;
-        },
-        wipe: () => wipe(secret, choices),
-      };
-    },
+    receiver: receiverOf(kernels, count, requestBytes, {
+      request({ request, secret, choices }, sid) {
+        const seeds = randomBytes(count * SEED_BYTES);
+        kernels.masnyRindalRequest(request, sid, secret, seeds, choices, count);
+        wipe(seeds);
+        return 0;
+      },
+      derive: (keys, { request, secret, choices }, sid, offer) =>
+        kernels.masnyRindalReceiverKeys(keys, sid, offer, request, secret, choices, count),
+    }),
   };
 }
 
@@ -82,23 +112,12 @@ export function chouOrlandi(kernels: BaseotKernels, count: number, n: number): B
     answerBytes: 0,
     requestNeedsOffer: true,
     sender: () => silentSender(kernels, n * count, (...arrays) => kernels.chouOrlandiSenderKeys(...arrays, n, count)),
-    receiver(given) {
-      const choices = choiceWords(kernels, given, count);
-      const secret = randomBytes(count * SECRET_BYTES);
-      const request = new Uint8Array(requestBytes);
-      return {
-        request(_sid, offer: Uint8Array) {
-          checkPoints(kernels.chouOrlandiRequest(request, offer, secret, choices, n, count), 'offer');
-          return request.slice();
-        },
-        finish(sid, offer) {
-          const keys = new Uint8Array(count * KEY_BYTES);
-          checkPoints(kernels.chouOrlandiReceiverKeys(keys, sid, offer, request, secret, choices, count), 'offer');
-          return keys;
-        },
-        wipe: () => wipe(secret, choices),
-      };
-    },
+    receiver: receiverOf(kernels, count, requestBytes, {
+      request: ({ request, secret, choices }, _sid, offer) =>
+        kernels.chouOrlandiRequest(request, offer, secret, choices, n, count),
+      derive: (keys, { request, secret, choices }, sid, offer) =>
+        kernels.chouOrlandiReceiverKeys(keys, sid, offer, request, secret, choices, count),
+    }),
   };
 }
 
@@ -130,30 +149,16 @@ export function naorPinkas(kernels: BaseotKernels, count: number): BaseOt {
         wipe: () => wipe(secret, seed, opening),
       };
     },
-    receiver(given) {
-      const choices = choiceWords(kernels, given, count);
-      const secret = randomBytes(count * SECRET_BYTES);
-      const request = new Uint8Array(requestBytes);
-      return {
-        request(_sid, offer: Uint8Array) {
-          const points = offer.subarray(0, pointsBytes);
-          checkPoints(kernels.naorPinkasRequest(request, points, secret, choices, count), 'offer');
-          return request.slice();
-        },
-        finish(sid, offer, opening) {
-          if (!equalVartime(commit(sid, opening), offer.subarray(pointsBytes))) {
-            throw new OtError('PEER_CHEATED', "the peer's salt does not open its commitment", 'peer');
-          }
-          const [points, salt] = [offer.subarray(0, pointsBytes), saltOf(opening)];
-          const keys = new Uint8Array(count * KEY_BYTES);
-          checkPoints(
-            kernels.naorPinkasReceiverKeys(keys, sid, points, request, salt, secret, choices, count),
-            'offer',
-          );
-          return keys;
-        },
-        wipe: () => wipe(secret, choices),
-      };
-    },
+    receiver: receiverOf(kernels, count, requestBytes, {
+      request: ({ request, secret, choices }, _sid, offer) =>
+        kernels.naorPinkasRequest(request, offer.subarray(0, pointsBytes), secret, choices, count),
+      derive(keys, { request, secret, choices }, sid, offer, opening) {
+        if (!equalVartime(commit(sid, opening), offer.subarray(pointsBytes))) {
+          throw new OtError('PEER_CHEATED', "the peer's salt does not open its commitment", 'peer');
+        }
+        const points = offer.subarray(0, pointsBytes);
+        return kernels.naorPinkasReceiverKeys(keys, sid, points, request, saltOf(opening), secret, choices, count);
+      },
+    }),
   };
 }
