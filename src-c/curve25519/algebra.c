@@ -57,33 +57,6 @@ static void power_p58(hx_field *out, const hx_field *a) {
   square_then_mul(out, &ones, 2, a);
 }
 
-/* a^(p - 2), where p - 2 = 8 (p - 5) / 8 + 3. */
-static void invert(hx_field *out, const hx_field *a) {
-  hx_field cube;
-  square_then_mul(&cube, a, 1, a);
-  power_p58(out, a);
-  square_then_mul(out, out, 3, &cube);
-}
-
-/* Montgomery's trick, with ones standing in for zeros. */
-void hx_field_invert_all(hx_field *elements, size_t count) {
-  const hx_field one = hx_field_one(), zero = {0};
-  hx_field before[HX_INVERT_MAX], running = one;
-  for (size_t i = 0; i < count; i++) {
-    const hx_lane_mask is_zero = hx_field_is_zero(&elements[i]);
-    hx_field_select(&elements[i], is_zero, &one, &elements[i]);
-    hx_field_select(&before[i], is_zero, &zero, &running);
-    hx_field_mul(&running, &running, &elements[i]);
-  }
-  invert(&running, &running);
-  for (size_t i = count; i-- > 0;) {
-    const hx_field element = elements[i];
-    hx_field_mul(&elements[i], &running, &before[i]);
-    hx_field_mul(&running, &running, &element);
-  }
-  hx_wipe(before, count * sizeof *before);
-}
-
 static hx_lane_mask sum_is_zero(const hx_field *a, const hx_field *b) {
   hx_field sum;
   hx_field_add(&sum, a, b);

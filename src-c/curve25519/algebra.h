@@ -46,13 +46,6 @@ hx_lane_mask hx_field_is_negative(const hx_field *a);
 /* Whichever of a and -a is not negative. */
 void hx_field_abs(hx_field *out, const hx_field *a);
 
-/* The most elements that share one inversion: 256 in all lanes together. */
-#define HX_INVERT_MAX (256 / HX_LANES)
-
-/* Inverts 1 to HX_INVERT_MAX elements of magnitude at most 2, for one inversion and three products each. Zero stays
- * zero, and spoils no other. */
-void hx_field_invert_all(hx_field *elements, size_t count);
-
 /* SQRT_RATIO_M1 of RFC 9496: the root of u / v that is not negative, or where there is none, of sqrt(-1) u / v.
  * Returns the lanes of the first kind. The magnitudes of u and v are at most 2. */
 hx_lane_mask hx_field_sqrt_ratio(hx_field *out, const hx_field *u, const hx_field *v);

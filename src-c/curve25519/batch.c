@@ -1,4 +1,5 @@
 #include "curve25519/batch.h"
+#include "curve25519/inverse.h"
 #include "curve25519/montgomery.h"
 #include "curve25519/ristretto.h"
 #include "curve25519/stack.h"
@@ -39,8 +40,8 @@ static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *poi
       hx_field_sub(z, &work.product.z, &work.product.y);
     }
   }
-  hx_field_invert_all(work.z, groups);
-  for (size_t group = 0; group < groups; group++) {
+  if (status == HX_OK) hx_field_invert_all(work.z, count);
+  for (size_t group = 0; group < groups && status == HX_OK; group++) {
     const size_t done = group * HX_LANES;
     hx_field_mul(&work.x[group], &work.x[group], &work.z[group]);
     hx_field_encode(&work.encoded, &work.x[group]);

@@ -1,8 +1,10 @@
 /* The names are those of RFC 8032, section 5.1. */
 #include "curve25519/ed25519.h"
+#include "curve25519/inverse.h"
 #include "curve25519/montgomery.h"
 #include "curve25519/scalar.h"
 #include "curve25519/sha512.h"
+#include "curve25519/single.h"
 #include "curve25519/stack.h"
 
 #define SEED_LEN 32
@@ -13,9 +15,9 @@ static void encode(uint8_t *bytes, const hx_points *groups, size_t count) {
     hx_field inverses[HX_CURVE_CHUNK / HX_LANES], x, y;
     hx_strings encoded;
   } work;
-  size_t group_count = 0;
-  for (; group_count * HX_LANES < count; group_count++) work.inverses[group_count] = groups[group_count].z;
-  hx_field_invert_all(work.inverses, group_count);
+  const size_t group_count = hx_groups_of(count);
+  for (size_t group = 0; group < group_count; group++) work.inverses[group] = groups[group].z;
+  hx_field_invert_all(work.inverses, count);
   for (size_t group = 0; group < group_count; group++) {
     const size_t done = group * HX_LANES;
     hx_field_mul(&work.x, &groups[group].x, &work.inverses[group]);
@@ -121,7 +123,7 @@ int hx_ed25519_verify(const uint8_t *public_key, const uint8_t *message, size_t 
 
   hx_table_mul(&left, (const hx_table *)generator, s, 0, 1);
   hx_points_broadcast(&right, &points, 1);
-  hx_points_mul(&right, &right, k, 0, 1);
+  hx_single_mul_vartime(&right, &right, k);
   hx_points_add(&right, &right, &points);
 
   /* Only the identity has y = 1. */

@@ -14,6 +14,9 @@
 #define HX_CURVE_UNROLL HX_UNROLL
 #endif
 
+/* The vectors that `count` values fill. */
+HX_INLINE size_t hx_groups_of(size_t count) { return (count + HX_LANES - 1) / HX_LANES; }
+
 /* Each lane is all ones or all zeros. */
 typedef hx_u32v hx_lane_mask;
 

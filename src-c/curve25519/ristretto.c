@@ -1,5 +1,6 @@
 /* The steps and names are those of RFC 9496, section 4.3. Numbers in brackets are magnitudes. */
 #include "curve25519/ristretto.h"
+#include "curve25519/inverse.h"
 
 static const hx_field_constant sqrt_ad_minus_one = {0x497b2e1b, 0x7e97f6a0, 0x1b7854bd, 0xaf9d8e0c,
                                                     0x31f5d1fd, 0x0f3cfcc9, 0x2b8348ac, 0x376931bf};
@@ -134,13 +135,13 @@ static void finish_double(hx_strings *out, hx_points *p, const hx_field *inverse
 }
 
 void hx_ristretto_encode_doubles(uint8_t *bytes, size_t stride, size_t count, hx_points *groups) {
-  const size_t group_count = (count + HX_LANES - 1) / HX_LANES;
+  const size_t group_count = hx_groups_of(count);
   struct {
-    hx_field inverses[HX_INVERT_MAX];
+    hx_field inverses[HX_INVERT_MAX / HX_LANES];
     hx_strings s;
   } work;
   for (size_t group = 0; group < group_count; group++) start_double(&work.inverses[group], &groups[group]);
-  hx_field_invert_all(work.inverses, group_count);
+  hx_field_invert_all(work.inverses, count);
   for (size_t group = 0; group < group_count; group++) {
     const size_t done = group * HX_LANES;
     finish_double(&work.s, &groups[group], &work.inverses[group]);

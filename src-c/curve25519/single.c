@@ -66,6 +66,15 @@ void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask 
   complete(point, &ehfg);
 }
 
+/* The point as hx_single_add takes it. */
+static void prepare(hx_field *out, const hx_single *point) {
+  hx_field factors = hx_field_small((hx_u32v)HX_QUAD(1, 1, 0, 2)), d;
+  hx_field_set(&d, hx_edwards_d);
+  hx_field_add_signed(&factors, &factors, HX_QUAD(0, 0, 2, 0), &d); /* (1, 1, 2 d, 2) */
+  mix(out, point);
+  hx_field_mul(out, out, &factors);
+}
+
 void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scalar) {
   struct {
     hx_field multiples[9], chosen;
@@ -73,15 +82,11 @@ void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scala
     hx_strings digits;
     hx_digit digit;
   } work;
-  hx_field factors = hx_field_small((hx_u32v)HX_QUAD(1, 1, 0, 2)), d;
-  hx_field_set(&d, hx_edwards_d);
-  hx_field_add_signed(&factors, &factors, HX_QUAD(0, 0, 2, 0), &d); /* (1, 1, 2 d, 2) */
   hx_single_identity(&work.sum);
   for (size_t j = 0; j <= 8; j++) {
     if (j == 1) hx_single_from_lane(&work.sum, points, 0);
     if (j > 1) hx_single_add(&work.sum, &work.multiples[1], &(hx_lane_mask){0});
-    mix(&work.multiples[j], &work.sum);
-    hx_field_mul(&work.multiples[j], &work.multiples[j], &factors);
+    prepare(&work.multiples[j], &work.sum);
   }
 
   hx_digits_load(&work.digits, scalar, 0, HX_LANES);
@@ -95,4 +100,48 @@ void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scala
   hx_points_identity(out);
   hx_single_to_lane(out, 0, &work.sum);
   hx_wipe(&work, sizeof work);
+}
+
+/* The non-adjacent form of width 5: digits that are zero or odd, from -15 to 15, with four zeros after each odd one. */
+static void recode_vartime(int digits[256], const uint8_t scalar[32]) {
+  uint8_t padded[33] = {0};
+  memcpy(padded, scalar, 32);
+  padded[31] &= 0x7f;
+  memset(digits, 0, 256 * sizeof *digits);
+  for (int bit = 0, carry = 0; bit < 256; bit++) {
+    const int window = (hx_load_u16(padded + bit / 8) >> bit % 8 & 31) + carry;
+    if (window % 2 == 0) continue;
+    carry = window > 16;
+    digits[bit] = window - 32 * carry;
+    bit += 4;
+  }
+}
+
+void hx_single_mul_vartime(hx_points *out, const hx_points *points, const uint8_t *scalar) {
+  hx_field odd_multiples[8], twice;
+  hx_single sum;
+  hx_single_from_lane(&sum, points, 0);
+  hx_single doubled = sum;
+  hx_single_double(&doubled, 1);
+  prepare(&twice, &doubled);
+  for (size_t j = 0; j < 8; j++) {
+    if (j > 0) hx_single_add(&sum, &twice, &(hx_lane_mask){0});
+    prepare(&odd_multiples[j], &sum);
+  }
+
+  int digits[256];
+  recode_vartime(digits, scalar);
+  hx_single_identity(&sum);
+  size_t owed = 0; /* Doublings. Those before the first addition are skipped. */
+  for (size_t bit = 256, started = 0; bit-- > 0;) {
+    owed += started;
+    if (digits[bit] == 0) continue;
+    const hx_lane_mask negative = hx_lanes_of(digits[bit] < 0 ? UINT32_MAX : 0);
+    hx_single_double(&sum, owed);
+    hx_single_add(&sum, &odd_multiples[__builtin_abs(digits[bit]) / 2], &negative);
+    owed = 0, started = 1;
+  }
+  hx_single_double(&sum, owed);
+  hx_points_identity(out);
+  hx_single_to_lane(out, 0, &sum);
 }

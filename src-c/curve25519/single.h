@@ -23,4 +23,7 @@ void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask 
 /* hx_points_mul with a count of 1. */
 void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scalar);
 
+/* The same, for a public scalar. */
+void hx_single_mul_vartime(hx_points *out, const hx_points *points, const uint8_t *scalar);
+
 #endif

@@ -1,6 +1,7 @@
 /* A row serves two digits: the odd digits are summed first and multiplied by 16, and the even ones added to that. */
 #include "curve25519/table.h"
 #include "curve25519/digits.h"
+#include "curve25519/inverse.h"
 #include "curve25519/quad.h"
 #include "curve25519/single.h"
 
@@ -14,7 +15,8 @@ static const hx_field_constant one_half = {0xfffffff7, 0xffffffff, 0xffffffff, 0
                                            0xffffffff, 0xffffffff, 0xffffffff, 0x3fffffff};
 
 /* A table is built in groups. Group g is entry g % 8 of HX_LANES consecutive rows, a row in each lane. */
-#define GROUPS (8 * HX_TABLE_ROWS / HX_LANES)
+#define ENTRIES (8 * HX_TABLE_ROWS)
+#define GROUPS (ENTRIES / HX_LANES)
 
 HX_INLINE uint32_t *slot(hx_table *table, size_t group, size_t lane, size_t part) {
   return table->entries[group / 8 * HX_LANES + lane][group % 8][part];
@@ -57,7 +59,7 @@ void hx_table_build(hx_table *out, const hx_points *points, size_t lane) {
     store(out, group, DIFFERENCE, &multiples.y);
     hx_field_add(&inverses[group], &multiples.z, &multiples.z);
   }
-  hx_field_invert_all(inverses, GROUPS);
+  hx_field_invert_all(inverses, ENTRIES);
 
   hx_field four_d;
   hx_field_mul_constant(&four_d, (hx_field[]){hx_field_small(hx_lanes_of(4))}, hx_edwards_d);

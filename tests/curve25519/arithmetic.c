@@ -1,11 +1,11 @@
 /* Gives arithmetic.test.js the field and the scalars, on limbs that no encoding can produce. Reads records until the
  * input ends, HX_LANES at a time, and writes the results of each. */
-#include "curve25519/field.h"
+#include "curve25519/inverse.h"
 #include "curve25519/scalar.h"
 #include <stdio.h>
 
 typedef uint32_t limbs[HX_FIELD_WORDS];
-enum { PRODUCT, SQUARE, SCALED, TIGHT, DECODED, RESULTS };
+enum { PRODUCT, SQUARE, SCALED, TIGHT, DECODED, INVERSE, RESULTS };
 
 typedef struct {
   limbs a, b;
@@ -43,6 +43,8 @@ int main(void) {
     hx_field_tighten(&results[TIGHT], &a);
     hx_strings_load(&strings, in[0].bytes[0], sizeof(question), HX_LANES);
     hx_field_decode(&results[DECODED], &strings);
+    results[INVERSE] = results[DECODED];
+    hx_field_invert_all(&results[INVERSE], HX_LANES);
     hx_field_encode(&strings, &a);
     hx_strings_store(out[0].encoded, sizeof(answer), HX_LANES, &strings);
     for (size_t lane = 0; lane < HX_LANES; lane++)

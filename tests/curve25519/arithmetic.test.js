@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { mod } from '@noble/curves/abstract/modular.js';
+import { invert, mod } from '@noble/curves/abstract/modular.js';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { BACKEND_FLAGS, COMMON_FLAGS } from '../../scripts/build/compile.js';
 import { fromRoot, run } from '../../scripts/build/files.js';
@@ -19,7 +19,7 @@ const [MAX_MAGNITUDE, LIMB_BOUND, TOP_BOUND] = ['MAX_MAGNITUDE', 'LIMB_BOUND', '
 );
 const BOUNDS = [...Array(19).fill(LIMB_BOUND), TOP_BOUND];
 const ZERO = BOUNDS.map(() => 0);
-const ANSWER_BYTES = 332;
+const ANSWER_BYTES = 372;
 const MOST_LANES = 8;
 
 const random = seeded('curve arithmetic');
@@ -54,7 +54,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
   let folder;
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), 'helix-ot-'));
-    const sources = ['tests/curve25519/arithmetic.c', 'src-c/curve25519/field.c', 'src-c/curve25519/scalar.c'];
+    const sources = ['tests/curve25519/arithmetic.c', ...['field', 'algebra', 'inverse', 'scalar'].map((name) => `src-c/curve25519/${name}.c`)];
     await run(compiler, [...COMMON_FLAGS, ...BACKEND_FLAGS[backend], '-O1', ...sources, '-o', join(folder, 'program')]);
   });
   afterAll(() => rmSync(folder, { recursive: true }));
@@ -73,12 +73,12 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
     return questions.map((question, n) => {
       const record = output.subarray(n * ANSWER_BYTES);
       const limbs = (at) => BOUNDS.map((_, i) => record.readInt16LE(at + 2 * i));
-      const [product, square, scaled, tight, decoded] = [0, 40, 80, 120, 160].map(limbs);
-      const [encoded, reduced, mulAdd, halved] = [200, 232, 264, 296].map((at) =>
+      const [product, square, scaled, tight, decoded, inverse] = [0, 40, 80, 120, 160, 200].map(limbs);
+      const [encoded, reduced, mulAdd, halved] = [240, 272, 304, 336].map((at) =>
         toNumber(record.subarray(at, at + 32)),
       );
-      const isReduced = record.readInt32LE(328) === -1;
-      return { ...question, product, square, scaled, tight, decoded, encoded, reduced, mulAdd, halved, isReduced };
+      const isReduced = record.readInt32LE(368) === -1;
+      return { ...question, product, square, scaled, tight, decoded, inverse, encoded, reduced, mulAdd, halved, isReduced };
     });
   }
 
@@ -109,6 +109,15 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
     for (const { a, tight, encoded } of ask([...extremes(MAX_MAGNITUDE), ...nearMultiples].map((a) => ({ a })))) {
       expectElement(tight, value(a));
       expect(encoded).toBe(value(a));
+    }
+  });
+
+  test('inverts edge and random numbers, and each power of two and its neighbours', () => {
+    const powers = Array.from({ length: 255 }, (_, i) => 2n ** BigInt(i)).flatMap((x) => [x - 1n, x, x + 1n, P - x]);
+    const numbers = [...EDGE_NUMBERS, ...powers, ...Array.from({ length: 1000 }, () => toNumber(random(32)))];
+    for (const { x, inverse } of ask(numbers.map((x) => ({ x, numbers: [x, 0n, 0n] })))) {
+      const element = BigInt.asUintN(255, x) % P;
+      expectElement(inverse, element === 0n ? 0n : invert(element, P));
     }
   });
 
