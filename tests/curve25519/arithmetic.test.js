@@ -54,7 +54,10 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
   let folder;
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), 'helix-ot-'));
-    const sources = ['tests/curve25519/arithmetic.c', ...['field', 'algebra', 'inverse', 'scalar'].map((name) => `src-c/curve25519/${name}.c`)];
+    const sources = [
+      'tests/curve25519/arithmetic.c',
+      ...['field', 'algebra', 'inverse', 'scalar'].map((name) => `src-c/curve25519/${name}.c`),
+    ];
     await run(compiler, [...COMMON_FLAGS, ...BACKEND_FLAGS[backend], '-O1', ...sources, '-o', join(folder, 'program')]);
   });
   afterAll(() => rmSync(folder, { recursive: true }));
@@ -78,7 +81,20 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
         toNumber(record.subarray(at, at + 32)),
       );
       const isReduced = record.readInt32LE(368) === -1;
-      return { ...question, product, square, scaled, tight, decoded, inverse, encoded, reduced, mulAdd, halved, isReduced };
+      return {
+        ...question,
+        product,
+        square,
+        scaled,
+        tight,
+        decoded,
+        inverse,
+        encoded,
+        reduced,
+        mulAdd,
+        halved,
+        isReduced,
+      };
     });
   }
 
