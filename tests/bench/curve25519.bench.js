@@ -7,27 +7,29 @@ const VARIABLE_BASE_TARGET = globalThis.process?.versions.node.startsWith('20.')
 
 const random = (length) => crypto.getRandomValues(new Uint8Array(length));
 
-/** Races each job's `ours`, which does `count` operations on a back end, against its `peer`, which does one. */
+/**
+ * Races each job's `ours`, which does `count` operations on a back end, against its `peer`, which does one. All share
+ * one race, so that each one's samples span the whole run and not one slow spell of the machine.
+ */
 async function compare(jobs, count) {
   const backends = await Promise.all(TIMED_BACKENDS.map((backend) => loadPrimitives({ backend })));
-  const results = [];
-  for (const { name, ours, peer, atLeast } of jobs) {
-    const contestants = Object.fromEntries(backends.map((primitives) => [primitives.backend, () => ours(primitives)]));
-    const best = await race({ peer, ...contestants }, { rounds: 15, sampleMs: 8 });
-    for (const backend of TIMED_BACKENDS) {
-      results.push(
-        speedup({
-          name: `${name}, ${backend}`,
-          unit: 'µs',
-          ours: (1000 * best[backend]) / count,
-          baseline: 1000 * best.peer,
-          against: 'libsodium.js',
-          atLeast: backend === 'wasm-simd' ? atLeast : undefined,
-        }),
-      );
-    }
-  }
-  return results;
+  const contestants = jobs.flatMap(({ name, ours, peer }) => [
+    [name, peer],
+    ...backends.map((primitives) => [`${name}, ${primitives.backend}`, () => ours(primitives)]),
+  ]);
+  const best = await race(Object.fromEntries(contestants), { rounds: 25, sampleMs: 6 });
+  return jobs.flatMap(({ name, atLeast }) =>
+    TIMED_BACKENDS.map((backend) =>
+      speedup({
+        name: `${name}, ${backend}`,
+        unit: 'µs',
+        ours: (1000 * best[`${name}, ${backend}`]) / count,
+        baseline: 1000 * best[name],
+        against: 'libsodium.js',
+        atLeast: backend === 'wasm-simd' ? atLeast : undefined,
+      }),
+    ),
+  );
 }
 
 /** The jobs that take a batch of any size. */
