@@ -1,0 +1,101 @@
+// One party of a network benchmark, in a process of its own. `startParty` forks this file.
+import { fork } from 'node:child_process';
+import { randomFillSync } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { fileURLToPath } from 'node:url';
+
+const secret = 'a secret that only the benchmarks share';
+
+/** Row i starts with i, so that a benchmark can check what it fetched. */
+function numberedRows(rows, rowBytes) {
+  const bytes = Buffer.alloc(rows * rowBytes, 0x5a);
+  for (let i = 0; i < rows; i++) bytes.writeUInt32LE(i, i * rowBytes);
+  return bytes;
+}
+
+export function checkRow(record, index) {
+  if (new DataView(record.buffer, record.byteOffset).getUint32(0, true) !== index) throw new Error('a wrong row came back');
+}
+
+const ROLES = {
+  async helper(options) {
+    const { startHelper } = await import('helix-ot/server');
+    return { url: (await startHelper({ secret, ...options })).url };
+  },
+
+  async sender({ rows, rowBytes = 16, ...options }) {
+    const { startSender, Table } = await import('helix-ot/server');
+    const tables = { rows: await Table.fromRows(numberedRows(rows, rowBytes), rowBytes) };
+    return { url: (await startSender({ secret, tables, ...options })).url };
+  },
+
+  /** The far end of the baselines: discards HTTP bodies, and echoes WebSocket messages. */
+  async bareServer() {
+    const { WebSocketServer } = await import('ws');
+    const server = createServer((body, response) => body.resume().on('end', () => response.end()));
+    new WebSocketServer({ server }).on('connection', (socket) => socket.on('message', (data) => socket.send(data)));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    return { url: `ws://127.0.0.1:${server.address().port}` };
+  },
+
+  /** Streams one buffer again and again, which is the least work that a sender could do. */
+  bareClient({ url }) {
+    const chunk = randomFillSync(Buffer.alloc(2 ** 18));
+    async function stream(bytes) {
+      const upload = request(url.replace('ws', 'http'), { method: 'PUT', headers: { 'content-length': bytes } });
+      for (let left = bytes; left > 0; left -= chunk.length) {
+        if (!upload.write(chunk.subarray(0, left))) await once(upload, 'drain');
+      }
+      const [response] = await once(upload.end(), 'response');
+      await once(response.resume(), 'end');
+    }
+    return { stream };
+  },
+
+  async receiver(options) {
+    const { connect } = await import('helix-ot');
+    const receiver = await connect(options);
+    return { get: async (index) => checkRow(await receiver.get(index), index) };
+  },
+};
+
+/** Resolves with the party's `url`, `call(method, argument)`, and `close()`. Every party has the method `peakBytes`. */
+export async function startParty(role, options = {}) {
+  const child = fork(fileURLToPath(import.meta.url), [role, JSON.stringify(options)]);
+  const exit = once(child, 'exit');
+  const reply = async () => {
+    const died = exit.then(() => Promise.reject(new Error(`the ${role} exited`)));
+    return (await Promise.race([once(child, 'message'), died]))[0].value;
+  };
+  return {
+    url: await reply(),
+    call: (method, argument) => child.send({ method, argument }) && reply(),
+    close: () => child.kill() && exit,
+  };
+}
+
+/** Runs `work(start)`, and stops every party that it starts. */
+export async function withParties(work) {
+  const parties = [];
+  try {
+    return await work(async (role, options) => parties[parties.push(await startParty(role, options)) - 1]);
+  } finally {
+    await Promise.all(parties.map((party) => party.close()));
+  }
+}
+
+/** A helper and a sender. `urls` is ready for `connect`. */
+export async function startServers(start, options) {
+  const helper = await start('helper');
+  const sender = await start('sender', { helper: helper.url, ...options });
+  return { sender, helper, urls: { sender: sender.url, helper: helper.url } };
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
+  const party = { peakBytes, ...(await ROLES[process.argv[2]](JSON.parse(process.argv[3]))) };
+  process.on('message', async ({ method, argument }) => process.send({ value: await party[method](argument) }));
+  process.on('disconnect', () => process.exit());
+  process.send({ value: party.url });
+}
