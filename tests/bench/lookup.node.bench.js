@@ -16,7 +16,8 @@ async function bareStream(start, bytes) {
 const againstStream = (name, ours, baseline, atMost) =>
   cost({ name, unit: 'ms', ours, baseline, against: 'a bare HTTP stream of the deck', atMost });
 
-const underLimit = (name, unit, ours, limit) => cost({ name, unit, ours, baseline: limit, against: 'the limit', atMost: 1 });
+const underLimit = (name, unit, ours, limit) =>
+  cost({ name, unit, ours, baseline: limit, against: 'the limit', atMost: 1 });
 
 export const helix = () =>
   withParties(async (start) => {
@@ -33,7 +34,12 @@ export const helix = () =>
     await receiver.close();
     return [
       againstStream('Helix, 2^24 rows of 16 bytes', best.ours, best.bare, 1.5),
-      underLimit("the sender's peak memory above the table", 'MB', ((await sender.call('peakBytes')) - 16 * ROWS) / 1e6, 150),
+      underLimit(
+        "the sender's peak memory above the table",
+        'MB',
+        ((await sender.call('peakBytes')) - 16 * ROWS) / 1e6,
+        150,
+      ),
       underLimit("the helper's peak memory", 'MB', (await helper.call('peakBytes')) / 1e6, 150),
       underLimit("the receiver's traffic for one lookup", 'B', mostBytes, 1000),
     ];
@@ -44,7 +50,8 @@ export const priority = () =>
     const { urls } = await startServers(start, { rows: ROWS, allowance: 2 ** 20 });
     const indices = Uint32Array.from({ length: 2 ** 20 }, (_, i) => Math.imul(i, 0x9e3779b1) >>> 8);
     const [native, wasm] = [await connect(urls), await connect({ ...urls, backend })];
-    const fetchAll = (receiver) => async () => (await receiver.getMany(indices)).forEach((row, i) => checkRow(row, indices[i]));
+    const fetchAll = (receiver) => async () =>
+      (await receiver.getMany(indices)).forEach((row, i) => checkRow(row, indices[i]));
     const bare = await bareStream(start, 32 * ROWS);
     const best = await race({ native: fetchAll(native), wasm: fetchAll(wasm), bare }, { rounds: 4 });
     await Promise.all([native.close(), wasm.close()]);
@@ -73,7 +80,16 @@ export const session = () =>
       const best = await race({ ours, echo }, { rounds: 20 });
       await receiver.close();
       const name = `a lookup in a session, 2^${exponent} rows`;
-      results.push(cost({ name, unit: 'µs', ours: 1e3 * best.ours, baseline: 1e3 * best.echo, against: 'a bare WebSocket echo', atMost: 2 }));
+      results.push(
+        cost({
+          name,
+          unit: 'µs',
+          ours: 1e3 * best.ours,
+          baseline: 1e3 * best.echo,
+          against: 'a bare WebSocket echo',
+          atMost: 2,
+        }),
+      );
     }
     socket.terminate();
     return results;
@@ -90,7 +106,15 @@ export const receiverMemory = () =>
     const results = [];
     for (const security of ['computational', 'unconditional']) {
       const [baseline, ours] = [await peak(small, security), await peak(large, security)];
-      results.push(cost({ name: `peak memory, ${security} Helix, 2^24 rows`, unit: 'MB', ours, baseline, against: 'the same at 2^22 rows' }));
+      results.push(
+        cost({
+          name: `peak memory, ${security} Helix, 2^24 rows`,
+          unit: 'MB',
+          ours,
+          baseline,
+          against: 'the same at 2^22 rows',
+        }),
+      );
     }
     return results;
   });
@@ -120,9 +144,21 @@ export const load = () =>
     await Promise.all(receivers.map((receiver) => receiver.close()));
     const against = 'one receiver alone';
     return [
-      cost({ name: '200 receivers, 10,000 lookups: throughput', unit: '/s', ours: all.perSecond, baseline: alone.perSecond, against }),
+      cost({
+        name: '200 receivers, 10,000 lookups: throughput',
+        unit: '/s',
+        ours: all.perSecond,
+        baseline: alone.perSecond,
+        against,
+      }),
       ...[0.5, 0.9, 0.99].map((share) =>
-        cost({ name: `latency, percentile ${100 * share}`, unit: 'ms', ours: all.percentile(share), baseline: alone.percentile(share), against }),
+        cost({
+          name: `latency, percentile ${100 * share}`,
+          unit: 'ms',
+          ours: all.percentile(share),
+          baseline: alone.percentile(share),
+          against,
+        }),
       ),
     ];
   });

@@ -15,7 +15,8 @@ function numberedRows(rows, rowBytes) {
 }
 
 export function checkRow(record, index) {
-  if (new DataView(record.buffer, record.byteOffset).getUint32(0, true) !== index) throw new Error('a wrong row came back');
+  if (new DataView(record.buffer, record.byteOffset).getUint32(0, true) !== index)
+    throw new Error('a wrong row came back');
 }
 
 const ROLES = {
