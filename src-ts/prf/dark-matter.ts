@@ -32,7 +32,7 @@ const CHUNK = 2048;
  * (TCC 2018), with a Toeplitz key.
  *
  * @example
- * const prf = await darkMatter(generateKey());
+ * const prf = await darkMatter(generatePrfKey());
  * const value = prf.evaluate('hello');
  */
 export async function darkMatter(options: DarkMatterKey & SuiteOptions): Promise<DarkMatter> {

@@ -13,7 +13,7 @@ export interface DarkMatterKey {
 }
 
 /** Draws a key, and its id, for the experimental Dark Matter weak PRF. */
-export function generateKey(params: Params = DEFAULT_PARAMS): Required<DarkMatterKey> {
+export function generatePrfKey(params: Params = DEFAULT_PARAMS): Required<DarkMatterKey> {
   return { key: randomBytes(2 * inputBytes(params)), id: randomBytes(ID_BYTES), params };
 }
 

@@ -1,11 +1,13 @@
 // Dark Matter, in evaluations per tick. Every figure counts transposition, and copying in and out of WebAssembly.
-import { channelPair, darkMatter, dealShares, generateKey, sharedDarkMatter } from 'helix-ot/prf';
+import { channelPair, darkMatter, dealShares, generatePrfKey, sharedDarkMatter } from 'helix-ot/prf';
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
 import { randomBytes } from '../../dist/random.js';
 import { cost, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
 
 const COUNT = 4096;
+/** Enough for one run to outlast the grain of a browser's clock. */
+const SHARED_COUNT = 8192;
 const SETS = ['DM256', 'DM384'];
 const QUICK = { rounds: 5, sampleMs: 12 };
 
@@ -23,7 +25,7 @@ async function everywhere(benchmark) {
 
 export const evaluation = () =>
   everywhere(async (options, where) => {
-    const { key, id } = generateKey(options.params);
+    const { key, id } = generatePrfKey(options.params);
     const prf = await darkMatter({ key, id, ...options });
     const inputs = randomBytes((COUNT * key.length) / 2);
     const words = Array.from({ length: 256 }, (_, i) => `word ${i}`);
@@ -42,7 +44,7 @@ export const evaluation = () =>
 export const phases = () =>
   everywhere(async (options, where) => {
     const suite = await Suite.load(options);
-    const { key, id } = generateKey(options.params);
+    const { key, id } = generatePrfKey(options.params);
     const matrix = new Matrix(suite, id);
     const count = 1024;
     const [w, x, keys] = [1, 1, 2].map((strings) => randomBytes(strings * count * suite.bytes));
@@ -59,42 +61,53 @@ export const phases = () =>
     return Object.keys(contestants).map((name) => inTicks(`${name}, ${where}`, best[name], count, best.tick));
   });
 
+/** The best milliseconds of each phase of a protocol, and of `others` between its runs. A deal serves only once. */
+async function timeProtocol(parties, inputs, options, others) {
+  const [best, channels] = [{}, channelPair()];
+  async function timed(name, work) {
+    const start = performance.now();
+    const result = await work();
+    best[name] = Math.min(best[name] ?? Infinity, performance.now() - start);
+    return result;
+  }
+  for (let round = 0; round < 4; round++) {
+    for (let run = 0; run < 5; run++) {
+      const dealt = await timed('dealer', () => dealShares(SHARED_COUNT, options));
+      const batches = await timed('offline', () => parties.map((party, i) => party.prepare(dealt[i])));
+      await timed('online', () => Promise.all(batches.map((batch, i) => batch.weak(channels[i], inputs[i]))));
+    }
+    for (const [name, ms] of Object.entries(await race(others, { rounds: 2, sampleMs: 10 }))) {
+      best[name] = Math.min(best[name] ?? Infinity, ms);
+    }
+  }
+  return best;
+}
+
 /** Both parties in one thread, over a channel in memory, against `weak` on a batch of the same size. */
 export const twoParty = () =>
   everywhere(async (options, where) => {
-    const { key, id } = generateKey(options.params);
+    const { key, id } = generatePrfKey(options.params);
     const prf = await darkMatter({ key, id, ...options });
     const party = () => sharedDarkMatter({ key: randomBytes(key.length), id, ...options });
     const parties = [await party(), await party()];
-    const inputs = parties.map(() => randomBytes((COUNT * key.length) / 2));
-    const contestants = { tick: await tick(), plain: () => prf.weak(inputs[0]) };
-    const targets = { 'two-round': 8, 'four-round': 15 };
-    for (const protocol of Object.keys(targets)) {
-      const deal = () => dealShares(COUNT, { protocol, ...options });
-      // A run wipes its deal, so the time includes putting it back. Only a benchmark may use one twice.
-      const saved = await deal();
-      const dealt = saved.map((bytes) => bytes.slice());
-      const channels = channelPair();
-      contestants[`${protocol} dealer`] = deal;
-      contestants[protocol] = () =>
-        Promise.all(
-          parties.map((each, i) => {
-            dealt[i].set(saved[i]);
-            return each.weak(channels[i], inputs[i], dealt[i]);
-          }),
-        );
+    const inputs = parties.map(() => randomBytes((SHARED_COUNT * key.length) / 2));
+    const others = { tick: await tick(), plain: () => prf.weak(inputs[0]) };
+    const results = [];
+    for (const [protocol, atMost] of Object.entries({ 'two-round': 8, 'four-round': 15 })) {
+      const best = await timeProtocol(parties, inputs, { protocol, ...options }, others);
+      results.push(
+        cost({
+          name: `${protocol} against plain, ${where}`,
+          unit: 'ns',
+          ours: (1e6 * best.online) / SHARED_COUNT,
+          baseline: (1e6 * best.plain) / SHARED_COUNT,
+          against: 'the plain PRF',
+          atMost: options.params === 'DM256' ? atMost : undefined,
+        }),
+        ...['dealer', 'offline', 'online'].map((phase) =>
+          inTicks(`${protocol} ${phase}, ${where}`, best[phase], SHARED_COUNT, best.tick),
+        ),
+      );
     }
-    const best = await race(contestants, { sampleMs: 20 });
-    return Object.entries(targets).flatMap(([protocol, atMost]) => [
-      cost({
-        name: `${protocol} online, ${where}`,
-        unit: 'ns',
-        ours: (1e6 * best[protocol]) / COUNT,
-        baseline: (1e6 * best.plain) / COUNT,
-        against: 'the plain PRF',
-        atMost: options.params === 'DM256' ? atMost : undefined,
-      }),
-      inTicks(`${protocol} online, in ticks, ${where}`, best[protocol], COUNT, best.tick),
-      inTicks(`${protocol} dealer, ${where}`, best[`${protocol} dealer`], COUNT, best.tick),
-    ]);
+    return results;
   });

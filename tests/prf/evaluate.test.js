@@ -1,4 +1,4 @@
-import { darkMatter, generateKey } from 'helix-ot/prf';
+import { darkMatter, generatePrfKey } from 'helix-ot/prf';
 import { describe, expect, test } from 'vitest';
 import { Matrix } from '../../src-ts/prf/matrix.js';
 import { Suite } from '../../src-ts/prf/suite.js';
@@ -107,7 +107,7 @@ describe.each(SETS)('%s', (params) => {
 });
 
 test('DM384 is the default, and each key is fresh', async () => {
-  const [one, other] = [generateKey(), generateKey()];
+  const [one, other] = [generatePrfKey(), generatePrfKey()];
   expect([one.params, one.key.length, one.id.length]).toEqual(['DM384', 96, 32]);
   expect(one.key).not.toEqual(other.key);
   expect(one.id).not.toEqual(other.id);
@@ -116,7 +116,7 @@ test('DM384 is the default, and each key is fresh', async () => {
 });
 
 test("the caller's arrays are neither kept nor changed", async () => {
-  const { key, id } = generateKey();
+  const { key, id } = generatePrfKey();
   const value = model('DM384', id).evaluate(key, 'abc');
   const loading = darkMatter({ key, id });
   key.fill(0);
@@ -127,7 +127,7 @@ test("the caller's arrays are neither kept nor changed", async () => {
 });
 
 test('bad arguments are named', async () => {
-  const good = generateKey();
+  const good = generatePrfKey();
   await expect(darkMatter()).rejects.toThrow(/must hold a key and an id/);
   await expect(darkMatter({ ...good, key: 'secret' })).rejects.toThrow(/key must be a Uint8Array/);
   await expect(darkMatter({ ...good, params: 'DM256' })).rejects.toThrow(/key must be 64 bytes long, not 96/);

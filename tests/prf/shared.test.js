@@ -13,7 +13,7 @@ vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
 const PROTOCOLS = ['two-round', 'four-round'];
 const TRANSCRIPTS = {
   'two-round': 'a44940415b371c218f4b2ec5fd4d94abc86bb91c9e08bd8b2ed325f17701f242',
-  'four-round': 'c60b788e98b7b4af2ebcf79d84cf2ad63311237c817b7df5d01efd6ad30eb219',
+  'four-round': '7e7869568cb2d7aed8bac492c40232a6f94e4669edde52abac20dea7bcaa0547',
 };
 const SETTINGS_BYTES = 42;
 const DEAL_HEADER_BYTES = 40;
@@ -27,7 +27,7 @@ async function setUp({ protocol, params = 'DM384', backend, count = 2 }) {
   const parties = await Promise.all(keys.map((key) => sharedDarkMatter({ key, id, params, backend })));
   const deal = async () => (await dealShares(count, { protocol, params, backend })).map(misaligned);
   const start = (channels, dealt, options) =>
-    parties.map((party, i) => party.weak(channels[i], inputs[i], dealt[i], options));
+    parties.map((party, i) => party.prepare(dealt[i]).weak(channels[i], inputs[i], options));
   const plain = (await darkMatter({ key: m.xor(...keys), id, params })).weak(m.xor(...inputs));
   return { id, keys, inputs, parties, deal, start, plain };
 }
@@ -212,7 +212,7 @@ test('parties that differ in their deal, protocol or id fail at once, and say in
   for (const [message, other, part] of cases) {
     const [dealt, channels] = [await deal(), channelPair()];
     const otherDealt = await part(dealt);
-    const runs = [parties[0].weak(channels[0], inputs[0], dealt[0]), other.weak(channels[1], inputs[1], otherDealt)];
+    const runs = [parties[0].prepare(dealt[0]).weak(channels[0], inputs[0]), other.prepare(otherDealt).weak(channels[1], inputs[1])];
     await Promise.all(runs.map((run) => expect(run).rejects.toThrow(message)));
   }
 });
@@ -220,30 +220,34 @@ test('parties that differ in their deal, protocol or id fail at once, and say in
 test('a deal serves once, even while its run is under way, and a silent peer can be given up on', async () => {
   const { inputs, parties, deal } = await setUp({});
   const [dealt, other] = await deal();
+  const batch = parties[0].prepare(dealt);
+  expect(() => parties[0].prepare(dealt)).toThrow(/one batch only/);
   const stop = new AbortController();
-  const running = parties[0].weak(channelPair()[0], inputs[0], dealt, { signal: stop.signal });
-  const again = () => expect(parties[0].weak(channelPair()[0], inputs[0], dealt)).rejects.toThrow(/one batch only/);
+  const running = batch.weak(channelPair()[0], inputs[0], { signal: stop.signal });
+  const again = () => expect(batch.weak(channelPair()[0], inputs[0])).rejects.toThrow(/once only/);
   await again();
   stop.abort('enough');
   await expect(running).rejects.toBe('enough');
   await again();
-  expect(await codeOf(parties[1].weak(channelPair()[0], inputs[1], other, { timeoutMs: 5 }))).toBe('TIMEOUT');
+  expect(await codeOf(parties[1].prepare(other).weak(channelPair()[0], inputs[1], { timeoutMs: 5 }))).toBe('TIMEOUT');
 });
 
-test('bad arguments are named, and leave the deal unspent', async () => {
-  const { inputs, parties, deal, start, plain } = await setUp({});
-  const [dealt, channels] = [await deal(), channelPair()];
-  const call = (x, bytes, options) => parties[0].weak(channels[0], x, bytes, options);
-  await expect(call(inputs[0].subarray(1), dealt[0])).rejects.toThrow(/multiple of 48/);
-  await expect(call(inputs[0].subarray(48), dealt[0])).rejects.toThrow(/for 2 inputs, not 1/);
-  await expect(call(inputs[0], dealt[0].subarray(0, -1))).rejects.toThrow(/bytes long/);
-  await expect(call(inputs[0], dealt[0].slice().fill(243, -1))).rejects.toThrow(/malformed trits/);
-  await expect(call(inputs[0], (await dealShares(2, { params: 'DM256' }))[0])).rejects.toThrow(/not for DM384/);
-  await expect(call(inputs[0], dealt[0], { signal: AbortSignal.abort('no') })).rejects.toBe('no');
-  await expect(parties[0].weak({}, inputs[0], dealt[0])).rejects.toThrow(/must be a Channel/);
+test('bad arguments are named, and leave the batch unspent', async () => {
+  const { inputs, parties, deal, plain } = await setUp({});
+  const [dealt, channels, [smaller]] = [await deal(), channelPair(), await dealShares(2, { params: 'DM256' })];
+  expect(() => parties[0].prepare(dealt[0].subarray(0, -1))).toThrow(/bytes long/);
+  expect(() => parties[0].prepare(dealt[0].slice().fill(243, -1))).toThrow(/malformed trits/);
+  expect(() => parties[0].prepare(smaller)).toThrow(/not for DM384/);
   await expect(dealShares(65_537)).rejects.toThrow(/count must be/);
   await expect(dealShares(1, { protocol: 'one-round' })).rejects.toThrow(/protocol must be/);
-  const shares = await Promise.all(start(channels, dealt));
+  const batches = parties.map((party, i) => party.prepare(dealt[i]));
+  expect(batches[0].count).toBe(2);
+  await expect(batches[0].weak(channels[0], inputs[0].subarray(48))).rejects.toThrow(/inputs must be 96 bytes/);
+  await expect(batches[0].weak(channels[0], inputs[0], { signal: AbortSignal.abort('no') })).rejects.toBe('no');
+  await expect(batches[0].weak({}, inputs[0])).rejects.toThrow(/must be a Channel/);
+  const running = batches.map((batch, i) => batch.weak(channels[i], inputs[i]));
+  for (const input of inputs) input.fill(0);
+  const shares = await Promise.all(running);
   expect(parties[0].reconstruct(...shares)).toEqual(plain);
   expect(() => parties[0].reconstruct(shares[0], shares[1].subarray(22))).toThrow(/other must be 44 bytes/);
   expect(() => parties[0].reconstruct(shares[0], new Uint8Array(44).fill(1))).toThrow(/malformed trits/);
@@ -260,7 +264,7 @@ test('a mangled deal is refused as a bad argument, or reaches the channel', asyn
   const property = fc.asyncProperty(edits, lengths, async (changes, length) => {
     const mangled = dealt.slice(0, length);
     for (const [at, byte] of changes) mangled[at] = byte;
-    const outcome = await codeOf(parties[0].weak(closed, inputs[0], mangled));
+    const outcome = await codeOf((async () => parties[0].prepare(mangled).weak(closed, inputs[0]))());
     expect(String(outcome)).toMatch(/^CLOSED$|^RangeError: dealt /);
   });
   await fc.assert(property, { seed: 6, numRuns: 300 });

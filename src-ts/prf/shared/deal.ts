@@ -52,13 +52,14 @@ export interface Deal {
   name: SharedProtocol;
   protocol: Protocol;
   first: boolean;
+  count: number;
   /** The same in both parties' parts of one deal, and in no other. */
   tag: Uint8Array;
   body: Uint8Array;
 }
 
-/** Checks a party's deal for a batch of `count`, and marks it spent. A deal that is refused is left as it was. */
-export function takeDeal(suite: Suite, dealt: Uint8Array, count: number): Deal {
+/** Checks a party's deal, and returns views of its parts. */
+export function readDeal(suite: Suite, dealt: Uint8Array): Deal {
   checkBytes('dealt', dealt);
   const [header, body] = sections(dealt, HEADER_BYTES);
   const [version, params, number, party] = header;
@@ -67,11 +68,8 @@ export function takeDeal(suite: Suite, dealt: Uint8Array, count: number): Deal {
     throw new RangeError('dealt must come from dealShares, and serves one batch only');
   }
   if (PARAMS[params] !== suite.params) throw new RangeError(`dealt is not for ${suite.params}`);
-  const dealtCount = viewOf(header).getUint32(4, true);
-  if (dealtCount !== count) throw new RangeError(`dealt is for ${dealtCount} inputs, not ${count}`);
+  const count = viewOf(header).getUint32(4, true);
   checkBytes('dealt', dealt, HEADER_BYTES + count * protocol.dealtBytes(suite, first));
   if (!protocol.isWellFormed(suite, count, body)) throw new RangeError('dealt holds malformed trits');
-  const tag = new Uint8Array(header.subarray(-TAG_BYTES));
-  header.fill(0);
-  return { name: NAMES[number], protocol, first, tag, body };
+  return { name: NAMES[number], protocol, first, count, tag: header.subarray(-TAG_BYTES), body };
 }

@@ -3,7 +3,8 @@
 import { wipe } from '../../bytes.js';
 import { fillRandom, randomBytes } from '../../random.js';
 import { sections } from '../sections.js';
-import { exchange, type Protocol, type Run } from './protocol.js';
+import type { Online, Protocol } from './protocol.js';
+import type { Run } from './run.js';
 
 /**
  * R and p mask a party's key, and r and q its input, where q = T(R)r XOR p for the R and p of the other party. Then
@@ -15,36 +16,46 @@ function layout(dealt: Uint8Array, size: number) {
   return { R, p, r, q, pads, c, chosenPad, keyMasks: dealt.subarray(0, 3 * size) };
 }
 
-/** AX+B on each party's key share and the other's input share. Returns this party's XOR share of w. */
-async function multiply({ suite, peer, key, x, dealt, greet, secret }: Run): Promise<Uint8Array> {
-  const { R, p, r, q, keyMasks } = layout(dealt, x.length);
-  const maskedInputs = await greet(suite.xor(r, x));
+type Dealt = ReturnType<typeof layout>;
 
-  const b = secret(randomBytes(x.length));
-  suite.addProduct(suite.xor(p, b), R, maskedInputs);
-  suite.xorKey(R, key);
-  const [maskedKeys, h] = sections(secret(await exchange(peer, keyMasks)), R.length);
+/** AX+B on each party's key share and the other's input share. It gives this party's XOR share of w. */
+function prepareProduct(run: Run, key: Uint8Array, dealt: Dealt): Online {
+  const { suite } = run;
+  const [opening, R, w, reply] = [run.open(dealt.r), run.copy(dealt.R), run.copy(dealt.q), run.copy(dealt.keyMasks)];
+  const [ownKeys, ownH] = sections(reply, R.length);
+  const b = randomBytes(w.length);
+  suite.xorKey(ownKeys, key);
+  suite.xor(ownH, b);
+  suite.xor(w, b);
+  wipe(b);
 
-  // One product serves for the other party's masked key and for this party's own.
-  suite.addProduct(q, suite.xorKey(maskedKeys, key), x);
-  return suite.xor(suite.xor(q, h), b);
+  return async (x) => {
+    suite.xor(opening, x);
+    suite.addProduct(ownH, R, await run.greet());
+    const [maskedKeys, h] = sections(run.hold(await run.exchange(reply)), R.length);
+    // One product serves for the other party's masked key and for this party's own.
+    return suite.addProduct(suite.xor(w, h), suite.xorKey(maskedKeys, key), x);
+  };
 }
 
 /** Party 1 keeps random trits, and offers what completes them for either value of party 2's bit. */
-async function offer({ suite, peer, dealt, secret }: Run, w: Uint8Array): Promise<Uint8Array> {
-  const count = w.length / suite.bytes;
-  const { pads } = layout(dealt, w.length);
-  const z = secret(suite.randomTrits(count));
-  suite.kernels.dmOffer(pads, w, z, await peer.receive(w.length), suite.blocks, count);
-  await peer.send(new Uint8Array(pads));
-  return z;
+function prepareOffer(run: Run, dealt: Dealt): Online {
+  const { suite, count } = run;
+  const [pads, z] = [run.copy(dealt.pads), run.hold(suite.randomTrits(count))];
+  return async (w) => {
+    suite.kernels.dmOffer(pads, w, z, await run.receive(w.length), suite.blocks, count);
+    await run.send(pads);
+    return z;
+  };
 }
 
 /** Party 2 does not check what it unmasks: refusing an invalid trit would tell party 1 which offer it took. */
-async function choose({ suite, peer, dealt }: Run, w: Uint8Array): Promise<Uint8Array> {
-  const { c, chosenPad } = layout(dealt, w.length);
-  await peer.send(new Uint8Array(suite.xor(c, w)));
-  return suite.addChoice(chosenPad, await peer.receive(4 * w.length), w);
+function prepareChoice(run: Run, dealt: Dealt): Online {
+  const [c, z] = [run.copy(dealt.c), run.copy(dealt.chosenPad)];
+  return async (w) => {
+    await run.send(run.suite.xor(c, w));
+    return run.suite.addChoice(z, await run.receive(4 * w.length), w);
+  };
 }
 
 export const fourRound: Protocol = {
@@ -65,8 +76,10 @@ export const fourRound: Protocol = {
 
   isWellFormed: () => true,
 
-  async evaluate(run) {
-    const w = await multiply(run);
-    return run.matrix.timesTrits(await (run.first ? offer : choose)(run, w));
+  prepare(run, key, dealt) {
+    const own = layout(dealt, run.count * run.suite.bytes);
+    const multiply = prepareProduct(run, key, own);
+    const convert = (run.first ? prepareOffer : prepareChoice)(run, own);
+    return async (x) => convert(await multiply(x));
   },
 };

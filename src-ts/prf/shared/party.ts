@@ -2,6 +2,7 @@ import { checkBytes, countItems } from '../../arguments.js';
 import { wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
+import { OtError } from '../../errors.js';
 import { DM_OUTPUT_LEN, DM_ROWS } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
 import { Handshake } from '../../ot/settings.js';
@@ -9,24 +10,60 @@ import { copyKey, type DarkMatterKey } from '../key.js';
 import { Matrix } from '../matrix.js';
 import type { Params } from '../params.js';
 import { Suite, type SuiteOptions } from '../suite.js';
-import { takeDeal } from './deal.js';
+import { readDeal } from './deal.js';
+import type { Online } from './protocol.js';
+import { Run } from './run.js';
+
+/** One party's part in one batch of the experimental, semi-honest two-party evaluation. It serves once. */
+export interface SharedBatch {
+  /** How many inputs it was dealt for. */
+  readonly count: number;
+  /**
+   * Safe on uniformly random inputs only, and a peer that alters its messages alters the outputs unnoticed.
+   * Takes this party's XOR shares of `count` n-bit inputs, and returns its shares mod 3 of the weak PRF's outputs,
+   * 22 bytes each. A failure closes the channel.
+   * @throws {@link OtError} `UNSUPPORTED` if the parties differ in their parameters, id or deal, `BAD_MESSAGE` for a
+   * message of the wrong length, `CLOSED` on a second use or a closed channel, `VERSION` and `TIMEOUT`.
+   */
+  weak(channel: Channel, inputs: Uint8Array, options?: PeerOptions): Promise<Uint8Array>;
+}
 
 /** One of two semi-honest parties that hold XOR shares of a key of the experimental weak PRF. */
 export interface SharedDarkMatter {
   readonly params: Params;
   readonly backend: Backend;
   /**
-   * Safe on uniformly random inputs only, and a peer that alters its messages alters the outputs unnoticed.
-   * Takes this party's XOR shares of a batch of n-bit inputs, and returns its shares mod 3 of the weak PRF's outputs,
-   * 22 bytes each. A failure closes the channel.
-   * @param dealt This party's bytes from `dealShares`, which fix the protocol. They are worked in and then wiped, since
-   * using them twice would leak the inputs.
-   * @throws {@link OtError} `UNSUPPORTED` if the parties differ in their parameters, id or deal, `BAD_MESSAGE` for a
-   * message of the wrong length, and `VERSION`, `CLOSED` or `TIMEOUT`.
+   * The offline phase, which needs no input and no channel.
+   * @param dealt This party's bytes from `dealShares`, which fix the protocol. They are wiped, since using them twice
+   * would leak the inputs.
    */
-  weak(channel: Channel, inputs: Uint8Array, dealt: Uint8Array, options?: PeerOptions): Promise<Uint8Array>;
+  prepare(dealt: Uint8Array): SharedBatch;
   /** Adds both parties' shares of a batch, which gives what `DarkMatter.weak` returns. */
   reconstruct(own: Uint8Array, other: Uint8Array): Uint8Array;
+}
+
+function batchOf(run: Run, matrix: Matrix, online: Online): SharedBatch {
+  const { suite, count } = run;
+  let spent = false;
+  return {
+    count,
+    async weak(channel, inputs, options) {
+      const peer = new Peer(channel, options);
+      checkBytes('inputs', inputs, count * suite.bytes);
+      options?.signal?.throwIfAborted();
+      if (spent) throw new OtError('CLOSED', 'a prepared batch serves once only');
+      spent = true;
+      run.start(peer);
+      try {
+        return matrix.timesTrits(await online(run.copy(inputs)));
+      } catch (error) {
+        peer.close();
+        throw error;
+      } finally {
+        run.end();
+      }
+    },
+  };
 }
 
 /**
@@ -42,38 +79,15 @@ export async function sharedDarkMatter(options: DarkMatterKey & SuiteOptions): P
     params,
     backend: suite.kernels.backend,
 
-    async weak(channel, inputs, dealt, peerOptions) {
-      const peer = new Peer(channel, peerOptions);
-      const count = countItems('inputs', inputs, suite.bytes);
-      peerOptions?.signal?.throwIfAborted();
-      const { name, protocol, first, tag, body } = takeDeal(suite, dealt, count);
-      const x = new Uint8Array(inputs);
-      const secrets = [body, x];
+    prepare(dealt) {
+      const { name, protocol, first, count, tag, body } = readDeal(suite, dealt);
       const settings = { params, protocol: name, count, id, dealt: tag };
       const role = first ? 'sender' : 'receiver';
-      try {
-        const terms = { suite: 'dark-matter/shared', role, leader: 'sender', settings } as const;
-        const handshake = new Handshake(suite.kernels, terms, { nonce: tag });
-        return await protocol.evaluate({
-          suite,
-          matrix,
-          peer,
-          first,
-          key,
-          x,
-          dealt: body,
-          greet: (message) => handshake.exchange(peer, message, message.length),
-          secret(bytes) {
-            secrets.push(bytes);
-            return bytes;
-          },
-        });
-      } catch (error) {
-        peer.close();
-        throw error;
-      } finally {
-        wipe(...secrets);
-      }
+      const terms = { suite: 'dark-matter/shared', role, leader: 'sender', settings } as const;
+      const run = new Run(suite, count, first, new Handshake(suite.kernels, terms, { nonce: tag }));
+      const online = protocol.prepare(run, key, body);
+      wipe(dealt);
+      return batchOf(run, matrix, online);
     },
 
     reconstruct(own, other) {

@@ -4,7 +4,7 @@ import { wipe } from '../../bytes.js';
 import { fillRandom, randomBytes } from '../../random.js';
 import { packedBytes } from '../params.js';
 import { sections } from '../sections.js';
-import { exchange, type Protocol } from './protocol.js';
+import type { Protocol } from './protocol.js';
 
 /** XOR shares of R, of r and of s = T(R)r XOR f, and a packed share mod 3 of f. `size` is n bits for each item. */
 function layout(dealt: Uint8Array, size: number) {
@@ -32,18 +32,21 @@ export const twoRound: Protocol = {
 
   isWellFormed: (suite, count, dealt) => suite.isWellPacked(layout(dealt, count * suite.bytes).g),
 
-  async evaluate({ suite, matrix, peer, first, key, x, dealt, greet, secret }) {
-    const { R, r, s, g, masks } = layout(dealt, x.length);
-    suite.xorKey(R, key);
-    suite.xor(r, x);
-    const [maskedKeys, maskedInputs] = sections(suite.xor(await greet(masks), masks), R.length);
-    suite.xorKey(R, key); // Back to this party's share of the mask.
+  prepare(run, key, dealt) {
+    const { suite, count, first } = run;
+    const own = layout(dealt, count * suite.bytes);
+    const [R, s, g] = [run.copy(own.R), run.copy(own.s), run.hold(suite.unpack(own.g))];
+    const opening = run.open(own.masks);
+    const [ownKeys, ownInputs] = sections(opening, R.length);
+    suite.xorKey(ownKeys, key);
 
-    // Over both parties, T(k XOR R)x XOR T(R)(x XOR r) XOR s is T(k)x XOR f.
-    suite.addProduct(s, maskedKeys, x);
-    suite.addProduct(s, R, maskedInputs);
-    const opened = suite.xor(await exchange(peer, s), s);
-
-    return matrix.timesTrits(suite.convert(secret(suite.unpack(g)), opened, first));
+    return async (x) => {
+      suite.xor(ownInputs, x);
+      const [maskedKeys, maskedInputs] = sections(suite.xor(await run.greet(), opening), R.length);
+      // Over both parties, T(k XOR R)x XOR T(R)(x XOR r) XOR s is T(k)x XOR f.
+      suite.addProduct(s, maskedKeys, x);
+      suite.addProduct(s, R, maskedInputs);
+      return suite.convert(g, suite.xor(await run.exchange(s), s), first);
+    };
   },
 };

@@ -1,0 +1,73 @@
+import { concat, wipe } from '../../bytes.js';
+import type { Peer } from '../../channel/peer.js';
+import { OtError } from '../../errors.js';
+import type { Handshake } from '../../ot/settings.js';
+import type { Suite } from '../suite.js';
+
+/** One party's messages and secrets in one batch. A message is built in place, and is a secret until it is sent. */
+export class Run {
+  readonly suite: Suite;
+  readonly count: number;
+  /** Whether this is party 1. */
+  readonly first: boolean;
+  readonly #handshake: Handshake;
+  readonly #secrets = new Set<Uint8Array>();
+  #opening: Uint8Array = new Uint8Array();
+  #peer!: Peer;
+
+  constructor(suite: Suite, count: number, first: boolean, handshake: Handshake) {
+    this.suite = suite;
+    this.count = count;
+    this.first = first;
+    this.#handshake = handshake;
+  }
+
+  /** Has an array wiped when the run ends, unless it is sent. */
+  hold(secret: Uint8Array): Uint8Array {
+    this.#secrets.add(secret);
+    return secret;
+  }
+
+  copy(secret: Uint8Array): Uint8Array {
+    return this.hold(new Uint8Array(secret));
+  }
+
+  /** Copies what will become the first message behind the settings, and returns a view of that copy. */
+  open(body: Uint8Array): Uint8Array {
+    const { header } = this.#handshake;
+    this.#opening = this.hold(concat([header, body]));
+    return this.#opening.subarray(header.length);
+  }
+
+  start(peer: Peer): void {
+    this.#peer = peer;
+  }
+
+  send(message: Uint8Array): Promise<void> {
+    this.#secrets.delete(message); // The channel may still be reading it after the run has ended.
+    return this.#peer.send(message);
+  }
+
+  receive(length?: number): Promise<Uint8Array> {
+    return this.#peer.receive(length);
+  }
+
+  /** A round in which both parties send. Neither waits for its message to leave, or two full channels would deadlock. */
+  async exchange(message: Uint8Array): Promise<Uint8Array> {
+    const [, reply] = await Promise.all([this.send(message), this.receive(message.length)]);
+    return reply;
+  }
+
+  /** The first round. Settings are compared before lengths, because they explain a difference in length. */
+  async greet(): Promise<Uint8Array> {
+    const [, reply] = await Promise.all([this.send(this.#opening), this.receive()]);
+    const body = this.#handshake.accept(reply);
+    if (reply.length === this.#opening.length) return body;
+    throw new OtError('BAD_MESSAGE', "the peer's first message has the wrong length", 'peer');
+  }
+
+  end(): void {
+    wipe(...this.#secrets);
+    this.#secrets.clear();
+  }
+}
