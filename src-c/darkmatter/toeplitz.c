@@ -51,7 +51,7 @@ static void multiply(uint8_t *w, const uint8_t *keys, size_t key_stride, const u
 
 #define MAX_BLOCKS (HX_DM_MAX_LEN / HX_BLOCK_LEN)
 /* Below this many items, columns are quicker than a group of slices. */
-#define FEWEST_SLICED 24
+#define FEWEST_SLICED 48
 
 /* Column j of T(k) is the key from bit n - j on. In a copy shifted by j mod 8, it starts at a whole, public byte. */
 static void by_columns(uint8_t *w, const uint8_t *key, const uint8_t *x, size_t blocks) {

@@ -1,8 +1,8 @@
 // The two hashes that make the weak PRF into a PRF, for those who really apply the first.
-import { utf8 } from '../bytes.js';
-import { DM_OUTPUT_LEN } from '../kernels/generated/darkmatter.js';
+import { utf8, wipe } from '../bytes.js';
 import { VALUE_BYTES } from './params.js';
-import type { Suite } from './suite.js';
+import { item } from './sections.js';
+import type { Label, Suite } from './suite.js';
 
 /** An input of any length. Text is hashed as UTF-8. */
 export type Input = Uint8Array | string;
@@ -18,21 +18,40 @@ export function encodeInputs(inputs: unknown): Uint8Array[] {
   return Array.from(inputs, (input) => encodeInput('each of inputs', input));
 }
 
-/** The n-bit input of the weak PRF for each input. */
-export function hashInputs(suite: Suite, id: Uint8Array, inputs: readonly Uint8Array[]): Uint8Array {
-  const x = new Uint8Array(inputs.length * suite.bytes);
+/** Hashes the id, each input's own head and the input. Those of one length go side by side through the vector lanes. */
+function hashByLength(
+  suite: Suite,
+  length: number,
+  label: Label,
+  id: Uint8Array,
+  inputs: readonly Uint8Array[],
+  heads: Uint8Array = new Uint8Array(),
+): Uint8Array {
+  const groups = new Map<number, number[]>();
   for (const [i, input] of inputs.entries()) {
-    suite.hash(x.subarray(i * suite.bytes, (i + 1) * suite.bytes), '/in', id, input);
+    const group = groups.get(input.length) ?? [];
+    group.push(i);
+    groups.set(input.length, group);
   }
-  return x;
+  const out = new Uint8Array(inputs.length * length);
+  const headBytes = heads.length / inputs.length;
+  for (const [inputBytes, group] of groups) {
+    const items = new Uint8Array(group.length * (headBytes + inputBytes));
+    for (const [at, i] of group.entries()) {
+      items.set(item(heads, i, headBytes), at * (headBytes + inputBytes));
+      items.set(inputs[i], at * (headBytes + inputBytes) + headBytes);
+    }
+    const hashes = suite.hashEach(length, label, id, items, group.length);
+    for (const [at, i] of group.entries()) out.set(item(hashes, at, length), i * length);
+    wipe(items, hashes);
+  }
+  return out;
 }
 
+/** The n-bit input of the weak PRF for each input. */
+export const hashInputs = (suite: Suite, id: Uint8Array, inputs: readonly Uint8Array[]): Uint8Array =>
+  hashByLength(suite, suite.bytes, '/in', id, inputs);
+
 /** The PRF's value for each input, from the weak PRF's outputs y. */
-export function hashOutputs(suite: Suite, id: Uint8Array, inputs: readonly Uint8Array[], y: Uint8Array): Uint8Array {
-  const values = new Uint8Array(inputs.length * VALUE_BYTES);
-  for (const [i, input] of inputs.entries()) {
-    const output = y.subarray(i * DM_OUTPUT_LEN, (i + 1) * DM_OUTPUT_LEN);
-    suite.hash(values.subarray(i * VALUE_BYTES, (i + 1) * VALUE_BYTES), '/out', id, output, input);
-  }
-  return values;
-}
+export const hashOutputs = (suite: Suite, id: Uint8Array, inputs: readonly Uint8Array[], y: Uint8Array): Uint8Array =>
+  hashByLength(suite, VALUE_BYTES, '/out', id, inputs, y);

@@ -1,4 +1,5 @@
 import { checkBytes } from '../arguments.js';
+import { equalVartime } from '../bytes.js';
 import { randomBytes } from '../random.js';
 import { DEFAULT_PARAMS, ID_BYTES, inputBytes, type Params } from './params.js';
 
@@ -24,4 +25,11 @@ export function copyKey(options: DarkMatterKey): Required<DarkMatterKey> {
   checkBytes('key', key, 2 * inputBytes(params));
   checkBytes('id', id, ID_BYTES);
   return { key: new Uint8Array(key), id: new Uint8Array(id), params };
+}
+
+/** The same for the key that is to follow the one with that id. */
+export function nextKey(id: Uint8Array, given: DarkMatterKey): Required<DarkMatterKey> {
+  const next = copyKey(given);
+  if (equalVartime(next.id, id)) throw new RangeError('a new key needs a new id');
+  return next;
 }

@@ -15,7 +15,7 @@ export type Way = 'naive' | 'packed' | 'lookup';
 const KERNELS = { naive: 'dmCompressNaive', packed: 'dmCompressPacked', lookup: 'dmCompressLookup' } as const;
 
 /** A lookup pays for a whole vector of items, and where there is no byte shuffle it never pays off. */
-const FEWEST_FOR_LOOKUP: Record<Backend, number> = { x86: 12, 'wasm-simd': 8, portable: Infinity, js: Infinity };
+const FEWEST_FOR_LOOKUP: Record<Backend, number> = { x86: 12, 'wasm-simd': 12, portable: Infinity, js: Infinity };
 
 /** The public matrix B that an id names. */
 export class Matrix {
@@ -24,7 +24,7 @@ export class Matrix {
 
   constructor(suite: Suite, id: Uint8Array) {
     const { kernels, blocks, bits } = suite;
-    const packed = suite.sift(packedBytes(DM_ROWS * bits), 1, (length) => suite.hash(new Uint8Array(length), '/B', id));
+    const packed = suite.sift(packedBytes(DM_ROWS * bits), 1, (length) => suite.hash(length, '/B', id));
     const [naive, columns, lookup] = [DM_ENTRIES_LEN, DM_COLUMNS_LEN, DM_TABLES_LEN].map(
       (length) => new Uint8Array(blocks * length),
     );

@@ -7,3 +7,7 @@ export function sections(bytes: Uint8Array, ...lengths: number[]): Uint8Array[] 
   });
   return [...views, bytes.subarray(at)];
 }
+
+/** A view of item i of a flat batch. */
+export const item = (batch: Uint8Array, i: number, width: number): Uint8Array =>
+  batch.subarray(i * width, (i + 1) * width);

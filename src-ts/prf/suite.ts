@@ -118,25 +118,17 @@ export class Suite {
     return planes;
   }
 
-  /** Fills `out` from SHAKE256 over the label and the parts, of which only the last may vary in length. */
-  hash(out: Uint8Array, label: Label, ...parts: Uint8Array[]): Uint8Array {
-    const message = this.#labelled(label, parts);
-    this.kernels.shake256(out, out.length, message, message.length);
-    wipe(message);
-    return out;
-  }
-
-  /** `length` bytes of the same hash for each item, which follows the parts. */
-  hashEach(length: number, label: Label, parts: Uint8Array[], items: Uint8Array, itemBytes: number): Uint8Array {
-    const count = items.length / itemBytes;
-    const [out, prefix] = [new Uint8Array(count * length), this.#labelled(label, parts)];
-    this.kernels.shake256Batch(out, length, prefix, prefix.length, items, itemBytes, count);
+  /** For each of `count` items, `length` bytes of SHAKE256 over the set's name, the label, `common` and that item. */
+  hashEach(length: number, label: Label, common: Uint8Array, items: Uint8Array, count: number): Uint8Array {
+    const name = utf8(this.params + label);
+    const [out, prefix] = [new Uint8Array(count * length), concat([Uint8Array.of(name.length), name, common])];
+    this.kernels.shake256Batch(out, length, prefix, prefix.length, items, items.length / count, count);
     wipe(prefix);
     return out;
   }
 
-  #labelled(label: Label, parts: Uint8Array[]): Uint8Array {
-    const name = utf8(this.params + label);
-    return concat([Uint8Array.of(name.length), name, ...parts]);
+  /** The same with nothing in common but the label. */
+  hash(length: number, label: Label, items: Uint8Array, count = 1): Uint8Array {
+    return this.hashEach(length, label, new Uint8Array(), items, count);
   }
 }

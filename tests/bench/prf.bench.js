@@ -1,5 +1,14 @@
 // Dark Matter, in evaluations per tick. Every figure counts transposition, and copying in and out of WebAssembly.
-import { channelPair, darkMatter, dealShares, generatePrfKey, sharedDarkMatter } from 'helix-ot/prf';
+import {
+  channelPair,
+  createOprfClient,
+  createOprfHelper,
+  createOprfSender,
+  darkMatter,
+  dealShares,
+  generatePrfKey,
+  sharedDarkMatter,
+} from 'helix-ot/prf';
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
 import { randomBytes } from '../../dist/random.js';
@@ -110,4 +119,39 @@ export const twoParty = () =>
       );
     }
     return results;
+  });
+
+/** All roles in one thread, over channels in memory, with both hashes and the making of tuples. */
+export const oblivious = () =>
+  everywhere(async (options, where) => {
+    const dialling = (serve) => () => {
+      const [near, far] = channelPair();
+      serve(far);
+      return near;
+    };
+    const helper = await createOprfHelper(options);
+    const key = generatePrfKey(options.params);
+    const sender = await createOprfSender({
+      ...key,
+      ...options,
+      helper: dialling(helper.serveSender),
+      helperless: true,
+    });
+    const alone = await createOprfClient({ ...options, sender: dialling(sender.serve) });
+    const helped = await createOprfClient({
+      ...options,
+      sender: dialling(sender.serve),
+      helper: dialling(helper.serveClient),
+    });
+    const words = Array.from({ length: 512 }, (_, i) => `word ${i}`);
+    const few = words.slice(0, 8);
+    const best = await race(
+      { tick: await tick(), helped: () => helped.evaluateMany(words), alone: () => alone.evaluateMany(few) },
+      QUICK,
+    );
+    for (const role of [alone, helped, sender, helper]) role.close();
+    return [
+      inTicks(`OPRF with a helper, ${where}`, best.helped, words.length, best.tick),
+      inTicks(`OPRF without a helper, ${where}`, best.alone, few.length, best.tick),
+    ];
   });

@@ -22,7 +22,7 @@ const VECTORS = {
 };
 
 /** Either side of every vector, of the change from columns to slices, and of a group of slices. */
-const COUNTS = [0, 1, 2, 7, 8, 9, 15, 16, 17, 23, 24, 31, 32, 33, 127, 128, 129, 151, 152, 257];
+const COUNTS = [0, 1, 2, 7, 8, 9, 11, 12, 15, 16, 17, 31, 32, 33, 47, 48, 127, 128, 129, 175, 176, 257];
 const MOST = Math.max(...COUNTS);
 
 describe.each(SETS)('%s', (params) => {
@@ -97,7 +97,7 @@ describe.each(SETS)('%s', (params) => {
 
     test('the hashed PRF matches the model on bytes and text of any length', async () => {
       const prf = await darkMatter({ key, id, params, backend });
-      const words = ['', 'naïve 🔑', ...[0, 1, 94, 95, 96, 5000].map(seeded('words'))];
+      const words = ['', 'naïve 🔑', ...[0, 1, 94, 95, 96, 5000, 1, 1, 95, 1, 1].map(seeded('words'))];
       const values = words.map((word) => evaluate(key, word));
       expect(words.map((word) => prf.evaluate(word))).toEqual(values);
       expect(prf.evaluateMany(words)).toEqual(join(values));

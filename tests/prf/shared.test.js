@@ -50,7 +50,7 @@ async function record({ start }, dealt) {
 describe.each(PROTOCOLS)('%s', (protocol) => {
   describe.each(m.SETS)('%s', (params) => {
     test.each(BACKENDS)('shares reconstruct to the plain PRF on %s', async (backend) => {
-      for (const count of backend === 'js' ? [0, 1, 25] : [0, 1, 7, 8, 9, 33, 127, 128, 129, 1025]) {
+      for (const count of backend === 'js' ? [0, 1, 49] : [0, 1, 7, 8, 9, 33, 127, 128, 129, 1025]) {
         const { parties, deal, start, plain } = await setUp({ protocol, params, backend, count });
         const shares = await Promise.all(start(channelPair(), await deal()));
         expect(hex(parties[0].reconstruct(...shares))).toBe(hex(plain));
@@ -212,7 +212,10 @@ test('parties that differ in their deal, protocol or id fail at once, and say in
   for (const [message, other, part] of cases) {
     const [dealt, channels] = [await deal(), channelPair()];
     const otherDealt = await part(dealt);
-    const runs = [parties[0].prepare(dealt[0]).weak(channels[0], inputs[0]), other.prepare(otherDealt).weak(channels[1], inputs[1])];
+    const runs = [
+      parties[0].prepare(dealt[0]).weak(channels[0], inputs[0]),
+      other.prepare(otherDealt).weak(channels[1], inputs[1]),
+    ];
     await Promise.all(runs.map((run) => expect(run).rejects.toThrow(message)));
   }
 });

@@ -4,6 +4,7 @@
 #include "darkmatter/matrix.h"
 #include "darkmatter/shares.h"
 #include "darkmatter/toeplitz.h"
+#include "darkmatter/transfer.h"
 #include "darkmatter/trits.h"
 #include "keccak/batch.h"
 #include "keccak/shake.h"

@@ -1,0 +1,100 @@
+import { checkInteger } from '../../arguments.js';
+import { wipe } from '../../bytes.js';
+import type { Channel } from '../../channel/channel.js';
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../channel/timeout.js';
+import { OtError } from '../../errors.js';
+import { type DarkmatterKernels, loadDarkmatterKernels } from '../../kernels/generated/darkmatter.js';
+import type { Backend } from '../../kernels/kernels.js';
+import { copyKey, type DarkMatterKey, nextKey } from '../key.js';
+import { Matrix } from '../matrix.js';
+import { Suite } from '../suite.js';
+import { type AuthorizeTuples, type DialHelper, type Epoch, SenderSession } from './sender-session.js';
+
+/** How a sender lets its clients get tuples. */
+export interface TupleOptions {
+  /** Also serves clients that use no helper, by OT extension. That costs far more time and traffic for each query. */
+  helperless?: boolean;
+  /** Gives the helper the key itself, so that it can evaluate the PRF alone. A query is then half the size. */
+  helperKnowsKey?: boolean;
+}
+
+export interface OprfSenderOptions extends DarkMatterKey, TupleOptions {
+  /** Without it, the sender is `helperless`. */
+  helper?: DialHelper;
+  /** The longest silence to wait through. 30 seconds by default. */
+  timeoutMs?: number;
+  /** Ends a session, and drops its tuples, after this long without a query. Five minutes by default. */
+  idleMs?: number;
+  backend?: Backend;
+}
+
+/** The holder of the key in the experimental, semi-honest OPRF. Any client that cheats recovers the key. */
+export interface OprfSender {
+  /**
+   * Serves one client until it leaves, and closes the channel. Resolves with the error that ended the session, if one
+   * did. `authorize` is asked before each batch of tuples is made, and only `true` allows it.
+   */
+  serve(channel: Channel, options?: { authorize?: AuthorizeTuples }): Promise<unknown>;
+  /** Changes to a new key, which needs a new id. Every session ends, and its tuples are dropped. */
+  rotate(key: DarkMatterKey): void;
+  /** Ends every session, and wipes the key. */
+  close(): void;
+}
+
+function epochOf(kernels: DarkmatterKernels, { key, id, params }: Required<DarkMatterKey>): Epoch {
+  const suite = new Suite(kernels, params);
+  return { suite, matrix: new Matrix(suite, id), key, id };
+}
+
+/**
+ * Experimental, semi-honest, and on a weak PRF: a client that skips the input hash recovers the key in about ten
+ * queries, and the sender cannot tell. This is the sender's role in the OPRF, over any channels.
+ */
+export async function createOprfSender(options: OprfSenderOptions): Promise<OprfSender> {
+  const firstKey = copyKey(options);
+  const { helper, helperless = !helper, helperKnowsKey = false } = options;
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, idleMs = 300_000 } = options;
+  if (helper !== undefined && typeof helper !== 'function') throw new TypeError('helper must be a function');
+  if (typeof helperless !== 'boolean' || typeof helperKnowsKey !== 'boolean') {
+    throw new TypeError('helperless and helperKnowsKey must be true or false');
+  }
+  if (!helper && !helperless) throw new TypeError('a sender needs a helper, or to be helperless');
+  for (const [name, limit] of Object.entries({ timeoutMs, idleMs })) checkInteger(name, limit, 1, MAX_TIMEOUT_MS);
+  const helperMode = helper ? (helperKnowsKey ? 'known-key' : 'masked-key') : 'none';
+
+  const kernels = await loadDarkmatterKernels(options.backend);
+  const sessions = new Set<SenderSession>();
+  let epoch = epochOf(kernels, firstKey);
+  let closed: OtError | undefined;
+
+  function retireKey(reason: OtError): void {
+    for (const session of sessions) session.end(reason);
+    wipe(epoch.key);
+  }
+
+  return {
+    async serve(channel, { authorize } = {}) {
+      const session = new SenderSession(channel, epoch, {
+        helper,
+        helperMode,
+        helperless,
+        authorize,
+        timeoutMs,
+        idleMs,
+      });
+      if (closed) session.end(closed);
+      sessions.add(session);
+      return session.run().finally(() => sessions.delete(session));
+    },
+    rotate(key) {
+      if (closed) throw closed;
+      const next = epochOf(kernels, nextKey(epoch.id, key));
+      retireKey(new OtError('CLOSED', 'the key was rotated'));
+      epoch = next;
+    },
+    close() {
+      closed ??= new OtError('CLOSED', 'the sender is closed');
+      retireKey(closed);
+    },
+  };
+}

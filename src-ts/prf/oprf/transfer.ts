@@ -1,0 +1,107 @@
+// Tuples without a helper, from 2n random oblivious transfers each. The first n multiply the key by the client's r, and
+// the rest share the mask f mod 3. src-c/darkmatter/transfer.h has the arithmetic.
+import { concat, wipe } from '../../bytes.js';
+import type { PeerOptions } from '../../channel/peer.js';
+import { OtReceiver, OtSender } from '../../ot/extension/index.js';
+import { randomBytes } from '../../random.js';
+import { packedBytes } from '../params.js';
+import { item, sections } from '../sections.js';
+import type { Suite } from '../suite.js';
+import type { Link } from './link.js';
+import type { ClientTuples, SenderTuples } from './tuples.js';
+
+/** Makes tuples with the other end of a link, on one instance of OT extension. */
+export interface Maker<T> {
+  make(count: number): Promise<T>;
+  close(): void;
+}
+
+const OT_BYTES = 16;
+
+const otOptions = (suite: Suite, id: Uint8Array, options: PeerOptions) =>
+  ({
+    ...options,
+    backend: suite.kernels.backend,
+    context: id,
+    base: 'masny-rindal',
+    security: 'malicious',
+    k: 4,
+  }) as const;
+
+/** One tuple's outputs of OT, stretched into n pads of n bits, and then n bytes that each hold a trit mod 3. */
+function padsOf(suite: Suite, outputs: Uint8Array, tuple: number): Uint8Array {
+  const [forBits, forTrits] = sections(item(outputs, tuple, 2 * suite.bits * OT_BYTES), suite.bits * OT_BYTES);
+  const parts = [
+    suite.hash(suite.bytes, '/padBits', forBits, suite.bits),
+    suite.sift(1, suite.bits, (length) => suite.hash(length, '/padTrit', forTrits, suite.bits)),
+  ];
+  const pads = concat(parts);
+  wipe(...parts);
+  return pads;
+}
+
+export async function senderMaker(
+  link: Link,
+  suite: Suite,
+  { key, id }: { key: Uint8Array; id: Uint8Array },
+  options: PeerOptions,
+): Promise<Maker<SenderTuples>> {
+  const { kernels, bits, bytes, blocks } = suite;
+  const ot = await OtSender.setup(link.tunnel(), otOptions(suite, id, options));
+  return {
+    async make(count) {
+      const { m0, m1 } = await ot.random(2 * bits * count);
+      const [d, g] = [randomBytes(count * bytes), new Uint8Array(2 * count * bytes)];
+      try {
+        for (let i = 0; i < count; i++) {
+          const [U, V] = [new Uint8Array(bits * bytes), new Uint8Array(2 * bytes)];
+          const [pads0, pads1] = [padsOf(suite, m0, i), padsOf(suite, m1, i)];
+          kernels.dmOfferTuple(U, V, item(d, i, bytes), item(g, i, 2 * bytes), key, pads0, pads1, blocks);
+          wipe(pads0, pads1);
+          await link.send('transfer', U, suite.pack(V));
+        }
+        return { d, g };
+      } catch (error) {
+        wipe(d, g);
+        throw error;
+      } finally {
+        wipe(m0, m1);
+      }
+    },
+    close: () => ot.close(),
+  };
+}
+
+export async function clientMaker(
+  link: Link,
+  suite: Suite,
+  id: Uint8Array,
+  options: PeerOptions,
+): Promise<Maker<ClientTuples>> {
+  const { kernels, bits, bytes, blocks } = suite;
+  const ot = await OtReceiver.setup(link.tunnel(), otOptions(suite, id, options));
+  return {
+    async make(count) {
+      const { choices, messages } = await ot.random(2 * bits * count);
+      const [r, a, g] = [1, 1, 2].map((planes) => new Uint8Array(planes * count * bytes));
+      try {
+        for (let i = 0; i < count; i++) {
+          const offer = await link.receive('transfer');
+          const [U, V] = [offer.bytes(bits * bytes), offer.last(packedBytes(bits))];
+          offer.require(suite.isWellPacked(V), 'holds malformed trits');
+          const [chosen, pads] = [item(choices, i, 2 * bytes), padsOf(suite, messages, i)];
+          kernels.dmAcceptTuple(item(a, i, bytes), item(g, i, 2 * bytes), U, suite.unpack(V), chosen, pads, blocks);
+          r.set(chosen.subarray(0, bytes), i * bytes);
+          wipe(pads);
+        }
+        return { r, a, g };
+      } catch (error) {
+        wipe(r, a, g);
+        throw error;
+      } finally {
+        wipe(choices, messages);
+      }
+    },
+    close: () => ot.close(),
+  };
+}
