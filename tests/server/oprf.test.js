@@ -1,0 +1,167 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { connect, text } from 'helix-ot';
+import { connectOprf, darkMatter, generatePrfKey } from 'helix-ot/prf';
+import { oprfHelper, oprfSender, startHelper, startSender, Table } from 'helix-ot/server';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { WebSocket } from 'ws';
+import { decode } from '../../src-ts/lookup/wire.js';
+import { message, nameOf, u32 } from '../prf/oprf-roles.js';
+import { codeOf } from '../prf/tamper.js';
+import { BROWSERS, inBrowser } from '../support/browser.js';
+import { hex } from '../support/bytes.js';
+import { lacks } from '../support/requires.js';
+
+const secret = 'a secret of at least thirty-two bytes';
+const key = generatePrfKey();
+const prf = await darkMatter(key);
+
+async function servers({ sender: ofSender, helper: ofHelper, oprf } = {}) {
+  const service = oprfSender({ ...key, ...oprf });
+  const helper = await startHelper({ secret, services: [oprfHelper()], ...ofHelper });
+  const tables = { words: await Table.fromEntries([['key', 'record']]) };
+  const sender = await startSender({ secret, helper: helper.url, tables, services: [service], ...ofSender });
+  onTestFinished(() => Promise.all([sender.close(), helper.close()]));
+  const urls = { sender: sender.url, helper: helper.url };
+  async function client(options) {
+    const opened = await connectOprf({ ...urls, ...options });
+    onTestFinished(() => opened.close());
+    return opened;
+  }
+  return { sender, helper, service, urls, client };
+}
+
+/** A bare socket to one of these servers' OPRF endpoints, and all that it hears before it is closed. */
+async function bare(server, query = '', options) {
+  const socket = new WebSocket(`${server.url.replace(/\/$/, '')}/-/oprf${query}`, options);
+  const heard = [];
+  socket.on('message', (data) =>
+    heard.push(nameOf(data) === 'refusal' ? decode(data, 'sender').message.code : nameOf(data)),
+  );
+  const closed = new Promise((resolve) => socket.on('close', () => resolve(heard)));
+  await once(socket, 'open');
+  socket.on('error', () => {});
+  return { socket, closed };
+}
+
+test.each([
+  ['a helper', {}, {}, 600],
+  ['a helper that knows the key', { helperKnowsKey: true }, {}, 600],
+  ['no helper', { helperless: true }, { helper: undefined }, 10],
+])('the service evaluates the PRF with %s', async (_, oprf, options, count) => {
+  const { client } = await servers({ oprf, sender: { path: '/a' }, helper: { path: '/b' } });
+  const words = Array.from({ length: count }, (_, i) => `word ${i}`);
+  expect(hex(await (await client(options)).evaluateMany(words))).toBe(hex(prf.evaluateMany(words)));
+});
+
+test('it is offered only where it is named, and lookups work with it or without', async () => {
+  for (const party of ['sender', 'helper', undefined]) {
+    const { client, urls } = await servers(party && { [party]: { services: [] } });
+    if (party) await expect(client()).rejects.toMatchObject({ code: 'NOT_FOUND', party });
+    else expect(await codeOf(client({ helper: undefined }))).toBe('UNSUPPORTED');
+    const receiver = await connect({ ...urls, decode: text });
+    expect(await receiver.lookup('key')).toBe('record');
+    await receiver.close();
+  }
+  await expect(startHelper({ secret, services: [oprfSender(key)] })).rejects.toThrow(/service of startSender/);
+});
+
+test('importing the receiver or the servers loads none of its protocols or kernels', async () => {
+  const entryPoints = ['dist/index.js', 'dist/server/index.js'];
+  const absWorkingDir = fileURLToPath(new URL('../..', import.meta.url));
+  const options = { bundle: true, write: false, metafile: true, format: 'esm', platform: 'node', outdir: 'unused' };
+  const { inputs } = (await build({ entryPoints, absWorkingDir, ...options, external: ['ws', 'pino'] })).metafile;
+  const loaded = new Set(entryPoints);
+  for (const path of loaded) {
+    for (const edge of inputs[path]?.imports ?? []) if (edge.kind === 'import-statement') loaded.add(edge.path);
+  }
+  expect(loaded).toContain('dist/lookup/sender/sender.js');
+  const ofThePrf = [...loaded].filter((path) => /^dist\/.*(prf|darkmatter)/.test(path));
+  expect(ofThePrf.sort()).toEqual(['dist/prf/key.js', 'dist/prf/params.js', 'dist/server/oprf/index.js']);
+});
+
+test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('Chromium evaluates with a helper and without', async () => {
+  const { urls } = await servers({ oprf: { helperless: true } });
+  const results = await inBrowser('chromium', new URL('../prf/oprf-page.js', import.meta.url), { argument: urls });
+  expect(results).toEqual(Array(2).fill({ backend: 'wasm-simd', values: [...prf.evaluateMany(['one', 'two'])] }));
+});
+
+test('only a holder of the secret can order tuples', async () => {
+  const { client, helper } = await servers({ helper: { secret: secret.toUpperCase() } });
+  await expect(client()).rejects.toMatchObject({ code: 'UNAUTHORIZED', party: 'helper' });
+  const order = message('order', u32(1), Uint8Array.of(0, 0), u32(1), new Uint8Array(96));
+  for (const [query, messages, heard] of [
+    ['', [order], ['BAD_MESSAGE']],
+    ['?sender', [order], ['challenge', 'BAD_MESSAGE']],
+    ['?sender', [message('proof'), order], ['challenge', 'BAD_MESSAGE']],
+    ['?sender', [message('proof', new Uint8Array(32)), order], ['challenge', 'UNAUTHORIZED']],
+  ]) {
+    const { socket, closed } = await bare(helper, query);
+    for (const each of messages) socket.send(each);
+    expect(await closed).toEqual(heard);
+  }
+});
+
+test("the operator's authorize is asked before each batch of tuples", async () => {
+  const authorize = vi.fn(({ token }) => (token === 'good' ? 'alice' : undefined));
+  const { client } = await servers({ sender: { authorize } });
+  await client({ token: 'good', prefetch: 5 });
+  expect(authorize.mock.calls).toEqual([[{ token: 'good', table: '-/oprf', rows: 5, session: true }]]);
+  expect(await codeOf(client())).toBe('UNAUTHORIZED');
+});
+
+test("the listener's refusals, a full helper and a missing server reach the client as such", async () => {
+  const { client, sender, helper } = await servers({
+    sender: { maxConnections: 1, origins: ['https://app.example'] },
+  });
+  expect(await (await bare(sender, '', { origin: 'https://other.example' })).closed).toEqual(['UNAUTHORIZED']);
+  const first = await client({ prefetch: 1 });
+  expect(await codeOf(client())).toBe('BUSY');
+  await helper.close();
+  await expect(first.evaluateMany(['a', 'b'])).rejects.toMatchObject({ code: 'UNREACHABLE', party: 'helper' });
+  await sender.close();
+  await expect(first.evaluate('a')).rejects.toMatchObject({ code: 'UNREACHABLE', party: 'sender' });
+  const full = await servers({ helper: { maxMemoryBytes: 100 } });
+  await expect(full.client()).rejects.toMatchObject({ code: 'BUSY', party: 'helper' });
+});
+
+test('silent sockets, floods and unclaimed tickets are all let go', async () => {
+  const { sender, helper } = await servers({
+    sender: { timeoutMs: 1500, authorize: ({ token }) => (token ? new Promise(() => {}) : 'anyone') },
+    helper: { timeoutMs: 1500, services: [oprfHelper({ ticketMs: 1500 })] },
+  });
+  const silent = await Promise.all([bare(sender), bare(helper), bare(helper, '?sender')]);
+  async function request(token) {
+    const opened = await bare(sender);
+    opened.socket.send(message('hello', u32(1)));
+    opened.socket.send(message('request', Uint8Array.of(0), u32(1), Buffer.from(token)));
+    await once(opened.socket, 'message');
+    return opened;
+  }
+  const flood = await request('slow');
+  for (let i = 0; i < 20; i++) flood.socket.send(new Uint8Array(60_000));
+  expect(await flood.closed).toEqual(['welcome']);
+
+  const reserved = async () => Number((await helper.metrics()).match(/^\w*reserved_bytes\S* (\d+)/m)[1]);
+  await request('');
+  await expect.poll(reserved, { timeout: 5000 }).toBe(1024);
+  await expect.poll(reserved, { timeout: 5000 }).toBe(0);
+  expect(await Promise.all(silent.map(({ closed }) => closed))).toEqual([
+    ['TIMEOUT'],
+    ['TIMEOUT'],
+    ['challenge', 'TIMEOUT'],
+  ]);
+});
+
+test('a client outlasts idling, and not a rotation', async () => {
+  const { client, service } = await servers({ sender: { idleMs: 100 } });
+  const old = await client();
+  await sleep(150);
+  expect(await old.evaluate('a')).toEqual(prf.evaluate('a'));
+  const next = generatePrfKey();
+  service.rotate(next);
+  expect(await codeOf(old.evaluate('a'))).toBe('TABLE_CHANGED');
+  expect(await (await client()).evaluate('a')).toEqual((await darkMatter(next)).evaluate('a'));
+});
