@@ -1,4 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -12,7 +16,7 @@ import { message, nameOf, u32 } from '../prf/oprf-roles.js';
 import { codeOf } from '../prf/tamper.js';
 import { BROWSERS, inBrowser } from '../support/browser.js';
 import { hex } from '../support/bytes.js';
-import { lacks } from '../support/requires.js';
+import { findProgram, lacks } from '../support/requires.js';
 
 const secret = 'a secret of at least thirty-two bytes';
 const key = generatePrfKey();
@@ -44,6 +48,15 @@ async function bare(server, query = '', options) {
   await once(socket, 'open');
   socket.on('error', () => {});
   return { socket, closed };
+}
+
+/** Asks for one tuple over a bare socket, and resolves once the sender has said its welcome. */
+async function requestTuple(sender, token = '') {
+  const opened = await bare(sender);
+  opened.socket.send(message('hello', u32(1)));
+  opened.socket.send(message('request', Uint8Array.of(0), u32(1), Buffer.from(token)));
+  await once(opened.socket, 'message');
+  return opened;
 }
 
 test.each([
@@ -104,6 +117,31 @@ test('only a holder of the secret can order tuples', async () => {
   }
 });
 
+test.skipIf(lacks(findProgram('openssl'), 'openssl'))(
+  'an order goes only to a helper that the sender trusts',
+  async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'helix-ot-oprf-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const [certFile, keyFile] = ['cert.pem', 'key.pem'].map((name) => join(folder, name));
+    const selfSigned = 'req -x509 -newkey ed25519 -nodes -subj /CN=helper -addext subjectAltName=IP:127.0.0.1'.split(
+      ' ',
+    );
+    execFileSync('openssl', [...selfSigned, '-out', certFile, '-keyout', keyFile], { stdio: 'ignore' });
+    const replies = [];
+    for (const helperCaFile of [certFile, undefined]) {
+      const { sender } = await servers({
+        sender: { helperCaFile, idleMs: 20 },
+        helper: { tls: { certFile, keyFile } },
+      });
+      replies.push(await (await requestTuple(sender)).closed);
+    }
+    expect(replies).toEqual([
+      ['welcome', 'granted', 'CLOSED'],
+      ['welcome', 'UNREACHABLE'],
+    ]);
+  },
+);
+
 test("the operator's authorize is asked before each batch of tuples", async () => {
   const authorize = vi.fn(({ token }) => (token === 'good' ? 'alice' : undefined));
   const { client } = await servers({ sender: { authorize } });
@@ -133,19 +171,12 @@ test('silent sockets, floods and unclaimed tickets are all let go', async () => 
     helper: { timeoutMs: 1500, services: [oprfHelper({ ticketMs: 1500 })] },
   });
   const silent = await Promise.all([bare(sender), bare(helper), bare(helper, '?sender')]);
-  async function request(token) {
-    const opened = await bare(sender);
-    opened.socket.send(message('hello', u32(1)));
-    opened.socket.send(message('request', Uint8Array.of(0), u32(1), Buffer.from(token)));
-    await once(opened.socket, 'message');
-    return opened;
-  }
-  const flood = await request('slow');
+  const flood = await requestTuple(sender, 'slow');
   for (let i = 0; i < 20; i++) flood.socket.send(new Uint8Array(60_000));
   expect(await flood.closed).toEqual(['welcome']);
 
   const reserved = async () => Number((await helper.metrics()).match(/^\w*reserved_bytes\S* (\d+)/m)[1]);
-  await request('');
+  await requestTuple(sender);
   await expect.poll(reserved, { timeout: 5000 }).toBe(1024);
   await expect.poll(reserved, { timeout: 5000 }).toBe(0);
   expect(await Promise.all(silent.map(({ closed }) => closed))).toEqual([
