@@ -1,4 +1,4 @@
-// Dark Matter from its definition, on arrays of small numbers and OpenSSL's SHAKE256. It shares no code with the library.
+// Dark Matter from its definition, on arrays of small numbers and OpenSSL's SHAKE256, with no code of the library.
 import { createHash } from 'node:crypto';
 
 export const ROWS = 81;

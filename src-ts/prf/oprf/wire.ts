@@ -4,7 +4,7 @@ import { OtError, type Party } from '../../errors.js';
 
 export const VERSION = 1;
 
-/** A message's first byte. Refusals are the lookup protocol's `error`, which a listener sends before any service runs. */
+/** A message's first byte. A refusal is the `error` of lookups, which a listener may send before any service runs. */
 export const TYPES = {
   refusal: 1,
   hello: 64,

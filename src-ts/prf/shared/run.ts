@@ -52,7 +52,7 @@ export class Run {
     return this.#peer.receive(length);
   }
 
-  /** A round in which both parties send. Neither waits for its message to leave, or two full channels would deadlock. */
+  /** A round in which both parties send. Neither waits for its message to leave, or full channels would deadlock. */
   async exchange(message: Uint8Array): Promise<Uint8Array> {
     const [, reply] = await Promise.all([this.send(message), this.receive(message.length)]);
     return reply;
