@@ -17,6 +17,7 @@ const modules = generateEntries();
 generateTypes(modules);
 await embedModules(modules.map(({ name }) => name));
 shell('node node_modules/typescript/bin/tsc');
+await (await import('./demo.js')).buildDemo();
 
 const { buildNative, compiler, hasCompiler } = await import('./build/native.js');
 if (await hasCompiler()) await buildNative();

@@ -25,6 +25,7 @@ const cFiles = [...listFiles('src-c', /\.[ch]$/), ...listFiles('tests', /^tests\
 check('npx', 'biome', 'check', '--error-on-warnings', ...(values.fix ? ['--write'] : []));
 check('npx', 'tsc', '--strict');
 check('npx', 'tsc', '--strict', '-p', 'scripts');
+check('npx', 'tsc', '--strict', '-p', 'demo');
 if (cFiles.length > 0) check('clang-format', ...(values.fix ? ['-i'] : ['--dry-run', '-Werror']), ...cFiles);
 
 const units = cFiles

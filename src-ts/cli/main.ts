@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addBuildNative } from './build-native.js';
+import { addDemo } from './demo/command.js';
 import { EXIT_HELP, fail } from './failure.js';
 import { addGet } from './get.js';
 import { addHelper } from './helper.js';
@@ -26,6 +27,7 @@ const program = new Command('helix-ot')
   )
   .addHelpText('after', EXIT_HELP);
 
+addDemo(program);
 addPack(program);
 addSender(program);
 addHelper(program);

@@ -1,0 +1,53 @@
+// Calling a worker's functions from a page. Each takes one argument, and a function with which to report on its way.
+
+/** An error, as much of it as crosses between threads. */
+export interface Failure {
+  message: string;
+  code?: string;
+  party?: string;
+}
+
+type Methods = Record<string, (argument: never, notify: (news: unknown) => void) => Promise<unknown>>;
+type Reply = { id: number } & ({ news: unknown } | { result: unknown } | { failure: Failure });
+
+/** In the worker. */
+export function expose(methods: Methods): void {
+  addEventListener('message', ({ data: { id, name, argument } }) => {
+    const reply = (body: object): void => postMessage({ id, ...body });
+    methods[name](argument as never, (news) => reply({ news })).then(
+      (result) => reply({ result }),
+      ({ message, code, party }: Failure) => reply({ failure: { message, code, party } }),
+    );
+  });
+}
+
+export type Caller<M extends Methods> = <Name extends keyof M>(
+  name: Name,
+  argument: Parameters<M[Name]>[0],
+  notify?: Parameters<M[Name]>[1],
+) => Promise<Awaited<ReturnType<M[Name]>>>;
+
+/** In the page. Calls reject with a {@link Failure}. */
+export function startWorker<M extends Methods>(url: string): Caller<M> {
+  const worker = new Worker(url, { type: 'module' });
+  const waiting = new Map<number, (reply: Reply) => void>();
+  const broken = new Promise<never>((_, reject) => {
+    worker.addEventListener('error', () => reject({ message: "the page's worker failed" }));
+  });
+  broken.catch(() => {}); // Each call reports it.
+  worker.addEventListener('message', ({ data }: MessageEvent<Reply>) => waiting.get(data.id)?.(data));
+
+  let calls = 0;
+  return (name, argument, notify) => {
+    const id = calls++;
+    const answered = new Promise<never>((resolve, reject) => {
+      waiting.set(id, (reply) => {
+        if ('news' in reply) notify?.(reply.news as never);
+        else if ('failure' in reply) reject(reply.failure);
+        else resolve(reply.result as never);
+      });
+    });
+    worker.postMessage({ id, name, argument });
+    return Promise.race([answered, broken]).finally(() => waiting.delete(id));
+  };
+}
