@@ -146,7 +146,9 @@ test("the operator's authorize is asked before each batch of tuples", async () =
   const authorize = vi.fn(({ token }) => (token === 'good' ? 'alice' : undefined));
   const { client } = await servers({ sender: { authorize } });
   await client({ token: 'good', prefetch: 5 });
-  expect(authorize.mock.calls).toEqual([[{ token: 'good', table: '-/oprf', rows: 5, session: true }]]);
+  expect(authorize.mock.calls).toEqual([
+    [{ token: 'good', table: '-/oprf', rows: 5, session: true }, { address: '127.0.0.1' }],
+  ]);
   expect(await codeOf(client())).toBe('UNAUTHORIZED');
 });
 

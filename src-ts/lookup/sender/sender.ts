@@ -24,7 +24,10 @@ export interface DeckRequest {
  * Returns whom to charge, or nothing to refuse with `UNAUTHORIZED`. To refuse with another code, such as `ALLOWANCE`
  * for a spent quota, throw an `OtError`; the receiver sees its message.
  */
-export type Authorize = (request: DeckRequest) => string | undefined | Promise<string | undefined>;
+export type Authorize = (
+  request: DeckRequest,
+  client: { address: string },
+) => string | undefined | Promise<string | undefined>;
 
 /** What may be logged about a request. */
 export interface DeckRecord {
@@ -121,7 +124,10 @@ export class Sender implements Role<'request'> {
       let identity: unknown = client.address;
       if (authorize) {
         const { token, allowance: rows, kind } = request;
-        const asked = authorize({ token: token || undefined, table: this.#table, rows, session: kind === 'session' });
+        const asked = authorize(
+          { token: token || undefined, table: this.#table, rows, session: kind === 'session' },
+          { address: client.address },
+        );
         identity = await Promise.race([asked, call.ended.then((reason) => Promise.reject(reason))]);
       }
       if (typeof identity !== 'string' || identity === '') throw new OtError('UNAUTHORIZED', 'the request was refused');

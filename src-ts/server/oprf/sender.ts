@@ -36,9 +36,9 @@ function dialHelper(address: HelperAddress, route: string, secret: string, timeo
   return { ...channel, send: (message) => proved.then(() => channel.send(message)), close: () => socket.terminate() };
 }
 
-function asTuples(authorize: Authorize): AuthorizeTuples {
+function asTuples(authorize: Authorize, address: string): AuthorizeTuples {
   return async ({ token, count }) => {
-    const identity = await authorize({ token, table: TABLE, rows: count, session: true });
+    const identity = await authorize({ token, table: TABLE, rows: count, session: true }, { address });
     return typeof identity === 'string' && identity !== '';
   };
 }
@@ -49,11 +49,11 @@ export async function senderEndpoint(
 ): Promise<{ sender: OprfSender; accept: Endpoint['accept'] }> {
   const { secret, backend, timeoutMs, idleMs, logger } = context;
   const helper = (route: string): Channel => dialHelper(context.helper, route, secret, timeoutMs);
-  const authorize = context.authorize && asTuples(context.authorize);
   const sender = await createOprfSender({ ...options, helper, timeoutMs, idleMs, backend });
   return {
     sender,
-    accept(socket) {
+    accept(socket, { address }) {
+      const authorize = context.authorize && asTuples(context.authorize, address);
       sender.serve(boundedChannel(socket, timeoutMs), { authorize }).then((error) => logFailure(logger, error));
     },
   };
