@@ -9,7 +9,7 @@ export interface HelperAddress {
   ca: Buffer | undefined;
 }
 
-function isLoopback({ hostname }: URL): boolean {
+export function isLoopback({ hostname }: URL): boolean {
   const address = hostname.replace(/^\[|\]$/g, '');
   const loopback = new BlockList();
   loopback.addSubnet('127.0.0.0', 8);

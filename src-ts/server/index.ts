@@ -9,5 +9,6 @@ export { type HelperOptions, startHelper } from './helper.js';
 export { generateKey } from './keys.js';
 export * from './oprf/index.js';
 export type { Server, ServerOptions } from './options.js';
+export * from './policy/policy.js';
 export { type SenderOptions, type SenderServer, startSender } from './sender.js';
 export type { Service } from './service.js';

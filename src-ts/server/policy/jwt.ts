@@ -1,0 +1,120 @@
+// Bearer tokens, verified as RFC 8725 advises: the algorithms are pinned, and issuer, audience and expiry are required.
+import { createPublicKey } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { createLocalJWKSet, createRemoteJWKSet, errors, importSPKI, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import { checkOneOf } from '../../arguments.js';
+import { utf8 } from '../../bytes.js';
+import { OtError } from '../../errors.js';
+import { isLoopback } from '../helper-address.js';
+import { Outage } from './outage.js';
+
+const CLOCK_TOLERANCE_SECONDS = 5;
+const JWKS_TIMEOUT_MS = 3000;
+
+const SHARED_ALGORITHMS = ['HS256', 'HS384', 'HS512'];
+const PUBLIC_ALGORITHMS = [
+  ...['RS', 'PS', 'ES'].flatMap((family) => [256, 384, 512].map((bits) => `${family}${bits}`)),
+  'EdDSA',
+  'Ed25519',
+];
+
+/** Give exactly one of `secret`, `publicKeyFile` and `jwks`. A token must have `iss`, `aud`, `sub` and `exp`. */
+export interface JwtOptions {
+  /** Shared with the issuer, and as long as the algorithm's hash. Never the secret that the helper knows. */
+  secret?: string;
+  /** The issuer's PEM public key or certificate. */
+  publicKeyFile?: string;
+  /** The issuer's key set: an https: URL, which is fetched again as its keys change, or a JSON file. */
+  jwks?: string;
+  issuer: string;
+  audience: string;
+  /** The only ones accepted, such as `['RS256']`. With `secret` it may be left out, for HS256. */
+  algorithms?: readonly string[];
+}
+
+function sharedKey(secret: string, algorithms: string[]): JWTVerifyGetKey {
+  const key = utf8(secret);
+  const least = Math.max(...algorithms.map((algorithm) => Number(algorithm.slice(2)) / 8)); // RFC 7518, section 3.2.
+  if (key.length < least) throw new RangeError(`the JWT secret must be at least ${least} bytes long`);
+  return () => key;
+}
+
+async function publicKey(file: string, algorithms: string[]): Promise<JWTVerifyGetKey> {
+  const pem = await readFile(file, 'utf8');
+  if (pem.includes('PRIVATE KEY')) throw new TypeError(`${file} holds a private key; give its public key`);
+  try {
+    const key = createPublicKey(pem);
+    const spki = key.export({ type: 'spki', format: 'pem' }).toString();
+    await Promise.all(algorithms.map((algorithm) => importSPKI(spki, algorithm)));
+    return () => key;
+  } catch (cause) {
+    throw new TypeError(`${file} is not a PEM public key for ${algorithms.join(' and ')}`, { cause });
+  }
+}
+
+async function keySetInFile(file: string): Promise<JWTVerifyGetKey> {
+  const text = await readFile(file, 'utf8');
+  try {
+    return createLocalJWKSet(JSON.parse(text));
+  } catch {
+    throw new TypeError(`${file} is not a JSON Web Key Set`);
+  }
+}
+
+function keySetAt(url: URL): JWTVerifyGetKey {
+  if (url.protocol !== 'https:' && !isLoopback(url)) throw new RangeError('a JWKS off loopback needs an https: URL');
+  const keySet = createRemoteJWKSet(url, { timeoutDuration: JWKS_TIMEOUT_MS });
+  return (header, token) =>
+    keySet(header, token).catch((error) => {
+      if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys) throw error;
+      throw new Outage(`the JWKS cannot be fetched (${error.cause?.code ?? error.code ?? error.name})`);
+    });
+}
+
+async function keysOf(
+  { secret, publicKeyFile, jwks = '' }: JwtOptions,
+  algorithms: string[],
+): Promise<JWTVerifyGetKey> {
+  if (secret !== undefined) return sharedKey(secret, algorithms);
+  if (publicKeyFile !== undefined) return publicKey(publicKeyFile, algorithms);
+  return /^https?:\/\//i.test(jwks) ? keySetAt(new URL(jwks)) : keySetInFile(jwks);
+}
+
+/** In fixed words, since the reason is logged and the token's own text must not be. */
+function refusalOf(error: unknown): OtError {
+  let why = 'the token is not valid';
+  if (error instanceof errors.JWTExpired) why = 'the token has expired';
+  if (error instanceof errors.JWTClaimValidationFailed) why = `the token's "${error.claim}" is missing or not accepted`;
+  return new OtError('UNAUTHORIZED', why);
+}
+
+/** Returns a function that gives a token's subject, or throws why the token is refused. */
+export async function verifierOf(options: JwtOptions): Promise<(token: string | undefined) => Promise<string>> {
+  const { secret, publicKeyFile, jwks, issuer, audience } = options;
+  const sources = [secret, publicKeyFile, jwks].filter((source) => source !== undefined);
+  if (sources.length !== 1 || typeof sources[0] !== 'string') {
+    throw new TypeError('JWTs need exactly one of a secret, a public key file and a JWKS');
+  }
+  if (![issuer, audience].every((claim) => typeof claim === 'string' && claim !== '')) {
+    throw new TypeError('JWTs need an issuer and an audience');
+  }
+  const shared = secret !== undefined;
+  const algorithms = [...(options.algorithms ?? (shared ? ['HS256'] : []))];
+  if (algorithms.length === 0) throw new TypeError('JWTs need the algorithms to accept, such as RS256');
+  for (const algorithm of algorithms) {
+    checkOneOf('a JWT algorithm for this kind of key', algorithm, shared ? SHARED_ALGORITHMS : PUBLIC_ALGORITHMS);
+  }
+  const keys = await keysOf(options, algorithms);
+  const rules = { issuer, audience, algorithms, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+
+  return async (token) => {
+    if (token === undefined) throw new OtError('UNAUTHORIZED', 'a token is required');
+    const { payload } = await jwtVerify(token, keys, rules).catch((error) => {
+      throw error instanceof Outage ? error : refusalOf(error);
+    });
+    if (typeof payload.sub !== 'string' || payload.sub === '') {
+      throw new OtError('UNAUTHORIZED', 'the token has no subject');
+    }
+    return payload.sub;
+  };
+}

@@ -1,0 +1,85 @@
+// The built command, run as real processes.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { afterAll, vi } from 'vitest';
+import { SECRET } from '../support/servers.js';
+
+export const BIN = fileURLToPath(new URL('../../dist/cli/bin.cjs', import.meta.url));
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
+
+export const jsonLines = (text) => (text.match(/.*\n/g) ?? []).map((line) => JSON.parse(line));
+
+/** For programs that cannot be told to pick a port themselves. */
+export async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+/** A folder to work in, and ways to run programs there. All are gone when the file's tests end. */
+export function workspace() {
+  const folder = mkdtempSync(join(tmpdir(), 'helix-ot-'));
+  const started = [];
+  afterAll(async () => {
+    for (const { child, killSignal } of started) child.kill(killSignal);
+    await Promise.all(started.map(({ ended }) => ended));
+    rmSync(folder, { recursive: true });
+  });
+  const path = (name) => join(folder, name);
+
+  function file(name, contents) {
+    writeFileSync(path(name), contents);
+    return path(name);
+  }
+
+  /** `stdout` and `stderr` grow as it runs, and `ended` resolves to the same object with its `status`. */
+  function launch(program, args, { env, input, killSignal = 'SIGKILL', ...options } = {}) {
+    const inherited = Object.entries(process.env).filter(([name]) => !/^(HELIX_OT|UV_THREADPOOL)_/.test(name));
+    const child = spawn(program, args, {
+      cwd: folder,
+      env: { ...Object.fromEntries(inherited), HELIX_OT_SECRET: SECRET, ...env },
+      ...options,
+    });
+    const running = { child, killSignal, stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr']) {
+      child[name].setEncoding('utf8').on('data', (text) => {
+        running[name] += text;
+      });
+    }
+    if (input !== undefined) child.stdin.end(input);
+    running.ended = once(child, 'close').then(([status]) => Object.assign(running, { status }));
+    started.push(running);
+    return running;
+  }
+
+  const start = (args, options) => launch(process.execPath, [BIN, ...args.map(String)], options);
+
+  /** Resolves once the server is listening, with what it announced. */
+  async function serve([role, ...args], options) {
+    const server = start([role, '--json', '--port', 0, ...args], options);
+    await Promise.race([once(server.child.stdout, 'data'), server.ended]);
+    if (!server.stdout) throw new Error(server.stderr);
+    const logged = (msg) => jsonLines(server.stderr).filter((line) => line.msg === msg);
+    const awaitLog = (msg, nth = 0) => eventually(() => logged(msg)[nth] ?? Promise.reject(new Error(`no "${msg}"`)));
+    return Object.assign(server, JSON.parse(server.stdout), { logged, awaitLog });
+  }
+
+  /** A self-signed certificate for 127.0.0.1. */
+  function certificate() {
+    const [cert, key] = [path('cert.pem'), path('tls.pem')];
+    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -days 2';
+    const names = ['-addext', 'subjectAltName=IP:127.0.0.1', '-out', cert, '-keyout', key];
+    execFileSync('openssl', [...request.split(' '), ...names], { stdio: 'pipe' });
+    return { cert, key };
+  }
+
+  return { folder, path, file, launch, start, run: (args, options) => start(args, options).ended, serve, certificate };
+}
