@@ -14,8 +14,8 @@ Exit codes:
   ${EXIT.absent}  a key has no record
   ${EXIT.file}  a file cannot be read or written, or makes no table
   ${EXIT.unavailable}  a server is unreachable, silent or busy; trying again may help
-  ${EXIT.refused}  a server refused the request
-  ${EXIT.untrusted}  a server's answer or key failed a check`;
+  ${EXIT.refused}  a server refused the request, or is not the one pinned
+  ${EXIT.untrusted}  a server's answer failed a check`;
 
 const STATUS: Record<OtErrorCode, number> = {
   UNREACHABLE: EXIT.unavailable,

@@ -26,7 +26,7 @@ const LINKS: Record<keyof Links, string> = {
 };
 
 async function outputOf(file: string, flags: PackFlags): Promise<string> {
-  const { output = format({ ...parse(file), base: undefined, ext: '.hxt' }) } = flags;
+  const { output = format({ ...parse(file), base: undefined, ext: '.table' }) } = flags;
   const [from, to] = await Promise.all([file, output].map((path) => stat(path, { bigint: true }).catch(() => {})));
   if (from && !from.isFile() && !from.isDirectory() && flags.output === undefined) {
     throw new UsageError('a table from a pipe needs a name: give --output, or --dry-run');
@@ -93,7 +93,7 @@ export function addPack(program: Command): void {
     .summary('build a table from a file, and say what it will cost')
     .description('Build a table from a file, save it for senders to open at once, and say what serving it will cost.')
     .argument('<file>', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table')
-    .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .hxt)')
+    .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .table)')
     .option('-n, --dry-run', 'only say what it will cost')
     .addOption(measured('--allowance', COUNT, "the sender's --allowance, for the costs", SENDER_LIMITS.allowance))
     .option('--json', 'print one line of JSON');
@@ -102,8 +102,8 @@ export function addPack(program: Command): void {
       'after',
       examples(
         'helix-ot pack cities.csv --key name --ignore-case --duplicates group',
-        'helix-ot pack passwords.txt --key line --output breached.hxt',
-        'helix-ot pack cities.hxt --dry-run --json',
+        'helix-ot pack passwords.txt --key line --output breached.table',
+        'helix-ot pack cities.table --dry-run --json',
       ),
     )
     .action(pack);

@@ -8,6 +8,7 @@ import { figure } from '../table/limits.js';
 import type { Table } from '../table/table.js';
 import { runServer } from './daemon.js';
 import { UsageError } from './failure.js';
+import { addPolicyOptions, type PolicyFlags, policyOf } from './policy-options.js';
 import { withProgress } from './progress.js';
 import { addServerOptions, type ServerFlags } from './server-options.js';
 import { addTableOptions, describeTable, loadTable, type TableFlags } from './table-options.js';
@@ -17,7 +18,7 @@ import { COUNT, DURATION, measured, wholeNumber } from './units.js';
 /** The most that libuv will start. */
 const MAX_THREADS = 1024;
 
-interface SenderFlags extends ServerFlags, TableFlags {
+interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags {
   helper: string;
   helperCa?: string;
   insecureHelper?: boolean;
@@ -64,6 +65,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     // Tables can take minutes to build, so mistakes in the settings are found first.
     settingsOf('sender', options);
     helperUrlOf(helper, insecureHelper);
+    const policy = await policyOf(flags, options.secret, logger);
 
     const loaded: [string, Table][] = [];
     for (const [name, file] of files) {
@@ -76,6 +78,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
       helper,
       helperCaFile: flags.helperCa,
       insecureHelper,
+      authorize: policy?.authorize,
       allowance,
       maxDecks,
       maxDecksPerIdentity,
@@ -110,7 +113,7 @@ export function addSender(program: Command): void {
     .addOption(
       measured('--threads', wholeNumber(1, MAX_THREADS), 'threads that deal (default: one less than the cores)'),
     );
-  addServerOptions(addTableOptions(command), 7410)
+  addServerOptions(addPolicyOptions(addTableOptions(command)), 7410)
     .addOption(measured('--allowance', COUNT, 'the most rows from one deck; a key takes three', allowance))
     .addOption(measured('--max-decks', COUNT, 'decks dealt at once', maxDecks))
     .addOption(measured('--max-decks-per-identity', COUNT, 'and for one identity', maxDecksPerIdentity))
@@ -120,7 +123,8 @@ export function addSender(program: Command): void {
       'after',
       examples(
         'helix-ot sender cities.csv --key name --duplicates group --helper ws://127.0.0.1:7411',
-        'helix-ot sender words=words.hxt prices=prices.hxt --helper wss://helper.example --secret-file secret.txt',
+        'helix-ot sender words=words.table prices=prices.table --helper wss://helper.example --secret-file secret.txt',
+        'helix-ot sender words.table --helper wss://helper.example --quota 3000 --quota-period 1d',
       ),
     )
     .action(sender);

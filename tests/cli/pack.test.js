@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { cpSync, existsSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { Table } from 'helix-ot/server';
+import { describe, expect, test } from 'vitest';
+import { hasCompiler } from '../../scripts/build/native.js';
+import { DURATION, formatBytes, measured, SIZE } from '../../src-ts/cli/units.js';
+import { loadKey } from '../../src-ts/server/keys.js';
+import { findProgram, lacks } from '../support/requires.js';
+import { metric, servers } from '../support/servers.js';
+import { BIN, eventually, workspace } from './support.js';
+
+const { path, file, run, start, launch } = workspace();
+const rows = Array.from({ length: 400 }, (_, i) => `name${i};${i === 70 ? 'x'.repeat(900) : `00${i}`}\n`);
+file('people.csv', `name;code\n${rows.join('')}`);
+
+describe('pack', () => {
+  test('saves a table, and its costs are those that real servers have', async () => {
+    const { status, stdout, stderr } = await run(['pack', 'people.csv', '--key', 'name', '--json']);
+    expect([status, stderr]).toEqual([0, '']);
+    const { output, version, cost } = JSON.parse(stdout);
+    const table = await Table.fromFile(path(output));
+    expect([output, table.version, table.count]).toEqual(['people.table', version, 400]);
+
+    const { helper, open } = await servers(table);
+    const session = await (await open()).session();
+    expect(session.remaining).toBe(cost.session.lookups);
+    expect(await metric(helper, 'reserved_bytes')).toBe(cost.session.helperMemoryBytes);
+    expect(await metric(helper, 'deck_bytes_total')).toBe(cost.lookup.computational.senderToHelper);
+
+    for (const security of ['computational', 'unconditional']) {
+      for (const deck of [cost.lookup, cost.batch]) {
+        const receiver = await open({ security });
+        await receiver.lookupMany(['name1'], { padTo: deck.rows / 3 });
+        const { receiverToSender, receiverToHelper, helperToReceiver } = deck[security];
+        const { bytesSent, bytesReceived } = receiver.stats;
+        for (const messages of [bytesSent - receiverToSender - receiverToHelper, bytesReceived - helperToReceiver]) {
+          expect(messages).toBeGreaterThan(0);
+          expect(messages).toBeLessThan(1000);
+        }
+      }
+    }
+  });
+
+  test('names the outlier, and writes nothing in a dry run', async () => {
+    const { stdout } = await run(['pack', 'people.csv', '--dry-run', '--output', 'dry.table']);
+    expect(stdout).toMatch(/Padding {2}96%.*\nOutlier {2}the record on line 72 /);
+    expect(stdout).toMatch(/sender to helper( +379 kB){4}\n/);
+    expect(existsSync(path('dry.table'))).toBe(false);
+  });
+
+  test.each([
+    [['missing.csv'], 4, /missing\.csv: no such file/],
+    [[file('twice.csv', 'a,b\n1,2\n1,3\n'), '-k', 'a'], 4, /line 3 repeats .* line 2; set --duplicates to first/],
+    [[file('odd.csv', 'a\x1b[2J,b\n1,2\n'), '-k', 'c'], 4, /a\\u001b\[2J/],
+    [['people.csv', '-o', './people.csv'], 2, /would replace its source/],
+    [['people.csv', '--ignore-case'], 2, /--ignore-case and --duplicates need --key/],
+    [['people.csv', '--allowance', '1e3'], 2, /whole number/],
+  ])('explains a failure in one line (%#)', async (args, code, why) => {
+    const { status, stdout, stderr } = await run(['pack', ...args]);
+    expect([status, stdout]).toEqual([code, '']);
+    expect(stderr).toMatch(/^error: \P{Cc}+\n$/u);
+    expect(stderr).toMatch(why);
+  });
+
+  test.skipIf(lacks(findProgram('script'), 'script'))('draws a bar for long work on a terminal', async () => {
+    const feed = 'while [ ! -e seen ]; do seq 20000; sleep 0.1; done';
+    const command = `${feed} | "$NODE" "$BIN" pack /dev/stdin --dry-run`;
+    const env = { NODE: process.execPath, BIN, TERM: 'xterm', SHELL: '/bin/sh' };
+    const terminal = launch('script', ['-qec', command, '/dev/null'], { env });
+    await eventually(() => expect(terminal.stdout).toMatch(/Reading +\[/));
+    file('seen', '');
+    expect(await terminal.ended).toMatchObject({ status: 0, stdout: expect.stringContaining('Records') });
+  });
+
+  test('ends quietly when its reader has gone', async () => {
+    const packing = start(['pack', 'people.csv', '--dry-run']);
+    await once(packing.child.stdout.destroy(), 'close');
+    expect(await packing.ended).toMatchObject({ status: 0, stderr: '' });
+  });
+});
+
+test('keygen writes a private file once, and prints its fingerprint', async () => {
+  const { stdout } = await run(['keygen', 'server.key']);
+  const key = readFileSync(path('server.key'), 'utf8');
+  expect(stdout).toBe(`${(await loadKey(key.trim())).fingerprint}\n`);
+  expect(statSync(path('server.key')).mode & 0o777).toBe(0o600);
+  expect(await run(['keygen', 'server.key'])).toMatchObject({ status: 4, stderr: expect.stringMatching(/exists/) });
+  expect(readFileSync(path('server.key'), 'utf8')).toBe(key);
+  expect((await run(['keygen', 'server.key', '--show'])).stdout).toBe(stdout);
+});
+
+test.skipIf(lacks(await hasCompiler(), 'a C compiler'))('build-native needs only the shipped files', async () => {
+  const inRepository = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
+  for (const name of ['package.json', 'dist', 'src-c', 'scripts/build']) {
+    cpSync(inRepository(name), path(`package/${name}`), { recursive: true });
+  }
+  symlinkSync(inRepository('node_modules'), path('package/node_modules')); // With the cache of objects.
+  const build = (env) =>
+    launch(process.execPath, ['package/dist/cli/bin.cjs', 'build-native', '--json'], { env }).ended;
+  expect(await build({ CC: path('no-compiler') })).toMatchObject({ status: 1, stderr: expect.stringMatching(/no C/) });
+  const { addons, backend } = JSON.parse((await build()).stdout);
+  expect(addons).toContainEqual(expect.stringMatching(`package/native/.*/${backend}.node`));
+});
+
+test('quantities are read and shown with their units', () => {
+  const read = (measure, text) => measured('--flag', measure, '').parseArg(text);
+  expect(['500ms', '30s', '5m', '1d'].map((text) => read(DURATION, text))).toEqual([500, 30_000, 300_000, 86_400_000]);
+  expect(['7', '2MB', '8GiB'].map((text) => read(SIZE, text))).toEqual([7, 2e6, 2 ** 33]);
+  for (const text of ['30', '', '0s', '-1s', '1.5h', '25d', '1toString']) {
+    expect(() => read(DURATION, text)).toThrow(/with its unit/);
+  }
+  expect([0, 999, 1234, 999_999].map(formatBytes)).toEqual(['0 B', '999 B', '1.23 kB', '1 MB']);
+});
