@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
+import { oprfHelper } from '../server/oprf/index.js';
 import { runServer } from './daemon.js';
+import { OPRF_GROUP } from './oprf.js';
 import { addServerOptions, type ServerFlags } from './server-options.js';
 import { examples } from './terminal.js';
 import { DURATION, measured, SIZE } from './units.js';
@@ -9,13 +11,15 @@ interface HelperFlags extends ServerFlags {
   maxMemory: number;
   ticketWait: number;
   sessionIdle: number;
+  oprf?: boolean;
 }
 
 function helper(flags: HelperFlags): Promise<never> {
   return runServer('helper', flags, async (options) => {
     const { startHelper } = await import('../server/helper.js');
     const limits = { maxMemoryBytes: flags.maxMemory, ticketMs: flags.ticketWait, sessionIdleMs: flags.sessionIdle };
-    return { server: await startHelper({ ...options, ...limits }) };
+    const services = flags.oprf ? [oprfHelper({ ticketMs: flags.ticketWait })] : [];
+    return { server: await startHelper({ ...options, ...limits, services }) };
   });
 }
 
@@ -28,6 +32,8 @@ export function addHelper(program: Command): void {
     .addOption(measured('--max-memory', SIZE, 'for all tickets, decks and sessions', HELPER_MEMORY.maxMemoryBytes))
     .addOption(measured('--ticket-wait', DURATION, 'how long a ticket waits for its deck', HELPER_LIMITS.ticketMs))
     .addOption(measured('--session-idle', DURATION, 'free a session left unused', HELPER_LIMITS.sessionIdleMs))
+    .optionsGroup(OPRF_GROUP)
+    .option('--oprf', "deal for the sender's OPRF")
     .addHelpText(
       'after',
       examples(

@@ -1,8 +1,17 @@
 import { open, rm } from 'node:fs/promises';
 import type { Command } from 'commander';
+import { toHex } from '../bytes.js';
+import { generatePrfKey } from '../prf/key.js';
 import { onFile } from '../table/file/disk.js';
+import { formatOprfKey, readOprfKey } from './oprf.js';
 import { readText } from './secrets.js';
 import { examples, report } from './terminal.js';
+
+interface KeygenFlags {
+  show?: boolean;
+  oprf?: boolean;
+  json?: boolean;
+}
 
 /** Fails if anything is at the path, a dangling link included. */
 async function writeNew(path: string, text: string): Promise<void> {
@@ -18,12 +27,18 @@ async function writeNew(path: string, text: string): Promise<void> {
   }
 }
 
-async function keygen(file: string, { show, json }: { show?: boolean; json?: boolean }): Promise<void> {
+async function keygen(file: string, { show, oprf, json }: KeygenFlags): Promise<void> {
+  const save = async (text: string): Promise<unknown> => show || onFile(file, () => writeNew(file, `${text}\n`));
+  if (oprf) {
+    const key = show ? await readOprfKey(file) : generatePrfKey();
+    await save(formatOprfKey(key));
+    return report(json, { file, id: toHex(key.id) }, [toHex(key.id)]);
+  }
   const { generateKey, loadKey } = await import('../server/keys.js');
   const key = show ? (await readText(file)).trim() : (await generateKey()).key;
   const { fingerprint } = await loadKey(key);
-  if (!show) await onFile(file, () => writeNew(file, `${key}\n`));
-  await report(json, { file, fingerprint }, [fingerprint]);
+  await save(key);
+  return report(json, { file, fingerprint }, [fingerprint]);
 }
 
 export function addKeygen(program: Command): void {
@@ -33,6 +48,7 @@ export function addKeygen(program: Command): void {
     .description("Write a new key for a server's --key-file, and print the fingerprint that receivers pin.")
     .argument('<file>', 'only its owner may read it, and a file that is there is never replaced')
     .option('--show', 'print the fingerprint of the key that is in the file, and write nothing')
+    .option('--oprf', "a key for the sender's experimental --oprf instead; its public id is printed")
     .option('--json', 'print one line of JSON')
     .addHelpText('after', examples('helix-ot keygen sender.key', 'helix-ot keygen sender.key --show'))
     .action(keygen);

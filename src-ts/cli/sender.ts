@@ -8,6 +8,7 @@ import { figure } from '../table/limits.js';
 import type { Table } from '../table/table.js';
 import { runServer } from './daemon.js';
 import { UsageError } from './failure.js';
+import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
 import { addPolicyOptions, type PolicyFlags, policyOf } from './policy-options.js';
 import { withProgress } from './progress.js';
 import { addServerOptions, type ServerFlags } from './server-options.js';
@@ -18,7 +19,7 @@ import { COUNT, DURATION, measured, wholeNumber } from './units.js';
 /** The most that libuv will start. */
 const MAX_THREADS = 1024;
 
-interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags {
+interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags {
   helper: string;
   helperCa?: string;
   insecureHelper?: boolean;
@@ -56,6 +57,7 @@ async function reload(server: SenderServer, files: Map<string, string>, flags: T
 
 function sender(args: string[], flags: SenderFlags): Promise<never> {
   const files = filesOf(args);
+  if (files.size === 0 && flags.oprf === undefined) throw new UsageError('give at least one file to serve');
   const { helper, insecureHelper = false, allowance, maxDecks, maxDecksPerIdentity, threads } = flags;
   return runServer('sender', flags, async (options, logger) => {
     const [{ startSender }, { settingsOf }] = await Promise.all([
@@ -66,6 +68,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     settingsOf('sender', options);
     helperUrlOf(helper, insecureHelper);
     const policy = await policyOf(flags, options.secret, logger);
+    const oprf = await oprfOf(flags, logger);
 
     const loaded: [string, Table][] = [];
     for (const [name, file] of files) {
@@ -79,6 +82,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
       helperCaFile: flags.helperCa,
       insecureHelper,
       authorize: policy?.authorize,
+      services: oprf && [oprf.service],
       allowance,
       maxDecks,
       maxDecksPerIdentity,
@@ -93,9 +97,15 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     });
     return {
       server,
-      details: { tables },
-      lines: tables.map(({ url, count, kind }) => `  ${url}  ${figure(count)} records, ${kind}`),
-      reload: () => reload(server, files, flags, logger),
+      details: { tables, oprfId: oprf?.id },
+      lines: [
+        ...tables.map(({ url, count, kind }) => `  ${url}  ${figure(count)} records, ${kind}`),
+        ...(oprf ? [`It offers the OPRF, under the key with the id ${oprf.id}`] : []),
+      ],
+      async reload() {
+        await oprf?.reload();
+        await reload(server, files, flags, logger);
+      },
     };
   });
 }
@@ -106,7 +116,7 @@ export function addSender(program: Command): void {
     .command('sender')
     .summary('serve files as tables')
     .description('Serve files as tables. SIGHUP reads them again, and SIGTERM lets work under way finish.')
-    .argument('<[name=]file...>', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table; the first is the default')
+    .argument('[[name=]file...]', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table; the first is the default')
     .requiredOption('--helper <url>', "the helper's URL")
     .option('--helper-ca <file>', "PEM certificates to trust for the helper, in place of the system's")
     .option('--insecure-helper', 'allow a helper off loopback without TLS; whoever reads that link can get the table')
@@ -118,7 +128,8 @@ export function addSender(program: Command): void {
     .addOption(measured('--max-decks', COUNT, 'decks dealt at once', maxDecks))
     .addOption(measured('--max-decks-per-identity', COUNT, 'and for one identity', maxDecksPerIdentity))
     .addOption(measured('--upload-time', DURATION, 'for an upload in unconditional mode', uploadMs))
-    .addOption(measured('--lifetime', DURATION, 'how long the helper may keep a session', lifetimeMs))
+    .addOption(measured('--lifetime', DURATION, 'how long the helper may keep a session', lifetimeMs));
+  addOprfOptions(command)
     .addHelpText(
       'after',
       examples(

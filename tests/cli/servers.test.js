@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { connect, text } from 'helix-ot';
+import { connectOprf, darkMatter } from 'helix-ot/prf';
 import { generateKey } from 'helix-ot/server';
 import { SignJWT } from 'jose';
 import { beforeAll, expect, test } from 'vitest';
@@ -8,7 +9,7 @@ import { findProgram, lacks } from '../support/requires.js';
 import { closing, failure, SECRET } from '../support/servers.js';
 import { BIN, eventually, jsonLines, workspace } from './support.js';
 
-const { file, run, launch, serve, certificate } = workspace();
+const { path, file, run, launch, serve, certificate } = workspace();
 const words = file('words.txt', 'alpha\nbeta\ngamma\n');
 let helper;
 beforeAll(async () => {
@@ -117,7 +118,30 @@ test.skipIf(lacks(findProgram('openssl'), 'openssl'))('serves TLS from files', a
   expect(await get()).toMatchObject({ status: 5, stdout: '' });
 });
 
+test('offers the OPRF only when it is named, under the quota, and rotates its key on SIGHUP', async () => {
+  async function newKey() {
+    const { stdout } = await run(['keygen', '--oprf', 'next.key']);
+    const { params, id, key } = JSON.parse(readFileSync(path('next.key')));
+    expect(stdout).toBe(`${id}\n`);
+    renameSync(path('next.key'), path('oprf.key'));
+    return darkMatter({ params, id: Buffer.from(id, 'hex'), key: Buffer.from(key, 'hex') });
+  }
+  const evaluate = async (sender, dealer) =>
+    closing(await connectOprf({ sender: sender.url, helper: dealer.url, prefetch: 250 })).evaluate('word');
+  const [first, dealer, plain] = await Promise.all([newKey(), serve(['helper', '--oprf']), startSender([words])]);
+  const sender = await startSender(['--oprf', 'oprf.key', '--helper', dealer.url, '--quota', 500]);
+  await expect(evaluate(plain, dealer)).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  expect(await evaluate(sender, dealer)).toEqual(first.evaluate('word'));
+
+  const second = await newKey();
+  sender.child.kill('SIGHUP');
+  await sender.awaitLog('rotated');
+  expect(await evaluate(sender, dealer)).toEqual(second.evaluate('word'));
+  await expect(evaluate(sender, dealer)).rejects.toMatchObject({ code: 'ALLOWANCE' });
+});
+
 test.each([
+  [['--oprf', words], {}, /words.txt is not a key from/],
   [[], { HELIX_OT_SECRET: undefined }, /set HELIX_OT_SECRET or give --secret-file/],
   [['--secret', SECRET], {}, /unknown option '--secret'/],
   [[`words=${words}`], {}, /two tables are named "words"/],

@@ -1,0 +1,73 @@
+// The experimental OPRF, which a server offers only when its operator names it.
+import type { Command } from 'commander';
+import type { Logger } from 'pino';
+import { equalVartime, toHex } from '../bytes.js';
+import { copyKey, type DarkMatterKey } from '../prf/key.js';
+import { oprfSender } from '../server/oprf/index.js';
+import type { Service } from '../server/service.js';
+import { UsageError } from './failure.js';
+import { readText } from './secrets.js';
+
+export const OPRF_GROUP = 'The experimental OPRF (a client that cheats recovers its key in about ten queries):';
+
+export interface OprfFlags {
+  oprf?: string;
+  oprfHelperless?: boolean;
+  oprfHelperKnowsKey?: boolean;
+}
+
+export function addOprfOptions(command: Command): Command {
+  return command
+    .optionsGroup(OPRF_GROUP)
+    .option('--oprf <key-file>', 'offer it, under a key from "keygen --oprf"')
+    .option('--oprf-helperless', 'also serve clients that use no helper, at far more cost')
+    .option('--oprf-helper-knows-key', 'give the helper the key, which halves a query');
+}
+
+export const formatOprfKey = ({ params, id, key }: DarkMatterKey): string =>
+  JSON.stringify({ params, id: toHex(id), key: toHex(key) });
+
+export async function readOprfKey(file: string): Promise<DarkMatterKey> {
+  const text = await readText(file);
+  try {
+    const { params, id, key } = JSON.parse(text);
+    return copyKey({ params, id: Buffer.from(id, 'hex'), key: Buffer.from(key, 'hex') });
+  } catch {
+    // A parser's own message would quote the key.
+    throw new UsageError(`${file} is not a key from "helix-ot keygen --oprf"`);
+  }
+}
+
+export interface OfferedOprf {
+  service: Service;
+  /** Of the first key, in hex. */
+  id: string;
+  /** Changes to the key that is now in the file, if that is another. It logs its own failures. */
+  reload(): Promise<void>;
+}
+
+export async function oprfOf(flags: OprfFlags, logger: Logger): Promise<OfferedOprf | undefined> {
+  const { oprf: file, oprfHelperless: helperless, oprfHelperKnowsKey: helperKnowsKey } = flags;
+  if (file === undefined) {
+    if (helperless || helperKnowsKey) throw new UsageError("the OPRF's other flags need --oprf");
+    return undefined;
+  }
+  let current = await readOprfKey(file);
+  const service = oprfSender({ ...current, helperless, helperKnowsKey });
+  logger.warn('offering the experimental OPRF, whose key a client that cheats can recover');
+  return {
+    service,
+    id: toHex(current.id),
+    async reload() {
+      try {
+        const next = await readOprfKey(file);
+        if (equalVartime(next.id, current.id)) return;
+        service.rotate(next);
+        current = next;
+        logger.info({ oprfId: toHex(next.id) }, 'rotated');
+      } catch (error) {
+        logger.error({ reason: (error as Error).message }, "reload failed; the OPRF's old key is still used");
+      }
+    },
+  };
+}
