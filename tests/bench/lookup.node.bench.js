@@ -50,8 +50,10 @@ export const priority = () =>
     const { urls } = await startServers(start, { rows: ROWS, allowance: 2 ** 20 });
     const indices = Uint32Array.from({ length: 2 ** 20 }, (_, i) => Math.imul(i, 0x9e3779b1) >>> 8);
     const [native, wasm] = [await connect(urls), await connect({ ...urls, backend })];
-    const fetchAll = (receiver) => async () =>
-      (await receiver.getMany(indices)).forEach((row, i) => checkRow(row, indices[i]));
+    const fetchAll = (receiver) => async () => {
+      const rows = await receiver.getMany(indices);
+      for (let i = 0; i < rows.length; i++) checkRow(rows[i], indices[i]);
+    };
     const bare = await bareStream(start, 32 * ROWS);
     const best = await race({ native: fetchAll(native), wasm: fetchAll(wasm), bare }, { rounds: 4 });
     await Promise.all([native.close(), wasm.close()]);

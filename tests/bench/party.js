@@ -15,8 +15,8 @@ function numberedRows(rows, rowBytes) {
 }
 
 export function checkRow(record, index) {
-  if (new DataView(record.buffer, record.byteOffset).getUint32(0, true) !== index)
-    throw new Error('a wrong row came back');
+  const found = record[0] | (record[1] << 8) | (record[2] << 16) | (record[3] << 24);
+  if (found !== index) throw new Error('a wrong row came back');
 }
 
 const ROLES = {
