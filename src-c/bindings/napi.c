@@ -1,6 +1,7 @@
 /* The Node-API binding. Kernels work in place on the caller's typed arrays. */
 #include "backend/cpu.h"
 #include "bindings/entry.h"
+#include "bindings/pages.h"
 #include "ct.h"
 #include <node_api.h>
 #include <stdbool.h>
@@ -105,13 +106,17 @@ static bool add_function(napi_env env, napi_value exports, const char *name, nap
          napi_set_named_property(env, exports, name, function) == napi_ok;
 }
 
+static bool add_entry(napi_env env, napi_value exports, napi_value background, const hx_entry *entry) {
+  return add_function(env, exports, entry->name, call_now, entry) &&
+         add_function(env, background, entry->name, call_in_background, entry);
+}
+
 NAPI_MODULE_INIT() {
   napi_value background;
   bool ok = napi_create_object(env, &background) == napi_ok &&
             napi_set_named_property(env, exports, "background", background) == napi_ok &&
-            add_function(env, exports, "cpuFeatures", cpu_features, NULL);
-  for (const hx_entry *entry = hx_entries; ok && entry < hx_entries + hx_entry_count; entry++)
-    ok = add_function(env, exports, entry->name, call_now, entry) &&
-         add_function(env, background, entry->name, call_in_background, entry);
+            add_function(env, exports, "cpuFeatures", cpu_features, NULL) &&
+            add_entry(env, exports, background, &hx_pages_entry);
+  for (size_t i = 0; ok && i < hx_entry_count; i++) ok = add_entry(env, exports, background, &hx_entries[i]);
   return ok ? exports : NULL;
 }

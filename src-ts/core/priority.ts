@@ -18,6 +18,10 @@ import {
 /** How many random words the shuffle draws at a time. */
 const SHUFFLE_WORDS = 1 << 14;
 
+const CACHE_LINE_BYTES = 64;
+/** A transfer this large fits no cache. */
+const UNCACHED_BYTES = 1 << 25;
+
 /** The size of one Priority transfer. */
 export interface PriorityShape extends Shape {
   /** How many messages the receiver gets: 1 to n. */
@@ -98,7 +102,20 @@ export function priority(kernels: CoreKernels, given: PriorityShape): Priority {
       checkBytes('messages', messages, count * n * length);
       checkBytes('pads', pads, messages.length);
       const response = outputBytes('out', out, messages.length, [messages, pads, permutations]);
-      checkBelowN('permutations', kernels.priorityRespond(response, messages, pads, permutations, count, n, length));
+      if (n * length < UNCACHED_BYTES || length >= CACHE_LINE_BYTES) {
+        checkBelowN('permutations', kernels.priorityRespond(response, messages, pads, permutations, count, n, length));
+        return response;
+      }
+      // Each read at random misses the cache here, so masking first, in order, halves the misses.
+      const masked = new Uint8Array(messages.length);
+      const release = kernels.pin(masked);
+      try {
+        kernels.retrieve(masked, messages, pads, masked.length);
+        checkBelowN('permutations', kernels.gatherEach(response, masked, permutations, count, n, n, length));
+      } finally {
+        release();
+        wipe(masked);
+      }
       return response;
     },
 

@@ -11,3 +11,8 @@ export function inBackground<K extends Kernels>({ backend }: K): Background<K> |
   ]);
   return Object.fromEntries(entries);
 }
+
+/** Moves an array that is already filled, and will be read at random for a long time, to huge pages. */
+export async function moveToHugePages({ backend }: Kernels, bytes: Uint8Array): Promise<void> {
+  if (NATIVE_BACKENDS.includes(backend)) await loadAddon(backend).background.preferHugePages(bytes, 1);
+}

@@ -17,7 +17,7 @@ export interface Kernels {
   /**
    * Spares a large array from being copied in and out of WebAssembly memory at every call, until the returned function
    * is called. Meanwhile only kernels may write to it, passing this very object, and only they see what was written.
-   * Native kernels work in place, so for them this does nothing.
+   * Native kernels work in place; for them this asks that whatever is still untouched be given huge pages.
    */
   pin(array: KernelArray): () => void;
 }

@@ -1,9 +1,13 @@
 // The binding for the native addons, which `#native` resolves to under Node.
 import { createRequire } from 'node:module';
-import type { Backend, Background, Binding, Entry } from './kernels.js';
+import { bytesOf } from '../bytes.js';
+import type { Backend, Background, Binding, Entry, KernelArray } from './kernels.js';
 
 /** `HX_CPU_X86` in src-c/backend/cpu.h. */
 const CPU_X86 = 1;
+
+/** An array this large is worth huge pages. */
+const LARGE_BYTES = 2 ** 23;
 
 export type Addon = Record<string, Entry> & {
   background: Background<Record<string, Entry>>;
@@ -30,5 +34,9 @@ export function loadAddon(backend: Backend): Addon {
 
 export function bindNative(backend: Backend): Binding {
   const addon = loadAddon(backend);
-  return { entry: (name) => addon[name], pin: () => () => {} };
+  const pin = (array: KernelArray): (() => void) => {
+    if (array.byteLength >= LARGE_BYTES) addon.preferHugePages(bytesOf(array), 0);
+    return () => {};
+  };
+  return { entry: (name) => addon[name], pin };
 }

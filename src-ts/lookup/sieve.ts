@@ -29,9 +29,10 @@ export class Sieve {
     const scratch = new Uint32Array(2 * count);
     kernels.sortDraws(this.#sorted, this.#slots, scratch, positions, count);
     wipe(scratch);
-    // Touches every page now: a page fault in mid-deck would show where a draw lies.
-    this.#kept = new Uint8Array((count + 1) * entryBytes).fill(0);
+    this.#kept = new Uint8Array((count + 1) * entryBytes);
     this.#unpin = [kernels.pin(this.#sorted), kernels.pin(this.#kept)];
+    // Touches every page now: a page fault in mid-deck would show where a draw lies.
+    this.#kept.fill(0);
   }
 
   /** How many positions were met. After the whole deck it falls short if one was repeated or out of range. */

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { unescape as decodePath } from 'node:querystring';
 import { OtError } from '../errors.js';
-import { inBackground } from '../kernels/background.js';
+import { inBackground, moveToHugePages } from '../kernels/background.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
 import { Seats } from '../lookup/sender/seats.js';
 import { type Authorize, type DeckRecord, Sender, type SenderSettings } from '../lookup/sender/sender.js';
@@ -93,17 +93,18 @@ export async function startSender(options: SenderOptions): Promise<SenderServer>
     threads: Math.max(1, availableParallelism() - 1),
   });
 
+  const kernels = await loadDealerKernels(options.backend);
   const tables = new Map<string, Table>();
   function replace(name: string, table: Table): void {
     checkTable(name, table);
     tables.set(name, table);
+    moveToHugePages(kernels, table.bytes);
   }
   for (const [name, table] of Object.entries(options.tables ?? {})) replace(name, table);
   if (tables.size === 0 && !options.services?.length) throw new RangeError('tables must hold at least one table');
 
   const url = helperUrlOf(options.helper, options.insecureHelper === true);
   const helper = { url, ca: helperCaFile === undefined ? undefined : await readFile(helperCaFile) };
-  const kernels = await loadDealerKernels(options.backend);
   const background = threads > 1 ? inBackground(kernels) : undefined;
   const client = new DeckClient(helper, settings.secret, settings.timeoutMs);
   const seats = new Seats(maxDecks, maxDecksPerIdentity);

@@ -218,3 +218,13 @@ describe('what one party sees of a fixed choice', async () => {
     }
   });
 });
+
+test('a Priority response too large for any cache is the same gather', async () => {
+  const [n, length] = [2 ** 20 + 1, 32];
+  const phases = (await loadCore()).priority({ n, t: 1, length });
+  const [messages, pads] = [seeded('messages')(n * length), seeded('pads')(n * length)];
+  const { permutations } = phases.query(Uint32Array.of(0));
+  const from = (i) => permutations[i >> 5] * length + (i & 31);
+  const response = phases.respond(messages, pads, permutations);
+  expect(response.findIndex((byte, i) => byte !== (messages[from(i)] ^ pads[from(i)]))).toBe(-1);
+});

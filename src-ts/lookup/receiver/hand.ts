@@ -1,6 +1,7 @@
 import { bytesOf, wipe } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
+import { recordOf } from '../../table/framing.js';
 import type { TableLayout } from '../../table/layout.js';
 import type { Call } from '../call.js';
 import { entryBytesOf } from '../deck.js';
@@ -105,10 +106,18 @@ export class Hand {
     });
   }
 
-  /** A copy of an opened row. */
+  /** A copy of the record in an opened row of an indexed table. */
+  record(slot: number): Uint8Array {
+    const { form, rowBytes } = this.layout;
+    return form === 'rows'
+      ? this.#rows.slice(slot * rowBytes, (slot + 1) * rowBytes)
+      : recordOf(this.layout, this.row(slot));
+  }
+
+  /** An opened row, until the deck is wiped. */
   row(slot: number): Uint8Array {
     const { rowBytes } = this.layout;
-    return this.#rows.slice(slot * rowBytes, (slot + 1) * rowBytes);
+    return this.#rows.subarray(slot * rowBytes, (slot + 1) * rowBytes);
   }
 
   #wake(): void {

@@ -2,7 +2,6 @@ import { checkInteger } from '../../arguments.js';
 import { concat, wipe } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
-import { recordOf } from '../../table/framing.js';
 import { locateKey, unmaskRecord } from '../../table/keyed.js';
 import type { TableLayout } from '../../table/layout.js';
 import { pacer } from '../pace.js';
@@ -93,7 +92,7 @@ export abstract class Reader<T> implements Lookups<T> {
         const due = Math.min(first + rank + 1, end);
         if ((rank & PACE_MASK) === PACE_MASK) await pause();
         if (hand.opened < due || hand.scope.ended || options.signal?.aborted) await arrival(batch, due, options);
-        yield { index: wanted.indices[rank], rank, record: this.decode(recordOf(hand.layout, hand.row(slots[rank]))) };
+        yield { index: wanted.indices[rank], rank, record: this.decode(hand.record(slots[rank])) };
       }
       await arrival(batch, end, options);
     } finally {
@@ -135,7 +134,7 @@ export abstract class Reader<T> implements Lookups<T> {
   async #records(indices: ArrayLike<number>, options: BatchOptions, single: boolean): Promise<T[]> {
     const wanted = this.#byIndex(indices, options, single);
     return this.#collect(wanted, options, wanted.indices.length, ({ hand, slots }, i) =>
-      this.decode(recordOf(hand.layout, hand.row(slots[i]))),
+      this.decode(hand.record(slots[i])),
     );
   }
 
