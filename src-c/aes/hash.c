@@ -2,11 +2,14 @@
 #include "backend/vector.h"
 #include "ct.h"
 
+/* x86 hashes in its registers: see backend/aesni.c. */
+#if !defined(HX_BACKEND_X86)
+
 /* Blocks hashed at a time. */
 enum { CHUNK = 64 };
 
 void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in, size_t count) {
-  _Alignas(HX_VECTOR_LEN) hx_block fed[CHUNK], mixed[CHUNK];
+  hx_block fed[CHUNK], mixed[CHUNK];
   for (size_t at = 0; at < count; at += CHUNK) {
     const size_t blocks = hx_min(CHUNK, count - at);
     const uint8_t *x = in + at * HX_BLOCK_LEN, *input = x, *forward = x;
@@ -29,6 +32,8 @@ void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t t
   hx_wipe(fed, sizeof fed);
   hx_wipe(mixed, sizeof mixed);
 }
+
+#endif
 
 void hx_aes_hash(uint8_t *out, size_t kind, const uint8_t *key, uint64_t tweak, const uint8_t *in, size_t count) {
   hx_aes_key pi;

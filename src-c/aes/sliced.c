@@ -7,9 +7,6 @@
 #include "aes/sbox.h"
 #include "ct.h"
 
-/* Groups in flight together. */
-enum { GROUPS = 8 };
-
 HX_INLINE hx_plane shift_rows_twice(hx_plane x) {
   return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xff00ff00);
 }
@@ -18,8 +15,6 @@ HX_INLINE hx_plane unshift_rows(hx_plane x) {
   x ^= (x ^ __builtin_shufflevector(x, x, 3, 0, 1, 2)) & 0xff00ff00;
   return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xffff0000);
 }
-
-HX_INLINE void substitute(hx_plane q[8]) { hx_sub_bytes(q); }
 
 /* MixColumns and AddRoundKey. A cell becomes 2 * (a0 + a1) + a1 + (a2 + a3), counting down its column from itself. */
 HX_INLINE void mix_columns(hx_plane q[8], const hx_plane key[8], unsigned lag) {
@@ -33,23 +28,50 @@ HX_INLINE void mix_columns(hx_plane q[8], const hx_plane key[8], unsigned lag) {
   }
 }
 
-void hx_aes_encrypt_sliced(hx_plane (*states)[8], const hx_aes_key *key, size_t groups) {
-  const hx_plane *round_key = (const hx_plane *)key->rounds;
-  const unsigned rounds = (unsigned)key->count;
-  for (size_t g = 0; g < groups; g++) {
-    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] ^= round_key[b];
-  }
-  for (unsigned round = 1; round <= rounds; round++) {
-    round_key += 8;
-    for (size_t g = 0; g < groups; g++) substitute(states[g]);
-    if (round == rounds) break;
-    for (size_t g = 0; g < groups; g++) mix_columns(states[g], round_key, round);
+__attribute__((noinline)) void hx_sliced_substitute(hx_plane (*states)[8], size_t groups) {
+  for (size_t g = 0; g < groups; g++) hx_sub_bytes(states[g]);
+}
+
+HX_INLINE void mix_groups(hx_plane (*states)[8], const hx_plane key[8], unsigned lag, size_t groups) {
+  for (size_t g = 0; g < groups; g++) mix_columns(states[g], key, lag);
+}
+
+/* A loop for each lag, so that the rotations are constants. */
+__attribute__((noinline)) void hx_sliced_mix(hx_plane (*states)[8], const hx_plane key[8], unsigned round,
+                                             size_t groups) {
+  if (round % 4 == 0)
+    mix_groups(states, key, 0, groups);
+  else if (round % 4 == 1)
+    mix_groups(states, key, 1, groups);
+  else if (round % 4 == 2)
+    mix_groups(states, key, 2, groups);
+  else
+    mix_groups(states, key, 3, groups);
+}
+
+__attribute__((noinline)) void hx_sliced_finish(hx_plane (*states)[8], const hx_aes_key *key, unsigned round,
+                                                size_t groups) {
+  for (; round < (unsigned)key->count; round++) {
+    hx_sliced_mix(states, hx_round_key(key, round), round, groups);
+    hx_sliced_substitute(states, groups);
   }
   /* Both 10 and 14 are 2 modulo 4. */
+  const hx_plane *last = hx_round_key(key, round);
   for (size_t g = 0; g < groups; g++) {
-    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] = shift_rows_twice(states[g][b] ^ round_key[b]);
+    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] = shift_rows_twice(states[g][b] ^ last[b]);
   }
 }
+
+__attribute__((noinline)) void hx_aes_encrypt_sliced(hx_plane (*states)[8], const hx_aes_key *key, size_t groups) {
+  for (size_t g = 0; g < groups; g++) {
+    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] ^= hx_round_key(key, 0)[b];
+  }
+  hx_sliced_substitute(states, groups);
+  hx_sliced_finish(states, key, 1, groups);
+}
+
+/* Unrolling these loops would gain nothing, and the receiver's module must stay small. */
+#define ROLLED _Pragma("GCC unroll 1")
 
 /* Derives the other round keys from the first `given`, 1 or 2. Each of the eight states may have a key of its own. */
 static void schedule(hx_aes_key *key, int given) {
@@ -61,9 +83,9 @@ static void schedule(hx_aes_key *key, int given) {
   for (int round = given; round <= key->count; round++) {
     hx_plane *next = keys[round];
     memcpy(next, keys[round - 1], sizeof keys[0]);
-    hx_sub_bytes(next);
+    hx_sliced_substitute(&keys[round], 1);
     const int rotates = (round & (given - 1)) == 0;
-    for (int b = 0; b < 8; b++) {
+    ROLLED for (int b = 0; b < 8; b++) {
       hx_plane word = __builtin_shufflevector(next[b], next[b], 3, 3, 3, 3) ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
       if (rotates) word = (word >> 8 | word << 24) ^ (constant >> b & 1) * 0xff;
       hx_plane sums = keys[round - given][b];
@@ -75,7 +97,7 @@ static void schedule(hx_aes_key *key, int given) {
   }
 
   for (int round = 1; round <= key->count; round++) {
-    for (int b = 0; b < 8; b++) {
+    ROLLED for (int b = 0; b < 8; b++) {
       hx_plane plane = keys[round][b] ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
       if (round & 1) plane = unshift_rows(plane);
       if (round & 2) plane = shift_rows_twice(plane);
@@ -85,8 +107,8 @@ static void schedule(hx_aes_key *key, int given) {
 }
 
 void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
-  for (size_t at = 0; at < key_len; at += HX_BLOCK_LEN)
-    hx_spread((hx_plane *)(key->rounds + 8 * at), hx_load_plane(bytes + at));
+  ROLLED for (size_t at = 0; at < key_len; at += HX_BLOCK_LEN)
+      hx_spread((hx_plane *)(key->rounds + 8 * at), hx_load_plane(bytes + at));
   schedule(key, (int)(key_len / HX_BLOCK_LEN));
 }
 
@@ -98,7 +120,7 @@ __attribute__((noinline)) void hx_slice_group(void *out, const void *in) {
 }
 
 void hx_aes_encrypt(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size_t count) {
-  hx_plane q[GROUPS][8] = {0};
+  hx_plane q[HX_SLICED_GROUPS][8] = {0};
   for (size_t at = 0; at < count * HX_BLOCK_LEN; at += sizeof q) {
     const size_t len = hx_min(sizeof q, count * HX_BLOCK_LEN - at), groups = (len - 1) / HX_AES_GROUP_LEN + 1;
     memcpy(q, in + at, len);
@@ -110,23 +132,25 @@ void hx_aes_encrypt(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size
   hx_wipe(q, sizeof q);
 }
 
+__attribute__((noinline)) void hx_sliced_xor(uint8_t *out, hx_plane (*states)[8], const uint8_t *in, size_t groups) {
+  for (size_t g = 0; g < groups; g++, in += HX_AES_GROUP_LEN, out += HX_AES_GROUP_LEN) {
+    hx_plane q[8];
+    HX_UNROLL for (int i = 0; i < 8; i++) q[i] = states[g][i];
+    hx_slice(q);
+    HX_UNROLL for (int i = 0; i < 8; i++) {
+      hx_store_plane(out + i * HX_BLOCK_LEN, q[i] ^ hx_load_plane(in + i * HX_BLOCK_LEN));
+    }
+  }
+}
+
 void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
                         size_t groups) {
-  hx_plane q[GROUPS][8];
-  while (groups > 0) {
-    const size_t now = hx_min(GROUPS, groups);
-    for (size_t g = 0; g < now; g++, low += HX_AES_GROUP) {
-      const hx_block counter = {__builtin_bswap64(high), __builtin_bswap64(low)};
-      hx_spread_counter(q[g], (hx_plane)counter, (hx_plane){0, 0, 0, 1 << 24});
-    }
+  hx_plane q[HX_SLICED_GROUPS][8];
+  for (size_t done = 0; done < groups; done += HX_SLICED_GROUPS) {
+    const size_t now = hx_min(HX_SLICED_GROUPS, groups - done);
+    for (size_t g = 0; g < now; g++, low += HX_AES_GROUP) hx_spread_big_endian(q[g], high, low);
     hx_aes_encrypt_sliced(q, key, now);
-    for (size_t g = 0; g < now; g++, in += HX_AES_GROUP_LEN, out += HX_AES_GROUP_LEN) {
-      hx_slice_group(q[g], q[g]);
-      HX_UNROLL for (int i = 0; i < 8; i++) {
-        hx_store_plane(out + i * HX_BLOCK_LEN, q[g][i] ^ hx_load_plane(in + i * HX_BLOCK_LEN));
-      }
-    }
-    groups -= now;
+    hx_sliced_xor(out + done * HX_AES_GROUP_LEN, q, in + done * HX_AES_GROUP_LEN, now);
   }
   hx_wipe(q, sizeof q);
 }

@@ -6,14 +6,14 @@
 #include "backend/plane.h"
 
 /* Exchanges the bits of b under the mask with the bits of a that lie `shift` higher. */
-HX_INLINE void hx_swap_bits(hx_plane *a, hx_plane *b, unsigned shift, uint32_t mask) {
-  const hx_plane moved = (*a >> shift ^ *b) & mask;
+HX_INLINE void hx_swap_bits(hx_u32v *a, hx_u32v *b, unsigned shift, uint32_t mask) {
+  const hx_u32v moved = (*a >> shift ^ *b) & mask;
   *b ^= moved;
   *a ^= moved << shift;
 }
 
-/* Turns eight blocks into planes, or back: in each of the 16 bytes, it transposes 8 by 8 bits. */
-HX_INLINE void hx_slice(hx_plane q[8]) {
+/* Turns eight blocks into planes, or back: at each byte of a vector, it transposes 8 by 8 bits. */
+HX_INLINE void hx_slice(hx_u32v q[8]) {
   HX_UNROLL for (int i = 0; i < 4; i++) hx_swap_bits(&q[2 * i], &q[2 * i + 1], 1, 0x55555555);
   HX_UNROLL for (int i = 0; i < 4; i++) hx_swap_bits(&q[i + (i & 2)], &q[i + (i & 2) + 2], 2, 0x33333333);
   HX_UNROLL for (int i = 0; i < 4; i++) hx_swap_bits(&q[i], &q[i + 4], 4, 0x0f0f0f0f);
@@ -35,9 +35,29 @@ HX_INLINE void hx_spread_counter(hx_plane q[8], hx_plane counter, hx_plane lowes
   q[2] |= lowest * 0xf0;
 }
 
+HX_INLINE void hx_spread_big_endian(hx_plane q[8], uint64_t high, uint64_t low) {
+  const hx_block counter = {__builtin_bswap64(high), __builtin_bswap64(low)};
+  hx_spread_counter(q, (hx_plane)counter, (hx_plane){0, 0, 0, 1 << 24});
+}
+
+HX_INLINE const hx_plane *hx_round_key(const hx_aes_key *key, size_t round) {
+  return (const hx_plane *)key->rounds + 8 * round;
+}
+
+/* Groups worth having in flight together. */
+enum { HX_SLICED_GROUPS = 8 };
+
 /* Encrypts groups of eight states in place. One group alone is a long chain of dependent gates, so several together go
  * faster. */
 void hx_aes_encrypt_sliced(hx_plane (*states)[8], const hx_aes_key *key, size_t groups);
+
+/* Its steps: SubBytes; a round's MixColumns and AddRoundKey; and all that follows SubBytes in a round. */
+void hx_sliced_substitute(hx_plane (*states)[8], size_t groups);
+void hx_sliced_mix(hx_plane (*states)[8], const hx_plane key[8], unsigned round, size_t groups);
+void hx_sliced_finish(hx_plane (*states)[8], const hx_aes_key *key, unsigned round, size_t groups);
+
+/* out = in XOR the blocks that the states hold. out may be in. */
+void hx_sliced_xor(uint8_t *out, hx_plane (*states)[8], const uint8_t *in, size_t groups);
 
 /* hx_slice, from one group to another or the same. Neither needs alignment. */
 void hx_slice_group(void *out, const void *in);

@@ -4,6 +4,7 @@
 
 #if defined(HX_BACKEND_X86)
 #include "aes/hash.h"
+#include "aes/long.h"
 #include "backend/cpu.h"
 #include "backend/vector.h"
 #include "ct.h"
@@ -26,10 +27,11 @@ HX_INLINE __m256i round_key(const hx_aes_key *key, int round) {
   return _mm256_broadcastsi128_si256(((const __m128i *)key->rounds)[round]);
 }
 
-/* In assembly, since the VAES intrinsics cannot be named in a function that must also run without VAES. */
+/* In assembly, since the VAES intrinsics cannot be named in a function that must also run without VAES.
+ * `volatile` keeps the wide form behind its check. */
 #define ROUND(instruction, x, key, width)                                                                              \
   if ((width) == 2)                                                                                                    \
-    __asm__(instruction " %1, %0, %0" : "+x"(x) : "x"(key));                                                           \
+    __asm__ volatile(instruction " %1, %0, %0" : "+x"(x) : "x"(key));                                                  \
   else                                                                                                                 \
     __asm__(instruction " %x1, %x0, %x0" : "+x"(x) : "x"(key))
 
@@ -89,6 +91,36 @@ void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint
   size_t at = 0;
   if (hx_cpu_features() & HX_CPU_WIDE) at = counter_steps(out, key, high, low, in, at, count, 2);
   counter_steps(out, key, high, low, in, at, count, 1);
+}
+
+void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
+                             size_t groups) {
+  hx_aes_counter_xor(out, key, high, low, in, groups);
+}
+
+HX_INLINE size_t hash_steps(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in,
+                            size_t at, size_t count, size_t registers, size_t width) {
+  hx_u64v tweaks = {tweak + at, 0, tweak + at + 1, 0};
+  for (; at + registers * width <= count; at += registers * width) {
+    __m256i x[REGISTERS], fed[REGISTERS];
+    HX_UNROLL for (size_t i = 0; i < registers; i++) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
+    if (kind == HX_HASH_TMMO) encrypt(x, registers, key, width);
+    HX_UNROLL for (size_t i = 0; i < registers; i++, tweaks += (hx_u64v){width, 0, width, 0}) {
+      if (kind == HX_HASH_MMO_SIGMA) x[i] = _mm256_shuffle_epi32(x[i], 0x4e) ^ (x[i] & (__m256i){0, -1, 0, -1});
+      fed[i] = x[i];
+      if (kind == HX_HASH_TMMO) x[i] ^= (__m256i)tweaks;
+    }
+    encrypt(x, registers, key, width);
+    HX_UNROLL for (size_t i = 0; i < registers; i++) store(out + (at + i * width) * HX_BLOCK_LEN, x[i] ^ fed[i], width);
+  }
+  return at;
+}
+
+void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in, size_t count) {
+  size_t at = 0;
+  if (hx_cpu_features() & HX_CPU_WIDE) at = hash_steps(out, kind, key, tweak, in, at, count, REGISTERS, 2);
+  at = hash_steps(out, kind, key, tweak, in, at, count, REGISTERS, 1);
+  hash_steps(out, kind, key, tweak, in, at, count, 1, 1);
 }
 
 /* With one word in all four columns ShiftRows does nothing, so a last round is SubWord plus the round constant. That is

@@ -26,10 +26,20 @@ HX_INLINE hx_plane hx_top_bits(hx_plane x) {
 #endif
 }
 
+/* Within each 16 bytes, the low or the high eight of a and of b, in turns. */
+HX_INLINE hx_u8v hx_interleave_bytes(hx_u8v a, hx_u8v b, int high) {
+#if defined(HX_BACKEND_X86)
+  return (hx_u8v)(high ? _mm256_unpackhi_epi8((__m256i)a, (__m256i)b) : _mm256_unpacklo_epi8((__m256i)a, (__m256i)b));
+#else
+  if (high) return __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  return __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+#endif
+}
+
 /* Each cell takes the one that is `rows` (1 or 2) below and `columns` to the right, cyclically. Both are public. */
 HX_INLINE hx_plane hx_rotate_plane(hx_plane x, unsigned rows, unsigned columns) {
 #if defined(HX_BACKEND_WASM_SIMD)
-  /* From memory: V8 rebuilds a constant shuffle's mask at each use. */
+  /* V8 rebuilds a shuffle's mask at each use, but keeps a swizzle's in a register. */
   static const hx_u8v rotations[2][4] = {HX_ROTATIONS(1), HX_ROTATIONS(2)};
   return (hx_plane)hx_shuffle_bytes((hx_u8v)x, rotations[rows - 1][columns % 4]);
 #else

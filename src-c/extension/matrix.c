@@ -1,5 +1,5 @@
 #include "extension/matrix.h"
-#include "aes/aes.h"
+#include "aes/long.h"
 #include "ct.h"
 #include "extension/masked.h"
 
@@ -17,7 +17,7 @@ static void fold(uint8_t *columns, folder *f, const uint8_t *keys, size_t first,
   memset(f->sum, 0, stride);
   for (size_t x = first; x < (size_t)1 << k; x++) {
     hx_aes_expand(&f->key, keys + x * HX_BLOCK_LEN, HX_BLOCK_LEN);
-    hx_aes_counter_xor(f->sum, &f->key, 0, group * HX_AES_GROUP, f->sum, groups);
+    hx_aes_long_counter_xor(f->sum, &f->key, 0, group * HX_AES_GROUP, f->sum, groups);
     for (size_t l = 0; l < k && (x + 1) % ((size_t)1 << l) == 0; l++) {
       uint8_t *column = columns + l * stride;
       if (x == first || x + 1 == (size_t)1 << l)

@@ -1,91 +1,100 @@
 #include "extension/rows.h"
 #include "aes/sliced.h"
+#include "backend/clmul.h"
 #include "ct.h"
-#include "extension/masked.h"
 #include "keccak/batch.h"
 
-/* 128 rows of one band, as 16 groups of eight. A group is either eight blocks or their planes, as in aes/sliced.h. */
-enum { TILE_ROWS = 128, TILE_GROUPS = 16 };
-typedef hx_plane tile[TILE_GROUPS][8];
+/* A tile is 128 rows of one band in each lane of a vector. Its planes are as in aes/sliced.h, in groups of eight rows.
+ */
+enum { TILE_GROUPS = 16, TILE_ROWS = 128 * HX_BLOCK_LANES };
 
-typedef uint8_t bytes __attribute__((vector_size(HX_BLOCK_LEN)));
+typedef struct {
+  hx_u32v planes[TILE_GROUPS][8];
+  hx_block rows[TILE_ROWS];
+} tile;
 
 /* Each round rotates the eight bits of a byte's address by one, so four exchange its vector and its place. */
-HX_INLINE void interleave(bytes v[16]) {
-  bytes next[16];
-  HX_UNROLL for (int i = 0; i < 8; i++) {
-    next[2 * i] = __builtin_shufflevector(v[i], v[i + 8], 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    next[2 * i + 1] =
-        __builtin_shufflevector(v[i], v[i + 8], 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
-  }
+HX_INLINE void interleave(hx_u8v v[16]) {
+  hx_u8v next[16];
+  HX_UNROLL for (int i = 0; i < 16; i++) next[i] = hx_interleave_bytes(v[i / 2], v[i / 2 + 8], i % 2);
   HX_UNROLL for (int i = 0; i < 16; i++) v[i] = next[i];
 }
 
-/* The first half of the transpose, which moves only whole bytes. It leaves planes, which hx_slice turns into rows. */
-static void gather(tile planes, const uint8_t *columns, size_t stride) {
+/* The first half of the transpose moves whole bytes, and leaves the planes of the tile that starts at `row`. */
+static void gather(tile *t, const uint8_t *band, size_t stride, size_t row) {
+  /* The processor does not foresee a walk down 128 columns at once, so each tile asks for its share of the next lines.
+   */
+  enum { LINE_ROWS = 512, SHARE = 128 * TILE_ROWS / LINE_ROWS };
+  const uint8_t *lines = band + row % LINE_ROWS / TILE_ROWS * SHARE * stride + (row / LINE_ROWS + 1) * (LINE_ROWS / 8);
+  for (size_t i = 0; i < SHARE; i++) __builtin_prefetch(lines + i * stride);
   for (size_t bit = 0; bit < 8; bit++) {
-    bytes v[16];
-    HX_UNROLL for (size_t i = 0; i < 16; i++) v[i] = (bytes)hx_load_plane(columns + (8 * i + bit) * stride);
+    hx_u8v v[16];
+    HX_UNROLL for (size_t i = 0; i < 16; i++) v[i] = hx_load_vector(band + (8 * i + bit) * stride + row / 8);
     HX_UNROLL for (int round = 0; round < 4; round++) interleave(v);
-    HX_UNROLL for (size_t g = 0; g < TILE_GROUPS; g++) planes[g][bit] = (hx_plane)v[g];
+    HX_UNROLL for (size_t g = 0; g < TILE_GROUPS; g++) t->planes[g][bit] = (hx_u32v)v[g];
   }
 }
 
-static void unslice(tile t) {
+/* The second half turns them into rows. */
+static void unslice(tile *t) {
   for (size_t g = 0; g < TILE_GROUPS; g++) {
-    hx_plane q[8];
-    HX_UNROLL for (int i = 0; i < 8; i++) q[i] = t[g][i];
+    hx_u32v q[8];
+    HX_UNROLL for (size_t i = 0; i < 8; i++) q[i] = t->planes[g][i];
     hx_slice(q);
-    HX_UNROLL for (int i = 0; i < 8; i++) t[g][i] = q[i];
+    HX_UNROLL for (size_t i = 0; i < 8; i++) {
+      t->rows[8 * g + i] = hx_first_block((hx_u64v)q[i]);
+      t->rows[TILE_ROWS - 128 + 8 * g + i] = hx_last_block((hx_u64v)q[i]);
+    }
   }
-}
-
-/* The processor does not foresee a walk down 128 columns at once. Each tile asks for a quarter of the next lines. */
-HX_INLINE void prefetch(const uint8_t *band, size_t stride, size_t block) {
-  const uint8_t *line = band + block % 4 * 32 * stride + (block / 4 + 1) * 64;
-  for (size_t i = 0; i < 32; i++) __builtin_prefetch(line + i * stride);
 }
 
 void hx_ext_rows(uint8_t *rows, const uint8_t *matrix, const uint8_t *offset, size_t bands, size_t spare,
                  size_t count) {
-  const size_t blocks = (count + 127) / 128, stride = HX_EXT_COLUMN_LEN(blocks + spare);
+  const size_t stride = HX_EXT_COLUMN_LEN((count + 127) / 128 + spare);
   tile t;
   for (size_t band = 0; band < bands; band++, matrix += 128 * stride) {
-    const hx_plane shift = hx_load_plane(offset + band * HX_BLOCK_LEN);
-    for (size_t block = 0; block < blocks; block++) {
-      prefetch(matrix, stride, block);
-      gather(t, matrix + block * HX_BLOCK_LEN, stride);
-      unslice(t);
-      for (size_t i = 0, row = block * TILE_ROWS; i < TILE_ROWS && row < count; i++, row++)
-        hx_store_plane(rows + (row * bands + band) * HX_BLOCK_LEN, t[i / 8][i % 8] ^ shift);
+    const hx_block shift = hx_load_block(offset + band * HX_BLOCK_LEN);
+    for (size_t row = 0; row < count; row += TILE_ROWS) {
+      gather(&t, matrix, stride, row);
+      unslice(&t);
+      for (size_t i = 0; i < hx_min(TILE_ROWS, count - row); i++)
+        hx_store_block(rows + ((row + i) * bands + band) * HX_BLOCK_LEN, t.rows[i] ^ shift);
     }
   }
-  hx_wipe(t, sizeof t);
+  hx_wipe(&t, sizeof t);
 }
 
-/* A tile is hashed in the form that the back end's AES works on. `enter` brings planes to that form. */
+/* A tile is hashed in the form that the back end's AES works on: `enter` brings it there, and `shift` XORs a block into
+ * each of its rows. */
 #if defined(HX_BACKEND_X86)
 
-HX_INLINE void enter(tile t) { unslice(t); }
+HX_INLINE void enter(tile *t) { unslice(t); }
 
-HX_INLINE void repeat(hx_plane group[8], hx_plane block) {
-  for (int i = 0; i < 8; i++) group[i] = block;
+HX_INLINE void shift(tile *t, hx_block block) {
+  for (size_t i = 0; i < TILE_ROWS; i += HX_BLOCK_LANES)
+    hx_store_vector(t->rows + i, hx_load_vector(t->rows + i) ^ (hx_u8v)hx_repeat_block(block));
 }
 
-HX_INLINE void hash_tile(uint8_t *out, tile t, const hx_aes_key *pi, size_t tweaked, uint64_t tweak, size_t count) {
-  hx_hash_blocks(out, tweaked ? HX_HASH_TMMO : HX_HASH_MMO, pi, tweak, (const uint8_t *)t, count);
+HX_INLINE void hash_tile(uint8_t *out, tile *t, const hx_aes_key *pi, size_t tweaked, uint64_t tweak, size_t count) {
+  hx_hash_blocks(out, tweaked ? HX_HASH_TMMO : HX_HASH_MMO, pi, tweak, (const uint8_t *)t->rows, count);
 }
 
 #else
 
-HX_INLINE void enter(tile t) { (void)t; }
+HX_INLINE void enter(tile *t) { (void)t; }
 
-HX_INLINE void repeat(hx_plane group[8], hx_plane block) { hx_spread(group, block); }
+HX_INLINE void shift(tile *t, hx_block block) {
+  hx_plane q[8];
+  hx_spread(q, (hx_plane)block);
+  for (size_t g = 0; g < TILE_GROUPS; g++) {
+    HX_UNROLL for (int b = 0; b < 8; b++) t->planes[g][b] ^= q[b];
+  }
+}
 
-static void hash_tile(uint8_t *out, tile t, const hx_aes_key *pi, size_t tweaked, uint64_t tweak, size_t count) {
+static void hash_tile(uint8_t *out, tile *t, const hx_aes_key *pi, size_t tweaked, uint64_t tweak, size_t count) {
   const size_t groups = (count + 7) / 8;
-  tile fed, mixed;
-  memcpy(fed, t, sizeof fed);
+  hx_plane(*fed)[8] = (hx_plane(*)[8])t->rows, mixed[TILE_GROUPS][8];
+  memcpy(fed, t->planes, sizeof t->planes);
   if (tweaked) hx_aes_encrypt_sliced(fed, pi, groups);
   for (size_t g = 0; g < groups; g++) {
     hx_plane tweaks[8] = {0};
@@ -94,11 +103,12 @@ static void hash_tile(uint8_t *out, tile t, const hx_aes_key *pi, size_t tweaked
   }
   hx_aes_encrypt_sliced(mixed, pi, groups);
   for (size_t g = 0; g < groups; g++) {
-    HX_UNROLL for (int b = 0; b < 8; b++) mixed[g][b] ^= fed[g][b];
-    hx_slice_group(mixed[g], mixed[g]);
+    hx_plane q[8];
+    HX_UNROLL for (int b = 0; b < 8; b++) q[b] = mixed[g][b] ^ fed[g][b];
+    hx_slice(q);
+    HX_UNROLL for (int i = 0; i < 8; i++) fed[g][i] = q[i];
   }
-  memcpy(out, mixed, count * HX_BLOCK_LEN);
-  hx_wipe(fed, sizeof fed);
+  memcpy(out, t->rows, count * HX_BLOCK_LEN);
   hx_wipe(mixed, sizeof mixed);
 }
 
@@ -109,25 +119,20 @@ void hx_ext_hash_rows(uint8_t *hashes, uint8_t *others, const uint8_t *matrix, c
                       size_t count) {
   const size_t stride = HX_EXT_COLUMN_LEN((count + 127) / 128 + spare);
   hx_aes_key pi;
-  hx_plane shift[8] = {0};
-  _Alignas(HX_VECTOR_LEN) tile t;
-  if (paired) repeat(shift, hx_load_plane(delta));
+  tile t;
   for (size_t row = 0; row < count; row += TILE_ROWS) {
     const size_t rows = hx_min(TILE_ROWS, count - row);
     const uint64_t tweak = first_key * HX_EXT_ROWS_PER_KEY + row;
     if (row % HX_EXT_ROWS_PER_KEY == 0)
       hx_aes_expand(&pi, keys + row / HX_EXT_ROWS_PER_KEY * HX_BLOCK_LEN, HX_BLOCK_LEN);
-    prefetch(matrix, stride, row / TILE_ROWS);
-    gather(t, matrix + row / 8, stride);
-    enter(t);
-    hash_tile(hashes + row * HX_BLOCK_LEN, t, &pi, tweaked, tweak, rows);
+    gather(&t, matrix, stride, row);
+    enter(&t);
+    hash_tile(hashes + row * HX_BLOCK_LEN, &t, &pi, tweaked, tweak, rows);
     if (!paired) continue;
-    for (size_t g = 0; g < TILE_GROUPS; g++)
-      hx_xor_bytes((uint8_t *)t[g], (const uint8_t *)t[g], (const uint8_t *)shift, sizeof shift);
-    hash_tile(others + row * HX_BLOCK_LEN, t, &pi, tweaked, tweak, rows);
+    shift(&t, hx_load_block(delta));
+    hash_tile(others + row * HX_BLOCK_LEN, &t, &pi, tweaked, tweak, rows);
   }
-  hx_wipe(t, sizeof t);
-  hx_wipe(shift, sizeof shift);
+  hx_wipe(&t, sizeof t);
 }
 
 void hx_ext_shift_rows(uint8_t *out, const uint8_t *rows, const uint8_t *choices, const uint8_t *delta,

@@ -53,7 +53,7 @@ export function aesPrimitives(kernels: AesKernels): AesPrimitives {
       if (result.buffer === data.buffer && shift > 0 && shift < data.length) {
         throw new RangeError('out must be the same bytes as data, or share none with it');
       }
-      kernels.aesCtr(result, key, key.length, counter, data, data.length);
+      kernels.aesLongCtr(result, key, key.length, counter, data, data.length);
       return result;
     },
     mmo: (key, blocks) => hash(HASH_MMO, key, blocks, 0),

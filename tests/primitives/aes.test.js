@@ -18,10 +18,18 @@ describe.each(PATHS)('AES on %s', (_, backend, within) => {
     );
 
   check('CTR agrees with OpenSSL, across every carry of the counter', (aes, random) => {
-    const counters = ['00', 'f3', 'fffffffd', 'ffffffffffffffe0', 'ffffffffffffffdb', `${'ff'.repeat(15)}e9`];
+    const counters = [
+      '00',
+      'f3',
+      'fffffffd',
+      'ffffffff35',
+      'ffffffffffffffe0',
+      'ffffffffffffffdb',
+      `${'ff'.repeat(15)}e9`,
+    ];
     for (const keyLength of [16, 32]) {
       for (const counter of [random(16), ...counters.map((low) => fromHex(low.padStart(32, '0')))]) {
-        for (const length of [0, 1, 15, 16, 17, 127, 128, 129, 255, 256, 257, 384, 5000]) {
+        for (const length of [0, 1, 15, 16, 17, 127, 128, 129, 255, 256, 257, 384, 5000, 9000]) {
           const [key, data] = [misaligned(random(keyLength)), misaligned(random(length))];
           const expected = hex(createCipheriv(`aes-${8 * keyLength}-ctr`, key, counter).update(data));
           expect(hex(aes.aesCtr(key, counter, data))).toBe(expected);

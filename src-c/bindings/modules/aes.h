@@ -1,3 +1,3 @@
 /* AES, and the hashes made from it, as primitives. */
-#include "aes/aes.h"
 #include "aes/hash.h"
+#include "aes/long.h"

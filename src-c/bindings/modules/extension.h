@@ -1,5 +1,4 @@
 /* OT extension. */
-#include "aes/hash.h"
 #include "extension/check.h"
 #include "extension/matrix.h"
 #include "extension/rows.h"

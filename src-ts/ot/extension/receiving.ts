@@ -15,6 +15,8 @@ export class Receiving extends Extender {
   readonly #commitments: Uint8Array[];
   /** The bits from one choice to the next: 1-of-2 packs them, and 1-of-N gives each whole bytes. */
   readonly #pitch: number;
+  /** The messages of this window, which the batches of the next will reuse. */
+  readonly #inFlight: Uint8Array[] = [];
 
   constructor(party: Party, eid: Uint8Array, keys: Uint8Array, commitments: Uint8Array[]) {
     super(party, eid, keys);
@@ -36,7 +38,7 @@ export class Receiving extends Extender {
     const { matrix, blocks, group } = batch;
     const columns = this.#choiceColumns(batch, choices, first);
     let challenge: Uint8Array | undefined;
-    session.post(this.correctionBytes(batch), (body) => {
+    const write = (body: Uint8Array): void => {
       this.kernels.extReceiverMatrix(
         matrix,
         body,
@@ -50,7 +52,11 @@ export class Receiving extends Extender {
         group,
       );
       if (scheme.check === 'fiat-shamir') challenge = this.fiatShamir(batch, body);
-    });
+    };
+    // Fresh memory for every batch would cost more than filling it.
+    const delivered = span.follows && !span.answered ? this.#inFlight.shift() : undefined;
+    const message = session.post(this.correctionBytes(batch), write, delivered);
+    if (span.leads && !span.answered) this.#inFlight.push(message);
     if (scheme.check === 'interactive') {
       yield;
       challenge = await this.#challenge(batch);

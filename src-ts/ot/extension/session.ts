@@ -44,8 +44,12 @@ export class Session {
     this.#secrets.delete(secret);
   }
 
+  get open(): boolean {
+    return !this.#life.signal.aborted;
+  }
+
   checkOpen(): void {
-    if (!this.#life.signal.aborted) return;
+    if (this.open) return;
     this.#signal?.throwIfAborted();
     throw closedError();
   }
@@ -90,12 +94,16 @@ export class Session {
     if (last) yield last;
   }
 
-  /** Sends the `length` bytes that `write` fills in, without waiting. A call's window bounds what piles up. */
-  post(length: number, write?: (body: Uint8Array) => void): void {
-    const message = new Uint8Array(NUMBER_BYTES + length);
+  /**
+   * Sends the `length` bytes that `write` fills in, without waiting. A call's window bounds what piles up.
+   * @param delivered An earlier result that the peer has acknowledged, to write over if it fits.
+   */
+  post(length: number, write?: (body: Uint8Array) => void, delivered?: Uint8Array): Uint8Array {
+    const message = delivered?.length === NUMBER_BYTES + length ? delivered : new Uint8Array(NUMBER_BYTES + length);
     viewOf(message).setUint32(0, this.#sent++, true);
     write?.(message.subarray(NUMBER_BYTES));
     this.#sending = this.#sending.then(() => this.peer.send(message)).catch((error) => this.#end(error));
+    return message;
   }
 
   async receive(length: number): Promise<Uint8Array> {
@@ -138,7 +146,7 @@ export class Session {
     return () => {
       this.#unfinished.delete(next);
       this.scratch.clear();
-      if (this.#life.signal.aborted) this.#wipe();
+      if (!this.open) this.#wipe();
       next();
     };
   }
@@ -150,7 +158,7 @@ export class Session {
 
   /** The channel is the application's, and is closed only if the peer is left in the middle of a call. */
   #end(reason: unknown): void {
-    if (this.#life.signal.aborted) return;
+    if (!this.open) return;
     this.#life.abort(reason);
     this.#signal?.removeEventListener('abort', this.#onAbort);
     this.#wipe();

@@ -16,7 +16,7 @@ export class Stock {
   }
 
   get count(): number {
-    return this.#count;
+    return this.#extender.session.open ? this.#count : 0;
   }
 
   checkRoom(count: number): void {

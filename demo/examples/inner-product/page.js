@@ -1,0 +1,19 @@
+import { webSocketChannel } from 'helix-ot/ot';
+import { askInnerProduct } from './gilboa.js';
+
+const [form, input, output] = ['form', 'input', 'output'].map((tag) => document.querySelector(tag));
+
+form.addEventListener('submit', async (event) => {
+  event.preventDefault();
+  output.textContent = 'Computing…';
+  try {
+    const numbers = input.value
+      .trim()
+      .split(/[\s,]+/)
+      .map(Number);
+    const product = await askInnerProduct(webSocketChannel(new WebSocket(`ws://${location.host}/`)), numbers);
+    output.textContent = `The inner product is ${product}.`;
+  } catch (error) {
+    output.textContent = `That failed: ${error.message}.`;
+  }
+});
