@@ -3,6 +3,9 @@ import { OtError, type Party } from '../errors.js';
 import type { Channel } from './channel.js';
 import { Inbox } from './inbox.js';
 
+/** Several times what an honest server's credit lets pile up. */
+const MAX_UNSENT_BYTES = 2 ** 25;
+
 /** Takes ws:, wss:, http: and https:. */
 export function socketUrl(name: string, value: string | URL): URL {
   if (!/^(ws|http)s?:\/\/./i.test(`${value}`)) throw new TypeError(`${name} must be a ws: or wss: URL`);
@@ -42,7 +45,11 @@ export function dial(url: URL, party: Party): Channel & { opened: Promise<void> 
   return {
     opened,
     send(message) {
-      if (socket.readyState === 1) socket.send(message as Uint8Array<ArrayBuffer>);
+      if (socket.readyState !== 1) return;
+      if (socket.bufferedAmount > MAX_UNSENT_BYTES) {
+        throw new OtError('BAD_MESSAGE', `the ${party} gave credit for bytes that it has not read`, party);
+      }
+      socket.send(message as Uint8Array<ArrayBuffer>);
     },
     receive: (signal) => inbox.take(signal),
     close() {

@@ -20,6 +20,8 @@ export class Call {
   readonly ended: Promise<unknown>;
   /** How many more bytes the other side may send. */
   expected = 0;
+  /** How far its `progress` may go. */
+  rows = 0;
   onProgress: ((rows: number) => void) | undefined;
 
   readonly #id: number;
@@ -29,6 +31,7 @@ export class Call {
   #end: ((reason: unknown) => void) | undefined;
   #reason: unknown;
   #heardAt = 0;
+  #progress = 0;
   #unread = 0;
   #framesRead = 0;
   #framesWritten = 0;
@@ -104,12 +107,15 @@ export class Call {
     const allow = (due: boolean): void => {
       if (!due) throw new OtError('BAD_MESSAGE', `the ${party} sent more than was due`, party);
     };
+    if (message.type === 'progress' && message.rows <= this.#progress) return;
     this.#heardAt = performance.now();
     if (message.type === 'error') {
       this.end(errorOf(message, party));
     } else if (message.type === 'release') {
       this.end(new OtError('CLOSED', `the ${party} released the deck`, party));
     } else if (message.type === 'progress') {
+      allow(message.rows <= this.rows);
+      this.#progress = message.rows;
       this.onProgress?.(message.rows);
     } else if (message.type === 'credit') {
       allow(this.#credits.size < 2);
@@ -124,7 +130,7 @@ export class Call {
     }
   }
 
-  /** Any message on this call, `progress` too, breaks the silence. */
+  /** Any message on this call breaks the silence, and so does `progress` that gets further. */
   async #wait<T>(inbox: Inbox<T>, timeoutMs: number): Promise<T> {
     if (inbox.size > 0) return inbox.take();
     const check = (): void => {

@@ -55,8 +55,8 @@ export class Link implements Carrier {
 
   forget(call: number, silent: boolean): void {
     this.#calls.delete(call);
-    // A socket can die without closing. If no call has heard anything, the next one should dial again.
-    if (silent && performance.now() - this.#heardAt >= this.timeoutMs) this.#retired = true;
+    // A socket can die without closing. If no call has heard anything, the receiver should dial again.
+    if (silent && this.party !== 'peer' && performance.now() - this.#heardAt >= this.timeoutMs) this.#retired = true;
     // After this turn's work, so that a server's last word on the call leaves first.
     if (this.#retired) setTimeout(() => this.retire());
   }

@@ -142,8 +142,11 @@ export function expectType<T extends MessageType>(message: Message, from: Party,
   throw new OtError('BAD_MESSAGE', `the ${from} sent "${message.type}" where "${due[0]}" was due`, from);
 }
 
+/** Only servers send errors. A client's words must not reach a server's log or metrics. */
 export const errorOf = ({ code, party, text }: Message<'error'>, from: Party): OtError =>
-  new OtError(code, `the ${from} says: ${text}`, party);
+  from === 'peer'
+    ? new OtError('BAD_MESSAGE', 'the peer sent an error, which only servers do', from)
+    : new OtError(code, `the ${from} says: ${text}`, party);
 
 /** What a server tells a receiver about a failure. The text of an unforeseen one stays in the server. */
 export function errorMessage(error: unknown, role: ServerRole): Message<'error'> {

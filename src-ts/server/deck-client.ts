@@ -102,6 +102,7 @@ export class DeckClient {
     const send = (method: string, length: number, code: 'UNREACHABLE' | 'CLOSED', what: string): Exchange => {
       const headers = { [OFFER_HEADER]: signed, 'content-type': 'application/octet-stream', 'content-length': length };
       const request = this.#transport.request(url, { method, headers, agent: this.#agent });
+      request.flushHeaders(); // So that the helper sees a deck given up before its first byte.
       return new Exchange(
         request,
         this.#timeoutMs,

@@ -35,6 +35,11 @@ export class DeckEndpoint {
     this.#options = options;
   }
 
+  /** Whether the sender has yet to send some request for a deck whose ticket was taken. */
+  get expecting(): boolean {
+    return this.#helper.waiting || [...this.#accepted.values()].some(({ request }) => !request);
+  }
+
   handle(request: IncomingMessage, response: ServerResponse): void {
     try {
       const now = Date.now();

@@ -52,7 +52,7 @@ export async function startHelper(options: HelperOptions): Promise<Server> {
       if (pathname.startsWith('/-/')) throw new OtError('NOT_FOUND', 'this helper does not offer that service');
       return helper;
     },
-    deck: (request, response) => endpoint.handle(request, response),
+    decks: endpoint,
     close() {
       endpoint.close();
       helper.close();

@@ -1,5 +1,6 @@
 // What the sender and the helper have in common as servers: from a socket to a link, and from start to close.
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebSocket } from 'ws';
 import { checkInteger } from '../arguments.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../channel/timeout.js';
@@ -8,6 +9,7 @@ import type { Kernels } from '../kernels/kernels.js';
 import { Host, type Role } from '../lookup/host.js';
 import { encode, errorMessage, type ServerRole } from '../lookup/wire.js';
 import { acceptedChannel } from './accepted-socket.js';
+import type { DeckEndpoint } from './deck-endpoint.js';
 import { Doorman } from './doorman.js';
 import { loadKey } from './keys.js';
 import type { Metrics } from './metrics.js';
@@ -23,9 +25,11 @@ export interface Duties<T extends 'request' | 'ticket'> {
   /** The role for a link at this path. Throws to refuse it. */
   roleAt(pathname: string): Role<T>;
   /** Takes requests to /-/deck. */
-  deck?(request: IncomingMessage, response: ServerResponse): void;
+  decks?: DeckEndpoint;
   close(): void;
 }
+
+const DRAIN_POLL_MS = 20;
 
 let warnedOfBackend = false;
 
@@ -77,7 +81,6 @@ export async function serve<T extends 'request' | 'ticket'>(
 
   async function greet(socket: WebSocket, url: URL, request: IncomingMessage): Promise<void> {
     try {
-      if (draining) throw new OtError('CLOSED', `the ${name} is shutting down`);
       const address = doorman.admit(socket, request);
       const endpoint = endpoints.get(url.pathname);
       if (endpoint) endpoint.accept(socket, { address, url });
@@ -92,7 +95,7 @@ export async function serve<T extends 'request' | 'ticket'>(
   }
 
   function answer({ pathname }: URL, request: IncomingMessage, response: ServerResponse): boolean {
-    if (pathname === '/-/deck' && duties.deck) duties.deck(request, response);
+    if (pathname === '/-/deck' && duties.decks) duties.decks.handle(request, response);
     else if (pathname !== '/-/health') return false;
     else
       response.writeHead(draining ? 503 : 200, { 'content-type': 'text/plain' }).end(draining ? 'draining\n' : 'ok\n');
@@ -114,8 +117,10 @@ export async function serve<T extends 'request' | 'ticket'>(
     if (scraped) closers.push(scraped.close);
     const mounted = await mount(settings, {
       request: answer,
-      upgrade: (url, request, raw, head) =>
-        doorman.upgrade(request, raw, head, (socket) => greet(socket, url, request)),
+      upgrade(url, request, raw, head) {
+        if (draining) raw.on('error', () => {}).end('HTTP/1.1 503 Service Unavailable\r\n\r\n', () => raw.destroy());
+        else doorman.upgrade(request, raw, head, (socket) => greet(socket, url, request));
+      },
     });
     closers.push(mounted.close);
 
@@ -130,9 +135,11 @@ export async function serve<T extends 'request' | 'ticket'>(
       async drain(graceMs = DEFAULT_TIMEOUT_MS) {
         checkInteger('timeoutMs', graceMs, 0, MAX_TIMEOUT_MS);
         draining = true;
-        mounted.stop();
         for (const hosted of hosts) hosted.drain();
         const deadline = setTimeout(close, graceMs);
+        // Then the port closes, so that a balancer sends all new work elsewhere.
+        while (duties.decks?.expecting) await sleep(DRAIN_POLL_MS);
+        mounted.stop();
         await doorman.emptied();
         clearTimeout(deadline);
         await close();

@@ -1,8 +1,11 @@
 import { once } from 'node:events';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { connect } from 'helix-ot';
 import { expect, test } from 'vitest';
-import { messageProxy } from '../support/proxies.js';
+import { WebSocketServer } from 'ws';
+import { decode, encode } from '../../src-ts/lookup/wire.js';
+import { messageProxy, socketProxy } from '../support/proxies.js';
 import { rawSocket } from '../support/raw-client.js';
 import { closing, failure, rowTable, servers } from '../support/servers.js';
 
@@ -131,4 +134,61 @@ test('bad options name themselves', async () => {
   await expect(connect({ ...good, timeoutMs: 0 })).rejects.toThrow('timeoutMs');
   await expect(connect({ ...good, decode: 'json' })).rejects.toThrow('decode');
   await expect(connect({ ...good, backend: 'gpu' })).rejects.toThrow('backend must be one of');
+});
+
+test('progress that gets no further does not break a silence', async () => {
+  const { helper, open } = await servers(table);
+  let timer;
+  const proxy = await socketProxy(helper.url, (frame, { up, send }) => {
+    if (up || decode(frame, 'helper').message.type !== 'dealt') return frame[0] === 10 && !up ? [] : undefined;
+    timer = setInterval(() => send(encode(1, { type: 'progress', rows: 1 })), 20);
+    return [];
+  });
+  const error = await failure((await open({ helper: proxy.url, timeoutMs: 600 })).get(1));
+  clearInterval(timer);
+  expect([error.code, timer]).toEqual(['TIMEOUT', expect.anything()]);
+});
+
+test('a proxy that refuses the deck is named at once', async () => {
+  const refusing = createHttpServer((request, response) =>
+    response.writeHead(request.method === 'PUT' ? 413 : 204).end(),
+  );
+  await once(refusing.listen(0, '127.0.0.1'), 'listening');
+  closing({ close: () => refusing.close().closeAllConnections() });
+  const { open } = await servers(table, { sender: { helper: `ws://127.0.0.1:${refusing.address().port}` } });
+  const error = await failure((await open()).get(1));
+  expect(error).toMatchObject({ code: 'UNREACHABLE', party: 'helper', message: expect.stringContaining('413') });
+});
+
+test('a sender that gives credit without reading cannot fill the receiver’s memory', async () => {
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+  await once(server, 'listening');
+  let credit = () => {};
+  server.on('connection', (socket) => {
+    closing({ close: () => socket.terminate() ?? server.close() });
+    const announced = { ...table.layout, count: 2 ** 31, rows: 2 ** 31, allowance: 1, name: '' };
+    socket.once('message', () => {
+      socket.send(encode(0, { type: 'table', ...announced }));
+      socket.once('message', () => {
+        socket.pause();
+        socket.send(encode(1, { type: 'dealing', padSeed: new Uint8Array(32) }));
+        credit = () => socket.send(encode(1, { type: 'credit' }));
+      });
+    });
+  });
+  let frames = 0;
+  const onMessage = (party, direction, frame) => {
+    if (party === 'sender' && direction === 'sent' && frame[0] === 10 && ++frames % 16 === 0) credit();
+  };
+  const { open } = await servers(table);
+  const receiver = await open({
+    sender: `ws://127.0.0.1:${server.address().port}`,
+    security: 'unconditional',
+    onMessage,
+  });
+  expect(await failure(receiver.get(1))).toMatchObject({
+    code: 'BAD_MESSAGE',
+    message: expect.stringContaining('credit'),
+  });
+  expect(frames).toBeLessThan(1500);
 });

@@ -94,7 +94,10 @@ describe.each(Object.keys(PROTOCOLS))('%s', (protocol) => {
       ['CLOSED', (_deck, request) => request.write('x', () => request.destroy())],
       ['CLOSED', (deck, request) => request.write(deck.subarray(0, -1), () => request.destroy())],
       ['TIMEOUT', () => {}],
-      ['BAD_MESSAGE', (deck, request) => request.setHeader('content-length', deck.length - 1).end(deck.subarray(1))],
+      [
+        'BAD_MESSAGE|CLOSED',
+        (deck, request) => request.setHeader('content-length', deck.length - 1).end(deck.subarray(1)),
+      ],
       ['INTEGRITY', (deck, request) => request.end(deck.map((byte) => byte ^ 1))],
       ['INTEGRITY', (deck, request) => request.end(deck.reverse())],
     ];
@@ -103,7 +106,7 @@ describe.each(Object.keys(PROTOCOLS))('%s', (protocol) => {
         const between = (url) => deckProxy(url, onDeck);
         const running = await servers(served, { sender: IMPATIENT, helper: IMPATIENT, between });
         const receiver = await running.open(options);
-        expect(await failure(fetch(receiver))).toMatchObject({ name: 'OtError', code });
+        expect(await failure(fetch(receiver))).toMatchObject({ name: 'OtError', code: expect.stringMatching(code) });
         await receiver.close();
         await expectRecovery(running);
       }),

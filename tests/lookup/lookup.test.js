@@ -217,6 +217,18 @@ describe('when the table is replaced', () => {
     expect(await failure(open({ expect: { count: 10 } }))).toMatchObject({ code: 'TABLE_CHANGED' });
   });
 
+  test('the news is not lost with an aborted call', async () => {
+    const { sender, open } = await servers((await rowTable(10)).table);
+    const controller = new AbortController();
+    const onMessage = (_party, _direction, [type]) => type === 6 && queueMicrotask(() => controller.abort('enough'));
+    const [receiver, next] = [await open({ onMessage }), await rowTable(20, 8, 'next')];
+    sender.replace('main', next.table);
+    expect(await failure(receiver.get(1, { signal: controller.signal }))).toBe('enough');
+    await expect.poll(() => receiver.info.count).toBe(20);
+    expect(await failure(receiver.get(1))).toMatchObject({ code: 'TABLE_CHANGED' });
+    expect(await receiver.get(1)).toEqual(next.row(1));
+  });
+
   test('under load, each batch is from one version or fails', async () => {
     const versions = await Promise.all([0, 1].map((v) => Table.fromRows(new Uint8Array(400_000).fill(v), 8)));
     const { sender, open } = await servers(versions[0]);

@@ -124,3 +124,13 @@ test('unconditional mode has no sessions', async () => {
   const receiver = await (await servers((await rowTable(10)).table)).open({ security: 'unconditional' });
   expect(await failure(receiver.session())).toMatchObject({ code: 'UNSUPPORTED' });
 });
+
+test('one session’s expiry leaves the link good for the others', async () => {
+  const { table, row } = await rowTable(100);
+  const receiver = await (await servers(table, { helper: { timeoutMs: 400, sessionIdleMs: 1500 } })).open();
+  const first = await receiver.session();
+  await sleep(700);
+  const second = await receiver.session();
+  await expect.poll(() => first.remaining, { timeout: 5000, interval: 10 }).toBe(0);
+  expect(await Promise.all([second.get(1), receiver.get(2)])).toEqual([row(1), row(2)]);
+});

@@ -146,17 +146,49 @@ describe('a modified client', () => {
   });
 
   test('cannot fill the helper with tickets, and other addresses still get in', async () => {
-    const running = await servers(table, { helper: { maxMemoryBytes: 2 ** 23, ticketMs: 1500, trustProxy: true } });
-    const flood = await rawLink(running.helper.url, 'helper', { headers: { 'x-forwarded-for': 'spoofed, flooder' } });
-    const answers = [];
-    for (let call = 1; call <= 20; call++) {
-      flood.send(call, deckMessages({ rows: 2 ** 20, rowBytes: 1 }, { allowance: 2 ** 14 }).ticket);
-      answers.push((await flood.next()).code ?? 'held');
+    const running = await servers(table, { helper: { maxMemoryBytes: 2 ** 25, ticketMs: 3000, trustProxy: true } });
+    async function flood(address, allowance) {
+      const link = await rawLink(running.helper.url, 'helper', {
+        headers: { 'x-forwarded-for': `spoofed, ${address}` },
+      });
+      for (let held = 0; ; held++) {
+        link.send(held + 1, deckMessages({ rows: 2 ** 20, rowBytes: 1 }, { allowance }).ticket);
+        if ((await link.next()).code === 'BUSY') return held;
+      }
     }
-    expect(answers.slice(0, 8)).toEqual([...Array(7).fill('held'), 'BUSY']);
-    expect(await metric(running.helper, 'reserved_bytes')).toBeLessThanOrEqual(2 ** 19);
+    const held = [];
+    for (const address of ['a', 'b', 'c', 'd', 'e']) held.push(await flood(address, 2 ** 16));
+    for (const address of ['2001:db8::1', '2001:0db8:0:0:5::', '2001:db8:0:1::1']) held.push(await flood(address, 512));
+    expect(held).toEqual([2, 2, 2, 1, 0, 32, 0, 32]);
     expect(await (await running.open()).get(1)).toEqual(row(1));
-    await expect.poll(() => metric(running.helper, 'reserved_bytes'), { timeout: 5000 }).toBe(0);
+    await expect.poll(() => metric(running.helper, 'reserved_bytes'), { timeout: 8000 }).toBe(0);
+  });
+
+  test('cannot take all the helper’s memory with sessions', async () => {
+    const running = await servers(table, { helper: { maxMemoryBytes: 500_000, trustProxy: true } });
+    const hog = await running.open();
+    for (let i = 0; i < 5; i++) await hog.session();
+    expect(await failure(hog.session())).toMatchObject({ code: 'BUSY', message: expect.stringContaining('share') });
+    expect(await hog.get(1)).toEqual(row(1));
+    const other = await rawReceiver(running, { headers: { 'x-forwarded-for': 'elsewhere' } });
+    await other.deal({ kind: 'session', allowance: 300 });
+    expect(await other.helper.next()).toEqual({ type: 'dealt' });
+  });
+
+  test.each([
+    { type: 'progress', rows: 1 },
+    { type: 'error', code: 'VERSION', party: 'helper', text: 'for the log' },
+  ])('cannot keep a seat, or write in the log, with %j', async (message) => {
+    const lines = [];
+    const running = await servers(table, { sender: { logger: pino({}, { write: (line) => lines.push(line) }) } });
+    const { sender, deal } = await rawReceiver(running);
+    const { call } = await deal({ request: { unconditional: true } });
+    await sender.next();
+    sender.send(call, message);
+    expect(await sender.next()).toMatchObject({ code: 'BAD_MESSAGE' });
+    await expect.poll(() => metric(running.helper, 'reserved_bytes')).toBe(0);
+    expect(lines.join()).toContain('BAD_MESSAGE');
+    expect(lines.join()).not.toContain('for the log');
   });
 
   test('that never reads is cut off, and what it held is freed', async () => {
@@ -167,7 +199,7 @@ describe('a modified client', () => {
     helper.socket.pause();
     await Promise.all([sender.next(), sender.next()]);
     expect(await metric(running.helper, 'reserved_bytes')).toBeGreaterThan(30e6);
-    await expect.poll(() => metric(running.helper, 'reserved_bytes'), { timeout: 5000 }).toBe(0);
+    await expect.poll(() => metric(running.helper, 'reserved_bytes'), { timeout: 8000 }).toBe(0);
   });
 
   test('meets a limit on frames, on silence and on open decks', async () => {

@@ -127,6 +127,23 @@ test('draining lets a deck under way finish, and takes nothing new', async () =>
   await drained;
 });
 
+test('a draining helper still takes the deck of a ticket that it holds', async () => {
+  let admit;
+  const authorize = () =>
+    new Promise((resolve) => {
+      admit = resolve;
+    });
+  const { helper, open } = await servers(table, { sender: { authorize } });
+  const record = (await open()).get(3);
+  await expect.poll(() => admit).toBeDefined();
+  const drained = helper.drain();
+  expect((await overHttp(helper, '/-/health')).status).toBe(503);
+  expect(await failure(open())).toMatchObject({ code: 'UNREACHABLE', party: 'helper' });
+  admit('someone');
+  expect(await record).toEqual(row(3));
+  await drained;
+});
+
 test('a session outlasts the start of a drain, but not its deadline', async () => {
   const { helper, open } = await servers(table);
   const session = await (await open()).session();

@@ -6,7 +6,7 @@ import { decode, encode } from '../../src-ts/lookup/wire.js';
 import { closing } from './servers.js';
 
 /**
- * Stands between a receiver and a server. `onFrame(frame, { up, cut })` returns the frames to pass on, if not just that
+ * Stands between a receiver and a server. `onFrame(frame, { up, cut, send })` returns the frames to pass on, if not just that
  * one; `up` says that it travels to the server. `frames` records what was given to it.
  */
 export async function socketProxy(target, onFrame = () => {}) {
@@ -31,7 +31,7 @@ export async function socketProxy(target, onFrame = () => {}) {
         const frame = new Uint8Array(data);
         frames.push({ up, frame: frame.slice() });
         queue = queue.then(async () => {
-          for (const out of (await onFrame(frame, { up, cut })) ?? [frame]) to.send(out);
+          for (const out of (await onFrame(frame, { up, cut, send: (out) => to.send(out) })) ?? [frame]) to.send(out);
         });
       });
       from.on('error', cut);

@@ -33,17 +33,51 @@ export class Budget {
   }
 }
 
-/** Reserves the same bytes in every budget, or in none. */
-export function reserveInAll(budgets: Budget[], bytes: number): () => void {
-  const releases: (() => void)[] = [];
-  const releaseAll = (): void => {
-    for (const release of releases) release();
-  };
-  try {
-    for (const budget of budgets) releases.push(budget.reserve(bytes));
-    return releaseAll;
-  } catch (error) {
-    releaseAll();
-    throw error;
+/** A part of a budget that is set aside for one purpose, of which one address may have only so much. */
+export class Pool {
+  readonly #whole: Budget;
+  readonly #part: Budget;
+  readonly #share: number;
+  readonly #purpose: string;
+  readonly #held = new Map<string, number>();
+
+  constructor(whole: Budget, limit: number, share: number, purpose: string) {
+    this.#whole = whole;
+    this.#part = new Budget(Math.floor(limit), purpose);
+    this.#share = share;
+    this.#purpose = purpose;
+  }
+
+  /** As `Budget.reserve`. An address that is below its share may go over it, so that its first request always fits. */
+  reserve(address: string, bytes: number): () => void {
+    if ((this.#held.get(address) ?? 0) >= this.#share) {
+      throw new OtError(
+        'BUSY',
+        `this address already has its share of the helper's memory for ${this.#purpose}`,
+        'helper',
+      );
+    }
+    const releasePart = this.#part.reserve(bytes);
+    let releaseWhole: (() => void) | undefined;
+    try {
+      releaseWhole = this.#whole.reserve(bytes);
+    } catch (error) {
+      releasePart();
+      throw error;
+    }
+    this.#count(address, bytes);
+    return () => {
+      if (!releaseWhole) return;
+      releaseWhole();
+      releaseWhole = undefined;
+      releasePart();
+      this.#count(address, -bytes);
+    };
+  }
+
+  #count(address: string, change: number): void {
+    const held = (this.#held.get(address) ?? 0) + change;
+    if (held > 0) this.#held.set(address, held);
+    else this.#held.delete(address);
   }
 }

@@ -8,12 +8,13 @@ import { deckBytesOf, deckIdOf, entryBytesOf, MAX_DRAWS, withinLimits } from '..
 import { type Client, progressReporter, type Role } from '../host.js';
 import type { DeckSink, Offer } from '../offer.js';
 import type { Message } from '../wire.js';
-import { Budget, reserveInAll } from './budget.js';
+import { Budget, Pool } from './budget.js';
 import { type Holding, holdDrawn, holdingBytes, holdWhole, NO_DRAW } from './holding.js';
 
 /** What a ticket's own objects are charged at. */
 export const TICKET_BYTES = 2048;
-const MIN_WAITING_BYTES = 2 ** 19;
+const SMALL_TICKET_SLOTS = 1024;
+const MIN_WAITING_BYTES = 2 ** 21;
 /** The longest typed array. */
 const MAX_HOLDING_BYTES = 2 ** 32;
 /** Few enough that a Helix lookup stays under a kilobyte. */
@@ -29,6 +30,7 @@ export interface HelperLimits {
 
 interface Ticket {
   terms: Message<'ticket'>;
+  address: string;
   positions: Uint32Array;
   report(rows: number): void;
   stopWaiting(): void;
@@ -52,15 +54,25 @@ export class Helper implements Role<'ticket'> {
   readonly #kernels: ReceiverKernels;
   readonly #limits: HelperLimits;
   readonly #tickets = new Map<string, Ticket>();
-  /** Anyone can send a ticket, so waiting ones get an eighth of the memory, and one address half of that. */
-  readonly #waiting: Budget;
-  readonly #waitingFrom = new Map<string, Budget>();
+  /** Anyone can send a ticket, so waiting ones get little memory, and large ones cannot crowd out the rest. */
+  readonly #smallTickets: Pool;
+  readonly #largeTickets: Pool;
+  readonly #sessions: Pool;
 
   constructor(kernels: ReceiverKernels, limits: HelperLimits) {
+    const cap = limits.maxMemoryBytes;
+    const waiting = Math.max(cap / 16, MIN_WAITING_BYTES);
     this.#kernels = kernels;
     this.#limits = limits;
-    this.memory = new Budget(limits.maxMemoryBytes, 'a deck');
-    this.#waiting = new Budget(Math.max(Math.floor(limits.maxMemoryBytes / 8), MIN_WAITING_BYTES), 'waiting tickets');
+    this.memory = new Budget(cap, 'a deck');
+    this.#smallTickets = new Pool(this.memory, waiting, waiting / 16, 'waiting tickets');
+    this.#largeTickets = new Pool(this.memory, waiting, waiting / 4, 'large waiting tickets');
+    this.#sessions = new Pool(this.memory, cap, cap / 2, 'sessions');
+  }
+
+  /** Whether some ticket still waits for its deck. */
+  get waiting(): boolean {
+    return this.#tickets.size > 0;
   }
 
   welcome(): Message {
@@ -122,9 +134,8 @@ export class Helper implements Role<'ticket'> {
 
     const slots = terms.session ? 0 : terms.allowance;
     const { address } = client;
-    const own = this.#waitingFrom.get(address) ?? new Budget(this.#waiting.limit / 2, "one address's waiting tickets");
-    const release = reserveInAll([own, this.#waiting, this.memory], TICKET_BYTES + 4 * slots);
-    this.#waitingFrom.set(address, own);
+    const pool = slots > SMALL_TICKET_SLOTS ? this.#largeTickets : this.#smallTickets;
+    const release = pool.reserve(address, TICKET_BYTES + 4 * slots);
 
     const positions = new Uint32Array(slots).fill(NO_DRAW);
     const dealt = new Promise<HeldDeck>((resolve, reject) => {
@@ -132,19 +143,18 @@ export class Helper implements Role<'ticket'> {
         clearTimeout(expiry);
         this.#tickets.delete(id);
         release();
-        if (own.used === 0) this.#waitingFrom.delete(address);
       };
       const expiry = setTimeout(() => {
         stopWaiting();
         reject(new OtError('TIMEOUT', 'no deck came for this ticket', 'sender'));
       }, this.#limits.ticketMs);
       const report = progressReporter(call, client, terms.rows, PROGRESS_STEPS);
-      this.#tickets.set(id, { terms, positions, report, stopWaiting, resolve, reject });
+      this.#tickets.set(id, { terms, address, positions, report, stopWaiting, resolve, reject });
     });
     return { positions, dealt };
   }
 
-  #hold({ terms, positions }: Ticket, offer: Offer): HeldDeck {
+  #hold({ terms, address, positions }: Ticket, offer: Offer): HeldDeck {
     // Before any position is looked at: a sender that lied about the size must not learn whether one falls inside it.
     for (const size of ['rows', 'rowBytes', 'allowance', 'session'] as const) {
       if (terms[size] !== offer[size]) {
@@ -152,7 +162,7 @@ export class Helper implements Role<'ticket'> {
       }
     }
     const bytes = TICKET_BYTES + holdingBytes(terms);
-    const release = this.memory.reserve(bytes);
+    const release = terms.session ? this.#sessions.reserve(address, bytes) : this.memory.reserve(bytes);
     try {
       if (bytes > MAX_HOLDING_BYTES) throw new OtError('LIMIT', 'the helper holds at most 4 GiB of one deck');
       const holding = terms.session

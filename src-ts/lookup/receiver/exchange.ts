@@ -47,6 +47,7 @@ async function handInTicket(exchange: Exchange, ticket: Uint8Array, positions: U
     if (session || hand.opened < hand.draws.count) helper.send({ type: 'release' });
     helper.end(reason);
   });
+  helper.rows = rows;
   helper.expected = hand.draws.indices.length * entryBytesOf(hand.layout);
   helper.send({ type: 'ticket', ticket, rows, rowBytes, allowance: terms.allowance, session, draws: positions.length });
   await helper.write(bytesOf(positions));
@@ -87,20 +88,24 @@ export async function exchangeDeck(exchange: Exchange): Promise<Call> {
   const link = await scope.race(exchange.sender.link());
   scope.check();
   const sender = link.open();
+  sender.rows = layout.rows;
   exchange.onRequest(sender);
   const { shift, orderKey } = order;
   sender.send({ type: 'request', ...terms, id, layout: layoutIdOf(kernels, layout), padSeed, tagKey, shift, orderKey });
   const instructed = instructSender(exchange, sender, pads);
   const finish = (reason: unknown): void => sender.end(reason);
-  instructed.then(() => sender.next('dealt')).then(finish, finish);
+  const dealt = instructed.then(() => sender.next('dealt'));
+  dealt.then(finish, finish);
 
   const senderSeed = await scope.race(instructed);
   const padKey = padKeyOf(kernels, id, padSeed, senderSeed);
   scope.defer(() => wipe(padKey, senderSeed));
   const reportDealt = (done: number): void => report({ phase: 'deal', done, total: layout.rows });
-  helper.onProgress = (rows) => reportDealt(Math.min(rows, layout.rows));
+  helper.onProgress = reportDealt;
   reportDealt(0);
-  await helper.next('dealt');
+  // Only the helper can say that the deck has arrived, but either server can say that it never will.
+  const arrived = helper.next('dealt');
+  await Promise.race([arrived, dealt.then(() => arrived)]);
   reportDealt(layout.rows);
   scope.check();
   hand.listen(helper, { padKey, tagKey, pads });

@@ -1,5 +1,5 @@
 import { checkInteger } from '../../arguments.js';
-import { toHex, utf8 } from '../../bytes.js';
+import { equalVartime, toHex, utf8 } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import type { Backend } from '../../kernels/kernels.js';
@@ -45,6 +45,9 @@ interface Plan {
   capacity: number;
 }
 
+const replaced = (): OtError =>
+  new OtError('TABLE_CHANGED', 'the table was replaced, and info now describes the new one', 'sender');
+
 function checkTable({ form, count, rows, rowBytes, allowance }: Message<'table'>): void {
   if (!withinLimits({ rows, rowBytes, allowance })) {
     throw new OtError(
@@ -68,6 +71,8 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
   /** The failures that came from the sender's announcing a new table. */
   readonly #replacements = new WeakSet<object>();
   #table!: Message<'table'>;
+  /** Indices have changed their meaning, and no caller has been told. */
+  #untold = false;
 
   static async connect<T>(settings: Settings<T>, signal: AbortSignal | undefined): Promise<Receiver<T>> {
     const receiver = new LookupReceiver(settings);
@@ -134,6 +139,10 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
 
   protected layout(): TableLayout {
     this.#life.check();
+    if (this.#untold) {
+      this.#untold = false;
+      throw replaced();
+    }
     const { version, count } = this.#settings.expect ?? {};
     if (version !== undefined && version.toLowerCase() !== toHex(this.#table.version)) {
       throw new OtError('TABLE_CHANGED', 'the table is not the version that was expected', 'sender');
@@ -211,11 +220,8 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
         },
         onReplaced: (table) => {
           this.#adopt(table);
-          const error = new OtError(
-            'TABLE_CHANGED',
-            'the table was replaced, and info now describes the new one',
-            'sender',
-          );
+          if (!scope.ended) this.#untold = false;
+          const error = replaced();
           this.#replacements.add(error);
           return error;
         },
@@ -245,6 +251,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
 
   #adopt(table: Message<'table'>): void {
     checkTable(table);
+    this.#untold ||= table.form !== 'keyed' && !equalVartime(table.version, (this.#table ?? table).version);
     this.#table = table;
   }
 

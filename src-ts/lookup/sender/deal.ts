@@ -102,7 +102,8 @@ export async function dealDeck(deal: Deal): Promise<void> {
   const chunks = Math.ceil(rows / chunkRows);
   const pool = chunks > 1 ? deal.pool : undefined;
   const engine = pool?.kernels ?? kernels;
-  const ahead = Math.min(chunks, 1 + (pool?.threads ?? 0));
+  // The helper would hear nothing while several chunks of a slow upload came in.
+  const ahead = request.unconditional ? 1 : Math.min(chunks, 1 + (pool?.threads ?? 0));
   const buffers = Array.from({ length: ahead }, () => ({
     indices: new Uint32Array(chunkRows),
     entries: new Uint8Array(chunkRows * entryBytes),
