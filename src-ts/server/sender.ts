@@ -84,7 +84,9 @@ function deckRecorder({ logger }: ServerSettings, metrics: Metrics): (record: De
 }
 
 /** Starts a sender, which holds the tables. The helper need not be running yet. */
-export async function startSender(options: SenderOptions): Promise<SenderServer> {
+export async function startSender(given: SenderOptions): Promise<SenderServer> {
+  // The settings last as long as the server, and must not keep a table that has been replaced.
+  const { tables: firstTables, ...options } = given;
   const settings = settingsOf('sender', options);
   const { helperCaFile } = options;
   const authorize = options.authorize === undefined ? undefined : failingClosed(options.authorize, settings);
@@ -100,7 +102,7 @@ export async function startSender(options: SenderOptions): Promise<SenderServer>
     tables.set(name, table);
     moveToHugePages(kernels, table.bytes);
   }
-  for (const [name, table] of Object.entries(options.tables ?? {})) replace(name, table);
+  for (const [name, table] of Object.entries(firstTables ?? {})) replace(name, table);
   if (tables.size === 0 && !options.services?.length) throw new RangeError('tables must hold at least one table');
 
   const url = helperUrlOf(options.helper, options.insecureHelper === true);
