@@ -46,7 +46,7 @@ function shapeLines({ count, kind, rows, rowBytes, padding }: Table): string[] {
       `and the longest ${figure(longestBytes)}`,
   ];
   if (!outlier) return lines;
-  const where = outlier.line ? `on line ${outlier.line}` : `at position ${outlier.position}`;
+  const where = `at position ${outlier.position}${outlier.line ? ` (line ${outlier.line})` : ''}`;
   const others = `99% of the others fit in ${figure(outlier.othersBytes)} bytes`;
   return [...lines, `Outlier  the record ${where} widens every row; ${others}`];
 }

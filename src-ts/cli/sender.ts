@@ -11,6 +11,7 @@ import { UsageError } from './failure.js';
 import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
 import { addPolicyOptions, type PolicyFlags, policyOf } from './policy-options.js';
 import { withProgress } from './progress.js';
+import { readText } from './secrets.js';
 import { addServerOptions, type ServerFlags } from './server-options.js';
 import { addTableOptions, describeTable, loadTable, type TableFlags } from './table-options.js';
 import { examples } from './terminal.js';
@@ -67,6 +68,9 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     // Tables can take minutes to build, so mistakes in the settings are found first.
     settingsOf('sender', options);
     helperUrlOf(helper, insecureHelper);
+    if (flags.helperCa !== undefined && !(await readText(flags.helperCa)).includes('CERTIFICATE-----')) {
+      throw new UsageError(`${flags.helperCa} holds no PEM certificate`);
+    }
     const policy = await policyOf(flags, options.secret, logger);
     const oprf = await oprfOf(flags, logger);
 

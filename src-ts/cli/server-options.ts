@@ -1,10 +1,11 @@
 // The flags that the sender and the helper share.
+import { createSecureContext } from 'node:tls';
 import { type Command, Option } from 'commander';
 import { DEFAULT_TIMEOUT_MS } from '../channel/timeout.js';
 import { SERVER_LIMITS } from '../server/defaults.js';
 import type { ServerOptions } from '../server/options.js';
 import { UsageError } from './failure.js';
-import { readSecret } from './secrets.js';
+import { readSecret, readText } from './secrets.js';
 import { COUNT, DURATION, measured, PORT } from './units.js';
 
 export interface ServerFlags {
@@ -62,11 +63,23 @@ export function addServerOptions(command: Command, defaultPort: number): Command
     .addOption(measured('--idle', DURATION, 'close a link that has had no deck for this long', idleMs));
 }
 
+async function tlsOf({ tlsCert: certFile, tlsKey: keyFile }: ServerFlags): Promise<ServerOptions['tls']> {
+  if (certFile === undefined && keyFile === undefined) return undefined;
+  if (certFile === undefined || keyFile === undefined) throw new UsageError('--tls-cert and --tls-key go together');
+  const [cert, key] = [await readText(certFile), await readText(keyFile)];
+  try {
+    if (!cert || !key) throw new Error('a file is empty');
+    createSecureContext({ cert, key });
+  } catch (error) {
+    const { message, reason = message } = error as Error & { reason?: string };
+    throw new UsageError(`${certFile} and ${keyFile} are not a PEM certificate and its key: ${reason}`);
+  }
+  return { certFile, keyFile };
+}
+
 export async function serverOptionsOf(flags: ServerFlags): Promise<ServerOptions> {
   const { host, port, path, trustProxy, maxConnections, maxConnectionsPerAddress } = flags;
-  const { tlsCert: certFile, tlsKey: keyFile, metricsPort, metricsHost } = flags;
-  if ((certFile === undefined) !== (keyFile === undefined))
-    throw new UsageError('--tls-cert and --tls-key go together');
+  const { metricsPort, metricsHost } = flags;
   if (metricsHost !== undefined && metricsPort === undefined)
     throw new UsageError('--metrics-host needs --metrics-port');
   // Node would take an empty host, as from an unset shell variable, for every address.
@@ -84,7 +97,7 @@ export async function serverOptionsOf(flags: ServerFlags): Promise<ServerOptions
     host,
     port,
     path,
-    tls: certFile === undefined || keyFile === undefined ? undefined : { certFile, keyFile },
+    tls: await tlsOf(flags),
     origins: flags.origin,
     trustProxy,
     maxConnections,

@@ -44,7 +44,7 @@ describe('pack', () => {
 
   test('names the outlier, and writes nothing in a dry run', async () => {
     const { stdout } = await run(['pack', 'people.csv', '--dry-run', '--output', 'dry.table']);
-    expect(stdout).toMatch(/Padding {2}96%.*\nOutlier {2}the record on line 72 /);
+    expect(stdout).toMatch(/Padding {2}96%.*\nOutlier {2}the record at position 70 \(line 72\) /);
     expect(stdout).toMatch(/sender to helper( +379 kB){4}\n/);
     expect(existsSync(path('dry.table'))).toBe(false);
   });

@@ -146,6 +146,8 @@ test.each([
   [['--secret', SECRET], {}, /unknown option '--secret'/],
   [[`words=${words}`], {}, /two tables are named "words"/],
   [['--tls-cert', 'cert.pem'], {}, /go together/],
+  [['--tls-cert', words, '--tls-key', words], {}, /not a PEM certificate and its key/],
+  [['--helper-ca', words], {}, /holds no PEM certificate/],
   [['--jwt-issuer', 'me', '--jwt-audience', 'you'], {}, /exactly one of a secret/],
   [[], { HELIX_OT_JWT_SECRET: '' }, /HELIX_OT_JWT_SECRET is empty/],
   [[], { HELIX_OT_JWT_SECRET: SECRET }, /must not be the one shared with the helper/],
