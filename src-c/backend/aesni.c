@@ -98,12 +98,17 @@ void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high,
   hx_aes_counter_xor(out, key, high, low, in, groups);
 }
 
+/* Long outputs are not in the cache, and the processor does not fetch across a page by itself. */
+enum { AHEAD = 4096 };
+
 HX_INLINE size_t hash_steps(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in,
                             size_t at, size_t count, size_t registers, size_t width) {
   hx_u64v tweaks = {tweak + at, 0, tweak + at + 1, 0};
   for (; at + registers * width <= count; at += registers * width) {
     __m256i x[REGISTERS], fed[REGISTERS];
     HX_UNROLL for (size_t i = 0; i < registers; i++) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
+    HX_UNROLL for (size_t line = 0; line < registers * width / 4; line++)
+        __builtin_prefetch(out + at * HX_BLOCK_LEN + line * 64 + AHEAD, 1);
     if (kind == HX_HASH_TMMO) encrypt(x, registers, key, width);
     HX_UNROLL for (size_t i = 0; i < registers; i++, tweaks += (hx_u64v){width, 0, width, 0}) {
       if (kind == HX_HASH_MMO_SIGMA) x[i] = _mm256_shuffle_epi32(x[i], 0x4e) ^ (x[i] & (__m256i){0, -1, 0, -1});

@@ -1,6 +1,6 @@
 // Hashed random OT against a native sender in another process, on this machine's loopback.
 import { connect } from 'node:net';
-import { channelPair, OtReceiver, OtSender, streamChannel } from 'helix-ot/ot';
+import { channelPair, OT_CHUNK, OtReceiver, OtSender, streamChannel } from 'helix-ot/ot';
 import { timeRuns } from '../ot/extension/remote-receiver.js';
 import { startRemoteSender } from '../ot/extension/remote-sender.js';
 import { BROWSERS, inBrowser } from '../support/browser.js';
@@ -23,8 +23,8 @@ async function rows(where, count, targets, time) {
     speedup({
       name: `Random OT, k = ${k}, ${security}, ${where}`,
       unit: 'ns',
-      ours: (times[i].run * 1e6) / count,
-      baseline: times[i].tick * 1e6,
+      ours: (times[i] * 1e6) / count,
+      baseline: times.tick * 1e6,
       against: 'one libsodium.js X25519',
       atLeast: targets[i],
     }),
@@ -33,22 +33,21 @@ async function rows(where, count, targets, time) {
 
 const overTcp =
   (backend) =>
-  async ({ port }, count) => {
-    const times = [];
-    for (const options of SETTINGS) {
-      times.push(await timeRuns(streamChannel(connect(port, '127.0.0.1')), { ...options, backend }, count));
-    }
-    return times;
-  };
+  ({ port }, count) =>
+    timeRuns(
+      () => streamChannel(connect(port, '127.0.0.1')),
+      SETTINGS.map((options) => ({ ...options, backend })),
+      count,
+    );
 
 export const twoNativeProcesses = () => rows('x86', 2 ** 22, NATIVE_TARGETS, overTcp('x86'));
 
-export const receiverInWebAssembly = () => rows('wasm-simd', 2 ** 21, WEBASSEMBLY_TARGETS, overTcp('wasm-simd'));
+export const receiverInWebAssembly = () => rows('wasm-simd', 2 ** 22, WEBASSEMBLY_TARGETS, overTcp('wasm-simd'));
 
 export async function receiverInChromium() {
   if (lacks(BROWSERS.chromium, 'Chromium')) return [];
   const page = new URL('../ot/extension/remote-receiver.js', import.meta.url);
-  return rows('Chromium', 2 ** 21, WEBASSEMBLY_TARGETS, ({ url }, count) =>
+  return rows('Chromium', 2 ** 22, WEBASSEMBLY_TARGETS, ({ url }, count) =>
     inBrowser('chromium', page, { name: 'timeInPage', argument: { url, settings: SETTINGS, count } }),
   );
 }
@@ -72,4 +71,24 @@ export async function bytesOnTheWire() {
     results.push(cost({ name, unit: 'B/OT', ours: bytes / count, baseline: 16 / k, against: '16 / k', atMost: 1.02 }));
   }
   return results;
+}
+
+/** Both parties are in this process. */
+export async function memoryOfAStream() {
+  const [a, b] = channelPair();
+  const [sender, receiver] = await Promise.all([OtSender.setup(a), OtReceiver.setup(b)]);
+  const [m0, m1, out] = [0, 1, 2].map(() => new Uint8Array(16 * OT_CHUNK));
+  async function peakMegabytes(count) {
+    let peak = 0;
+    const drain = async (stream) => {
+      for await (const _ of stream) peak = Math.max(peak, process.memoryUsage.rss() / 1e6);
+    };
+    await Promise.all(
+      [sender.randomStream(count, { out: { m0, m1 } }), receiver.randomStream(count, { out })].map(drain),
+    );
+    return peak;
+  }
+  const baseline = await peakMegabytes(2 ** 24);
+  const ours = await peakMegabytes(2 ** 28);
+  return [cost({ name: 'Peak memory, streaming 2^28 OTs', unit: 'MB', ours, baseline, against: 'streaming 2^24' })];
 }

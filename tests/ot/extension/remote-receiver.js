@@ -7,26 +7,28 @@ async function join(channel, { backend, ...options }, count) {
   return OtReceiver.setup(channel, { ...options, backend });
 }
 
-/** Milliseconds for `count` OTs, until both parties have all their outputs, and for a tick. */
-export async function timeRuns(channel, options, count) {
-  const receiver = await join(channel, options, count);
+/** Milliseconds for a tick, and with each of the settings, until both parties have all their outputs of `count` OTs. */
+export async function timeRuns(open, settings, count) {
+  const contestants = { tick: await tick() };
+  const channels = [];
   const out = new Uint8Array(16 * count);
-  async function run() {
-    await channel.send(new Uint8Array());
-    await receiver.random(count, { out });
-    await channel.receive();
+  for (const [i, options] of settings.entries()) {
+    const channel = open();
+    channels.push(channel);
+    const receiver = await join(channel, options, count);
+    contestants[i] = async () => {
+      await channel.send(new Uint8Array());
+      await receiver.random(count, { out });
+      await channel.receive();
+    };
   }
-  const best = await race({ run, tick: await tick() }, { rounds: 5, sampleMs: 60 });
-  receiver.close();
-  channel.close();
+  const best = await race(contestants, { rounds: 9, sampleMs: 150 });
+  for (const channel of channels) channel.close();
   return best;
 }
 
-export async function timeInPage({ url, settings, count }) {
-  const times = [];
-  for (const options of settings) times.push(await timeRuns(webSocketChannel(new WebSocket(url)), options, count));
-  return times;
-}
+export const timeInPage = ({ url, settings, count }) =>
+  timeRuns(() => webSocketChannel(new WebSocket(url)), settings, count);
 
 /** Both parties' digests of the chosen messages, and how often the page's timer ran meanwhile. */
 export async function checkInPage({ url, options, count }) {
