@@ -4,19 +4,31 @@
 // product. The client picks by its bit and adds up. The server then reveals the sum of its r, and so only the total.
 import { OtReceiver, OtSender } from 'helix-ot/ot';
 
+/** @import { Channel } from 'helix-ot/ot' */
+
 const BITS = 32;
 const SHARE_BYTES = 8;
 
+/** @param {ArrayBufferView} numbers */
 const bytesOf = (numbers) => new Uint8Array(numbers.buffer);
-const numbersOf = (bytes, Type) => new Type(new Uint8Array(bytes).buffer);
+
+/** @param {Uint8Array} bytes */
+const aligned = (bytes) => new Uint8Array(bytes).buffer;
+
+/** @param {BigUint64Array} numbers */
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0n);
 
+/** @param {number[]} numbers */
 export function toVector(numbers) {
   const vector = Int32Array.from(numbers);
   if (numbers.some((number, i) => number !== vector[i])) throw new RangeError('every number must be a 32-bit integer');
   return vector;
 }
 
+/**
+ * @param {Channel} channel
+ * @param {Int32Array} weights
+ */
 export async function answerInnerProduct(channel, weights) {
   await channel.send(bytesOf(Uint32Array.of(weights.length)));
   const sender = await OtSender.setup(channel);
@@ -34,18 +46,22 @@ export async function answerInnerProduct(channel, weights) {
   }
 }
 
-/** Closes the channel. */
+/**
+ * @param {Channel} channel Closed at the end.
+ * @param {number[]} numbers
+ */
 export async function askInnerProduct(channel, numbers) {
+  const hear = async () => aligned(await channel.receive(AbortSignal.timeout(30_000)));
   let receiver;
   try {
     const vector = toVector(numbers);
-    const [length] = numbersOf(await channel.receive(AbortSignal.timeout(30_000)), Uint32Array);
+    const [length] = new Uint32Array(await hear());
     if (length !== vector.length) throw new RangeError(`the server needs ${length} numbers`);
     receiver = await OtReceiver.setup(channel);
     // The bytes of the vector are already its bits, lowest first.
     const shares = await receiver.receive(bytesOf(vector), length * BITS, SHARE_BYTES);
-    const [masks] = numbersOf(await channel.receive(AbortSignal.timeout(30_000)), BigUint64Array);
-    return BigInt.asIntN(64, sum(numbersOf(shares, BigUint64Array)) - masks);
+    const [masks] = new BigUint64Array(await hear());
+    return BigInt.asIntN(64, sum(new BigUint64Array(aligned(shares))) - masks);
   } finally {
     receiver?.close();
     channel.close();

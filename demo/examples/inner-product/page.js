@@ -1,7 +1,9 @@
 import { webSocketChannel } from 'helix-ot/ot';
 import { askInnerProduct } from './gilboa.js';
 
-const [form, input, output] = ['form', 'input', 'output'].map((tag) => document.querySelector(tag));
+const [form] = document.forms;
+const [input] = document.getElementsByTagName('input');
+const [output] = document.getElementsByTagName('output');
 
 form.addEventListener('submit', async (event) => {
   event.preventDefault();
@@ -14,6 +16,6 @@ form.addEventListener('submit', async (event) => {
     const product = await askInnerProduct(webSocketChannel(new WebSocket(`ws://${location.host}/`)), numbers);
     output.textContent = `The inner product is ${product}.`;
   } catch (error) {
-    output.textContent = `That failed: ${error.message}.`;
+    output.textContent = `That failed: ${/** @type {Error} */ (error).message}.`;
   }
 });

@@ -10,6 +10,7 @@ import { answerInnerProduct, toVector } from './gilboa.js';
 const given = process.argv.slice(2).map(Number);
 const weights = toVector(given.length > 0 ? given : [12, -7, 30, 4]);
 
+/** @param {string} name */
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 const [script] = buildSync({ entryPoints: [beside('page.js')], bundle: true, format: 'esm', write: false }).outputFiles;
 const files = new Map([
@@ -18,12 +19,13 @@ const files = new Map([
 ]);
 
 const server = createServer((request, response) => {
-  const [type, body] = files.get(request.url) ?? ['text/plain'];
+  const [type, body] = files.get(request.url ?? '') ?? ['text/plain'];
   response.writeHead(body ? 200 : 404, { 'content-type': `${type}; charset=utf-8` }).end(body);
 });
 
 // Any site that the user visits can open a WebSocket to this port, and each answer says something about the weights.
-const origin = () => `http://127.0.0.1:${server.address().port}`;
+const origin = () => `http://127.0.0.1:${/** @type {import('node:net').AddressInfo} */ (server.address()).port}`;
+/** @param {{ origin?: string }} client */
 const verifyClient = (client) => client.origin === undefined || client.origin === origin();
 new WebSocketServer({ server, verifyClient, maxPayload: 65_536 }).on('connection', (socket) => {
   const channel = webSocketChannel(socket);
