@@ -91,7 +91,9 @@ const methods = {
   async throughSession({ query, ...target }: Target & { query?: Query }): Promise<Outcome> {
     sessions ??= new Sessions(() => openSession(target));
     return sessions.use(async ({ session, tape, trace: preparation }) => {
-      const [arrivals, trace] = await tape.record(() => fetchAll(session, query === undefined ? [] : [query], false));
+      const [arrivals, trace] = await tape.record(async () =>
+        query === undefined ? [] : fetchAll(session, [query], false),
+      );
       return { arrivals, trace, session: { trace: preparation, remaining: session.remaining } };
     });
   },

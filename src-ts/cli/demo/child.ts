@@ -7,6 +7,7 @@ import { withProgress } from '../progress.js';
 import { loadTable } from '../table-options.js';
 import type { DemoFlags } from './command.js';
 import type { Catalogue, ServedTable } from './contract.js';
+import { trialService } from './trial-service.js';
 import { buildWordNet } from './wordnet.js';
 
 interface Common {
@@ -54,6 +55,7 @@ async function sender({ secret, origins, flags, helper, source }: SenderOrders):
     helper,
     tables: Object.fromEntries(tables.map((table) => [table.kind, table])),
     allowance: flags.allowance,
+    services: [trialService],
   });
   const catalogue: Catalogue = about;
   for (const table of tables) catalogue[table.kind] = served(server, table);

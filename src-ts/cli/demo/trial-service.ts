@@ -1,0 +1,66 @@
+// The server's side of the speed page.
+import { createHash } from 'node:crypto';
+import { concat } from '../../bytes.js';
+import { OtError } from '../../errors.js';
+import { baseSend, type Channel, OtSender, type Pairs, webSocketChannel } from '../../ot/index.js';
+import type { Service } from '../../server/service.js';
+import { ROUNDS, SERVICE, TRIALS, type Trial } from './trials.js';
+
+/** A trial holds all its messages, and takes a core. */
+const MAX_RUNNING = 4;
+/** More than the largest message of any trial, and than all that a page may send ahead. */
+const LIMITS = { maxMessageBytes: 2 ** 22, maxUnreadBytes: 2 ** 24 };
+const WORDS_PER_MESSAGE = 4;
+
+/** Leaves the chosen messages in `m0`, and the others in `m1`. */
+function digests({ m0, m1 }: Pairs, choices: Uint8Array): Uint8Array {
+  const [chosen, other] = [m0, m1].map((run) => new Int32Array(run.buffer, run.byteOffset, run.length / 4));
+  for (let word = 0; word < chosen.length; word++) {
+    const transfer = Math.floor(word / WORDS_PER_MESSAGE);
+    const swap = (chosen[word] ^ other[word]) & -((choices[transfer >> 3] >> (transfer & 7)) & 1);
+    chosen[word] ^= swap;
+    other[word] ^= swap;
+  }
+  return concat([m0, m1].map((run) => createHash('sha256').update(run).digest()));
+}
+
+async function serveTrial(channel: Channel, trial: Trial, timeoutMs: number): Promise<void> {
+  const { count } = trial;
+  await channel.send(new Uint8Array());
+  const sender = 'extension' in trial ? await OtSender.setup(channel, { ...trial.extension, timeoutMs }) : undefined;
+  const protocol = 'base' in trial ? trial.base : undefined;
+  try {
+    let pairs: Pairs | undefined;
+    for (let round = 0; round < ROUNDS; round++) {
+      pairs = await (sender?.random(count, { out: pairs }) ?? baseSend(channel, count, { protocol, timeoutMs }));
+      const choices = await channel.receive(AbortSignal.timeout(timeoutMs));
+      if (choices.length !== count / 8) throw new OtError('BAD_MESSAGE', 'the choices have the wrong length');
+      await channel.send(digests(pairs, choices));
+    }
+  } finally {
+    sender?.close();
+  }
+}
+
+export const trialService: Service = {
+  name: SERVICE,
+  async start({ timeoutMs, logger }) {
+    let running = 0;
+    return {
+      accept(socket, { url }) {
+        const trial = TRIALS.find((_, position) => url.searchParams.get('trial') === `${position}`);
+        if (!trial) throw new OtError('NOT_FOUND', 'there is no such trial');
+        if (running === MAX_RUNNING) throw new OtError('BUSY', 'too many trials are running');
+        running++;
+        const channel = webSocketChannel(socket, LIMITS);
+        serveTrial(channel, trial, timeoutMs)
+          .catch((error) => logger[error instanceof OtError ? 'info' : 'warn']({ err: error }, 'trial failed'))
+          .finally(() => {
+            running--;
+            channel.close();
+          });
+      },
+      close() {},
+    };
+  },
+};

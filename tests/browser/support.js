@@ -1,0 +1,112 @@
+// The built demo as a process, and its pages in Chromium.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { chromium } from 'playwright-core';
+import { expect, onTestFinished } from 'vitest';
+import { BROWSERS, CHROMIUM_FLAGS } from '../support/browser.js';
+
+const BIN = fileURLToPath(new URL('../../dist/cli/bin.cjs', import.meta.url));
+const LONG_TASK_MS = 50;
+
+/** A file that lasts until the test ends. */
+export async function fileWith(name, contents) {
+  const folder = await mkdtemp(join(tmpdir(), 'helix-ot-demo-'));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  await writeFile(join(folder, name), contents);
+  return join(folder, name);
+}
+
+/** Runs `helix-ot demo` in a process group of its own. `ended` resolves once it and its children have all gone. */
+export function spawnDemo(args, { env = { PORT: '0' }, bin = BIN, cwd } = {}) {
+  const child = spawn(process.execPath, [bin, 'demo', ...args], {
+    env: { ...process.env, PORT: undefined, NODE_PATH: undefined, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: true,
+    cwd,
+  });
+  // The children share the pipes, which close only when the last of them ends.
+  const ended = Promise.all([once(child, 'exit'), text(child.stderr)]).then(([[status], stderr]) => ({
+    status,
+    stderr,
+  }));
+  function stop() {
+    child.kill();
+    return ended;
+  }
+  return { child, ended, stop };
+}
+
+/** As `spawnDemo`, once the demo is ready, with what it printed. */
+export async function startDemo(args, options) {
+  const demo = spawnDemo([...args, '--json'], options);
+  const failed = demo.ended.then(({ stderr }) => Promise.reject(new Error(`the demo ended: ${stderr}`)));
+  const [line] = await Promise.race([once(demo.child.stdout, 'data'), failed]);
+  return { ...demo, ...JSON.parse(line) };
+}
+
+/** A demo of a file, until the test ends. */
+export async function demoOf(name, contents, args = [], options = {}) {
+  const demo = await startDemo([await fileWith(name, contents), ...args], options);
+  onTestFinished(demo.stop);
+  return demo;
+}
+
+export const launch = () => chromium.launch({ executablePath: BROWSERS.chromium, args: CHROMIUM_FLAGS });
+
+/** A page for one test, which fails if it throws, breaks its security policy or asks for anything from elsewhere. */
+export async function newPage(browser, options) {
+  const page = await browser.newPage(options);
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => /Content Security Policy/i.test(message.text()) && faults.push(message.text()));
+  page.on('request', (request) => new URL(request.url()).hostname === '127.0.0.1' || faults.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  return page;
+}
+
+/** Waits for an element to hold some text. */
+export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+
+/**
+ * Runs `visit`, which loads one page and uses it, and returns the lengths of that page's tasks of over 50 ms. A
+ * PerformanceObserver finds them by the wall clock, which on a busy machine also runs while the thread waits for a core.
+ * So each is then looked up in Chromium's trace, and judged by the time for which the thread really ran.
+ */
+export async function longTasksOf(browser, page, visit) {
+  await page.addInitScript(() => {
+    const seen = [];
+    const observer = new PerformanceObserver((list) => seen.push(...list.getEntries()));
+    observer.observe({ type: 'longtask', buffered: true });
+    globalThis.takeLongTasks = () => ({
+      markMs: performance.mark('end of the visit').startTime,
+      tasks: [...seen, ...observer.takeRecords()].map(({ startTime, duration }) => ({ startTime, duration })),
+    });
+  });
+  await browser.startTracing(page, { categories: ['toplevel', 'blink.user_timing'] });
+  let observed;
+  let trace;
+  try {
+    await visit();
+    observed = await page.evaluate(() => globalThis.takeLongTasks());
+  } finally {
+    trace = JSON.parse(await browser.stopTracing()).traceEvents;
+  }
+
+  const mark = trace.find(({ name }) => name === 'end of the visit');
+  const ran = trace.filter(({ pid, tid, tdur }) => pid === mark.pid && tid === mark.tid && tdur !== undefined);
+  return observed.tasks
+    .map(({ startTime, duration }) => {
+      const middle = mark.ts + 1000 * (startTime + duration / 2 - observed.markMs);
+      const around = ran.filter(({ ts, dur }) => ts <= middle && middle <= ts + dur);
+      return around.length > 0 ? Math.max(...around.map(({ tdur }) => tdur / 1000)) : duration;
+    })
+    .filter((ms) => ms > LONG_TASK_MS);
+}
