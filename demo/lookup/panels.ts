@@ -33,6 +33,8 @@ export function setUpSession(desk: Desk, table: ServedTable): void {
   const panel = new Panel('session');
   const { input, read, form } = queryField(desk, panel, table);
   let typing: ReturnType<typeof setTimeout> | undefined;
+  /** Whether the field's text was looked up in a pause, so that Enter need not spend another lookup on it. */
+  let answered = false;
 
   async function lookUp(): Promise<void> {
     clearTimeout(typing);
@@ -42,6 +44,7 @@ export function setUpSession(desk: Desk, table: ServedTable): void {
     const outcome = await panel.run(() =>
       bySession ? desk.throughSession(table, query) : desk.throughDeck(table, [query], false, panel),
     );
+    answered &&= outcome !== undefined || panel.busy;
     if (!outcome) return;
     const { arrivals, trace, session } = outcome;
     panel.result.replaceChildren(desk.entry(query, arrivals[0].record));
@@ -51,11 +54,18 @@ export function setUpSession(desk: Desk, table: ServedTable): void {
     await desk.account(session ? 'Through a session' : 'One deck, unconditional', table, outcome);
   }
 
-  onSubmit(form, lookUp);
+  onSubmit(form, () => {
+    if (!answered || desk.security !== 'computational') lookUp();
+    answered = false;
+  });
   input.addEventListener('input', () => {
     clearTimeout(typing);
-    // An unconditional lookup uploads a whole deck, so it waits to be asked for.
-    typing = setTimeout(() => desk.security === 'computational' && lookUp(), TYPING_PAUSE_MS);
+    answered = false;
+    typing = setTimeout(() => {
+      // An unconditional lookup uploads a whole deck, so it waits to be asked for.
+      answered = desk.security === 'computational';
+      if (answered) lookUp();
+    }, TYPING_PAUSE_MS);
   });
 
   if (!desk.site.file) {

@@ -174,8 +174,9 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('the demo in Chromium', ()
       const page = await open(demo.url);
       const renewal = page.waitForEvent('websocket');
       for (let i = 0; i < 9; i++) {
-        await ask(page, 'session', i);
+        await page.fill('#session input', `${i}`);
         await shows(page, '#session pre', `line ${i}.`);
+        await page.keyboard.press('Enter'); // This spends no second lookup.
         await shows(page, '#session .status', `with ${3 - (i % 4)} lookup`);
         if (i === 2) await renewal;
       }
