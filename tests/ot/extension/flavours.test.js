@@ -6,6 +6,8 @@ import { BACKENDS } from '../../support/backends.js';
 import { misaligned, seeded } from '../../support/bytes.js';
 import { countDistinct, expectRandomOts, expectSame, item, parties, picked, pickedByBits } from './support.js';
 
+/** The pinned transcripts cover the js back end. */
+const QUICK_BACKENDS = BACKENDS.filter((backend) => backend !== 'js');
 const random = seeded('flavours');
 const bits = (count) => misaligned(random(Math.ceil(count / 8)));
 const withDelta = (q, delta) => ({ m0: q, m1: xor(q, Buffer.alloc(q.length, delta)) });
@@ -50,10 +52,10 @@ describe('random OT', () => {
     },
   );
 
-  test.each(BACKENDS)('has a receiver on %s agree with the fastest sender', async (backend) => {
+  test.each(QUICK_BACKENDS)('has a receiver on %s agree with the fastest sender', async (backend) => {
     const pair = await parties({ backend, k: 2 }, { sender: { backend: undefined } });
     expect(pair.receiver.backend).toBe(backend);
-    await expectRandomOts(pair, backend === 'js' ? 2000 : 2 * OT_CHUNK + 77);
+    await expectRandomOts(pair, 2 * OT_CHUNK + 77);
     await expectChosen(pair, 300, 33);
   });
 

@@ -22,7 +22,7 @@ export async function timeRuns(open, settings, count) {
       await channel.receive();
     };
   }
-  const best = await race(contestants, { rounds: 9, sampleMs: 150 });
+  const best = await race(contestants, { rounds: 7, sampleMs: 150 });
   for (const channel of channels) channel.close();
   return best;
 }
