@@ -33,6 +33,8 @@ HX_INLINE planes subtract_from(hx_block bits, planes g) {
 
 void hx_dm_xor(uint8_t *bits, const uint8_t *mask, size_t len) { hx_xor_bytes(bits, bits, mask, len); }
 
+void hx_dm_sum(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t len) { hx_xor_bytes(out, a, b, len); }
+
 void hx_dm_xor_key(uint8_t *keys, const uint8_t *key, size_t blocks, size_t count) {
   const size_t len = HX_DM_LEN(2, blocks);
   for (; count > 0; count--, keys += len) hx_xor_bytes(keys, keys, key, len);

@@ -5,6 +5,9 @@
 
 HX_KERNEL void hx_dm_xor(HX_SECRET HX_INOUT(len) bits, HX_SECRET HX_IN(len) mask, size_t len);
 
+/* Sets out to a XOR b. */
+HX_KERNEL void hx_dm_sum(HX_OUT(len) out, HX_SECRET HX_IN(len) a, HX_SECRET HX_IN(len) b, size_t len);
+
 /* XORs one key into each of a batch of keys. */
 HX_KERNEL void hx_dm_xor_key(HX_SECRET HX_INOUT(HX_DM_LEN(2 * count, blocks)) keys,
                              HX_SECRET HX_IN(HX_DM_LEN(2, blocks)) key, HX_RANGE(2, 3) blocks, size_t count);

@@ -46,6 +46,12 @@ export class Suite {
     return bits;
   }
 
+  /** Sets `out` to a XOR b. */
+  sum(out: Uint8Array, a: Uint8Array, b: Uint8Array): Uint8Array {
+    this.kernels.dmSum(out, a, b, out.length);
+    return out;
+  }
+
   /** XORs one key into each of a batch. */
   xorKey(keys: Uint8Array, key: Uint8Array): Uint8Array {
     this.kernels.dmXorKey(keys, key, this.blocks, keys.length / key.length);

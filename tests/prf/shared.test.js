@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { channelPair, darkMatter, dealShares, sharedDarkMatter } from 'helix-ot/prf';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Inbox } from '../../src-ts/channel/inbox.js';
+import { Suite } from '../../src-ts/prf/suite.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 import { reseed } from '../support/fixed-random.js';
@@ -134,6 +136,29 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
       },
     }));
     expect(parties[0].reconstruct(...(await Promise.all(start(channels, await deal()))))).toEqual(plain);
+  });
+
+  test('a channel that hands over the very arrays that were sent changes nothing', async () => {
+    const { parties, deal, start, plain } = await setUp({ protocol });
+    const inboxes = [new Inbox(), new Inbox()];
+    const channels = inboxes.map((inbox, side) => ({
+      send: (message) => inboxes[1 - side].put(message),
+      receive: (signal) => inbox.take(signal),
+      close() {},
+    }));
+    expect(parties[0].reconstruct(...(await Promise.all(start(channels, await deal()))))).toEqual(plain);
+  });
+
+  test('the key enters no kernel before the online phase, so the benchmark counts all work on it', async () => {
+    const { keys, inputs, parties, deal } = await setUp({ protocol });
+    const dealt = await deal();
+    const spies = ['xor', 'xorKey', 'addProduct'].map((method) => vi.spyOn(Suite.prototype, method));
+    onTestFinished(() => vi.restoreAllMocks());
+    const sawKey = () => spies.some(({ mock }) => mock.calls.flat().map(hex).includes(hex(keys[0])));
+    const batches = parties.map((party, i) => party.prepare(dealt[i]));
+    expect(sawKey()).toBe(false);
+    await Promise.all(channelPair().map((end, i) => batches[i].weak(end, inputs[i])));
+    expect(sawKey()).toBe(true);
   });
 });
 

@@ -18,18 +18,21 @@ function layout(dealt: Uint8Array, size: number) {
 
 type Dealt = ReturnType<typeof layout>;
 
+/** From a party's XOR shares of w to its shares mod 3. */
+type Conversion = (w: Uint8Array) => Promise<Uint8Array>;
+
 /** AX+B on each party's key share and the other's input share. It gives this party's XOR share of w. */
-function prepareProduct(run: Run, key: Uint8Array, dealt: Dealt): Online {
+function prepareProduct(run: Run, dealt: Dealt): Online {
   const { suite } = run;
   const [opening, R, w, reply] = [run.open(dealt.r), run.copy(dealt.R), run.copy(dealt.q), run.copy(dealt.keyMasks)];
   const [ownKeys, ownH] = sections(reply, R.length);
   const b = randomBytes(w.length);
-  suite.xorKey(ownKeys, key);
   suite.xor(ownH, b);
   suite.xor(w, b);
   wipe(b);
 
-  return async (x) => {
+  return async (key, x) => {
+    suite.xorKey(ownKeys, key);
     suite.xor(opening, x);
     suite.addProduct(ownH, R, await run.greet());
     const [maskedKeys, h] = sections(run.hold(await run.exchange(reply)), R.length);
@@ -39,7 +42,7 @@ function prepareProduct(run: Run, key: Uint8Array, dealt: Dealt): Online {
 }
 
 /** Party 1 keeps random trits, and offers what completes them for either value of party 2's bit. */
-function prepareOffer(run: Run, dealt: Dealt): Online {
+function prepareOffer(run: Run, dealt: Dealt): Conversion {
   const { suite, count } = run;
   const [pads, z] = [run.copy(dealt.pads), run.hold(suite.randomTrits(count))];
   return async (w) => {
@@ -50,7 +53,7 @@ function prepareOffer(run: Run, dealt: Dealt): Online {
 }
 
 /** Party 2 does not check what it unmasks: refusing an invalid trit would tell party 1 which offer it took. */
-function prepareChoice(run: Run, dealt: Dealt): Online {
+function prepareChoice(run: Run, dealt: Dealt): Conversion {
   const [c, z] = [run.copy(dealt.c), run.copy(dealt.chosenPad)];
   return async (w) => {
     await run.send(run.suite.xor(c, w));
@@ -76,10 +79,10 @@ export const fourRound: Protocol = {
 
   isWellFormed: () => true,
 
-  prepare(run, key, dealt) {
+  prepare(run, dealt) {
     const own = layout(dealt, run.count * run.suite.bytes);
-    const multiply = prepareProduct(run, key, own);
+    const multiply = prepareProduct(run, own);
     const convert = (run.first ? prepareOffer : prepareChoice)(run, own);
-    return async (x) => convert(await multiply(x));
+    return async (key, x) => convert(await multiply(key, x));
   },
 };

@@ -33,7 +33,7 @@ export interface SharedDarkMatter {
   readonly params: Params;
   readonly backend: Backend;
   /**
-   * The offline phase, which needs no input and no channel.
+   * The offline phase, which uses no key, no input and no channel.
    * @param dealt This party's bytes from `dealShares`, which fix the protocol. They are wiped, since using them twice
    * would leak the inputs.
    */
@@ -42,7 +42,7 @@ export interface SharedDarkMatter {
   reconstruct(own: Uint8Array, other: Uint8Array): Uint8Array;
 }
 
-function batchOf(run: Run, matrix: Matrix, online: Online): SharedBatch {
+function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): SharedBatch {
   const { suite, count } = run;
   let spent = false;
   return {
@@ -55,7 +55,7 @@ function batchOf(run: Run, matrix: Matrix, online: Online): SharedBatch {
       spent = true;
       run.start(peer);
       try {
-        return matrix.timesTrits(await online(run.copy(inputs)));
+        return matrix.timesTrits(await online(key, run.copy(inputs)));
       } catch (error) {
         peer.close();
         throw error;
@@ -85,9 +85,9 @@ export async function sharedDarkMatter(options: DarkMatterKey & SuiteOptions): P
       const role = first ? 'sender' : 'receiver';
       const terms = { suite: 'dark-matter/shared', role, leader: 'sender', settings } as const;
       const run = new Run(suite, count, first, new Handshake(suite.kernels, terms, { nonce: tag }));
-      const online = protocol.prepare(run, key, body);
+      const online = protocol.prepare(run, body);
       wipe(dealt);
-      return batchOf(run, matrix, online);
+      return batchOf(run, matrix, key, online);
     },
 
     reconstruct(own, other) {

@@ -1,8 +1,8 @@
 import type { Suite } from '../suite.js';
 import type { Run } from './run.js';
 
-/** A party's online phase: from its XOR shares of the inputs to its shares mod 3 of w = T(k)x, as planes. */
-export type Online = (x: Uint8Array) => Promise<Uint8Array>;
+/** A party's online phase: from its XOR shares of the key and the inputs to its shares mod 3 of w = T(k)x, as planes. */
+export type Online = (key: Uint8Array, x: Uint8Array) => Promise<Uint8Array>;
 
 /** A semi-honest protocol for the weak PRF on shares. docs/protocol-prf.md lays out what is dealt and sent. */
 export interface Protocol {
@@ -12,6 +12,6 @@ export interface Protocol {
   deal(suite: Suite, count: number, first: Uint8Array, second: Uint8Array): void;
   /** Whether a party's deal is in a valid encoding. */
   isWellFormed(suite: Suite, count: number, dealt: Uint8Array): boolean;
-  /** Does all that needs no input, with this party's share of the key. It keeps no view of `dealt`. */
-  prepare(run: Run, key: Uint8Array, dealt: Uint8Array): Online;
+  /** Does all that needs neither the key nor an input. It keeps no view of `dealt`. */
+  prepare(run: Run, dealt: Uint8Array): Online;
 }

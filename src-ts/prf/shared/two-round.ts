@@ -32,21 +32,24 @@ export const twoRound: Protocol = {
 
   isWellFormed: (suite, count, dealt) => suite.isWellPacked(layout(dealt, count * suite.bytes).g),
 
-  prepare(run, key, dealt) {
+  prepare(run, dealt) {
     const { suite, count, first } = run;
     const own = layout(dealt, count * suite.bytes);
     const [R, s, g] = [run.copy(own.R), run.copy(own.s), run.hold(suite.unpack(own.g))];
     const opening = run.open(own.masks);
     const [ownKeys, ownInputs] = sections(opening, R.length);
-    suite.xorKey(ownKeys, key);
+    // Opened values get their own array, since a channel in memory may deliver the very one that the peer still reads.
+    const opened = new Uint8Array(opening.length).fill(0); // Filling maps its pages ahead of time.
+    const [maskedKeys, maskedInputs] = sections(opened, R.length);
 
-    return async (x) => {
+    return async (key, x) => {
+      suite.xorKey(ownKeys, key);
       suite.xor(ownInputs, x);
-      const [maskedKeys, maskedInputs] = sections(suite.xor(await run.greet(), opening), R.length);
+      suite.sum(opened, opening, await run.greet());
       // Over both parties, T(k XOR R)x XOR T(R)(x XOR r) XOR s is T(k)x XOR f.
       suite.addProduct(s, maskedKeys, x);
       suite.addProduct(s, R, maskedInputs);
-      return suite.convert(g, suite.xor(await run.exchange(s), s), first);
+      return suite.convert(g, suite.sum(maskedInputs, s, await run.exchange(s)), first);
     };
   },
 };
