@@ -136,6 +136,7 @@ export async function serve<T extends 'request' | 'ticket'>(
         checkInteger('timeoutMs', graceMs, 0, MAX_TIMEOUT_MS);
         draining = true;
         for (const hosted of hosts) hosted.drain();
+        for (const endpoint of endpoints.values()) endpoint.drain?.();
         const deadline = setTimeout(close, graceMs);
         // Then the port closes, so that a balancer sends all new work elsewhere.
         while (duties.decks?.expecting) await sleep(DRAIN_POLL_MS);

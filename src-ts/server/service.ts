@@ -28,5 +28,7 @@ export interface Endpoint {
    * heartbeats, and it is cut when the server closes.
    */
   accept(socket: WebSocket, client: { address: string; url: URL }): void;
+  /** Takes no new work on the sockets that it has, and lets go of them as soon as it can. */
+  drain?(): void;
   close(): void;
 }

@@ -198,3 +198,11 @@ test('a client outlasts idling, and not a rotation', async () => {
   expect(await codeOf(old.evaluate('a'))).toBe('TABLE_CHANGED');
   expect(await (await client()).evaluate('a')).toEqual((await darkMatter(next)).evaluate('a'));
 });
+
+test('a draining sender grants no more tuples, and does not wait for an idle client', async () => {
+  const { client, sender } = await servers();
+  const idle = await client({ prefetch: 1 });
+  const drained = sender.drain(3_600_000);
+  expect(await codeOf(idle.evaluateMany(['a', 'b']))).toBe('UNREACHABLE');
+  await drained;
+});

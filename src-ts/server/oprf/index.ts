@@ -29,13 +29,12 @@ export function oprfSender(options: DarkMatterKey & TupleOptions): OprfSenderSer
       const { sender, accept } = await senderEndpoint(context, { ...first, helperless, helperKnowsKey });
       if (key !== first) sender.rotate(key); // It changed while the kernels were loading.
       running.add(sender);
-      return {
-        accept,
-        close() {
-          running.delete(sender);
-          sender.close();
-        },
-      };
+      function close(): void {
+        running.delete(sender);
+        sender.close();
+      }
+      // No query is ever half answered, and a client whose session ends opens another, so there is nothing to wait for.
+      return { accept, drain: close, close };
     },
 
     rotate(given) {
