@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OtReceiver, OtSender } from 'helix-ot/ot';
-import { createOprfClient, createOprfSender, darkMatter, OtError } from 'helix-ot/prf';
+import { channelPair, createOprfClient, createOprfSender, darkMatter, OtError } from 'helix-ot/prf';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BACKENDS } from '../support/backends.js';
 import { hex, seeded } from '../support/bytes.js';
@@ -193,6 +193,28 @@ describe('sessions', () => {
     client.close();
     expect(await Promise.all([...pending, codeOf(client.evaluate('e'))])).toEqual(['CLOSED', 'CLOSED', 'CLOSED']);
     await Promise.all(world.outcomes);
+  });
+
+  test('channels whose close throws fail no call and no server', async () => {
+    const world = await roles();
+    const brittle = (end) => ({
+      ...end,
+      close() {
+        end.close();
+        throw new Error('cannot close');
+      },
+    });
+    const client = await world.connect({
+      sender: () => brittle(world.dials.sender()),
+      helper: () => brittle(world.dials.helper()),
+    });
+    expect(await client.evaluate('a')).toEqual(world.value('a'));
+    client.close();
+    for (const serve of [world.sender.serve, world.helper.serveClient]) {
+      const [near, far] = channelPair();
+      near.send(Uint8Array.of(0));
+      expect(await serve(brittle(far))).toMatchObject({ code: 'BAD_MESSAGE' });
+    }
   });
 
   test('a callback that hangs or a closed server cannot hang a client', async () => {

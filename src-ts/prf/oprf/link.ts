@@ -71,7 +71,7 @@ export class Link {
   }
 
   close(): void {
-    this.#channel.close();
+    this.#peer.close();
   }
 
   readonly #blame = (error: unknown): never => {
