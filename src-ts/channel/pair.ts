@@ -1,3 +1,4 @@
+import { checkBytes } from '../arguments.js';
 import { OtError } from '../errors.js';
 import type { Channel } from './channel.js';
 import { Inbox } from './inbox.js';
@@ -8,6 +9,7 @@ export function channelPair(): [Channel, Channel] {
   let closed: OtError | undefined;
   const end = (own: Inbox<Uint8Array>, peer: Inbox<Uint8Array>): Channel => ({
     send(message) {
+      checkBytes('message', message);
       if (closed) throw closed;
       peer.put(new Uint8Array(message));
     },

@@ -22,6 +22,7 @@ export class Peer {
     if (typeof channel?.send !== 'function' || typeof channel.receive !== 'function') {
       throw new TypeError('channel must be a Channel, with send, receive and close');
     }
+    if (signal !== undefined && !(signal instanceof AbortSignal)) throw new TypeError('signal must be an AbortSignal');
     checkInteger('timeoutMs', timeoutMs, 1, MAX_TIMEOUT_MS);
     this.#channel = channel;
     this.#signal = signal;

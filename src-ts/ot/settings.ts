@@ -43,12 +43,15 @@ const NONCE_BYTES = 32;
 export const SID_BYTES = 32;
 const NOTHING = new Uint8Array();
 
-function sharedSettings({ context = NOTHING, ids = { sender: '', receiver: '' } }: Options): Record<string, Field> {
+/** Checks and copies what names a session. Call it before the first await, so that the caller may reuse its arrays. */
+export function copyOptions(options: Options): Options & Required<Pick<Options, 'context' | 'ids'>> {
+  const { context = NOTHING, ids = { sender: '', receiver: '' }, nonce } = options;
   checkBytes('context', context);
+  if (nonce !== undefined) checkBytes('nonce', nonce, NONCE_BYTES);
   if (typeof ids?.sender !== 'string' || typeof ids.receiver !== 'string') {
     throw new TypeError('ids must hold two strings, sender and receiver');
   }
-  return { 'ids.sender': ids.sender, 'ids.receiver': ids.receiver, context: new Uint8Array(context) };
+  return { ...options, context: new Uint8Array(context), ids: { ...ids }, nonce: nonce && new Uint8Array(nonce) };
 }
 
 /** One party's side of the agreement. Each party starts its first message with `header`, and `accept`s the other's. */
@@ -63,9 +66,8 @@ export class Handshake {
   #sid: Uint8Array | undefined;
 
   constructor(hasher: Hasher, { suite, role, leader, settings }: Terms, options: Options = {}) {
-    const { nonce } = options;
-    if (nonce !== undefined) checkBytes('nonce', nonce, NONCE_BYTES);
-    const all = { suite, ...settings, ...sharedSettings(options) };
+    const { context, ids, nonce } = copyOptions(options);
+    const all = { suite, ...settings, 'ids.sender': ids.sender, 'ids.receiver': ids.receiver, context };
     this.#hasher = hasher;
     this.#role = role;
     this.#values = Object.values(all);

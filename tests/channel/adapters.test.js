@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { messagePortChannel, rtcChannel, streamChannel, webSocketChannel } from 'helix-ot/ot';
+import { channelPair, messagePortChannel, rtcChannel, streamChannel, webSocketChannel } from 'helix-ot/ot';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { Reassembler, toFrames } from '../../src-ts/channel/frames.js';
@@ -161,6 +161,10 @@ describe('a WebSocket channel', () => {
     await once(own, 'close');
     await expect(webSocketChannel(own).receive()).rejects.toMatchObject({ code: 'CLOSED' });
   });
+});
+
+test.each(['text', 3])('a pair in memory refuses to send %o, which is not bytes', (message) => {
+  expect(() => channelPair()[0].send(message)).toThrow(/message must be a Uint8Array/);
 });
 
 test('a port whose peer ignores the window fails', async () => {

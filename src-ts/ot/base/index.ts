@@ -1,7 +1,7 @@
 import { concat, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { Peer } from '../../channel/peer.js';
-import { Handshake, type Role } from '../settings.js';
+import { copyOptions, Handshake, type Role } from '../settings.js';
 import { type LoadedBaseOt, loadBaseOt } from './load.js';
 import {
   type BaseOptions,
@@ -19,7 +19,8 @@ export type { BaseParty } from './party.js';
 export type { BaseProtocol } from './protocol.js';
 export type { Offered, Pairs } from './scripts.js';
 
-async function prepare(role: Role, batch: Batch, options: BaseOptions): Promise<[LoadedBaseOt, Handshake]> {
+async function prepare(role: Role, batch: Batch, given: BaseOptions): Promise<[LoadedBaseOt, Handshake]> {
+  const options = copyOptions(given);
   const ot = await loadBaseOt(batch.protocol, batch.count, options.backend, batch.n);
   // The nonce comes from whichever party needs the session id first.
   const leader = ot.requestNeedsOffer ? 'sender' : 'receiver';

@@ -118,11 +118,12 @@ test.each([undefined, bytes(32)])('the two messages of Masny-Rindal cross (%#)',
 
 test('inputs may sit at odd addresses, and be reused as soon as the call returns', async () => {
   const messages = [bytes(30), bytes(30)];
-  const inputs = [...messages, Uint8Array.of(0b11111010)].map(misaligned);
+  const [context, nonce] = [bytes(5), bytes(32)];
+  const inputs = [...messages, Uint8Array.of(0b11111010), context, nonce].map(misaligned);
   const [a, b] = channelPair();
   const running = [
-    baseSend(a, 3, { length: 10, messages: inputs.slice(0, 2) }),
-    baseReceive(b, inputs[2], 3, { length: 10, chosen: true }),
+    baseSend(a, 3, { length: 10, messages: inputs.slice(0, 2), context: inputs[3], nonce: inputs[4] }),
+    baseReceive(b, inputs[2], 3, { length: 10, chosen: true, context, nonce }),
   ];
   for (const input of inputs) input.fill(0);
   const [{ all }, received] = await Promise.all(running);
@@ -150,6 +151,7 @@ describe('a bad argument is named, and leaves the channel unused and open', () =
     [(c) => baseSend(c, 1, { context: 'text' }), TypeError, /context/],
     [(c) => baseSend(c, 1, { ids: { sender: 'a' } }), TypeError, /ids/],
     [(c) => baseSend(c, 1, { timeoutMs: 0 }), RangeError, /timeoutMs/],
+    [(c) => baseSend(c, 1, { signal: new AbortController() }), TypeError, /signal must be an AbortSignal/],
     [(c) => baseReceive(c, [1], 1), TypeError, /choices/],
     [(c) => baseReceive(c, bytes(8), 8), RangeError, /choices must be 1 bytes/],
     [(c) => baseReceive(c, bit, 1, { chosen: 1 }), TypeError, /chosen/],
