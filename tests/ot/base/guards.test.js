@@ -8,7 +8,7 @@ import { Handshake } from '../../../src-ts/ot/settings.js';
 import { BACKENDS } from '../../support/backends.js';
 import { fromHex, hex, seeded } from '../../support/bytes.js';
 import { handshake, join, pack, unpack } from './reference.js';
-import { GROUP_PROTOCOLS, PROTOCOLS, packed, someChoices } from './support.js';
+import { GROUP_PROTOCOLS, PROTOCOLS, packed, record, someChoices } from './support.js';
 
 const KEM = 'masny-rindal-mlkem';
 const bytes = seeded('guards');
@@ -39,6 +39,17 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
     const body = protocol === KEM ? [new Uint8Array(9 * 2336)] : repeat(9 * pointsPerTransfer(protocol), point());
     const { all } = await confront('sender', 9, { protocol }, body);
     expect(new Set(keysOf(...all)).size).toBe(18);
+  });
+
+  test('gives all new keys when the party that drew the nonce replays a whole run', async () => {
+    const { sent, offered, received } = await record(someChoices(3), { protocol });
+    const senderLeads = !protocol.startsWith('masny');
+    const party = await (senderLeads
+      ? startBaseReceive(packed(someChoices(3)), 3, { protocol })
+      : startBaseSend(3, { protocol }));
+    for (const message of senderLeads ? sent.sender : sent.receiver) party.step(message);
+    const keys = senderLeads ? keysOf(received, party.finish()) : keysOf(...offered.all, ...party.finish().all);
+    expect(new Set(keys).size).toBe(senderLeads ? 6 : 12);
   });
 
   test('changes every key with the ids, their order, the context or the nonce', async () => {

@@ -45,6 +45,16 @@ describe.each(PROTOCOLS)('%s with no channel', (protocol) => {
     expectDead(receiver);
   });
 
+  test.each(['sender', 'receiver'])('takes the documented requests for random messages from a %s', async (role) => {
+    const pair = [await startBaseSend(3, { protocol }), await startBaseReceive(packed(choices), 3, { protocol })];
+    const [client, server] = role === 'sender' ? pair : pair.toReversed();
+    let requests = 0;
+    for (let message = client.step(); message.length > 0; requests++) message = client.step(server.step(message));
+    const inOne = ['masny-rindal', role === 'sender' ? 'chou-orlandi' : 'masny-rindal-mlkem'];
+    expect(requests).toBe(inOne.includes(protocol) ? 1 : 2);
+    expect(pair[1].finish()).toEqual(picked(pair[0].finish().all, choices));
+  });
+
   test('keeps no array that it took or returned', async () => {
     const { sender, receiver } = await parties({ protocol });
     let message = sender.step();
