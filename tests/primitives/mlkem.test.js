@@ -127,6 +127,21 @@ describe.each(backends)('ML-KEM-768 on %s', (_, kem) => {
   const { publicKeys, secretKeys } = kem.mlKem768KeyGen(random(6 * 64));
   const { ciphertexts } = kem.mlKem768Encaps(publicKeys, random(6 * 32));
 
+  // The accumulated vectors of C2SP's CCTV, in the form and with the digest that Go's crypto/mlkem gives for FIPS 203.
+  test('gives the published digest of 100 key pairs, encapsulations and rejections', () => {
+    const cases = split(shake('shake128', 100 * 1184), 1184);
+    const field = (from, to) => join(cases.map((bytes) => bytes.subarray(from, to)));
+    const keys = kem.mlKem768KeyGen(field(0, 64));
+    const sealed = kem.mlKem768Encaps(keys.publicKeys, field(64, 96));
+    expect(kem.mlKem768Decaps(keys.secretKeys, sealed.ciphertexts)).toEqual(sealed.secrets);
+    const rejections = kem.mlKem768Decaps(keys.secretKeys, field(96, 1184));
+    const columns = [keys.publicKeys, sealed.ciphertexts, sealed.secrets, rejections].map((all) =>
+      split(all, all.length / cases.length),
+    );
+    const digest = shake('shake128', 32, ...cases.flatMap((_, i) => columns.map((column) => column[i])));
+    expect(hex(digest)).toBe('1114b1b6699ed191734fa339376afa7e285c9e6acf6ff0177d346696ce564415');
+  });
+
   test('names the first public key with a coefficient of q or more, wherever it is', () => {
     const keys = split(publicKeys, 1184);
     for (let at = 0; at < 768; at++) {
