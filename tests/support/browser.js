@@ -50,9 +50,13 @@ export async function visit(browser, url, until) {
 
 /**
  * Bundles a module against the built package, calls one of its exports in a browser, and returns the result.
- * The argument and the result travel as JSON. `headers` go on every response.
+ * The argument and the result travel as JSON. `headers` go on every response. A `signal` replaces `timeoutMs`.
  */
-export async function inBrowser(browser, moduleUrl, { name = 'default', argument, headers, timeoutMs = 50_000 } = {}) {
+export async function inBrowser(
+  browser,
+  moduleUrl,
+  { name = 'default', argument, headers, timeoutMs = 50_000, signal } = {},
+) {
   const path = fileURLToPath(moduleUrl);
   const contents = `
     import * as module from ${JSON.stringify(path)};
@@ -78,7 +82,7 @@ export async function inBrowser(browser, moduleUrl, { name = 'default', argument
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   try {
-    const posted = once(server, 'outcome', { signal: AbortSignal.timeout(timeoutMs) });
+    const posted = once(server, 'outcome', { signal: signal ?? AbortSignal.timeout(timeoutMs) });
     const [{ value, error }] = await visit(browser, `http://127.0.0.1:${server.address().port}/`, posted);
     if (error) throw new Error(`in ${browser}: ${error}`);
     return value;
