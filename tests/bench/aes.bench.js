@@ -25,7 +25,7 @@ export async function hashesByBatch() {
   const rows = [];
   for (const backend of TIMED_BACKENDS) {
     const kernels = await loadAesKernels(backend);
-    for (const count of [1, 8, 64, 4096]) {
+    for (const count of [1, 2, 4, 8, 4096]) {
       const [blocks, out] = [random(16 * count), new Uint8Array(16 * count)];
       const calls = Math.ceil(256 / count);
       const repeated = (work) => () => {
@@ -33,6 +33,7 @@ export async function hashesByBatch() {
       };
       const hash = (kind) => repeated(() => kernels.aesHash(out, kind, key, 0, blocks, count));
       const contestants = {
+        'Fixed-key AES': repeated(() => kernels.aesLongCtr(out, key, key.length, counter, blocks, blocks.length)),
         MMO: hash(HASH_MMO),
         'MMO with sigma': hash(HASH_MMO_SIGMA),
         TMMO: hash(HASH_TMMO),

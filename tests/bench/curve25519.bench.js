@@ -102,6 +102,6 @@ export async function single() {
     peer: () => sodium.crypto_sign_verify_detached(signature, message, publicKey),
   };
   const targeted = [jobs.x25519, jobs.publicKey, sign, verify].map((job) => ({ ...job, atLeast: 1.2 }));
-  const named = [...targeted, jobs.ristretto].map((job) => ({ ...job, name: `one ${job.name}` }));
+  const named = [...targeted, jobs.x25519Base, jobs.ristretto].map((job) => ({ ...job, name: `one ${job.name}` }));
   return compare(named, 1);
 }

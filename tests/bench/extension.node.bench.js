@@ -44,13 +44,18 @@ export const twoNativeProcesses = () => rows('x86', 2 ** 22, NATIVE_TARGETS, ove
 
 export const receiverInWebAssembly = () => rows('wasm-simd', 2 ** 22, WEBASSEMBLY_TARGETS, overTcp('wasm-simd'));
 
-export async function receiverInChromium() {
-  if (lacks(BROWSERS.chromium, 'Chromium')) return [];
+async function receiverIn(name) {
+  const browser = name.toLowerCase();
+  if (lacks(BROWSERS[browser], name)) return [];
   const page = new URL('../ot/extension/remote-receiver.js', import.meta.url);
-  return rows('Chromium', 2 ** 22, WEBASSEMBLY_TARGETS, ({ url }, count) =>
-    inBrowser('chromium', page, { name: 'timeInPage', argument: { url, settings: SETTINGS, count } }),
+  return rows(name, 2 ** 22, WEBASSEMBLY_TARGETS, ({ url }, count) =>
+    inBrowser(browser, page, { name: 'timeInPage', argument: { url, settings: SETTINGS, count }, timeoutMs: 100_000 }),
   );
 }
+
+export const receiverInChromium = () => receiverIn('Chromium');
+
+export const receiverInFirefox = () => receiverIn('Firefox');
 
 /** Both directions, with the setup and four bytes of framing for each message. */
 export async function bytesOnTheWire() {

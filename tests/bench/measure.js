@@ -2,6 +2,9 @@
 
 const inNode = typeof process !== 'undefined';
 
+/** Set by the report's `--quick`, which checks that the benchmarks run and gives figures that mean nothing. */
+const quick = inNode && 'BENCH_QUICK' in process.env;
+
 /** The back ends worth timing where this code runs. */
 export const TIMED_BACKENDS = inNode ? ['wasm-simd', 'x86'] : ['wasm-simd'];
 
@@ -22,9 +25,9 @@ async function sample(work, sampleMs) {
 /** Runs the contestants in turn, round after round, and returns each one's best milliseconds for a call. */
 export async function race(contestants, { rounds = 7, sampleMs = 40 } = {}) {
   const best = {};
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < (quick ? 1 : rounds); round++) {
     for (const [name, work] of Object.entries(contestants)) {
-      best[name] = Math.min(best[name] ?? Infinity, await sample(work, sampleMs));
+      best[name] = Math.min(best[name] ?? Infinity, await sample(work, quick ? 0 : sampleMs));
       await new Promise((resolve) => setTimeout(resolve)); // Lets the engine swap in optimised code.
     }
   }

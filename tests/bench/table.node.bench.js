@@ -2,11 +2,8 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Table } from '../../dist/table/table.js';
+import { entries } from './growth-jobs.js';
 import { cost, race } from './measure.js';
-
-function* entries(count) {
-  for (let i = 0; i < count; i++) yield [`user${i}@example.com`, `record ${i}`];
-}
 
 const ONCE = { rounds: 1, sampleMs: 0 };
 
@@ -17,12 +14,6 @@ export async function keyed() {
   };
   const { ours, baseline } = await race({ ours: build(1e6), baseline: hash }, { ...ONCE, rounds: 2 });
   return [cost({ name: 'Build 10^6 keys', unit: 'ms', ours, baseline, against: 'one node:crypto SHAKE256 a key' })];
-}
-
-export async function scaling() {
-  const perKey = async (count) => (await race({ ms: () => Table.fromEntries(entries(count)) }, ONCE)).ms / count;
-  const [baseline, ours] = [1000 * (await perKey(1e6)), 1000 * (await perKey(1e7))];
-  return [cost({ name: 'Build 10^7 keys, each', unit: 'us', ours, baseline, against: 'each of 10^6 keys' })];
 }
 
 export async function file() {

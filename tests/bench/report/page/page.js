@@ -1,0 +1,76 @@
+// Turns the sections' records into the generated regions and the charts of docs/performance.md.
+import { PUBLISHED } from '../published.js';
+import { linesChart, marginChart } from './charts.js';
+import { byWork, figuresOf, isWebAssembly, rowsOf } from './results.js';
+import { besideHelix, besidePaper, comparisons, ratiosByRuntime } from './tables.js';
+
+const REGION = /(<!-- generated: (\w+) -->\n)[\s\S]*?(<!-- end -->)/g;
+const GROWTH = /^growth\/|^lookup\/receiverMemory$|^extension\/memoryOfAStream$/;
+
+function describeRun(records, targets) {
+  if (records.length === 0) return '';
+  const distinct = (field) => [...new Set(records.flatMap((record) => record[field] ?? []))].join('; ');
+  const missed = targets.filter(({ met }) => !met).length;
+  const failed = records.filter(({ errors }) => errors?.length > 0).map(({ name, place }) => `${name} (${place})`);
+  return [
+    `- Machine: ${distinct('machine')}.`,
+    `- Software: ${distinct('version')}.`,
+    `- Measured: ${distinct('date')}.`,
+    `- Targets, counting each runtime: ${targets.length - missed} met, ${missed} missed.`,
+    ...(failed.length > 0 ? [`- **Failed, in whole or in part:** ${failed.join(', ')}.`] : []),
+  ].join('\n');
+}
+
+/** A region with nothing measured is empty, and such a chart is absent. */
+export function render(records) {
+  const [rows, figure] = [rowsOf(records), figuresOf(records)];
+  const isGrowth = ({ section }) => GROWTH.test(section);
+  const targets = rows.filter((row) => row.target && !isGrowth(row));
+  const inWebAssembly = targets.filter(isWebAssembly);
+  const regions = {
+    run: describeRun(records, targets),
+    webAssemblyTargets: ratiosByRuntime(inWebAssembly),
+    nativeTargets: comparisons(targets.filter((row) => !isWebAssembly(row))),
+    peers: ratiosByRuntime(
+      rows.filter(({ section }) => section.startsWith('peers/')),
+      ['node', 'chromium'],
+    ),
+    growth: comparisons(rows.filter(isGrowth)),
+    besideHelix: besideHelix(figure),
+    ...Object.fromEntries(Object.keys(PUBLISHED).map((table) => [table, besidePaper(figure, table)])),
+  };
+
+  const charts = {};
+  function draw(name, title, drawChart) {
+    const svg = drawChart(title);
+    if (svg) charts[name] = svg;
+    regions[`${name}Chart`] = svg ? `![${title}](charts/${name}.svg)` : '';
+  }
+  draw('targets', 'WebAssembly: speed over the target. Left of the line is a miss', (title) =>
+    marginChart(title, byWork(inWebAssembly)),
+  );
+  draw('helix', 'One transfer, all five phases, by the number of messages', (title) =>
+    linesChart(title, figure, [
+      ['Helix', 'phases', 'Helix total'],
+      ['Priority, t = 1', 'phases', 'Priority total'],
+    ]),
+  );
+  draw('extension', 'KOS extension with its base OTs, by the number of OTs', (title) =>
+    linesChart(title, figure, [
+      ['Loopback (the paper: 10 Gbit/s)', 'extensionLan', 'KOS'],
+      ['50 ms, 100 Mbit/s', 'extensionWan', 'KOS'],
+    ]),
+  );
+  return { regions, charts };
+}
+
+/** Replaces the page's regions, and nothing else. Where nothing was measured, a region keeps what it has. */
+export function fillPage(page, regions) {
+  const found = [...page.matchAll(REGION)].map((match) => match[2]);
+  const wanted = Object.keys(regions);
+  const odd = [...wanted, ...found].find((name) => !wanted.includes(name) || !found.includes(name));
+  if (odd) throw new Error(`the page and the report disagree on the region "${odd}"`);
+  return page.replace(REGION, (whole, open, name, close) =>
+    regions[name] ? `${open}\n${regions[name]}\n\n${close}` : whole,
+  );
+}
