@@ -14,8 +14,14 @@ export interface KeyPair {
 
 const STATE_BYTES = 52;
 
+const sodiumReady = (): Promise<void> =>
+  sodium.ready.catch((cause) => {
+    const message = 'a sealed link needs libsodium.js, which cannot compile its WebAssembly here';
+    throw new OtError('UNSUPPORTED', message, undefined, { cause });
+  });
+
 export async function keyPairOf(seed: Uint8Array): Promise<KeyPair> {
-  await sodium.ready;
+  await sodiumReady();
   return sodium.crypto_kem_xwing_seed_keypair(seed);
 }
 
@@ -80,7 +86,7 @@ export async function sealAsReceiver(
   role: ServerRole,
   pin: string,
 ): Promise<Channel> {
-  await sodium.ready;
+  await sodiumReady();
   const key = await receiveType(channel, role, 'key');
   if (fingerprintOf(kernels, key.publicKey) !== pin) {
     throw new OtError('UNAUTHORIZED', `the ${role}'s key does not have the pinned fingerprint`, role);
