@@ -25,7 +25,8 @@ export function loadAddon(backend: Backend): Addon {
   }
   const platform = `${process.platform}-${process.arch}`;
   try {
-    return createRequire(import.meta.url)(`../../native/${platform}/${backend}.node`);
+    // A bundler that sees a plain call tries to bundle the addon, and Turbopack then fails the build.
+    return Reflect.apply(createRequire(import.meta.url), undefined, [`../../native/${platform}/${backend}.node`]);
   } catch (cause) {
     const state = (cause as NodeJS.ErrnoException).code === 'MODULE_NOT_FOUND' ? 'is not built' : 'does not load';
     throw new Error(`the native addon for ${platform} ${state}; "npx helix-ot build-native" compiles it`, { cause });
