@@ -12,10 +12,12 @@ const FEATURES = ['--enable-bulk-memory', '--enable-bulk-memory-opt', '--enable-
 async function embed(name) {
   const wasm = readFileSync(fromRoot(`wasm/${name}.wasm`));
   const fallback = `export const importJs = () => import('./${name}.fallback.js');\n`;
+  // Hex compresses better than base64, which spells the same bytes three ways and so hides the code's repeats.
   writeIfChanged(
     `dist/wasm/${name}.inline.js`,
-    `const BASE64 = '${wasm.toString('base64')}';
-export const compile = () => WebAssembly.compile(Uint8Array.from(atob(BASE64), (c) => c.charCodeAt(0)));
+    `const HEX = '${wasm.toString('hex')}';
+const byteAt = (_, i) => parseInt(HEX.slice(2 * i, 2 * i + 2), 16);
+export const compile = () => WebAssembly.compile(new Uint8Array(${wasm.length}).map(byteAt));
 ${fallback}`,
   );
   writeIfChanged(`dist/wasm/${name}.wasm`, wasm);
