@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
 
 const source = (path) => fileURLToPath(new URL(`src-ts/${path}`, import.meta.url));
 
@@ -15,6 +15,7 @@ export default defineConfig({
   },
   test: {
     include: ['tests/**/*.test.js'],
+    exclude: [...configDefaults.exclude, 'tests/package/**'],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

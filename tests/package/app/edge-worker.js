@@ -1,0 +1,3 @@
+import { perform } from './jobs.js';
+
+export default { fetch: async (request) => Response.json(await perform(await request.json())) };

@@ -1,0 +1,47 @@
+// One real operation from each entry point that runs everywhere, other than the receiver.
+import { loadCore } from 'helix-ot/core';
+import { baseReceive, baseSend, channelPair, OtReceiver, OtSender } from 'helix-ot/ot';
+import { darkMatter } from 'helix-ot/prf';
+import { loadPrimitives } from 'helix-ot/primitives';
+
+const encode = (text) => new TextEncoder().encode(text);
+const decode = (bytes) => new TextDecoder().decode(bytes);
+const filled = (length, byte) => new Uint8Array(length).fill(byte);
+
+async function core() {
+  const { backend, helix } = await loadCore();
+  const { setup, query, respond, filter, retrieve } = helix({ n: 4, length: 3 });
+  const indices = Uint32Array.of(2);
+  const { pads, kept } = setup(indices);
+  const { senderShares, helperShares } = query(indices);
+  const response = respond(encode('antbeecatdog'), pads, senderShares);
+  return { backend, message: decode(retrieve(filter(response, helperShares), kept)) };
+}
+
+async function ot() {
+  const [no, yes] = [encode('no!'), encode('yes')];
+  const [a, b] = channelPair();
+  const [, base] = await Promise.all([
+    baseSend(a, 1, { messages: [no, yes], length: 3 }),
+    baseReceive(b, Uint8Array.of(1), 1, { chosen: true, length: 3 }),
+  ]);
+  const [sender, receiver] = await Promise.all([OtSender.setup(a), OtReceiver.setup(b)]);
+  const [, extension] = await Promise.all([sender.send(no, yes, 3), receiver.receive(Uint8Array.of(0), 1, 3)]);
+  sender.close();
+  receiver.close();
+  return { base: decode(base), extension: decode(extension) };
+}
+
+async function prf() {
+  const { backend, evaluate } = await darkMatter({ key: filled(96, 1), id: filled(32, 2) });
+  return { backend, value: [...evaluate('hello')] };
+}
+
+async function primitives() {
+  const { backend, aesCtr } = await loadPrimitives();
+  return { backend, value: [...aesCtr(filled(16, 3), filled(16, 4), filled(40, 5))] };
+}
+
+export async function useEntryPoints() {
+  return { core: await core(), ot: await ot(), prf: await prf(), primitives: await primitives() };
+}

@@ -1,0 +1,33 @@
+// What each runtime is asked to do. Jobs and their outcomes travel as JSON.
+import * as helix from 'helix-ot';
+
+// Nothing needs initialising, so the exports can be taken apart at once.
+const { connect, OtError, text } = helix;
+
+async function withTable(name, { sender, ...options }, use) {
+  const table = await connect({ sender: new URL(name, sender), decode: text, ...options });
+  try {
+    return await use(table);
+  } finally {
+    await table.close();
+  }
+}
+
+const JOBS = {
+  lookUp: (options) =>
+    withTable('records', options, async (table) => ({
+      backend: table.backend,
+      helix: await table.get(777),
+      priority: await table.getMany([999, 0, 5]),
+      keyed: await withTable('keys', options, (keys) => keys.lookupMany(['key 42', 'absent'])),
+    })),
+  useEntryPoints: async () => (await import('./entry-points.js')).useEntryPoints(),
+};
+
+export async function perform({ name, argument }) {
+  try {
+    return await JOBS[name](argument);
+  } catch (error) {
+    return { failure: { isOtError: error instanceof OtError, code: error.code, message: error.message } };
+  }
+}

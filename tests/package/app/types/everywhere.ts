@@ -1,0 +1,24 @@
+import { connect, json, OtError, type TableInfo } from 'helix-ot';
+import { loadCore } from 'helix-ot/core';
+import { baseSend, channelPair, OtSender } from 'helix-ot/ot';
+import { darkMatter, generateKey } from 'helix-ot/prf';
+import { type Backend, loadPrimitives } from 'helix-ot/primitives';
+
+export async function lookUp(sender: string, helper: URL): Promise<[TableInfo, number | undefined]> {
+  const table = await connect({ sender, helper, decode: json<{ age: number }> });
+  // @ts-expect-error An index is a number.
+  await table.get('one');
+  return [table.info, (await table.lookup('ada'))?.age];
+}
+
+export const isBusy = (error: unknown): boolean => error instanceof OtError && error.code === 'BUSY';
+
+export async function others(): Promise<[Backend[], Uint8Array[]]> {
+  const [channel] = channelPair();
+  const [core, primitives, prf] = [await loadCore(), await loadPrimitives(), await darkMatter(generateKey())];
+  const sender = await OtSender.setup(channel, { k: 2 });
+  return [
+    [core.backend, primitives.backend],
+    [prf.evaluate('x'), (await baseSend(channel, 1)).m0, sender.delta],
+  ];
+}

@@ -1,0 +1,37 @@
+// The jobs that app/jobs.js takes, and what each should give.
+import { createCipheriv } from 'node:crypto';
+import { expect, inject } from 'vitest';
+import { darkMatter } from '../../dist/prf/index.js';
+
+const { sender, helper, senderKey, helperKey } = inject('packed').servers;
+
+export const lookUp = (options) => ({ name: 'lookUp', argument: { sender, helper, ...options } });
+export const sealedLookUp = () => lookUp({ senderKey, helperKey });
+
+/** The tables are in app/serve.js. */
+export const found = (backend) => ({
+  backend,
+  helix: 'record 777',
+  priority: ['record 999', 'record 0', 'record 5'],
+  keyed: ['value 42', null],
+});
+
+export const CANNOT_SEAL = {
+  failure: { isOtError: true, code: 'UNSUPPORTED', message: expect.stringMatching(/sealed link.*WebAssembly/) },
+};
+
+export const useEntryPoints = () => ({ name: 'useEntryPoints' });
+
+export async function entryPointResults(backend) {
+  const filled = (length, byte) => new Uint8Array(length).fill(byte);
+  const prf = await darkMatter({ key: filled(96, 1), id: filled(32, 2) });
+  return {
+    core: { backend, message: 'cat' },
+    ot: { base: 'yes', extension: 'no!' },
+    prf: { backend, value: [...prf.evaluate('hello')] },
+    primitives: {
+      backend,
+      value: [...createCipheriv('aes-128-ctr', filled(16, 3), filled(16, 4)).update(filled(40, 5))],
+    },
+  };
+}

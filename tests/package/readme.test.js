@@ -1,0 +1,50 @@
+// Runs the README's examples as they are written, but for their ports.
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, inject, test, vi } from 'vitest';
+import { run, start } from './processes.js';
+
+const { app } = inject('packed');
+const readme = readFileSync(join(app, 'node_modules/helix-ot/README.md'), 'utf8');
+
+const blocks = (markdown, language) =>
+  [...markdown.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms'))].map(([, code]) => code);
+const commands = blocks(/^## Quick start$.*?^## /ms.exec(readme)[0], 'sh').join('');
+const programs = blocks(readme, 'js');
+
+/** From each port that the commands listen on to a free one. */
+const ports = new Map();
+const onFreePorts = (code) => code.replace(/\b\d{4,5}\b/g, (number) => ports.get(number) ?? number);
+
+let shell;
+beforeAll(async () => {
+  const holders = [];
+  for (const [, port] of commands.matchAll(/--port (\d+)/g)) {
+    const holder = createServer().listen(0, '127.0.0.1');
+    await once(holder, 'listening');
+    ports.set(port, holder.address().port);
+    holders.push(holder);
+  }
+  await Promise.all(holders.map((holder) => once(holder.close(), 'close')));
+  // Offline, npx can run only the installed package.
+  const script = `${onFreePorts(commands)}echo started; wait`;
+  shell = await start(app, ['bash', '-euc', script], /^started$/, { npm_config_offline: 'true' });
+  for (const port of ports.values()) {
+    await vi.waitFor(() => fetch(`http://127.0.0.1:${port}/-/health`), { timeout: 60_000, interval: 200 });
+  }
+});
+afterAll(() => shell?.stop());
+
+test('the quick start has two servers, and programs to run', () => {
+  expect(ports.size).toBe(2);
+  expect(programs).not.toEqual([]);
+});
+
+test.each(programs)('program %$ prints what its comments say', async (code) => {
+  const promised = [...code.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, line]) => line);
+  writeFileSync(join(app, 'example.js'), onFreePorts(code));
+  const { stdout } = await run(app, [process.execPath, 'example.js']);
+  expect(stdout.trimEnd().split('\n')).toEqual(promised);
+});

@@ -1,0 +1,73 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { describe, expect, inject, test } from 'vitest';
+import { RECEIVER_BUDGET_BYTES, receiverBundle } from '../support/bundle.js';
+import { binOf } from './install.js';
+import { run } from './processes.js';
+
+const { app, files, tarball, tools } = inject('packed');
+const read = (path) => readFileSync(join(app, 'node_modules/helix-ot', path), 'utf8');
+const manifest = JSON.parse(read('package.json'));
+
+const targetsOf = (map) => (typeof map === 'string' ? [map] : Object.values(map).flatMap(targetsOf));
+
+test('installing runs no script, of helix-ot or of a dependency', () => {
+  const { packages } = JSON.parse(readFileSync(join(app, 'package-lock.json'), 'utf8'));
+  expect(packages).toHaveProperty(['node_modules/helix-ot']);
+  expect(Object.keys(packages).filter((name) => packages[name].hasInstallScript)).toEqual([]);
+  expect(files).not.toContain('binding.gyp');
+});
+
+test('the tarball holds every file that its manifest names, for each WebAssembly module', () => {
+  const modules = files.filter((path) => path.endsWith('.wasm')).map((path) => posix.basename(path, '.wasm'));
+  expect(modules).toContain('receiver');
+  const needed = [
+    ...targetsOf([manifest.exports, manifest.imports, manifest.bin]),
+    'dist/wasm/*.fallback.js',
+    `native/${process.platform}-${process.arch}/portable.node`,
+    'LICENSE',
+  ].flatMap((target) => modules.map((module) => posix.normalize(target.replace('*', module))));
+  expect(needed.filter((path) => !files.includes(path))).toEqual([]);
+});
+
+test('the tarball holds nothing else of the checkout', () => {
+  const shipped = /^((dist|native|src-c|scripts\/build|docs)\/[^.]|(package\.json|README\.md|LICENSE)$)/;
+  expect(files.filter((path) => !shipped.test(path))).toEqual([]);
+});
+
+test("the receiver's bundle is within its budget, and holds no other package", async () => {
+  const { gzipBytes, inputs } = await receiverBundle(app);
+  expect(inputs).toContain('node_modules/helix-ot/dist/wasm/receiver.inline.js');
+  expect(inputs.filter((path) => !path.startsWith('node_modules/helix-ot/dist/'))).toEqual([]);
+  expect(gzipBytes).toBeLessThanOrEqual(RECEIVER_BUDGET_BYTES);
+});
+
+test('publint has nothing to say', async () => {
+  const { stdout } = await run(tools, [binOf(tools, 'publint'), 'run', tarball, '--strict']);
+  expect(stdout).toContain('All good');
+});
+
+test('the types are not wrong, for a package of ES modules', async () => {
+  const flags = ['--no-definitely-typed', '--ignore-rules', 'cjs-resolves-to-esm'];
+  const { stdout } = await run(tools, [binOf(tools, 'attw'), tarball, ...flags]);
+  expect(stdout).toContain('No problems found');
+});
+
+describe('the declarations pass a strict check, libraries included,', () => {
+  const STRICT = { strict: true, exactOptionalPropertyTypes: true, skipLibCheck: false, noEmit: true, types: [] };
+
+  test.each([
+    ['for browsers, without Node', ['everywhere.ts'], { module: 'preserve', lib: ['ES2022', 'DOM'] }],
+    [
+      'for Node, without the DOM',
+      ['everywhere.ts', 'server.ts'],
+      { module: 'nodenext', lib: ['ES2022'], types: ['node'] },
+    ],
+  ])('%s', async (_, sources, options) => {
+    const config = join(app, `types/${options.module}.json`);
+    const compilerOptions = { ...STRICT, target: 'ES2022', ...options };
+    writeFileSync(config, JSON.stringify({ files: sources, compilerOptions }));
+    const { stdout } = await run(app, [binOf(tools, 'tsc'), '--project', config, '--listFiles']);
+    expect(stdout.includes('@types/node')).toBe(sources.includes('server.ts'));
+  });
+});
