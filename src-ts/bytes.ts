@@ -28,6 +28,10 @@ export function littleEndian(value: number, length: number): Uint8Array {
   return bytes;
 }
 
+/** Unlike a `DataView`, this does not move a small array off the engine's heap, which is slow. */
+export const readU32 = (bytes: Uint8Array, at: number): number =>
+  (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
+
 /** Stops at the first difference, so it is for public bytes only. */
 export const equalVartime = (a: Uint8Array, b: Uint8Array): boolean =>
   a.length === b.length && a.every((byte, i) => byte === b[i]);

@@ -75,7 +75,7 @@ int hx_open(uint8_t *rows, const uint8_t *entries, const uint32_t *positions, co
     for (size_t at = 0; at < row_len; at += PIECE_LEN)
       unmask(out, &state, aligned, entries + i * (row_len + HX_TAG_LEN), positions + i, size, row_len, at,
              hx_min(PIECE_LEN, row_len - at));
-    hx_tag_rows((uint8_t *)state.true_tags, HX_TAG_LEN, &state.tagger, out, row_len, indices + i, size);
+    hx_tag_rows((uint8_t *)state.true_tags, &state.tagger, out, indices + i, size);
     for (size_t j = 0; j < size; j++) difference |= state.sent_tags[j] ^ state.true_tags[j];
   }
   hx_wipe(&state, sizeof state);

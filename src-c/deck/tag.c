@@ -40,24 +40,45 @@ HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint
   return hx_polyval_reduce(&sum);
 }
 
-HX_INLINE void tag_rows(uint8_t *tags, size_t tag_stride, const hx_block *powers, const uint8_t *rows,
-                        size_t row_stride, size_t row_len, const uint32_t *indices, size_t count, int wide) {
+/* How many rows ahead of its work a gather asks for memory. */
+#define LOOKAHEAD 48
+
+/* With `known` indices, row i is the table's at indices[i], and is copied out before its tag: then waiting for memory
+ * and multiplying overlap. With none, the rows lie one after another, and only their tags are written. */
+HX_INLINE void tag_rows(uint8_t *restrict out, const hx_block *restrict powers, const uint8_t *restrict rows,
+                        size_t row_len, const uint32_t *restrict indices, size_t count, size_t known, int wide) {
+  const size_t copy_len = known ? row_len : 0, stride = copy_len + HX_TAG_LEN;
   for (size_t i = 0; i < count; i += HX_BLOCK_LANES) {
     const size_t j = hx_min(i + HX_BLOCK_LANES, count) - 1; /* An odd row out fills both lanes. */
+    const uint8_t *a = rows + (known ? indices[i] : i) * row_len, *b = rows + (known ? indices[j] : j) * row_len;
+    if (i + LOOKAHEAD + HX_BLOCK_LANES <= known)
+      for (size_t lane = 0; lane < HX_BLOCK_LANES; lane++)
+        hx_prefetch_item(rows + indices[i + LOOKAHEAD + lane] * row_len, row_len);
     const hx_u64v pair = hx_join_blocks((hx_block){indices[i]}, (hx_block){indices[j]});
-    const hx_u64v both = tag_lanes(powers, rows + i * row_stride, rows + j * row_stride, row_len, pair, wide);
-    hx_store_block(tags + i * tag_stride, hx_first_block(both));
-    hx_store_block(tags + j * tag_stride, hx_last_block(both));
+    const hx_u64v both = tag_lanes(powers, a, b, row_len, pair, wide);
+    hx_copy_item(out + i * stride, a, copy_len);
+    hx_store_block(out + i * stride + copy_len, hx_first_block(both));
+    if (HX_BLOCK_LANES == 1) continue;
+    hx_copy_item(out + j * stride, b, copy_len);
+    hx_store_block(out + j * stride + copy_len, hx_last_block(both));
   }
 }
 
-void hx_tag_rows(uint8_t *tags, size_t tag_stride, const hx_tagger *tagger, const uint8_t *rows, size_t row_stride,
-                 const uint32_t *indices, size_t count) {
-  const size_t row_len = tagger->row_len;
+HX_INLINE void tag_rows_fastest(uint8_t *out, const hx_tagger *tagger, const uint8_t *rows, const uint32_t *indices,
+                                size_t count, size_t known) {
   if (!hx_clmul_is_wide())
-    tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, row_len, indices, count, 0);
-  else if (row_len != HX_BLOCK_LEN)
-    tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, row_len, indices, count, 1);
+    tag_rows(out, tagger->powers, rows, tagger->row_len, indices, count, known, 0);
+  else if (tagger->row_len != HX_BLOCK_LEN)
+    tag_rows(out, tagger->powers, rows, tagger->row_len, indices, count, known, 1);
   else
-    tag_rows(tags, tag_stride, tagger->powers, rows, row_stride, HX_BLOCK_LEN, indices, count, 1);
+    tag_rows(out, tagger->powers, rows, HX_BLOCK_LEN, indices, count, known, 1);
+}
+
+void hx_tag_rows(uint8_t *tags, const hx_tagger *tagger, const uint8_t *rows, const uint32_t *indices, size_t count) {
+  tag_rows_fastest(tags, tagger, rows, indices, count, 0);
+}
+
+void hx_gather_tagged(uint8_t *entries, const hx_tagger *tagger, const uint8_t *table, const uint32_t *indices,
+                      size_t count, size_t known) {
+  if (known > 0) tag_rows_fastest(entries, tagger, table, indices, count, known);
 }

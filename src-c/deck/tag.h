@@ -15,8 +15,12 @@ typedef struct {
 
 void hx_tagger_start(hx_tagger *tagger, const uint8_t key[HX_TAG_KEY_LEN], size_t row_len);
 
-/* Writes the tag of the row at rows + i * row_stride, with indices[i], to tags + i * tag_stride, for each i < count. */
-void hx_tag_rows(uint8_t *tags, size_t tag_stride, const hx_tagger *tagger, const uint8_t *rows, size_t row_stride,
-                 const uint32_t *indices, size_t count);
+/* Writes the tags of count rows that lie one after another, whose indices are given. */
+void hx_tag_rows(uint8_t *tags, const hx_tagger *tagger, const uint8_t *rows, const uint32_t *indices, size_t count);
+
+/* Writes the table's rows at the first count indices, each followed by its tag. There are `known` indices in all, and
+ * it starts to fetch the rows of the next few. Its addresses depend on the indices. */
+void hx_gather_tagged(uint8_t *entries, const hx_tagger *tagger, const uint8_t *table, const uint32_t *indices,
+                      size_t count, size_t known);
 
 #endif

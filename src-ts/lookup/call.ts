@@ -30,6 +30,9 @@ export class Call {
   readonly #credits = new Inbox<void>();
   #end: ((reason: unknown) => void) | undefined;
   #reason: unknown;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #waits = 0;
+  #patienceMs = 0;
   #heardAt = 0;
   #progress = 0;
   #unread = 0;
@@ -67,6 +70,18 @@ export class Call {
     return bytes;
   }
 
+  /** The stream's next `length` bytes, with no copy if they come as one message. */
+  async readExactly(length: number): Promise<Uint8Array> {
+    if (this.#leftover.length === 0) {
+      const bytes = await this.readSome();
+      if (bytes.length === length) return bytes;
+      this.#leftover = bytes;
+    }
+    const out = new Uint8Array(length);
+    await this.read(out);
+    return out;
+  }
+
   /** Fills `out` from the stream. */
   async read(out: Uint8Array): Promise<void> {
     for (let at = 0; at < out.length; ) {
@@ -86,7 +101,10 @@ export class Call {
       }
       this.throwIfEnded();
       this.#framesWritten++;
-      await this.send({ type: 'data', bytes: bytes.subarray(at, at + MAX_DATA_BYTES) });
+      await this.send({
+        type: 'data',
+        bytes: bytes.length > MAX_DATA_BYTES ? bytes.subarray(at, at + MAX_DATA_BYTES) : bytes,
+      });
     }
   }
 
@@ -94,6 +112,7 @@ export class Call {
   end(reason: unknown, silent = false): void {
     if (!this.#end) return;
     this.#reason = reason;
+    clearTimeout(this.#timer);
     this.#end(reason);
     this.#end = undefined;
     this.#inbox.end(reason);
@@ -132,18 +151,24 @@ export class Call {
 
   /** Any message on this call breaks the silence, and so does `progress` that gets further. */
   async #wait<T>(inbox: Inbox<T>, timeoutMs: number): Promise<T> {
-    if (inbox.size > 0) return inbox.take();
-    const check = (): void => {
-      const left = this.#heardAt + timeoutMs - performance.now();
-      const { party } = this.#link;
-      if (left > 0) timer = setTimeout(check, left);
-      else this.end(new OtError('TIMEOUT', `the ${party} was silent for ${timeoutMs} ms`, party), true);
-    };
-    let timer = setTimeout(check, timeoutMs);
+    if (inbox.size > 0 || !this.#end) return inbox.take();
+    if (this.#waits++ === 0) this.#heardAt = performance.now();
+    this.#patienceMs = timeoutMs;
+    if (this.#timer === undefined) this.#watch();
     try {
       return await inbox.take();
     } finally {
-      clearTimeout(timer);
+      this.#waits--;
     }
   }
+
+  /** One timer outlasts many waits: setting and clearing one for each would be felt in a session's round trip. */
+  #watch = (): void => {
+    this.#timer = undefined;
+    if (this.#waits === 0) return;
+    const { party, timeoutMs } = this.#link;
+    const left = this.#heardAt + this.#patienceMs - performance.now();
+    if (left > 0) this.#timer = setTimeout(this.#watch, Math.min(left, timeoutMs));
+    else this.end(new OtError('TIMEOUT', `the ${party} was silent for ${this.#patienceMs} ms`, party), true);
+  };
 }

@@ -2,6 +2,7 @@
 import { MAX_ROW_LEN, MAX_ROWS, PAD_KEY_LEN, TAG_LEN } from '../kernels/generated/receiver.js';
 import type { TableLayout } from '../table/layout.js';
 import { type Hasher, xof } from '../xof.js';
+import { MAX_DATA_BYTES } from './wire.js';
 
 /** The most rows that a receiver draws from one deck, whatever the table allows. */
 export const MAX_DRAWS = 2 ** 22;
@@ -20,6 +21,10 @@ export interface Terms {
 export const entryBytesOf = ({ rowBytes }: { rowBytes: number }): number => rowBytes + TAG_LEN;
 
 export const deckBytesOf = (table: { rows: number; rowBytes: number }): number => table.rows * entryBytesOf(table);
+
+/** The helper answers this many draws at a time. */
+export const entriesPerMessage = (table: { rowBytes: number }): number =>
+  Math.max(1, Math.floor(MAX_DATA_BYTES / entryBytesOf(table)));
 
 /** Decks are dealt, and pads uploaded, this many rows at a time: about what stays in a core's cache. */
 export const chunkRowsOf = (table: { rows: number; rowBytes: number }): number =>

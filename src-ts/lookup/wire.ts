@@ -1,5 +1,5 @@
 // The messages on a receiver's two links. docs/protocol.md describes them; a change here is a new protocol version.
-import { concat, littleEndian, utf8, viewOf } from '../bytes.js';
+import { concat, littleEndian, readU32, utf8 } from '../bytes.js';
 import { OtError, type Party } from '../errors.js';
 
 export const PROTOCOL_VERSION = 1;
@@ -109,7 +109,7 @@ export function decode(frame: Uint8Array, from: Party): { call: number; message:
     at += length;
     return at - length;
   };
-  const u32 = (): number => viewOf(frame).getUint32(skip(4), true);
+  const u32 = (): number => readU32(frame, skip(4));
   const bytes = (length: number): Uint8Array => new Uint8Array(frame.subarray(skip(length), at));
 
   const type = frame[skip(1)];

@@ -1,5 +1,5 @@
 // Finding a record in its row. Receivers import this, so it stays small.
-import { viewOf } from '../bytes.js';
+import { readU32 } from '../bytes.js';
 import { OtError } from '../errors.js';
 import { LENGTH_BYTES, type TableLayout } from './layout.js';
 
@@ -9,7 +9,7 @@ import { LENGTH_BYTES, type TableLayout } from './layout.js';
  */
 export function recordOf({ form }: Pick<TableLayout, 'form'>, row: Uint8Array): Uint8Array {
   if (form === 'rows') return new Uint8Array(row);
-  const end = LENGTH_BYTES + (row.length < LENGTH_BYTES ? 0 : viewOf(row).getUint32(0, true));
+  const end = LENGTH_BYTES + (row.length < LENGTH_BYTES ? 0 : readU32(row, 0));
   if (end > row.length) throw new OtError('BAD_TABLE', 'a record is longer than its row', 'sender');
   return new Uint8Array(row.subarray(LENGTH_BYTES, end));
 }

@@ -1,9 +1,9 @@
 // The two ways in which a helper holds a deck. Neither looks at a draw's validity until the deck has ended.
-import { viewOf } from '../../bytes.js';
+import { concat, readU32 } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import type { Call } from '../call.js';
-import { deckBytesOf, entryBytesOf, type Terms } from '../deck.js';
+import { deckBytesOf, entriesPerMessage, entryBytesOf, type Terms } from '../deck.js';
 import { Sieve } from '../sieve.js';
 import { MAX_DATA_BYTES } from '../wire.js';
 
@@ -18,8 +18,6 @@ export interface Holding {
 export const NO_DRAW = 0xffff_ffff;
 
 const badDraw = (): OtError => new OtError('BAD_MESSAGE', 'a position was repeated or out of range');
-
-const entriesPerMessage = (terms: Terms): number => Math.max(1, Math.floor(MAX_DATA_BYTES / entryBytesOf(terms)));
 
 /**
  * The helper's memory for a deck, with a reply in the making and one unread. It follows the allowance and not the
@@ -52,15 +50,14 @@ export function holdWhole(terms: Terms, idleMs: number): Holding {
   let deck = new Uint8Array(deckBytesOf(terms));
   let filled = 0;
 
-  function entriesAt(positions: Uint8Array): Uint8Array {
-    const entries = new Uint8Array((positions.length / 4) * entryBytes);
-    const view = viewOf(positions);
-    for (let i = 0; i < positions.length / 4; i++) {
-      const position = view.getUint32(4 * i, true);
+  function entriesAt(positions: Uint8Array, from: number, to: number): Uint8Array {
+    const entries: Uint8Array[] = [];
+    for (let at = from; at < to; at += 4) {
+      const position = readU32(positions, at);
       if (position >= terms.rows) throw badDraw();
-      entries.set(deck.subarray(position * entryBytes, (position + 1) * entryBytes), i * entryBytes);
+      entries.push(deck.subarray(position * entryBytes, (position + 1) * entryBytes));
     }
-    return entries;
+    return entries.length === 1 ? entries[0] : concat(entries);
   }
 
   return {
@@ -80,7 +77,7 @@ export function holdWhole(terms: Terms, idleMs: number): Holding {
         left -= positions.length / 4;
         if (left < 0) throw new OtError('ALLOWANCE', `this deck allows ${terms.allowance} draws`);
         for (let at = 0; at < positions.length; at += step)
-          await call.write(entriesAt(positions.subarray(at, at + step)));
+          await call.write(entriesAt(positions, at, Math.min(at + step, positions.length)));
       }
     },
     close() {

@@ -4,10 +4,9 @@ import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import { recordOf } from '../../table/framing.js';
 import type { TableLayout } from '../../table/layout.js';
 import type { Call } from '../call.js';
-import { entryBytesOf } from '../deck.js';
+import { entriesPerMessage, entryBytesOf } from '../deck.js';
 import { pacer } from '../pace.js';
 import type { Sieve } from '../sieve.js';
-import { MAX_DATA_BYTES } from '../wire.js';
 import { Draws } from './draws.js';
 import type { Scope } from './scope.js';
 import type { SecretOrder } from './secret-order.js';
@@ -132,9 +131,8 @@ export class Hand {
     const pause = pacer();
     try {
       while (this.opened < this.#located) {
-        const count = Math.min(this.#located - this.opened, Math.ceil(MAX_DATA_BYTES / entryBytes));
-        const entries = new Uint8Array(count * entryBytes);
-        await helper.read(entries);
+        const count = Math.min(this.#located - this.opened, entriesPerMessage(this.layout));
+        const entries = await helper.readExactly(count * entryBytes);
         this.scope.check();
         this.#open(entries, count, keys);
         this.#wake();
