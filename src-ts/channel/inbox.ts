@@ -9,6 +9,11 @@ export class Inbox<T> {
     return this.#items.length;
   }
 
+  /** Whether some call waits for one. */
+  get awaited(): boolean {
+    return this.#waiting.length > 0;
+  }
+
   put(item: T): void {
     if (this.#ending) return;
     const waiter = this.#waiting.shift();
@@ -27,19 +32,20 @@ export class Inbox<T> {
     if (signal?.aborted) return Promise.reject(signal.reason);
     if (this.#items.length > 0) return Promise.resolve(this.#items.shift() as T);
     if (this.#ending) return Promise.reject(this.#ending.reason);
+    if (!signal) return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
     return new Promise((resolve, reject) => {
       const abort = (): void => {
         this.#waiting.splice(this.#waiting.indexOf(waiter), 1);
-        reject(signal?.reason);
+        reject(signal.reason);
       };
       const settle =
         <V>(finish: (value: V) => void) =>
         (value: V): void => {
-          signal?.removeEventListener('abort', abort);
+          signal.removeEventListener('abort', abort);
           finish(value);
         };
       const waiter = { resolve: settle<T>(resolve), reject: settle(reject) };
-      signal?.addEventListener('abort', abort, { once: true });
+      signal.addEventListener('abort', abort, { once: true });
       this.#waiting.push(waiter);
     });
   }

@@ -27,7 +27,8 @@ export function dial(url: URL, party: Party): Channel & { opened: Promise<void> 
   } catch (cause) {
     throw unreachable(cause);
   }
-  socket.binaryType = 'arraybuffer';
+  // The default of `ws` already gives bytes, and spares a copy.
+  if ((socket.binaryType as string) !== 'nodebuffer') socket.binaryType = 'arraybuffer';
   const inbox = new Inbox<Uint8Array>();
   const opened = new Promise<void>((resolve, reject) => {
     const lose = (event: Event): void => {
@@ -40,7 +41,7 @@ export function dial(url: URL, party: Party): Channel & { opened: Promise<void> 
   });
   socket.addEventListener('message', ({ data }) => {
     if (typeof data === 'string') inbox.end(new OtError('BAD_MESSAGE', `the ${party} sent text`, party));
-    else inbox.put(new Uint8Array(data));
+    else inbox.put(data instanceof Uint8Array ? data : new Uint8Array(data));
   });
   return {
     opened,

@@ -9,7 +9,7 @@ const WINDOW = 32;
 export interface Carrier {
   readonly party: Party;
   readonly timeoutMs: number;
-  send(call: number, message: Message): Promise<void>;
+  send(call: number, message: Message): void | Promise<void>;
   /** The call is over. `silent` says that it timed out. */
   forget(call: number, silent: boolean): void;
 }
@@ -31,7 +31,6 @@ export class Call {
   #end: ((reason: unknown) => void) | undefined;
   #reason: unknown;
   #timer: ReturnType<typeof setTimeout> | undefined;
-  #waits = 0;
   #patienceMs = 0;
   #heardAt = 0;
   #progress = 0;
@@ -53,8 +52,8 @@ export class Call {
   }
 
   /** Resolves once the message has left, or the link has failed. Does nothing after the call's end. */
-  async send(message: Message): Promise<void> {
-    if (this.#end) await this.#link.send(this.#id, message);
+  send(message: Message): void | Promise<void> {
+    if (this.#end) return this.#link.send(this.#id, message);
   }
 
   /** The next message, which is one of these types. */
@@ -142,7 +141,8 @@ export class Call {
     } else if (message.type === 'data') {
       this.expected -= message.bytes.length;
       allow(message.bytes.length > 0 && this.expected >= 0 && ++this.#unread <= WINDOW);
-      this.#inbox.put(message);
+      // One that must queue is copied, or a few bytes could keep a socket's whole buffer alive.
+      this.#inbox.put(this.#unread > 1 ? { type: 'data', bytes: message.bytes.slice() } : message);
     } else {
       allow(party !== 'peer' && this.#inbox.size - this.#unread < 2); // A server is due none on an open call.
       this.#inbox.put(message);
@@ -150,22 +150,22 @@ export class Call {
   }
 
   /** Any message on this call breaks the silence, and so does `progress` that gets further. */
-  async #wait<T>(inbox: Inbox<T>, timeoutMs: number): Promise<T> {
-    if (inbox.size > 0 || !this.#end) return inbox.take();
-    if (this.#waits++ === 0) this.#heardAt = performance.now();
+  #wait<T>(inbox: Inbox<T>, timeoutMs: number): Promise<T> {
+    if (!this.#waiting) this.#heardAt = performance.now();
+    const taken = inbox.take();
     this.#patienceMs = timeoutMs;
     if (this.#timer === undefined) this.#watch();
-    try {
-      return await inbox.take();
-    } finally {
-      this.#waits--;
-    }
+    return taken;
+  }
+
+  get #waiting(): boolean {
+    return this.#inbox.awaited || this.#credits.awaited;
   }
 
   /** One timer outlasts many waits: setting and clearing one for each would be felt in a session's round trip. */
   #watch = (): void => {
     this.#timer = undefined;
-    if (this.#waits === 0) return;
+    if (!this.#waiting) return;
     const { party, timeoutMs } = this.#link;
     const left = this.#heardAt + this.#patienceMs - performance.now();
     if (left > 0) this.#timer = setTimeout(this.#watch, Math.min(left, timeoutMs));

@@ -45,9 +45,10 @@ export class Link implements Carrier {
     return call;
   }
 
-  async send(call: number, message: Message): Promise<void> {
+  /** A failure closes the link, and is not thrown. */
+  send(call: number, message: Message): void | Promise<void> {
     try {
-      await this.#channel.send(encode(call, message));
+      return this.#channel.send(encode(call, message))?.catch((error) => this.#fail(error));
     } catch (error) {
       this.#fail(error);
     }

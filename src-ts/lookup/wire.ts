@@ -83,24 +83,37 @@ export type Message<T extends MessageType = MessageType> = {
 const TYPES = Object.keys(MESSAGES) as MessageType[];
 const FIELDS = Object.values(MESSAGES).map((schema) => Object.entries<FieldType>(schema));
 
-export function encode(call: number, message: Message): Uint8Array {
-  const type = TYPES.indexOf(message.type);
-  const parts = [Uint8Array.of(type), littleEndian(call, 4)];
-  for (const [name, field] of FIELDS[type]) {
-    const value = (message as Record<string, unknown>)[name];
-    if (field === 'u32') {
-      parts.push(littleEndian(value as number, 4));
-    } else if (field === 'text') {
-      const text = utf8(value as string);
-      parts.push(littleEndian(text.length, 4), text);
-    } else {
-      parts.push(typeof field === 'object' ? Uint8Array.of(field.indexOf(value)) : (value as Uint8Array));
-    }
-  }
-  return concat(parts);
+const HEADER_BYTES = 5;
+const SLAB_BYTES = 8192;
+let slab = new ArrayBuffer(0);
+let slabUsed = 0;
+
+/** Small frames are cut from a slab, and never used again: a buffer of its own costs more than the rest of a send. */
+function newFrame(type: MessageType, call: number, body: Uint8Array): Uint8Array {
+  const length = HEADER_BYTES + body.length;
+  if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new ArrayBuffer(Math.max(length, SLAB_BYTES)), 0];
+  const frame = new Uint8Array(slab, slabUsed, length);
+  slabUsed += length;
+  frame[0] = TYPES.indexOf(type);
+  for (let i = 0; i < 4; i++) frame[1 + i] = call >>> (8 * i);
+  frame.set(body, HEADER_BYTES);
+  return frame;
 }
 
-/** The result shares no memory with the frame. Throws `BAD_MESSAGE`, or `VERSION` for another version's `hello`. */
+export function encode(call: number, message: Message): Uint8Array {
+  if (message.type === 'data') return newFrame('data', call, message.bytes);
+  const parts = FIELDS[TYPES.indexOf(message.type)].flatMap(([name, field]) => {
+    const value = (message as Record<string, unknown>)[name];
+    if (field === 'u32') return littleEndian(value as number, 4);
+    if (field !== 'text')
+      return typeof field === 'object' ? Uint8Array.of(field.indexOf(value)) : (value as Uint8Array);
+    const text = utf8(value as string);
+    return [littleEndian(text.length, 4), text];
+  });
+  return newFrame(message.type, call, concat(parts));
+}
+
+/** Only `data` shares memory with its frame. Throws `BAD_MESSAGE`, or `VERSION` for another version's `hello`. */
 export function decode(frame: Uint8Array, from: Party): { call: number; message: Message } {
   const malformed = (): OtError => new OtError('BAD_MESSAGE', `the ${from} sent a malformed message`, from);
   let at = 0;
@@ -115,10 +128,15 @@ export function decode(frame: Uint8Array, from: Party): { call: number; message:
   const type = frame[skip(1)];
   if (type >= TYPES.length || frame.length > MAX_FRAME_BYTES) throw malformed();
   const call = u32();
+  if (TYPES[type] === 'data') {
+    return {
+      call,
+      message: { type: 'data', bytes: new Uint8Array(frame.buffer, frame.byteOffset + at, frame.length - at) },
+    };
+  }
   const message: Record<string, unknown> = { type: TYPES[type] };
   for (const [name, field] of FIELDS[type]) {
     if (field === 'u32') message[name] = u32();
-    else if (field === 'rest') message[name] = bytes(frame.length - at);
     else if (typeof field === 'number') message[name] = bytes(field);
     else if (typeof field === 'object') message[name] = field[frame[skip(1)]];
     else {

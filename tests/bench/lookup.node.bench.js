@@ -50,17 +50,23 @@ export const priority = () =>
     const { urls } = await startServers(start, { rows: ROWS, allowance: 2 ** 20 });
     const indices = Uint32Array.from({ length: 2 ** 20 }, (_, i) => Math.imul(i, 0x9e3779b1) >>> 8);
     const [native, wasm] = [await connect(urls), await connect({ ...urls, backend })];
-    const fetchAll = (receiver) => async () => {
-      const rows = await receiver.getMany(indices);
-      for (let i = 0; i < rows.length; i++) checkRow(rows[i], indices[i]);
+    const streamed = (receiver) => async () => {
+      for await (const { index, record } of receiver.stream(indices)) checkRow(record, index);
     };
-    const bare = await bareStream(start, 32 * ROWS);
-    const best = await race({ native: fetchAll(native), wasm: fetchAll(wasm), bare }, { rounds: 4 });
+    async function allAtOnce() {
+      const rows = await native.getMany(indices);
+      for (let i = 0; i < rows.length; i++) checkRow(rows[i], indices[i]);
+    }
+    const contestants = {
+      [`stream, receiver on ${native.backend}`]: streamed(native),
+      [`stream, receiver on ${wasm.backend}`]: streamed(wasm),
+      [`getMany, receiver on ${native.backend}`]: allAtOnce,
+    };
+    const best = await race({ ...contestants, bare: await bareStream(start, 32 * ROWS) }, { rounds: 4 });
     await Promise.all([native.close(), wasm.close()]);
-    return [
-      againstStream(`Priority, 2^20 of 2^24, receiver on ${native.backend}`, best.native, best.bare, 5),
-      againstStream(`Priority, 2^20 of 2^24, receiver on ${wasm.backend}`, best.wasm, best.bare, 5),
-    ];
+    return Object.keys(contestants).map((how) =>
+      againstStream(`Priority, 2^20 of 2^24: ${how}`, best[how], best.bare, 5),
+    );
   });
 
 export const session = () =>
@@ -70,16 +76,16 @@ export const session = () =>
     const message = new Uint8Array(9);
     const echo = () => new Promise((resolve) => socket.once('message', resolve).send(message));
     const results = [];
-    for (const exponent of [16, 20, 24]) {
+    for (const exponent of [17, 20, 24]) {
       const rows = 2 ** exponent;
-      const receiver = await connect({ ...(await startServers(start, { rows, allowance: 2 ** 16 })).urls, backend });
+      const receiver = await connect({ ...(await startServers(start, { rows, allowance: 2 ** 17 })).urls, backend });
       const open = await receiver.session();
       let lookups = 0;
       async function ours() {
         const index = Math.imul(lookups++, 0x9e3779b1) & (rows - 1);
         checkRow(await open.get(index), index);
       }
-      const best = await race({ ours, echo }, { rounds: 20 });
+      const best = await race({ ours, echo }, { rounds: 40 });
       await receiver.close();
       const name = `a lookup in a session, 2^${exponent} rows`;
       results.push(

@@ -55,7 +55,12 @@ describe.each(MODES)('in %s mode', (security) => {
     const property = fc.asyncProperty(lists, fc.nat(30), async (indices, padTo) => {
       const items = await collect(receiver.stream(indices, { padTo }));
       expect(items).toEqual(indices.map((index, rank) => ({ index, rank, record: row(index) })));
-      const positions = new Uint32Array(proxy.sent().findLast(({ type }) => type === 'data').bytes.buffer);
+      const positions = new Uint32Array(
+        proxy
+          .sent()
+          .findLast(({ type }) => type === 'data')
+          .bytes.slice().buffer,
+      );
       expect(positions.length).toBe(Math.min(20, Math.max(indices.length, padTo)));
       expect(new Set(positions).size).toBe(positions.length);
     });

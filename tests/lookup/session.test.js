@@ -38,7 +38,7 @@ test('concurrent calls and repeats each get their record, and no position is dra
   expect(many).toEqual([1, 2, 1].map(row));
   expect(streamed.map(({ record }) => record)).toEqual([399, 4].map(row));
   expect(session.remaining).toBe(8);
-  const positions = proxy.sent().flatMap(({ bytes }) => (bytes ? [...new Uint32Array(bytes.buffer)] : []));
+  const positions = proxy.sent().flatMap(({ bytes }) => (bytes ? [...new Uint32Array(bytes.slice().buffer)] : []));
   expect([positions.length, new Set(positions).size]).toEqual([292, 292]);
 });
 

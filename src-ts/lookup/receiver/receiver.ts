@@ -265,7 +265,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
       onFrame: (direction, { length }) => {
         this.stats[direction === 'sent' ? 'bytesSent' : 'bytesReceived'] += length;
       },
-      onMessage: onMessage && ((direction, bytes) => onMessage(role, direction, bytes.slice())),
+      onMessage: onMessage && ((direction, bytes) => onMessage(role, direction, new Uint8Array(bytes))),
       onTable: (table) => this.#adopt(table),
     });
   }
