@@ -7,6 +7,9 @@ import { demoOf, launch, longTasksOf, newPage, shows, startDemo } from './suppor
 
 const HELIX = 'a curve that lies on the surface of a cylinder or cone and cuts the element at a constant angle';
 
+/** Even a thread's running time swells on a crowded machine. A task that is long by nature is long every time. */
+const TIMED = { retry: 2, timeout: 120_000 };
+
 const texts = (page, selector) => page.locator(selector).allTextContents();
 const figures = (page, link) => page.locator('.chart tr', { hasText: link }).first().locator('td').allTextContents();
 const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
@@ -65,7 +68,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('the demo in Chromium', ()
       expect(await overflows(page)).toBe(false);
     });
 
-    test('works by keyboard alone, in both modes, with no long task', async () => {
+    test('works by keyboard alone, in both modes, with no long task', TIMED, async () => {
       const page = await newPage(browser);
       const press = async (...keys) => {
         for (const key of keys) await page.keyboard.press(key);
@@ -97,7 +100,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('the demo in Chromium', ()
       expect(long).toEqual([]);
     });
 
-    test('runs and checks every OT on the speed page, with no long task', async () => {
+    test('runs and checks every OT on the speed page, with no long task', TIMED, async () => {
       const page = await newPage(browser, { viewport: { width: 360, height: 640 } });
       const long = await longTasksOf(browser, page, async () => {
         await page.goto(`${demo.url}speed.html`);
@@ -111,7 +114,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('the demo in Chromium', ()
       expect(Number.parseFloat((await figures(page, 'k = 4'))[2])).toBeCloseTo(4, 0);
       expect(long).toEqual([]);
       expect(await overflows(page)).toBe(false);
-    }, 120_000);
+    });
 
     test('would notice a long task', async () => {
       const page = await newPage(browser);

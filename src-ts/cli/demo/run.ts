@@ -80,9 +80,10 @@ export async function runDemo(file: string | undefined, flags: DemoFlags, comman
     pages.open({ ...catalogue, sender: sender.url, helper: helper.url, backend: sender.backend }, notice);
 
     const { keyed, indexed } = catalogue;
+    const records = (count: number): string => `${figure(count)} ${count === 1 ? 'record' : 'records'}`;
     const counts = [
-      keyed && `${figure(keyed.count)} records by key`,
-      indexed && `${figure(indexed.count)} records by position`,
+      keyed && `${records(keyed.count)} by key`,
+      indexed && `${records(indexed.count)} by position`,
     ];
     await report(flags.json, { url: pages.url, sender, helper }, [
       `Serving ${catalogue.file?.name ?? 'WordNet'}: ${counts.filter(Boolean).join(', and ')}.`,
