@@ -1,7 +1,7 @@
 // The parts of the Priority order that the receiver and the sender both compute.
 import { bytesOf, littleEndian, wipe } from '../bytes.js';
 import { ORDER_KEY_LEN, type ReceiverKernels } from '../kernels/generated/receiver.js';
-import { pacer } from './pace.js';
+import { pacer } from '../pace.js';
 
 /** Up to this many rows the order is a true shuffle. A Feistel network is too weak on a small domain. */
 export const MAX_SHUFFLED_ROWS = 2 ** 20;

@@ -1,23 +1,15 @@
 // Who may hold a WebSocket, and for how long.
 import type { IncomingMessage } from 'node:http';
-import { isIPv6 } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { type ServerOptions as SocketOptions, type WebSocket, WebSocketServer } from 'ws';
 import { OtError } from '../errors.js';
 import { MAX_FRAME_BYTES } from '../lookup/wire.js';
+import { networkOf } from './network.js';
 import type { ServerSettings } from './options.js';
 
 /** Proxies commonly drop a socket after a minute of quiet. */
 const PING_MS = 25_000;
 const CLOSE_MS = 1000;
-
-/** One IPv6 subscriber has a whole /64, so that counts as one address. */
-function subscriberOf(address: string): string {
-  if (!isIPv6(address) || address.includes('.') || address === '::1') return address.replace(/^::ffff:/, '');
-  const [head, tail = []] = address.split('::').map((part) => part.split(':').filter(Boolean));
-  const groups = [...head, ...Array(8 - head.length - tail.length).fill('0'), ...tail].slice(0, 4);
-  return `${groups.map((group) => Number.parseInt(group, 16).toString(16)).join(':')}::/64`;
-}
 
 export class Doorman {
   readonly #settings: ServerSettings;
@@ -54,7 +46,7 @@ export class Doorman {
       throw new OtError('UNAUTHORIZED', "this page's origin is not allowed");
     }
     const forwarded = trustProxy && headers['x-forwarded-for']?.toString().split(',').at(-1)?.trim();
-    const address = subscriberOf(forwarded || `${raw.remoteAddress}`);
+    const address = networkOf(forwarded || `${raw.remoteAddress}`);
     if (this.#admitted >= maxConnections || (this.#fromAddress.get(address) ?? 0) >= maxConnectionsPerAddress) {
       throw new OtError('BUSY', 'there are too many connections');
     }

@@ -1,8 +1,5 @@
 // Long work on a table shares its thread with a live sender.
-import { setImmediate } from 'node:timers/promises';
-
-/** How long work may run before others get a turn. */
-const SLICE_MS = 8;
+import { pacer } from '../pace.js';
 
 /** A build goes through some of these phases, in this order. Only `peel` ever starts again. */
 export interface TableProgress {
@@ -21,7 +18,7 @@ export interface WorkOptions {
 
 export class Pacer {
   readonly #options: WorkOptions;
-  #due = performance.now() + SLICE_MS;
+  readonly #pause = pacer();
 
   constructor(options: WorkOptions) {
     if (typeof options !== 'object' || options === null) throw new TypeError('options must be an object');
@@ -35,17 +32,15 @@ export class Pacer {
   }
 
   /** Call between steps of work. It yields to the event loop at the end of a time slice. */
-  async rest(): Promise<void> {
-    if (performance.now() >= this.#due) {
-      await setImmediate();
-      this.#due = performance.now() + SLICE_MS;
-    }
+  async rest(paused = this.#pause()): Promise<void> {
+    await paused;
     this.#options.signal?.throwIfAborted();
   }
 
   /** As `rest`, and reports progress at the end of a time slice or of the phase. */
   step(phase: TableProgress['phase'], done: number, total: number): Promise<void> {
-    if (done === total || performance.now() >= this.#due) this.#options.onProgress?.({ phase, done, total });
-    return this.rest();
+    const paused = this.#pause();
+    if (paused || done === total) this.#options.onProgress?.({ phase, done, total });
+    return this.rest(paused);
   }
 }

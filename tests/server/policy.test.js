@@ -5,7 +5,7 @@ import { createPolicy } from 'helix-ot/server';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import { pino } from 'pino';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { networkOf } from '../../src-ts/server/policy/network.js';
+import { networkOf } from '../../src-ts/server/network.js';
 import { eventually, freePorts, workspace } from '../cli/support.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, failure, rowTable, servers } from '../support/servers.js';

@@ -2,9 +2,9 @@ import { checkInteger } from '../../arguments.js';
 import { concat, wipe } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
+import { pacer } from '../../pace.js';
 import { locateKey, unmaskRecord } from '../../table/keyed.js';
 import type { TableLayout } from '../../table/layout.js';
-import { pacer } from '../pace.js';
 import type { Hand } from './hand.js';
 import type { BatchOptions, CallOptions, Lookups } from './types.js';
 

@@ -3,7 +3,6 @@ import type { Logger } from 'pino';
 import { OtError } from '../../errors.js';
 import type { Authorize } from '../../lookup/sender/sender.js';
 import type { JwtOptions } from './jwt.js';
-import { networkOf } from './network.js';
 import { Outage } from './outage.js';
 import type { QuotaOptions } from './quota.js';
 
@@ -41,7 +40,7 @@ export async function createPolicy({ jwt, quota, logger }: PolicyOptions): Promi
   return {
     async authorize({ token, rows }, { address }) {
       try {
-        const identity = subjectOf ? `subject ${await subjectOf(token)}` : `address ${networkOf(address)}`;
+        const identity = subjectOf ? `subject ${await subjectOf(token)}` : `address ${address}`;
         await ledger?.charge(identity, rows);
         return identity;
       } catch (error) {

@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
 
-/** Whom an address stands for. One subscriber has a whole IPv6 /64, and could take a new quota with each address. */
+/** Whom an address stands for. One subscriber has a whole IPv6 /64, and could escape every limit by changing address. */
 export function networkOf(address: string): string {
   if (!isIPv6(address)) return address;
   // A URL spells every address in hex, with at most one "::".
