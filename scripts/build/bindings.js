@@ -62,7 +62,7 @@ function parameterInTypeScript({ name, kind }) {
 }
 
 /** @param {Module} module */
-function moduleInTypeScript({ name, kernels, constants }) {
+function moduleInTypeScript({ name, prefersWasm, kernels, constants }) {
   const type = `${camelCase(`_${name}`)}Kernels`;
   const methods = kernels.map(
     (k) => `  ${k.name}(${k.parameters.map(parameterInTypeScript).join(', ')}): ${k.returns ? 'number' : 'void'};`,
@@ -79,7 +79,7 @@ export interface ${type} extends Kernels {
 ${methods.join('\n')}
 }
 
-const module: KernelModule = { source, signatures: {
+const module: KernelModule = { source, prefersWasm: ${prefersWasm}, signatures: {
 ${signatures.join('\n')}
 } };
 

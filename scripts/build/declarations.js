@@ -12,7 +12,7 @@ import { fromRoot, listFiles } from './files.js';
  * @property {string} bounds An array's length, or a number's "min, max", in C.
  *
  * @typedef {{ symbol: string, name: string, returns: boolean, parameters: Parameter[] }} Kernel
- * @typedef {{ name: string, headers: string[], kernels: Kernel[], constants: [string, string][] }} Module
+ * @typedef {{ name: string, prefersWasm: boolean, kernels: Kernel[], constants: [string, string][] }} Module
  */
 
 const MAX_ARGUMENTS = 16;
@@ -93,7 +93,7 @@ export function readModules() {
     const prototypes = code.replace(/\s+/g, ' ').matchAll(/HX_KERNEL (\w+) (\w+)\((.*?)\);/g);
     return {
       name: basename(path, '.h'),
-      headers,
+      prefersWasm: readCode(path).includes('#define HX_PREFER_WASM'),
       kernels: [...prototypes].map(([, returnType, symbol, list]) => parseKernel(returnType, symbol, list)),
       constants: [...code.matchAll(/^#define HX_(\w+) +(\d+|0x[\da-f]+) *$/gm)].map(([, name, value]) => [name, value]),
     };

@@ -8,6 +8,8 @@ import type * as WasmSource from './wasm-source.js';
 
 export interface KernelModule {
   source: typeof WasmSource;
+  /** Whether WebAssembly runs this module faster than the portable addon does. */
+  prefersWasm: boolean;
   signatures: Record<string, Signature>;
   /** A module is instantiated once for each back end. */
   bindings?: Partial<Record<Backend, Promise<Binding>>>;
@@ -34,7 +36,8 @@ export async function loadKernels(module: KernelModule, named?: Backend): Promis
   if (forced !== undefined) {
     checkOneOf<Backend>(named ? 'backend' : 'HELIX_OT_BACKEND', forced, ['x86', 'portable', 'wasm-simd', 'js']);
   }
-  const candidates: Backend[] = forced ? [forced] : [...NATIVE_BACKENDS, 'wasm-simd', 'js'];
+  const ahead = NATIVE_BACKENDS.filter((backend) => backend === 'x86' || !module.prefersWasm);
+  const candidates = new Set<Backend>(forced ? [forced] : [...ahead, 'wasm-simd', ...NATIVE_BACKENDS, 'js']);
   const bindings = module.bindings ?? {};
   module.bindings = bindings;
   let shortfall: string | undefined;

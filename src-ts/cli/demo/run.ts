@@ -81,10 +81,7 @@ export async function runDemo(file: string | undefined, flags: DemoFlags, comman
 
     const { keyed, indexed } = catalogue;
     const records = (count: number): string => `${figure(count)} ${count === 1 ? 'record' : 'records'}`;
-    const counts = [
-      keyed && `${records(keyed.count)} by key`,
-      indexed && `${records(indexed.count)} by position`,
-    ];
+    const counts = [keyed && `${records(keyed.count)} by key`, indexed && `${records(indexed.count)} by position`];
     await report(flags.json, { url: pages.url, sender, helper }, [
       `Serving ${catalogue.file?.name ?? 'WordNet'}: ${counts.filter(Boolean).join(', and ')}.`,
       `  sender  ${sender.url}  process ${sender.pid}, ${sender.backend} back end`,
