@@ -10,7 +10,4 @@ function inWorker(job) {
   });
 }
 
-report((job) => {
-  if (job.withoutWebAssembly) delete globalThis.WebAssembly;
-  return job.inWorker ? inWorker(job) : perform(job);
-});
+report((job) => (job.inWorker ? inWorker(job) : perform(job)));

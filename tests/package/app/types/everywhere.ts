@@ -1,7 +1,7 @@
 import { connect, json, OtError, type TableInfo } from 'helix-ot';
 import { loadCore } from 'helix-ot/core';
 import { baseSend, channelPair, OtSender } from 'helix-ot/ot';
-import { darkMatter, generateKey } from 'helix-ot/prf';
+import { darkMatter, generatePrfKey } from 'helix-ot/prf';
 import { type Backend, loadPrimitives } from 'helix-ot/primitives';
 
 export async function lookUp(sender: string, helper: URL): Promise<[TableInfo, number | undefined]> {
@@ -15,7 +15,7 @@ export const isBusy = (error: unknown): boolean => error instanceof OtError && e
 
 export async function others(): Promise<[Backend[], Uint8Array[]]> {
   const [channel] = channelPair();
-  const [core, primitives, prf] = [await loadCore(), await loadPrimitives(), await darkMatter(generateKey())];
+  const [core, primitives, prf] = [await loadCore(), await loadPrimitives(), await darkMatter(generatePrfKey())];
   const sender = await OtSender.setup(channel, { k: 2 });
   return [
     [core.backend, primitives.backend],
