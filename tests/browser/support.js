@@ -104,8 +104,9 @@ export async function longTasksOf(browser, page, visit) {
   const ran = trace.filter(({ pid, tid, tdur }) => pid === mark.pid && tid === mark.tid && tdur !== undefined);
   return observed.tasks
     .map(({ startTime, duration }) => {
-      const middle = mark.ts + 1000 * (startTime + duration / 2 - observed.markMs);
-      const around = ran.filter(({ ts, dur }) => ts <= middle && middle <= ts + dur);
+      // The observer rounds to a millisecond, and its task also spans any wait just outside the traced one.
+      const [from, to] = [startTime - 2, startTime + duration + 2].map((ms) => mark.ts + 1000 * (ms - observed.markMs));
+      const around = ran.filter(({ ts, dur }) => ts <= to && from <= ts + dur);
       return around.length > 0 ? Math.max(...around.map(({ tdur }) => tdur / 1000)) : duration;
     })
     .filter((ms) => ms > LONG_TASK_MS);
