@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { callIsolated } from '../isolate.js';
 import { withSender } from './cells/sender.js';
 
-const CELL_LIMIT_MS = 60_000;
+const CELL_LIMIT_MS = 90_000;
 const LONG_CELL_LIMIT_MS = 600_000;
 
 /** Resolves with `figures`, by key: a number, 'left out' or 'failed'. `errors` says why each cell failed. */

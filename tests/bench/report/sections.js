@@ -57,5 +57,5 @@ export const SECTIONS = [
   ...BENCHMARKS.flatMap(([file, runtimes, names]) =>
     names.flatMap((name) => runtimes.map((runtime) => benchmark(file, runtime, name))),
   ),
-  ...['dark-matter', 'base-ot', 'extension', 'helix'].flatMap(tables),
+  ...['dark-matter', 'base-ot', 'helix', 'extension', 'largest'].flatMap(tables),
 ];

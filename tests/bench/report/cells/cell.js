@@ -1,6 +1,6 @@
 // A cell is one measurement for the papers' tables: `measure()` resolves with a figure for each of its `keys`. One that
-// is `slow` runs only when asked for, and one without `measure` never does. A quick run skips one that is
-// `resized`: an earlier cell at another size. This folder also runs in browsers.
+// is `slow` or past the deadline runs only in a long run, and one without `measure` never does. A quick run skips one
+// that is `resized`: an earlier cell at another size. The cells also run in browsers.
 import { PUBLISHED } from '../published.js';
 
 export const keyOf = (table, row, column) => `${table} | ${row} | ${column}`;
@@ -34,9 +34,10 @@ export async function timed(work) {
 export const measuring = (cells) => async (settings) => {
   for (const [index, { measure, slow, resized }] of cells(settings).entries()) {
     if (index < settings.first) continue;
+    const affordable = settings.long || !(slow || Date.now() > settings.deadline);
     const outcome = { index };
     try {
-      if (measure && (settings.long || !slow) && !(settings.quick && resized)) outcome.values = await measure();
+      if (measure && affordable && !(settings.quick && resized)) outcome.values = await measure();
     } catch (error) {
       outcome.error = `${error}`;
     }

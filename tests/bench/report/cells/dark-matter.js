@@ -43,14 +43,14 @@ async function meteredSuite(backend, phases, spent) {
 }
 
 /** Both parties' offline phases. Gives each one's online phase, up to the product over Z3. */
-async function prepareParties(suite, key, count, protocol) {
+async function prepareParties(suite, count, protocol) {
   const channels = channelPair();
   return (await dealShares(count, { params, protocol, backend: suite.kernels.backend })).map((dealt, i) => {
     const deal = readDeal(suite, dealt);
     const terms = { suite: 'report', role: deal.first ? 'sender' : 'receiver', leader: 'sender', settings: {} };
     const run = new Run(suite, count, deal.first, new Handshake(suite.kernels, terms, { nonce: deal.tag }));
     run.start(new Peer(channels[i]));
-    return deal.protocol.prepare(run, key, deal.body);
+    return deal.protocol.prepare(run, deal.body);
   });
 }
 
@@ -63,9 +63,9 @@ async function timeRow({ phases, way, protocol }, { backend, quick }) {
   const [x, out] = [randomBytes(count * suite.bytes), new Uint8Array(count * DM_OUTPUT_LEN)];
   const alone = () => matrix.timesBits(suite.addProduct(new Uint8Array(x.length), key, x), out, way);
   const together = (parties) => () =>
-    Promise.all(parties.map(async (online) => matrix.timesTrits(await online(x), out, way)));
+    Promise.all(parties.map(async (online) => matrix.timesTrits(await online(key, x), out, way)));
   async function run() {
-    const work = protocol ? together(await prepareParties(suite, key, count, protocol)) : alone;
+    const work = protocol ? together(await prepareParties(suite, count, protocol)) : alone;
     spent.fill(0);
     return { ...(await timed(work)), spent: [...spent] };
   }

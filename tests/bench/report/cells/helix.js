@@ -5,19 +5,20 @@ import { PUBLISHED } from '../published.js';
 import { bestRun, keyOf, measuring, rowOf, timed } from './cell.js';
 import { PHASES, timePhases } from './phases.js';
 
-const LARGEST_IN_WEBASSEMBLY = 2 ** 24;
+/** These messages fill 4 GiB, which is more than an array or WebAssembly holds. */
+export const LARGEST_N = 2 ** 28;
 const LARGEST_BATCH = 10 ** 7;
 
-/** One transfer, by n. 2^28 messages fill 4 GiB, which no array holds, so they pass in two halves of 8 bytes. */
-function bySize(settings) {
+/** One transfer at each size. Those that no array holds pass in two halves of 8 bytes. */
+export function bySize(settings, sizes) {
   const { rows, columns } = PUBLISHED.phases;
-  return columns.flatMap((size) => {
+  return sizes.flatMap((size) => {
     const n = settings.quick ? Math.min(size, 256) : size;
     const cell = (protocol, t, labels) => ({
       keys: Object.values(labels).map((row) => keyOf('phases', row, size)),
-      ...((settings.backend === 'x86' || size <= LARGEST_IN_WEBASSEMBLY) && {
+      ...((settings.backend === 'x86' || size < LARGEST_N) && {
         async measure() {
-          const times = await timePhases({ protocol, n, t, slices: size === 2 ** 28 ? 2 : 1 }, settings);
+          const times = await timePhases({ protocol, n, t, slices: size < LARGEST_N ? 1 : 2 }, settings);
           return Object.keys(labels).map((phase) => times[phase]);
         },
       }),
@@ -83,6 +84,8 @@ function baseOts({ backend, quick }) {
   });
 }
 
-export const cells = (settings) => [...baseOts(settings), ...byTransfers(settings), ...bySize(settings)];
+const SIZES = PUBLISHED.phases.columns.filter((n) => n < LARGEST_N);
+
+export const cells = (settings) => [...baseOts(settings), ...bySize(settings, SIZES), ...byTransfers(settings)];
 
 export default measuring(cells);

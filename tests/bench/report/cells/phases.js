@@ -11,9 +11,17 @@ const SAMPLE_MS = 10;
 /** Filled, so that no phase pays for fresh pages. */
 const touched = (Type, length) => new Type(length).fill(1);
 
+let large = [];
+
+/** The last cell's, if they fit exactly: gigabytes of fresh pages take longer than the phases. */
+function largeArrays(bytes) {
+  if (large[0]?.length !== bytes) large = [0, 1, 2].map(() => touched(Uint8Array, bytes));
+  return large;
+}
+
 /** The phases of one batch, in order, and a check of what they retrieved. */
 function prepare(core, { protocol, n, t, count, length }) {
-  const [messages, pads, response] = [0, 1, 2].map(() => touched(Uint8Array, count * n * length));
+  const [messages, pads, response] = largeArrays(count * n * length);
   const [kept, filtered, chosen] = [0, 1, 2].map(() => touched(Uint8Array, count * t * length));
   const toSender = touched(Uint32Array, protocol === 'helix' ? count : count * n);
   const toHelper = touched(Uint32Array, count * t);

@@ -16,6 +16,9 @@ text { font: 12px system-ui, sans-serif; fill: var(--ink) }
 /** Series differ in shape as well as in colour. */
 const SHAPES = ['m-2 -2h4v4h-4z', 'm-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0', 'm0 -5l5 5l-5 5l-5 -5z', 'm0 -5l5 9h-10z'];
 
+/** Node and Chromium look the same in every chart. */
+const SERIES_OF = { node: 2, chromium: 3, firefox: 1 };
+
 const escaped = (words) => words.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 const at = (x, y) => `${x.toFixed(1)} ${y.toFixed(1)}`;
 const text = (x, y, words, anchor = 'start', kind = '') =>
@@ -59,7 +62,6 @@ export function marginChart(title, works) {
   const [top, step] = [70, 20];
   const bottom = top + step * works.length;
   const x = logScale(ticks[0], ticks.at(-1), 340, WIDTH - 30);
-  const runtimes = Object.keys(RUNTIMES);
   const grid = ticks.flatMap((tick) => [
     line(
       [top, bottom].map((y) => [x(tick), y]),
@@ -76,10 +78,10 @@ export function marginChart(title, works) {
         'grid',
         'stroke-dasharray="1 3"',
       ),
-      ...rows.map((row) => marker(x(margin(row)), y, runtimes.indexOf(row.runtime) + 1)),
+      ...rows.map((row) => marker(x(margin(row)), y, SERIES_OF[row.runtime])),
     ];
   });
-  const legend = Object.values(RUNTIMES).map((label, i) => [i + 1, label]);
+  const legend = Object.entries(RUNTIMES).map(([runtime, label]) => [SERIES_OF[runtime], label]);
   return chart(title, legend, bottom + 30, [...grid, ...marks]);
 }
 
@@ -96,7 +98,7 @@ export function linesChart(title, figure, panels) {
   const y = logScale(ticks[0], ticks.at(-1), bottom, top);
   const parts = panels.flatMap(([name, table], panel) => {
     const { columns } = PUBLISHED[table];
-    const [left, right] = [84 + width * panel, 84 + width * (panel + 1) - 40];
+    const [left, right] = [84 + width * panel, 84 + width * (panel + 1) - 56];
     const x = logScale(columns[0], columns.at(-1), left, right);
     const curves = series[panel].flatMap(({ values, published }, i) => {
       const points = values.flatMap((value, j) => (isDrawn(value) ? [[x(columns[j]), y(value)]] : []));
