@@ -27,6 +27,7 @@ export const BENCHMARKS = [
   ['extension.node', ['chromium'], ['receiverInChromium']],
   ['extension.node', ['firefox'], ['receiverInFirefox']],
   ['prf', EVERYWHERE, ['evaluation', 'twoParty']],
+  ['bundle.node', ['node'], ['receiver']],
   ['peers', ['node', 'chromium'], ['dalek', 'rustCrypto']],
   ['growth.node', ['node'], ['decks', 'keyedTables', 'extension']],
 ];
