@@ -157,7 +157,7 @@ export class OtReceiver {
         return { count: span.count, choices, messages };
       });
     };
-    return core.session.stream(call.count, () => core.batches(call, start));
+    return core.session.stream(call.count, out ? [out] : [], () => core.batches(call, start));
   }
 
   async #transfer(call: Required<Call>, given: Uint8Array, { out }: { out?: Uint8Array } = {}): Promise<Uint8Array> {

@@ -4,6 +4,7 @@ import type { Channel } from '../../channel/channel.js';
 import { loadExtensionKernels } from '../../kernels/generated/extension.js';
 import type { Backend } from '../../kernels/kernels.js';
 import type { Pairs } from '../base/index.js';
+import { copyOptions } from '../settings.js';
 import { type Batch, BLOCK, items } from './extender.js';
 import { checkApart, checkCount, checkStreamCount, chunk, countMessages, OT_CHUNK, output } from './limits.js';
 import { type ExtensionOptions, oneOfTwoScheme } from './options.js';
@@ -13,7 +14,10 @@ import { setUpSender } from './setup.js';
 import { Stock } from './stock.js';
 
 export interface OtSenderOptions extends ExtensionOptions {
-  /** 16 secret bytes to use as `delta`, such as a garbling's offset. Not zero, and not with a `variant`. */
+  /**
+   * 16 secret bytes to use as `delta`, such as a garbling's offset. Not zero, and not with a `variant` or the hash
+   * `'mmo'`. Never use them again after `PEER_CHEATED`: each failed check can tell the receiver a bit of them.
+   */
   delta?: Uint8Array;
 }
 
@@ -50,11 +54,14 @@ export class OtSender {
     if (options.delta === undefined) return new OtSender(await setUpSender(channel, scheme, options));
     checkBytes('delta', options.delta, BLOCK);
     if (options.variant) throw new RangeError(`the variant '${options.variant}' lets neither side choose delta`);
+    // Delta cancels out of MMO(x XOR delta) XOR delta, so messages that differ by it would give it away.
+    if (scheme.hash === 'mmo') throw new RangeError("the hash 'mmo' cannot hide a caller's delta: use 'tmmo'");
+    const copied = copyOptions(options);
     const delta = new Uint8Array(options.delta);
     try {
       const kernels = await loadExtensionKernels(options.backend);
       if (kernels.extCompare(delta, new Uint8Array(BLOCK), BLOCK) === 0) throw new RangeError('delta must not be zero');
-      return new OtSender(await setUpSender(channel, scheme, options, delta));
+      return new OtSender(await setUpSender(channel, scheme, copied, delta));
     } finally {
       wipe(delta);
     }
@@ -156,7 +163,7 @@ export class OtSender {
    */
   randomStream(count: number, { out }: { out?: Pairs } = {}): AsyncGenerator<Pairs & { count: number }, void> {
     const reused = out === undefined ? undefined : outputPairs(out, OT_CHUNK);
-    return this.#stream({ kind: 'random', count }, (batch) => {
+    return this.#stream({ kind: 'random', count }, reused ? [reused.m0, reused.m1] : [], (batch) => {
       const [m0, m1] = [reused?.m0, reused?.m1].map((array) => chunk(array, batch.count));
       this.#hash(m0, m1, batch);
       return { count: batch.count, m0, m1 };
@@ -169,7 +176,7 @@ export class OtSender {
     { out }: { out?: Uint8Array } = {},
   ): AsyncGenerator<{ count: number; q: Uint8Array }, void> {
     if (out !== undefined) checkBytes('out', out, OT_CHUNK * BLOCK);
-    return this.#stream({ kind: 'correlated', count }, (batch) => {
+    return this.#stream({ kind: 'correlated', count }, out ? [out] : [], (batch) => {
       const q = chunk(out, batch.count);
       this.#core.rows(q, batch);
       return { count: batch.count, q };
@@ -190,10 +197,14 @@ export class OtSender {
     return core.run(call, (span) => core.extend(span, (batch) => this.#hash(items(m0, span), items(m1, span), batch)));
   }
 
-  #stream<T extends { count: number }>(call: Call, read: (batch: Batch) => T): AsyncGenerator<T, void> {
+  #stream<T extends { count: number }>(
+    call: Call,
+    outputs: Uint8Array[],
+    read: (batch: Batch) => T,
+  ): AsyncGenerator<T, void> {
     checkStreamCount(call.count);
     const core = this.#core;
-    return core.session.stream(call.count, () => core.batches(call, (span) => core.extend(span, read)));
+    return core.session.stream(call.count, outputs, () => core.batches(call, (span) => core.extend(span, read)));
   }
 
   /** Gets each batch's two runs of keys, from the stock or by extension, and has `answer` mask its messages with them. */

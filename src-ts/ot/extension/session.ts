@@ -70,9 +70,12 @@ export class Session {
   }
 
   /** A call that hands out `count` OTs in chunks. The peer cannot follow a reader that stops early, so that closes. */
-  async *stream<T extends { count: number }>(count: number, chunks: () => AsyncIterable<T>): AsyncGenerator<T, void> {
-    const leave = await this.#enter();
-    this.#streaming = true;
+  async *stream<T extends { count: number }>(
+    count: number,
+    outputs: Uint8Array[],
+    chunks: () => AsyncIterable<T>,
+  ): AsyncGenerator<T, void> {
+    const leave = await this.#enter(true);
     let left = count;
     let last: T | undefined;
     try {
@@ -85,6 +88,7 @@ export class Session {
       await this.#flush();
     } catch (error) {
       this.#end(error);
+      wipe(...outputs);
       throw error;
     } finally {
       if (left > 0) this.close();
@@ -131,10 +135,14 @@ export class Session {
     this.#end(closedError());
   }
 
-  /** Waits for this call's turn, and returns the function that ends it. */
-  async #enter(): Promise<() => void> {
+  /**
+   * Waits for this call's turn, and returns the function that ends it. No call queues behind a stream, whose reader
+   * might be waiting for that very call.
+   */
+  async #enter(streaming = false): Promise<() => void> {
     this.checkOpen();
     if (this.#streaming) throw new OtError('BUSY', 'a stream is open: read it to its end first');
+    this.#streaming = streaming;
     const earlier = this.#calls;
     let next!: () => void;
     this.#calls = new Promise((resolve) => {

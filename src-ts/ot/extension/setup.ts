@@ -7,7 +7,7 @@ import { randomBytes } from '../../random.js';
 import { encodeFields, xof } from '../../xof.js';
 import { loadBaseOt } from '../base/load.js';
 import type { BaseOt } from '../base/protocol.js';
-import { Handshake, type Options, type Role } from '../settings.js';
+import { copyOptions, Handshake, type Options, type Role } from '../settings.js';
 import { BLOCK, commit, DIGEST, NOTHING, type Party } from './extender.js';
 import type { Scheme } from './options.js';
 import { WINDOW } from './pipeline.js';
@@ -30,10 +30,11 @@ interface Setup extends Party {
 async function setUp<T>(
   channel: Channel,
   scheme: Scheme,
-  options: Options,
+  given: Options,
   role: Role,
   play: (setup: Setup) => Promise<T>,
 ): Promise<T> {
+  const options = copyOptions(given);
   const columns = 128 * scheme.code.bands;
   const [kernels, ot] = await Promise.all([
     loadExtensionKernels(options.backend),

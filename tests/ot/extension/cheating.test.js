@@ -117,6 +117,18 @@ describe('a failed check', () => {
     expect(await outcome(ends[1].receive())).toBe('CLOSED');
   });
 
+  test("wipes a stream's buffer, which holds the chunk before", async () => {
+    const { sender, receiver } = await parties({}, { tamper: spoiling(1) });
+    const out = new Uint8Array(16 * OT_CHUNK);
+    const stream = sender.correlatedStream(OT_CHUNK + 1, { out });
+    const received = outcome(receiver.correlated(new Uint8Array(OT_CHUNK / 8 + 1), OT_CHUNK + 1));
+    await stream.next();
+    expect(out.some(Boolean)).toBe(true);
+    expect(await outcome(stream.next())).toBe('PEER_CHEATED');
+    expect(out.some(Boolean)).toBe(false);
+    await received;
+  });
+
   test('sends no masked message and yields no chunk', async () => {
     const { sender, receiver, log } = await parties({}, { tamper: spoiling(0) });
     const calls = [sender.send(random(1600), random(1600), 16), receiver.receive(random(13), 100, 16)];

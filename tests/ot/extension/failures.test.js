@@ -1,4 +1,4 @@
-import { channelPair, OneOfNReceiver, OneOfNSender, OtReceiver, OtSender } from 'helix-ot/ot';
+import { channelPair, OneOfNReceiver, OneOfNSender, OT_CHUNK, OtReceiver, OtSender } from 'helix-ot/ot';
 import { describe, expect, test } from 'vitest';
 import { expectRandomOts, outcome, parties, tappedPair } from './support.js';
 
@@ -39,6 +39,7 @@ describe('settings', () => {
       { variant, delta: bytes(16).fill(1) },
       'delta',
     ]),
+    [{ hash: 'mmo', security: 'semi-honest', delta: bytes(16).fill(1) }, "cannot hide a caller's delta"],
     [{ delta: bytes(16) }, 'not be zero'],
     [{ delta: bytes(15) }, '16 bytes'],
   ])('such as %o are refused before anything is sent', async (options, cause) => {
@@ -46,6 +47,32 @@ describe('settings', () => {
     await expect(OtSender.setup(ends[0], options)).rejects.toThrow(cause);
     expect(log).toEqual([]);
   });
+});
+
+test.each([undefined, bytes(16).fill(1)])('options are read as setup is called, with delta %o', async (delta) => {
+  const named = () => ({ context: bytes(3), nonce: bytes(32), ids: { sender: 'a', receiver: 'b' } });
+  const [a, b] = channelPair();
+  const [ours, theirs] = [{ ...named(), delta }, named()];
+  const setups = [OtSender.setup(a, ours), OtReceiver.setup(b, theirs)];
+  for (const [i, options] of [ours, theirs].entries()) {
+    options.context.fill(i + 1);
+    options.nonce.fill(i + 1);
+    options.ids.sender = `${i}`;
+  }
+  const [sender, receiver] = await Promise.all(setups);
+  await expectRandomOts({ sender, receiver }, 9);
+});
+
+test('a call made along with the first read of a stream is refused, and does not wait behind it', async () => {
+  const { sender, receiver } = await parties();
+  const count = OT_CHUNK + 1;
+  const stream = receiver.randomStream(count);
+  const sent = sender.random(count);
+  const calls = [stream.next(), receiver.correlatedStream(1).next(), receiver.random(1)];
+  expect(await Promise.all(calls.map(outcome))).toEqual(['ok', 'BUSY', 'BUSY']);
+  expect((await stream.next()).value.count).toBe(1);
+  await sent;
+  await expectRandomOts({ sender, receiver }, 9);
 });
 
 test('a bad argument is named, and loses nothing', async () => {
