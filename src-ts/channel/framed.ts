@@ -29,6 +29,8 @@ export interface Transport {
   hasRoom(): boolean;
   /** Throws unless the transport is open. */
   write(frame: Uint8Array): void;
+  /** Brackets a run of writes, which may then go out as one. */
+  setCorked?(corked: boolean): void;
   setPaused?(paused: boolean): void;
   /** Closes after delivering what was written. */
   close(): void;
@@ -135,10 +137,15 @@ export class FramedLink {
 
   #write(mayWrite: () => boolean): void {
     try {
-      while (this.#outbox.length > 0 && mayWrite()) {
-        const sending = this.#outbox[0];
-        this.#transport.write(sending.frames[sending.written++]);
-        if (sending.written === sending.frames.length) this.#outbox.shift()?.resolve();
+      this.#transport.setCorked?.(true);
+      try {
+        while (this.#outbox.length > 0 && mayWrite()) {
+          const sending = this.#outbox[0];
+          this.#transport.write(sending.frames[sending.written++]);
+          if (sending.written === sending.frames.length) this.#outbox.shift()?.resolve();
+        }
+      } finally {
+        this.#transport.setCorked?.(false);
       }
     } catch (cause) {
       // The transport is closing. Its last messages, which may say why, are still to be read.

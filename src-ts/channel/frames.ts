@@ -6,9 +6,10 @@ import { OtError } from '../errors.js';
 export const MAX_FRAME_BYTES = 65_536;
 const PREFIX_BYTES = 4;
 
-/** Cuts a message into frames. Only the first, which holds the length, is a copy. */
+/** Cuts a message into frames. Only the first, which holds the length, is a copy, so that is the short one. */
 export function toFrames(message: Uint8Array): Uint8Array[] {
-  const head = message.subarray(0, MAX_FRAME_BYTES - PREFIX_BYTES);
+  const odd = message.length % MAX_FRAME_BYTES;
+  const head = message.subarray(0, odd + PREFIX_BYTES <= MAX_FRAME_BYTES ? odd : 0);
   const frames: Uint8Array[] = [new Uint8Array(PREFIX_BYTES + head.length)];
   viewOf(frames[0]).setUint32(0, message.length, true);
   frames[0].set(head, PREFIX_BYTES);

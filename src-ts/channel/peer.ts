@@ -35,7 +35,8 @@ export class Peer {
 
   /** @throws {@link OtError} `BAD_MESSAGE` if a length is given and the message has another. */
   async receive(length?: number): Promise<Uint8Array> {
-    const message = await this.#inTime((signal) => this.#channel.receive(signal));
+    const waiting = new AbortController();
+    const message = await this.#inTime(() => this.#channel.receive(waiting.signal), waiting);
     if (!(message instanceof Uint8Array)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
     if (length !== undefined && message.length !== length) {
       throw new OtError('BAD_MESSAGE', `the peer sent ${message.length} bytes where ${length} were due`, 'peer');
@@ -52,26 +53,30 @@ export class Peer {
     }
   }
 
-  async #inTime<T>(operation: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
-    this.#signal?.throwIfAborted();
-    const waiting = new AbortController();
-    const abort = (): void => waiting.abort(this.#signal?.reason);
-    const timer = setTimeout(
-      () => waiting.abort(new OtError('TIMEOUT', `the peer was silent for ${this.#timeoutMs} ms`, 'peer')),
-      this.#timeoutMs,
-    );
-    this.#signal?.addEventListener('abort', abort);
-    try {
-      return await new Promise<T>((resolve, reject) => {
-        waiting.signal.addEventListener('abort', reject);
-        Promise.resolve(operation(waiting.signal)).then(resolve, reject);
-      });
-    } catch (cause) {
-      waiting.signal.throwIfAborted();
-      throw cause instanceof OtError ? cause : new OtError('CLOSED', 'the channel failed or closed', 'peer', { cause });
-    } finally {
-      clearTimeout(timer);
-      this.#signal?.removeEventListener('abort', abort);
-    }
+  /** @param waiting Aborted if the operation is given up. */
+  #inTime<T>(operation: () => T | Promise<T>, waiting?: AbortController): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      this.#signal?.throwIfAborted();
+      const stopWatching = (): void => {
+        clearTimeout(timer);
+        this.#signal?.removeEventListener('abort', abort);
+      };
+      const giveUp = (reason: unknown): void => {
+        stopWatching();
+        reject(reason);
+        waiting?.abort(reason);
+      };
+      const abort = (): void => giveUp(this.#signal?.reason);
+      const timer = setTimeout(
+        () => giveUp(new OtError('TIMEOUT', `the peer was silent for ${this.#timeoutMs} ms`, 'peer')),
+        this.#timeoutMs,
+      );
+      this.#signal?.addEventListener('abort', abort);
+      const fail = (cause: unknown): void =>
+        reject(
+          cause instanceof OtError ? cause : new OtError('CLOSED', 'the channel failed or closed', 'peer', { cause }),
+        );
+      (async () => operation())().finally(stopWatching).then(resolve, fail);
+    });
   }
 }

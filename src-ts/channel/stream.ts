@@ -15,6 +15,8 @@ export interface DuplexLike {
   resume(): unknown;
   end(): unknown;
   destroy(): unknown;
+  cork?(): unknown;
+  uncork?(): unknown;
   setNoDelay?(noDelay: boolean): unknown;
 }
 
@@ -30,6 +32,7 @@ export function streamChannel(stream: DuplexLike, options?: ChannelOptions): Cha
         if (!stream.writable) throw new Error('the stream is not writable');
         stream.write(frame);
       },
+      setCorked: (corked) => (corked ? stream.cork?.() : stream.uncork?.()),
       setPaused: (paused) => (paused ? stream.pause() : stream.resume()),
       close() {
         if (stream.destroyed) return;

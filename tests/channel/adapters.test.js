@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { channelPair, messagePortChannel, rtcChannel, streamChannel, webSocketChannel } from 'helix-ot/ot';
@@ -130,7 +131,7 @@ describe('a WebSocket channel', () => {
     channel.send(new Uint8Array(200_000));
     channel.close();
     await once(other, 'close');
-    expect(sizes).toEqual([65_536, 65_536, 65_536, 3396]);
+    expect(sizes).toEqual([3396, 65_536, 65_536, 65_536]);
   });
 
   test.each([
@@ -184,6 +185,16 @@ test.each([{ ordered: false }, { maxRetransmits: 0 }, { maxPacketLifeTime: 100 }
     expect(() => rtcChannel({ send() {}, readyState: 'open', ordered: true, ...setting })).toThrow(/reliable/);
   },
 );
+
+test('a stream gets all the frames of a message in one write', async () => {
+  const writes = [];
+  const writev = (chunks, done) => {
+    writes.push(chunks.map(({ chunk }) => chunk.length));
+    done();
+  };
+  await streamChannel(new Duplex({ read() {}, writev })).send(new Uint8Array(2 * 65_536 + 5));
+  expect(writes).toEqual([[4 + 5, 65_536, 65_536]]);
+});
 
 describe('reassembly', () => {
   function reassemble(stream, cuts, maxMessageBytes) {
