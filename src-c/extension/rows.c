@@ -115,9 +115,10 @@ static void hash_tile(uint8_t *out, tile *t, const hx_aes_key *pi, size_t tweake
 #endif
 
 void hx_ext_hash_rows(uint8_t *hashes, uint8_t *others, const uint8_t *matrix, const uint8_t *delta,
-                      const uint8_t *keys, uint64_t first_key, size_t tweaked, size_t paired, size_t spare,
-                      size_t count) {
-  const size_t stride = HX_EXT_COLUMN_LEN((count + 127) / 128 + spare);
+                      const uint8_t *keys, uint64_t first_key, size_t tweaked, size_t paired, size_t before,
+                      size_t after, size_t count) {
+  const size_t stride = HX_EXT_COLUMN_LEN(8 * before + (count + 127) / 128 + after);
+  matrix += before * (HX_EXT_ROWS_PER_KEY / 8);
   hx_aes_key pi;
   tile t;
   for (size_t row = 0; row < count; row += TILE_ROWS) {

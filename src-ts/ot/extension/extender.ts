@@ -13,8 +13,13 @@ export const NOTHING = new Uint8Array();
 /** `HX_EXT_COLUMN_LEN` in src-c/extension/matrix.h. */
 export const columnBytes = (blocks: number): number => Math.ceil(blocks / 8) * 128 + 64;
 
+type Part = Pick<Span, 'first' | 'count'>;
+
+/** Where the hashes of the rows XOR delta go. */
+type Paired = { out: Uint8Array; delta: Uint8Array };
+
 /** Items `first` to `first + count` of a flat array, not a copy. */
-export const items = (array: Uint8Array, { first, count }: { first: number; count: number }, length = BLOCK) =>
+export const items = (array: Uint8Array, { first, count }: Part, length = BLOCK) =>
   array.subarray(first * length, (first + count) * length);
 
 export interface Party {
@@ -87,9 +92,8 @@ export abstract class Extender {
   }
 
   /** The hash of each row, and if asked, of each row XOR delta. */
-  hash(out: Uint8Array, batch: Batch, other?: { out: Uint8Array; delta: Uint8Array }): void {
-    const { hash } = this.scheme;
-    if (hash === 'shake') {
+  hash(out: Uint8Array, batch: Batch, other?: Paired): void {
+    if (this.scheme.hash === 'shake') {
       this.#shake(out, batch, batch.coin);
       if (!other) return;
       const offset = new Uint8Array(other.delta);
@@ -98,16 +102,23 @@ export abstract class Extender {
       wipe(offset);
       return;
     }
-    const { matrix, count, index, coin } = batch;
+    this.hashPart(out, batch, { first: 0, count: batch.count }, other);
+  }
+
+  /** `hash` by AES, for some of the rows. `first` is a multiple of 1,024. */
+  protected hashPart(out: Uint8Array, batch: Batch, { first, count }: Part, other?: Paired): void {
+    const { hash } = this.scheme;
+    const { matrix, blocks, index, coin } = batch;
     const keys = new Uint8Array(Math.ceil(count / EXT_ROWS_PER_KEY) * BLOCK);
-    const firstKey = index / EXT_ROWS_PER_KEY;
+    const firstKey = (index + first) / EXT_ROWS_PER_KEY;
     if (hash === 'pi') {
       const key = coin ?? this.derive(BLOCK, 'ot1/fixed-pi');
       for (let at = 0; at < keys.length; at += BLOCK) keys.set(key, at);
     } else this.#oracle(keys, BLOCK, 'ot1/pi', firstKey, new Uint8Array(keys.length), 1);
     const [others, delta] = other ? [other.out, other.delta] : [NOTHING, NOTHING];
     const [tweaked, paired] = [hash === 'tmmo' ? 1 : 0, other ? 1 : 0];
-    this.kernels.extHashRows(out, others, matrix, delta, keys, firstKey, tweaked, paired, this.#spare, count);
+    const [before, after] = [first / EXT_ROWS_PER_KEY, blocks - Math.ceil((first + count) / 128)];
+    this.kernels.extHashRows(out, others, matrix, delta, keys, firstKey, tweaked, paired, before, after, count);
   }
 
   /** The random oracle on whole rows, the first of which is OT number `index`. */

@@ -18,8 +18,8 @@ export interface Chosen {
 }
 
 /** Hashed or not, as the kind of call says. */
-const readRows = (core: Receiving, { kind }: Call, out: Uint8Array, batch: Batch): void =>
-  kind === 'correlated' ? core.rows(out, batch) : core.hash(out, batch);
+const readRows = (core: Receiving, { kind }: Call, out: Uint8Array, batch: Batch): void | Promise<void> =>
+  kind === 'correlated' ? core.rows(out, batch) : core.hashInSteps(out, batch);
 
 /**
  * The receiver of 1-of-2 OT extension. The sender must make the matching calls, in the same order. Choices are a bit
@@ -151,9 +151,9 @@ export class OtReceiver {
     const core = this.#core;
     const start = (span: Span) => {
       const choices = this.#draw(span.count);
-      return core.extend(span, choices, 0, (batch) => {
+      return core.extend(span, choices, 0, async (batch) => {
         const messages = chunk(out, span.count);
-        readRows(core, call, messages, batch);
+        await readRows(core, call, messages, batch);
         return { count: span.count, choices, messages };
       });
     };

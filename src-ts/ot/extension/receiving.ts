@@ -2,8 +2,11 @@
 import { concat, equalVartime } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import { fillRandom } from '../../random.js';
-import { type Batch, BLOCK, coinBytes, columnBytes, commit, DIGEST, Extender, type Party } from './extender.js';
+import { type Batch, BLOCK, coinBytes, columnBytes, commit, DIGEST, Extender, items, type Party } from './extender.js';
 import { announce, type Batched, type Call, type Span } from './pipeline.js';
+
+/** The rows to hash between two rests. At k = 2 they account for 128 KiB of corrections. */
+const STEP_ROWS = 16_384;
 
 export function checkOpening(party: Party, role: string, opening: Uint8Array, commitment: Uint8Array): void {
   if (equalVartime(commit(party, role, opening), commitment)) return;
@@ -30,7 +33,7 @@ export class Receiving extends Extender {
   }
 
   /** Builds the matrix T for the choices from number `first` on, and lets `read` see it. */
-  async *extend<T>(span: Span, choices: Uint8Array, first: number, read: (batch: Batch) => T): Batched<T> {
+  async *extend<T>(span: Span, choices: Uint8Array, first: number, read: (batch: Batch) => T | Promise<T>): Batched<T> {
     const { session, scheme } = this;
     const { bits, bands, generator } = scheme.code;
     if (span.follows && this.needsReceipts(span)) await session.receive(0);
@@ -67,9 +70,23 @@ export class Receiving extends Extender {
       const reply = concat([this.hashColumns(columns, weights, batch), digest]);
       session.post(reply.length, (body) => body.set(reply));
     }
-    const result = read(batch);
+    const result = await read(batch);
     session.scratch.give(matrix, columns);
     return result;
+  }
+
+  /**
+   * `hash`, with rests. A browser passes only a little of a socket's queue to the network between two tasks, so without
+   * them the link and the sender would stand idle while this side works.
+   */
+  async hashInSteps(out: Uint8Array, batch: Batch): Promise<void> {
+    const whole = batch.count <= STEP_ROWS || this.scheme.hash === 'shake' || this.kernels.backend === 'x86';
+    if (whole) return this.hash(out, batch);
+    for (let first = 0; first < batch.count; first += STEP_ROWS) {
+      await this.session.rest();
+      const part = { first, count: Math.min(STEP_ROWS, batch.count - first) };
+      this.hashPart(items(out, part), batch, part);
+    }
   }
 
   /**

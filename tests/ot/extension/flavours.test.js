@@ -56,6 +56,7 @@ describe('random OT', () => {
     const pair = await parties({ backend, k: 2 }, { sender: { backend: undefined } });
     expect(pair.receiver.backend).toBe(backend);
     await expectRandomOts(pair, 2 * OT_CHUNK + 77);
+    await expectRandomOts(pair, OT_CHUNK / 2 + 77); // Hashed in steps, of which the last is short.
     await expectChosen(pair, 300, 33);
   });
 
