@@ -1,7 +1,11 @@
 import { connectOprf } from 'helix-ot/prf';
 
-const [form, input, button, output] = ['form', 'input', 'button', 'output'].map((tag) => document.querySelector(tag));
+const form = /** @type {HTMLFormElement} */ (document.querySelector('form'));
+const input = /** @type {HTMLInputElement} */ (document.querySelector('input'));
+const button = /** @type {HTMLButtonElement} */ (document.querySelector('button'));
+const output = /** @type {HTMLOutputElement} */ (document.querySelector('output'));
 
+/** @param {Error} error */
 function showError(error) {
   output.textContent = `Failed: ${error.message}`;
 }

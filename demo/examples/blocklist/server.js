@@ -8,6 +8,7 @@ import { build } from 'esbuild';
 import { darkMatter, generatePrfKey } from 'helix-ot/prf';
 import { oprfHelper, oprfSender, startHelper, startSender } from 'helix-ot/server';
 
+/** @param {string} name */
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 const lines = (await readFile(process.argv[2] ?? beside('blocklist.txt'), 'utf8')).split('\n');
@@ -31,9 +32,10 @@ const files = new Map([
 ]);
 
 const site = createServer((request, response) => {
-  const file = files.get(request.url);
+  const file = files.get(request.url ?? '');
   if (file) response.writeHead(200, { 'content-type': file.type }).end(file.body);
   else response.writeHead(404).end();
 });
 await once(site.listen(0, '127.0.0.1'), 'listening');
-console.log(`Open http://127.0.0.1:${site.address().port}/`);
+const { port } = /** @type {import('node:net').AddressInfo} */ (site.address());
+console.log(`Open http://127.0.0.1:${port}/`);
