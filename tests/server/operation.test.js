@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { connect } from 'helix-ot';
 import { startHelper, startSender } from 'helix-ot/server';
 import { pino } from 'pino';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket, { WebSocketServer } from 'ws';
 import { decode } from '../../src-ts/lookup/wire.js';
 import { hex } from '../support/bytes.js';
@@ -195,4 +195,19 @@ test('a helper that reads slowly holds the sender back, and heartbeats outlast t
   expect(mostAhead).toBeGreaterThan(0);
   expect(mostAhead).toBeLessThan(2 ** 25 + 2 ** 23);
   expect(await metric(helper, 'reserved_bytes')).toBe(0);
+});
+
+test('idle sockets get heartbeats, and one that never answers is cut', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval'] });
+  const { helper } = await servers(table);
+  onTestFinished(() => vi.useRealTimers());
+  const [alive, dead] = [await rawLink(helper.url, 'helper'), await rawLink(helper.url, 'helper', { autoPong: false })];
+  vi.advanceTimersByTime(25_000);
+  await once(alive.socket, 'ping');
+  // The answer to a ping of our own shows that the server has read our pong.
+  alive.socket.ping();
+  await once(alive.socket, 'pong');
+  vi.advanceTimersByTime(25_000);
+  await Promise.all([dead.closed, once(alive.socket, 'ping')]);
+  expect(alive.socket.readyState).toBe(WebSocket.OPEN);
 });
