@@ -1,7 +1,7 @@
 // What a lookup will cost, and a chart of what the last one did.
 import type { ServedTable } from '../../src-ts/cli/demo/contract.js';
-import { type Bar, chart, type Row } from '../shared/chart.js';
-import { bytes, CLOCK_MS, duration } from '../shared/format.js';
+import { type Bar, chart, type Row } from '../common/chart.js';
+import { bytes, CLOCK_MS, duration } from '../common/format.js';
 import type { Outcome } from './lookup.worker.js';
 import type { Server, Trace } from './tape.js';
 

@@ -1,9 +1,9 @@
 // What the three ways of fetching share: the worker, the security mode, and the account of the last lookup.
 import type { Progress } from 'helix-ot';
 import type { Query, ServedTable, Site } from '../../src-ts/cli/demo/contract.js';
-import { element, find, nextFrame } from '../shared/dom.js';
-import { problem } from '../shared/problem.js';
-import { startWorker } from '../shared/rpc.js';
+import { element, find, nextFrame } from '../common/dom.js';
+import { problem } from '../common/problem.js';
+import { startWorker } from '../common/rpc.js';
 import { costChart, costNote, deckSpeed } from './cost.js';
 import type { LookupMethods, Outcome, Security } from './lookup.worker.js';
 import { fileEntry, senseEntry, wordEntry } from './record.js';

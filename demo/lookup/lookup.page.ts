@@ -1,8 +1,8 @@
 // The first page: lookups in WordNet, or in the user's own file.
 import type { ServedTable, Site } from '../../src-ts/cli/demo/contract.js';
-import { element, find, nextFrame } from '../shared/dom.js';
-import { bytes, plural } from '../shared/format.js';
-import { withSite } from '../shared/site.js';
+import { element, find, nextFrame } from '../common/dom.js';
+import { bytes, plural } from '../common/format.js';
+import { withSite } from '../common/site.js';
 import { deckBytes, uploadBytes } from './cost.js';
 import { Desk } from './desk.js';
 import { setUpHelix, setUpPriority, setUpSession } from './panels.js';

@@ -1,7 +1,7 @@
 // The receiver. Every deck gets links of its own, so that a session being prepared stays off a lookup's tape.
 import { type CallOptions, type ConnectOptions, connect, type Lookups, type Progress, text } from 'helix-ot';
 import type { Query } from '../../src-ts/cli/demo/contract.js';
-import { expose } from '../shared/rpc.js';
+import { expose } from '../common/rpc.js';
 import { type Lease, Sessions } from './sessions.js';
 import { Tape, type Trace } from './tape.js';
 

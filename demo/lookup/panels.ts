@@ -1,7 +1,7 @@
 // The three ways of fetching: through a session, by Helix OT, and by Priority OT.
 import type { Query, ServedTable } from '../../src-ts/cli/demo/contract.js';
-import { button, element, find, onSubmit } from '../shared/dom.js';
-import { duration, plural, whole } from '../shared/format.js';
+import { button, element, find, onSubmit } from '../common/dom.js';
+import { duration, plural, whole } from '../common/format.js';
 import { type Desk, Panel } from './desk.js';
 import { Ranking } from './ranking.js';
 

@@ -1,6 +1,6 @@
 // A list that is put in order by its buttons, by arrow keys or by dragging.
 import type { Choice } from '../../src-ts/cli/demo/contract.js';
-import { button, element, find } from '../shared/dom.js';
+import { button, element, find } from '../common/dom.js';
 
 export class Ranking {
   readonly #list: HTMLElement;

@@ -1,7 +1,7 @@
 // Records, as text.
 import type { SenseRecord, WordRecord } from '../../src-ts/cli/demo/contract.js';
-import { button, element } from '../shared/dom.js';
-import { plural, whole } from '../shared/format.js';
+import { button, element } from '../common/dom.js';
+import { plural, whole } from '../common/format.js';
 
 /** Laying out a megabyte of text at once would freeze the page. */
 const PAGE_CHARACTERS = 3000;

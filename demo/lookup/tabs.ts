@@ -1,4 +1,4 @@
-import { find } from '../shared/dom.js';
+import { find } from '../common/dom.js';
 
 /** Makes the visible tabs work by pointer and by arrow keys. `onSelect` gets the panel's id, at the start too. */
 export function setUpTabs(list: HTMLElement, onSelect: (id: string) => void): void {

@@ -1,6 +1,6 @@
 // The last lookup's messages, with the sender's beside the helper's.
-import { element, find } from '../shared/dom.js';
-import { bytes, plural, whole } from '../shared/format.js';
+import { element, find } from '../common/dom.js';
+import { bytes, plural, whole } from '../common/format.js';
 import type { Outcome } from './lookup.worker.js';
 import type { Run, Server } from './tape.js';
 

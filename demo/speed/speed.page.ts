@@ -1,11 +1,11 @@
 // The second page: base OTs and OT extension against the native server, beside libsodium.js.
 import { ROUNDS, TRIALS } from '../../src-ts/cli/demo/trials.js';
-import { type Bar, chart, type Row } from '../shared/chart.js';
-import { find } from '../shared/dom.js';
-import { amount, bytes, whole } from '../shared/format.js';
-import { problem } from '../shared/problem.js';
-import { startWorker } from '../shared/rpc.js';
-import { withSite } from '../shared/site.js';
+import { type Bar, chart, type Row } from '../common/chart.js';
+import { find } from '../common/dom.js';
+import { amount, bytes, whole } from '../common/format.js';
+import { problem } from '../common/problem.js';
+import { startWorker } from '../common/rpc.js';
+import { withSite } from '../common/site.js';
 import type { Measurement, SpeedMethods } from './speed.worker.js';
 
 interface Results {

@@ -3,7 +3,7 @@ import { baseReceive, type Channel, OtError, OtReceiver, webSocketChannel } from
 import { loadPrimitives } from 'helix-ot/primitives';
 import sodium from 'libsodium-wrappers';
 import { ROUNDS, SERVICE, TRIALS, type Trial } from '../../src-ts/cli/demo/trials.js';
-import { expose } from '../shared/rpc.js';
+import { expose } from '../common/rpc.js';
 
 const MULTIPLICATIONS = 512;
 const POINT_BYTES = 32;

@@ -1,8 +1,8 @@
 'use client';
 
 import { useEffect } from 'react';
-import { perform } from '../shared/jobs.js';
-import { report } from '../shared/page.js';
+import { perform } from '../common/jobs.js';
+import { report } from '../common/page.js';
 
 export default function Page() {
   useEffect(() => {

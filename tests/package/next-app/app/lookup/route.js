@@ -1,3 +1,3 @@
-import { perform } from '../../shared/jobs.js';
+import { perform } from '../../common/jobs.js';
 
 export const POST = async (request) => Response.json(await perform(await request.json()));
