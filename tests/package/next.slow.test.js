@@ -18,7 +18,7 @@ beforeAll(async () => {
   await rm(join(project, 'node_modules/helix-ot'), { recursive: true, force: true });
   await run(project, ['npm', 'install', '--no-save', tarball]);
   for (const file of ['jobs.js', 'entry-points.js', 'page.js'])
-    await cp(join(app, file), join(project, 'shared', file));
+    await cp(join(app, file), join(project, 'common', file));
   const next = binOf(project, 'next');
   const { stdout, stderr } = await run(project, [next, 'build']);
   buildLog = stdout + stderr;
