@@ -21,8 +21,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the kernels read word
 #define HX_KERNEL
 #define HX_SECRET
 
-/* A Uint8Array of len bytes. A length may name constants, ranged numbers and at most one size_t, so that the checks,
- * made in 64 bits, cannot overflow. */
+/* A Uint8Array of len bytes. A length may name constants, ranged numbers and at most one size_t. A product of any size
+ * is checked safely, but each of its factors must fit in 64 bits. */
 #define HX_IN(len) const uint8_t *
 #define HX_OUT(len) uint8_t *
 #define HX_INOUT(len) uint8_t *

@@ -1,5 +1,5 @@
 // Writes both sides of the bindings from the kernels' declarations: checked entries in C, and types in TypeScript.
-import { camelCase, readModules } from './declarations.js';
+import { camelCase, kernelsOf, readModules, splitOutside } from './declarations.js';
 import { writeIfChanged } from './files.js';
 
 /** @import { Kernel, Module, Parameter } from './declarations.js' */
@@ -14,6 +14,16 @@ const kindsOf = (kernel) => kernel.parameters.map(({ kind }) => kind).join('');
 export const entryOf = (kernel) => `${kernel.symbol}_entry`;
 
 /**
+ * An array's length, in C. A product is taken in doubles, which cannot wrap: it is exact below 2^53, and no array is
+ * longer than that.
+ * @param {string} bounds
+ */
+export function lengthInC(bounds) {
+  const isProduct = splitOutside(bounds, /[^\w\s*()]/).length === 1;
+  return (isProduct ? splitOutside(bounds, /\*/) : [bounds]).map((factor) => `(double)(${factor})`).join(' * ');
+}
+
+/**
  * Checks every number, then every length, then calls the kernel.
  * @param {Kernel} kernel
  */
@@ -25,7 +35,7 @@ function entryInC(kernel) {
   const values = kernel.parameters.map(({ name, kind, bounds }, i) => {
     const refuse = `return HX_REFUSED + ${i};`;
     if (kind !== 'n') {
-      lengths.push(`if (arguments[${i}].number != (double)(${bounds})) ${refuse}`);
+      lengths.push(`if (arguments[${i}].number != ${lengthInC(bounds)}) ${refuse}`);
       return `arguments[${i}].array`;
     }
     numbers.push(`if (!hx_in_range(arguments[${i}].number, ${bounds})) ${refuse}`);
@@ -38,9 +48,8 @@ function entryInC(kernel) {
 }
 
 /** @param {Module[]} modules */
-function entriesInC(modules) {
-  const kernels = [...new Map(modules.flatMap((module) => module.kernels).map((k) => [k.symbol, k])).values()];
-  kernels.sort((a, b) => (a.symbol < b.symbol ? -1 : 1));
+export function entriesInC(modules) {
+  const kernels = kernelsOf(modules);
   const rows = kernels.map((kernel) => {
     const secrets = kernel.parameters.reduce((bits, { secret }, i) => bits | (Number(secret) << i), 0);
     return `  {"${kernel.name}", "${kindsOf(kernel)}", ${secrets}, ${entryOf(kernel)}},`;
@@ -48,7 +57,7 @@ function entriesInC(modules) {
   return [
     NOTICE,
     '#include "bindings/entry.h"',
-    ...modules.map(({ name }) => `#include "bindings/modules/${name}.h"`),
+    ...new Set(modules.flatMap(({ headers }) => headers).map((header) => `#include "${header}"`)),
     ...kernels.map(entryInC),
     `const hx_entry hx_entries[] = {\n${rows.join('\n')}\n};`,
     `const size_t hx_entry_count = ${kernels.length};\n`,

@@ -12,7 +12,13 @@ import { fromRoot, listFiles } from './files.js';
  * @property {string} bounds An array's length, or a number's "min, max", in C.
  *
  * @typedef {{ symbol: string, name: string, returns: boolean, parameters: Parameter[] }} Kernel
- * @typedef {{ name: string, prefersWasm: boolean, kernels: Kernel[], constants: [string, string][] }} Module
+ *
+ * @typedef {object} Module
+ * @property {string} name
+ * @property {string[]} headers
+ * @property {boolean} prefersWasm
+ * @property {Kernel[]} kernels
+ * @property {[string, string][]} constants
  */
 
 const MAX_ARGUMENTS = 16;
@@ -34,15 +40,16 @@ const NUMBER_BOUNDS = { size_t: '0, UINT32_MAX', uint32_t: '0, UINT32_MAX', uint
 export const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
 /**
- * Splits at the commas that are outside parentheses.
+ * Splits at the separators that are outside parentheses.
  * @param {string} list
+ * @param {RegExp} separator
  */
-function splitParameters(list) {
+export function splitOutside(list, separator) {
   const parts = [''];
   let depth = 0;
   for (const character of list) {
     depth += Number(character === '(') - Number(character === ')');
-    if (character === ',' && depth === 0) parts.push('');
+    if (depth === 0 && separator.test(character)) parts.push('');
     else parts[parts.length - 1] += character;
   }
   return parts;
@@ -67,7 +74,7 @@ function parseParameter(text) {
  */
 function parseKernel(returnType, symbol, list) {
   if (returnType !== 'void' && returnType !== 'int') throw new Error(`${symbol} must return void or int`);
-  const parameters = splitParameters(list).map(parseParameter);
+  const parameters = splitOutside(list, /,/).map(parseParameter);
   if (parameters.length > MAX_ARGUMENTS) throw new Error(`${symbol} has over ${MAX_ARGUMENTS} parameters`);
   const unranged = parameters.filter(({ type }) => type in NUMBER_BOUNDS).map(({ name }) => name);
   for (const { name, kind, bounds } of parameters) {
@@ -82,20 +89,36 @@ function parseKernel(returnType, symbol, list) {
 const readCode = (path) => readFileSync(fromRoot(path), 'utf8').replace(/\/\*.*?\*\//gs, '');
 
 /**
- * A module is a file in src-c/bindings/modules. It has the kernels, and the plain numeric constants, of the headers
- * that it includes directly.
- * @returns {Module[]}
+ * The kernels, and the plain numeric constants, of some headers.
+ * @param {string} name
+ * @param {string[]} headers Paths from src-c.
+ * @returns {Module}
  */
+export function readModule(name, headers, prefersWasm = false) {
+  const code = headers.map((header) => readCode(`src-c/${header}`)).join('\n');
+  const prototypes = code.replace(/\s+/g, ' ').matchAll(/HX_KERNEL (\w+) (\w+)\((.*?)\);/g);
+  return {
+    name,
+    headers,
+    prefersWasm,
+    kernels: [...prototypes].map(([, returnType, symbol, list]) => parseKernel(returnType, symbol, list)),
+    constants: [...code.matchAll(/^#define HX_(\w+) +(\d+|0x[\da-f]+) *$/gm)].map(([, name, value]) => [name, value]),
+  };
+}
+
+/** A module is a file in src-c/bindings/modules. It has what the headers that it includes directly declare. */
 export function readModules() {
   return listFiles('src-c/bindings/modules', /\.h$/).map((path) => {
     const headers = [...readCode(path).matchAll(/#include "(.+)"/g)].map(([, header]) => header);
-    const code = headers.map((header) => readCode(`src-c/${header}`)).join('\n');
-    const prototypes = code.replace(/\s+/g, ' ').matchAll(/HX_KERNEL (\w+) (\w+)\((.*?)\);/g);
-    return {
-      name: basename(path, '.h'),
-      prefersWasm: readCode(path).includes('#define HX_PREFER_WASM'),
-      kernels: [...prototypes].map(([, returnType, symbol, list]) => parseKernel(returnType, symbol, list)),
-      constants: [...code.matchAll(/^#define HX_(\w+) +(\d+|0x[\da-f]+) *$/gm)].map(([, name, value]) => [name, value]),
-    };
+    return readModule(basename(path, '.h'), headers, readCode(path).includes('#define HX_PREFER_WASM'));
   });
+}
+
+/**
+ * Each kernel once, in the order of `hx_entries`.
+ * @param {Module[]} modules
+ */
+export function kernelsOf(modules) {
+  const kernels = new Map(modules.flatMap((module) => module.kernels).map((kernel) => [kernel.symbol, kernel]));
+  return [...kernels.values()].sort((a, b) => (a.symbol < b.symbol ? -1 : 1));
 }

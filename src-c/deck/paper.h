@@ -3,7 +3,7 @@
  *
  * Each kernel does `count` transfers, laid end to end. A transfer has n messages of len bytes, and Priority draws t of
  * them. Each returns HX_INVALID if an index, share or position is not below n. It also does, before it touches an
- * array, if count * n or count * t is above HX_MAX_ROWS: the bindings' checks of three factors could wrap past that. */
+ * array, if count * n or count * t is above HX_MAX_ROWS. */
 #ifndef HX_DECK_PAPER_H
 #define HX_DECK_PAPER_H
 #include "deck/deck.h"
