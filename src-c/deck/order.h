@@ -17,12 +17,12 @@ HX_KERNEL void hx_helix_positions(HX_OUT_WORDS(count) positions, HX_SECRET HX_IN
  * order[j] = i. A draw below m takes a word x and gives (x * m) >> 32, unless (x * m) mod 2^32 < 2^32 mod m, when it
  * takes the next word instead. Runs from step `done` until the words or the steps run out, and returns how many steps
  * it ran, or HX_INVALID if done > n. */
-HX_KERNEL int hx_shuffle(HX_INOUT_WORDS(n) order, HX_RANGE(1, HX_MAX_ROWS) n, uint32_t done, HX_IN_WORDS(count) random,
-                         HX_RANGE(0, 0x1000000) count);
+HX_KERNEL int hx_shuffle(HX_SECRET HX_INOUT_WORDS(n) order, HX_RANGE(1, HX_MAX_ROWS) n, uint32_t done,
+                         HX_SECRET HX_IN_WORDS(count) random, HX_RANGE(0, 0x1000000) count);
 
 /* positions[order[i]] = first + i for each i < count. Returns HX_INVALID if an entry is not below n. */
-HX_KERNEL int hx_invert_order(HX_INOUT_WORDS(n) positions, HX_RANGE(1, HX_MAX_ROWS) n, HX_IN_WORDS(count) order,
-                              size_t count, uint32_t first);
+HX_KERNEL int hx_invert_order(HX_SECRET HX_INOUT_WORDS(n) positions, HX_RANGE(1, HX_MAX_ROWS) n,
+                              HX_SECRET HX_IN_WORDS(count) order, size_t count, uint32_t first);
 
 /* The Feistel order: twelve rounds with cycle walking, for decks too large to shuffle.
  *
@@ -43,12 +43,12 @@ HX_KERNEL int hx_feistel_words(HX_RANGE(1, HX_MAX_ROWS) n);
  * is hx_feistel_words(n), and every position or index is below n. Given tables from anywhere else, those two return
  * numbers below n or HX_INVALID. */
 HX_KERNEL int hx_feistel_tables(HX_OUT_WORDS(words) tables, size_t words, HX_RANGE(1, HX_MAX_ROWS) n,
-                                HX_IN(HX_ORDER_KEY_LEN) key);
+                                HX_SECRET HX_IN(HX_ORDER_KEY_LEN) key);
 
-HX_KERNEL int hx_feistel_order(HX_OUT_WORDS(count) indices, size_t count, uint32_t first, HX_IN_WORDS(words) tables,
-                               size_t words, HX_RANGE(1, HX_MAX_ROWS) n);
+HX_KERNEL int hx_feistel_order(HX_OUT_WORDS(count) indices, size_t count, uint32_t first,
+                               HX_SECRET HX_IN_WORDS(words) tables, size_t words, HX_RANGE(1, HX_MAX_ROWS) n);
 
-HX_KERNEL int hx_feistel_positions(HX_OUT_WORDS(count) positions, HX_IN_WORDS(count) indices, size_t count,
-                                   HX_IN_WORDS(words) tables, size_t words, HX_RANGE(1, HX_MAX_ROWS) n);
+HX_KERNEL int hx_feistel_positions(HX_OUT_WORDS(count) positions, HX_SECRET HX_IN_WORDS(count) indices, size_t count,
+                                   HX_SECRET HX_IN_WORDS(words) tables, size_t words, HX_RANGE(1, HX_MAX_ROWS) n);
 
 #endif

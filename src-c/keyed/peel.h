@@ -20,19 +20,20 @@
 #define HX_PEEL_PROGRESS_WORDS 4
 
 /* Enters the keys numbered from `first` into the cells of their rows. */
-HX_KERNEL int hx_peel_link_vartime(HX_INOUT_WORDS(HX_PEEL_CELL_WORDS *rows) cells, size_t rows,
-                                   HX_IN_WORDS(3 * count) indices, uint32_t first, size_t count);
+HX_KERNEL int hx_peel_link_vartime(HX_SECRET HX_INOUT_WORDS(HX_PEEL_CELL_WORDS *rows) cells, size_t rows,
+                                   HX_SECRET HX_IN_WORDS(3 * count) indices, uint32_t first, size_t count);
 
 /* Peels for at most `steps` steps, and sets homes[key] for each key peeled. Returns 1 if there is more to do, else 0.
  */
-HX_KERNEL int hx_peel_vartime(HX_INOUT_WORDS(HX_PEEL_PROGRESS_WORDS) progress,
-                              HX_INOUT_WORDS(HX_PEEL_CELL_WORDS *rows) cells, HX_INOUT_WORDS(rows) queue, size_t rows,
-                              HX_INOUT_WORDS(keys) homes, size_t keys, size_t steps);
+HX_KERNEL int hx_peel_vartime(HX_SECRET HX_INOUT_WORDS(HX_PEEL_PROGRESS_WORDS) progress,
+                              HX_SECRET HX_INOUT_WORDS(HX_PEEL_CELL_WORDS *rows) cells,
+                              HX_SECRET HX_INOUT_WORDS(rows) queue, size_t rows, HX_SECRET HX_INOUT_WORDS(keys) homes,
+                              size_t keys, size_t steps);
 
 /* XORs into each home its key's other two rows, for queue[end - 1] down to queue[start]. */
 HX_KERNEL int hx_peel_solve_vartime(HX_SECRET HX_INOUT(rows *row_len) table,
                                     HX_RANGE(HX_KEYED_HEADER_LEN, HX_KEYED_MAX_ROW_LEN) row_len,
-                                    HX_IN_WORDS(HX_PEEL_CELL_WORDS *rows) cells, HX_IN_WORDS(rows) queue, size_t rows,
-                                    size_t start, size_t end);
+                                    HX_SECRET HX_IN_WORDS(HX_PEEL_CELL_WORDS *rows) cells,
+                                    HX_SECRET HX_IN_WORDS(rows) queue, size_t rows, size_t start, size_t end);
 
 #endif
