@@ -9,7 +9,8 @@
  *
  * A kernel has no heap, I/O, clock or random source. It returns nothing, or an int that is negative on failure, when
  * its outputs hold nothing of use. It stays within its arrays whatever they contain, saved state included. Byte arrays
- * have no alignment. Outputs overlap no input unless the contract allows it. Unless its name ends in _vartime or its
+ * have no alignment. Outputs overlap no input unless the contract allows it, and the checks refuse an overlap that
+ * involves words. Unless its name ends in _vartime or its
  * contract says otherwise, no branch, address or loop count depends on an argument marked HX_SECRET. */
 #ifndef HX_KERNEL_H
 #define HX_KERNEL_H

@@ -24,7 +24,23 @@ export function lengthInC(bounds) {
 }
 
 /**
- * Checks every number, then every length, then calls the kernel.
+ * A kernel checks its words once and then uses them as indices, so it must not be made to write over them.
+ * @param {Parameter[]} parameters
+ */
+function overlapChecks(parameters) {
+  const arrays = parameters.flatMap(({ kind, bounds }, i) => {
+    const extent = `arguments[${i}].array, (size_t)(${bounds})${kind < 'a' ? ' * 4' : ''}`;
+    return kind === 'n' ? [] : { i, kind, extent };
+  });
+  return arrays.flatMap((a) =>
+    arrays
+      .filter((b) => b.i > a.i && /[IOU]/.test(a.kind + b.kind) && /[ou]/i.test(a.kind + b.kind))
+      .map((b) => `if (hx_overlap(${a.extent}, ${b.extent})) return HX_REFUSED + ${b.i};`),
+  );
+}
+
+/**
+ * Checks every number, then every length and overlap, then calls the kernel.
  * @param {Kernel} kernel
  */
 function entryInC(kernel) {
@@ -43,7 +59,8 @@ function entryInC(kernel) {
     return name;
   });
   const call = `${kernel.symbol}(${values.join(', ')});`;
-  const body = [...numbers, ...lengths, ...(kernel.returns ? [`return ${call}`] : [call, 'return HX_OK;'])];
+  const checks = [...numbers, ...lengths, ...overlapChecks(kernel.parameters)];
+  const body = [...checks, ...(kernel.returns ? [`return ${call}`] : [call, 'return HX_OK;'])];
   return `int32_t ${entryOf(kernel)}(const hx_argument *arguments) {\n  ${body.join('\n  ')}\n}\n`;
 }
 

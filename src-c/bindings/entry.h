@@ -29,4 +29,9 @@ HX_INLINE int hx_in_range(double number, double min, double max) {
   return number >= min && number <= max && number == (double)(uint64_t)number;
 }
 
+/* Whether two arrays of these many bytes share any. */
+HX_INLINE int hx_overlap(const void *a, size_t a_len, const void *b, size_t b_len) {
+  return a_len > 0 && b_len > 0 && ((uintptr_t)b - (uintptr_t)a < a_len || (uintptr_t)a - (uintptr_t)b < b_len);
+}
+
 #endif
