@@ -2,7 +2,7 @@
 // hold a view of the module's memory, and whatever a call left there is wiped before it returns.
 //
 // Memory holds the stack, the module's constants, the arguments of a call, pinned arrays, and then a call's arrays.
-import { bytesOf, viewOf } from '../bytes.js';
+import { viewOf } from '../bytes.js';
 import { OtError } from '../errors.js';
 import { type Binding, type Entry, type KernelArray, REFUSED, type Signature } from './kernels.js';
 
@@ -13,8 +13,14 @@ const ARGUMENTS_BYTES = 16 * ARGUMENT_BYTES;
 
 const align = (address: number): number => Math.ceil(address / 64) * 64;
 
+// A subclass can override any property of an array, so the binding asks the built-in ones.
+const typeOf = (value: unknown): unknown => Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value);
+const sizeOf = (array: KernelArray): number => Reflect.get(Uint8Array.prototype, 'byteLength', array);
+
 interface Region {
   start: number;
+  /** The array's bytes when it was pinned. Its buffer may since have been resized or detached. */
+  size: number;
   end: number;
   holders: number;
   written: boolean;
@@ -50,14 +56,16 @@ export class WasmBinding implements Binding {
             this.#view.setFloat64(slot, value, true);
             continue;
           }
-          if (!(value instanceof (kind >= 'a' ? Uint8Array : Uint32Array))) return REFUSED + i;
-          let start = this.#pinned.get(value)?.start;
-          if (start === undefined) {
-            start = end;
-            end = this.#reserve(align(start + value.byteLength));
-            if (kind !== 'o' && kind !== 'O') this.#heap.set(kind >= 'a' ? value : bytesOf(value), start);
+          if (typeOf(value) !== (kind >= 'a' ? 'Uint8Array' : 'Uint32Array')) return REFUSED + i;
+          const array = value as KernelArray;
+          const [size, region] = [sizeOf(array), this.#pinned.get(array)];
+          if (region && region.size !== size) return REFUSED + i;
+          const start = region?.start ?? end;
+          if (!region) {
+            end = this.#reserve(align(start + size));
+            if (kind !== 'o' && kind !== 'O') this.#write(array, start);
           }
-          this.#view.setFloat64(slot, value.length, true);
+          this.#view.setFloat64(slot, kind >= 'a' ? size : size / 4, true);
           this.#view.setUint32(slot + 8, start, true);
         }
         const status = call(this.#arguments);
@@ -79,7 +87,7 @@ export class WasmBinding implements Binding {
       if (!held) return;
       held = false;
       if (--region.holders > 0) return;
-      if (region.written) this.#read(array, region.start);
+      if (region.written && sizeOf(array) === region.size) this.#read(array, region.start);
       this.#heap.fill(0, region.start, region.end);
       this.#pinned.delete(array);
       this.#free = Math.max(this.#arguments + ARGUMENTS_BYTES, ...Array.from(this.#pinned.values(), ({ end }) => end));
@@ -88,13 +96,14 @@ export class WasmBinding implements Binding {
 
   /** Copies an array into the first gap that fits it. */
   #place(array: KernelArray): Region {
+    const size = sizeOf(array);
     let start = this.#arguments + ARGUMENTS_BYTES;
     for (const taken of [...this.#pinned.values()].sort((a, b) => a.start - b.start)) {
-      if (start + array.byteLength <= taken.start) break;
+      if (start + size <= taken.start) break;
       start = Math.max(start, taken.end);
     }
-    const region = { start, end: this.#reserve(align(start + array.byteLength)), holders: 0, written: false };
-    this.#heap.set(bytesOf(array), start);
+    const region = { start, size, end: this.#reserve(align(start + size)), holders: 0, written: false };
+    this.#write(array, start);
     this.#pinned.set(array, region);
     this.#free = Math.max(this.#free, region.end);
     return region;
@@ -110,8 +119,21 @@ export class WasmBinding implements Binding {
     }
   }
 
+  /** The memory from `start`, with the type and length of an array. */
+  #twinOf(array: KernelArray, start: number): KernelArray {
+    const [{ buffer }, size] = [this.#heap, sizeOf(array)];
+    return typeOf(array) === 'Uint8Array'
+      ? new Uint8Array(buffer, start, size)
+      : new Uint32Array(buffer, start, size / 4);
+  }
+
+  // A detached array is empty, and `set` would throw on it.
+  #write(array: KernelArray, start: number): void {
+    if (sizeOf(array) > 0) this.#twinOf(array, start).set(array);
+  }
+
   #read(array: KernelArray, start: number): void {
-    (array instanceof Uint8Array ? array : bytesOf(array)).set(this.#heap.subarray(start, start + array.byteLength));
+    if (sizeOf(array) > 0) Uint8Array.prototype.set.call(array, this.#twinOf(array, start));
   }
 
   /** Grows the memory to hold every address below `end`, and returns `end`. */
