@@ -24,9 +24,10 @@ HX_KERNEL int hx_x25519(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scal
 HX_KERNEL void hx_x25519_base(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars,
                               HX_IN_WORDS(HX_TABLE_WORDS) generator, HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
 
-/* These two ignore a scalar's top bit, and refuse a product that is the identity. */
-HX_KERNEL int hx_ristretto_mul(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars, HX_IN(32 * count) points,
-                               HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
+/* These two ignore a scalar's top bit, and refuse a product that is the identity. A point may be the hash of a
+ * secret, as in an oblivious PRF. */
+HX_KERNEL int hx_ristretto_mul(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars,
+                               HX_SECRET HX_IN(32 * count) points, HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
 
 HX_KERNEL int hx_ristretto_mul_base(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars,
                                     HX_IN_WORDS(HX_TABLE_WORDS) generator, HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
