@@ -1,0 +1,105 @@
+// Records the kernel calls that the scenarios make, so that each check starts from real keys, points and states.
+import { rmSync } from 'node:fs';
+import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
+import { loadTableKernels } from '../../dist/kernels/generated/table.js';
+import { loadAddon } from '../../dist/kernels/native.js';
+import { Matrix } from '../../dist/prf/matrix.js';
+import { Suite } from '../../dist/prf/suite.js';
+import { fromRoot } from '../../scripts/build/files.js';
+import { excuseFor } from './exceptions.js';
+import { generate, isArray, KERNELS, PLANTED, WORK } from './harness.js';
+import { play, SCENARIOS } from './scenarios.js';
+
+const NAME_BYTES = 52;
+const MAX_CALLS = 10;
+
+/** A larger call is kept only if its kernel has no other. */
+const MAX_BYTES = 1 << 17;
+
+/** Calls whose numbers fall in the same classes are likely to take the same paths, so only the first is kept. */
+const classOf = (number) => (number <= 8 || number === 16 || number === 32 ? number : `>${number > 1024 ? 1024 : 8}`);
+
+const bytesOf = (array) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+const sizeOf = ({ args }) => args.reduce((total, value) => total + (value.byteLength ?? 0), 0);
+
+/** The positions of a call's secrets, less those that the exceptions excuse. */
+function trackedIn({ kernel, args }) {
+  const named = Object.fromEntries(kernel.parameters.map(({ name }, i) => [name, args[i]]));
+  return kernel.parameters.flatMap(({ name, secret }, i) => (secret && !excuseFor(kernel.name, name, named) ? i : []));
+}
+
+/** Writes a call in the format of call.h, and returns its path. */
+export function save(name, call, tracked = trackedIn(call)) {
+  const header = Buffer.alloc(NAME_BYTES + 12);
+  header.write(call.kernel.name);
+  header.writeUInt32LE(
+    tracked.reduce((bits, i) => bits | (1 << i), 0),
+    NAME_BYTES,
+  );
+  header.writeInt32LE(call.status, NAME_BYTES + 4);
+  const parts = call.args.flatMap((value) => [
+    bytesOf(BigUint64Array.of(BigInt(value.byteLength ?? value))),
+    ...(typeof value === 'number' ? [] : [bytesOf(value)]),
+  ]);
+  return generate(name, Buffer.concat([header, ...parts]));
+}
+
+/** The kernels that the public API never calls, which are there to compare others with. */
+async function yardsticks({ backend, random }) {
+  const suite = await Suite.load({ backend });
+  new Matrix(suite, random(32)).timesBits(random(2 * suite.bytes), undefined, 'naive');
+  (await loadAesKernels(backend)).aesStretch(new Uint8Array(9 * 3 * 16), random(9 * 16), 9, 3);
+}
+
+/** A peel that resumes from its saved state, as the public API's does only on a large table. */
+async function resumedPeel({ backend }) {
+  const kernels = await loadTableKernels(backend);
+  const [progress, cells, queue, homes] = [4, 4 * 6, 6, 2].map((words) => new Uint32Array(words));
+  kernels.peelLinkVartime(cells, 6, Uint32Array.of(0, 2, 4, 1, 3, 5), 0, 2);
+  for (const steps of [6, 2, 3]) kernels.peelVartime(progress, cells, queue, 6, homes, 2, steps);
+}
+
+/** Zeros for each array, and for each number 16, which is the length of most. */
+const plantedCall = (kernel) => ({
+  kernel,
+  status: kernel.name === 'plantedShift' ? 1 : 0,
+  args: kernel.parameters.map((parameter) => {
+    if (isArray(parameter)) return new Uint8Array(Number(parameter.bounds) || 16);
+    return parameter.name === 'index' ? 0 : 16;
+  }),
+});
+
+/** @returns Calls of `{ kernel, args, status, path }`, with the arguments as they were beforehand. */
+export async function recordCalls() {
+  process.env.HELIX_OT_BACKEND = 'x86'; // For tables, which take no option.
+  const addon = loadAddon('x86');
+  const originals = { ...addon };
+  const seen = new Map();
+  for (const kernel of KERNELS) {
+    addon[kernel.name] = (...args) => {
+      const key = `${kernel.name} ${args.filter((value) => typeof value === 'number').map(classOf)}`;
+      if (seen.has(key)) return originals[kernel.name](...args);
+      const call = {
+        kernel,
+        args: args.map((value) => (value.buffer ? Uint8Array.prototype.slice.call(value) : value)),
+      };
+      call.status = originals[kernel.name](...args);
+      if (call.status >= 0) seen.set(key, call);
+      return call.status;
+    };
+  }
+  for (const scenario of [...Object.values(SCENARIOS), yardsticks, resumedPeel])
+    await play(scenario, { backend: 'x86' });
+  Object.assign(addon, originals);
+
+  const real = KERNELS.flatMap((kernel) => {
+    const calls = [...seen.values()].filter((call) => call.kernel === kernel).sort((a, b) => sizeOf(a) - sizeOf(b));
+    const small = calls.filter((call, i) => i === 0 || sizeOf(call) <= MAX_BYTES);
+    return small.filter((_, i) => i % Math.ceil(small.length / MAX_CALLS) === 0);
+  });
+  rmSync(fromRoot(WORK, 'calls'), { recursive: true, force: true });
+  return [...real, ...PLANTED.kernels.map(plantedCall)].map((call, i) => ({
+    ...call,
+    path: save(`calls/${call.kernel.name}/${i}`, call),
+  }));
+}

@@ -1,0 +1,54 @@
+// Runs the checks of docs/assurance.md: `node tests/c/run.js [filter...]` runs those whose names contain a filter.
+import { PUBLIC_INPUTS } from './exceptions.js';
+import { ALL_KERNELS, isArray, KERNELS, report, reportFindings, tally } from './harness.js';
+import { recordCalls } from './record.js';
+import { checkArguments, checkByFuzzing, checkLengths } from './sanitizers.js';
+import { BUILDS, checkTiming } from './timing.js';
+import { TARGETS } from './translate.js';
+import { checkWasm } from './wasm.js';
+
+/** An input array is marked HX_SECRET unless someone has said why it is public. */
+function checkMarks() {
+  const listed = new Set(PUBLIC_INPUTS.flatMap(({ inputs }) => inputs));
+  const [findings, unused] = [new Map(), new Set(listed)];
+  for (const { name: kernel, parameters } of ALL_KERNELS) {
+    for (const { name } of parameters.filter((p) => isArray(p) && !p.secret && !'oO'.includes(p.kind))) {
+      const entry = [`${kernel}.${name}`, name].find((candidate) => listed.has(candidate));
+      unused.delete(entry);
+      if (!entry) findings.set(kernel, `${findings.get(kernel) ?? 'neither HX_SECRET nor listed as public:'} ${name}`);
+    }
+  }
+  for (const entry of unused) findings.set(entry, 'is listed as public, but is not an unmarked input');
+  reportFindings('every input array is marked secret or listed as public', findings, ['plantedOverrun']);
+}
+
+const filters = process.argv.slice(2);
+const wanted = (name) => filters.length === 0 || filters.some((filter) => name.includes(filter));
+
+const calls = await recordCalls();
+report(
+  `${calls.length} recorded calls reach all ${KERNELS.length} kernels`,
+  KERNELS.filter((kernel) => !calls.some((call) => call.kernel === kernel)).map(
+    ({ name }) => `no scenario calls ${name}`,
+  ),
+);
+
+const checks = [
+  ['marks', checkMarks],
+  ...TARGETS.map((target) => [`wasm2c ${target.backend}`, () => checkWasm(calls, target)]),
+  ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, () => checkByFuzzing(backend)]),
+  ['lengths', checkLengths],
+  ['arguments', () => checkArguments(calls)],
+].filter(([name]) => wanted(name));
+const builds = BUILDS.filter(({ name }) => wanted(`valgrind ${name}`));
+checks.push(['valgrind', () => checkTiming(calls, builds)]);
+
+for (const [name, check] of checks) {
+  try {
+    await check();
+  } catch (error) {
+    report(`${name} could not run`, [error.stack]);
+  }
+}
+console.log(`${tally.passed} passed, ${tally.failed} failed`);
+process.exitCode = tally.failed > 0 ? 1 : 0;
