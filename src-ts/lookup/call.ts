@@ -100,10 +100,11 @@ export class Call {
       }
       this.throwIfEnded();
       this.#framesWritten++;
-      await this.send({
+      const leaving = this.send({
         type: 'data',
         bytes: bytes.length > MAX_DATA_BYTES ? bytes.subarray(at, at + MAX_DATA_BYTES) : bytes,
       });
+      if (leaving) await leaving;
     }
   }
 

@@ -20,15 +20,20 @@ export function acceptedChannel(socket: WebSocket, timeoutMs: number): Channel {
     inbox.end(new OtError('CLOSED', 'the socket closed', 'peer'));
   });
   return {
-    send: (message) =>
-      new Promise((resolve) => {
-        if (unsent++ === 0) stalled.refresh();
-        if (unsent > MAX_UNSENT_MESSAGES) socket.terminate();
-        socket.send(message, () => {
+    send(message) {
+      socket.send(message);
+      // Nearly always the system takes the message at once, and then waiting for it would cost more than sending it.
+      if (socket.bufferedAmount === 0) return undefined;
+      if (unsent++ === 0) stalled.refresh();
+      if (unsent > MAX_UNSENT_MESSAGES) socket.terminate();
+      // Clients ignore a pong that they did not ask for, and it leaves after the message.
+      return new Promise((resolve) => {
+        socket.pong('', false, () => {
           if (--unsent > 0) stalled.refresh();
           resolve(); // A failure shows as the socket's closing.
         });
-      }),
+      });
+    },
     receive: (signal) => inbox.take(signal),
     close() {
       inbox.end(new OtError('CLOSED', 'the socket was closed', 'peer'));

@@ -41,7 +41,7 @@ export class Hand {
   #source: { helper: Call; keys: DeckKeys } | undefined;
   #located = 0;
   #reading = false;
-  #writing: Promise<void> | undefined;
+  #writing = Promise.resolve();
 
   constructor(kernels: ReceiverKernels, scope: Scope, layout: TableLayout, order: SecretOrder, capacity: number) {
     if (capacity * layout.rowBytes > MAX_HAND_BYTES) {
@@ -84,11 +84,7 @@ export class Hand {
     const { helper } = this.#source as { helper: Call };
     const positions = bytesOf(this.locate());
     const write = (): Promise<void> => helper.write(positions).catch(this.scope.end);
-    const written = this.#writing ? this.#writing.then(write) : write();
-    this.#writing = written;
-    written.then(() => {
-      if (this.#writing === written) this.#writing = undefined;
-    });
+    this.#writing = this.#writing.then(write);
     this.#read();
   }
 

@@ -133,7 +133,7 @@ export abstract class Reader<T> implements Lookups<T> {
 
   async #records(indices: ArrayLike<number>, options: BatchOptions, single: boolean): Promise<T[]> {
     const wanted = this.#byIndex(indices, options, single);
-    return this.#collect(wanted, options, wanted.indices.length, ({ hand, slots }, i) =>
+    return await this.#collect(wanted, options, wanted.indices.length, ({ hand, slots }, i) =>
       this.decode(hand.record(slots[i])),
     );
   }
@@ -158,7 +158,8 @@ export abstract class Reader<T> implements Lookups<T> {
     read: (batch: Batch, i: number) => R,
   ): Promise<R[]> {
     if (wanted.padded === 0) return [];
-    const batch = await this.draw(wanted, options);
+    const drawing = this.draw(wanted, options);
+    const batch = drawing instanceof Promise ? await drawing : drawing;
     try {
       await arrival(batch, batch.end, options);
       const results: R[] = new Array(count);
