@@ -21,7 +21,9 @@ import {
 import { buildTwin, TARGETS } from './translate.js';
 
 const SANITIZE = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all'];
-const FLAGS = ['-O1', '-fPIC', '-gline-tables-only', ...SANITIZE];
+/** With HX_UNROLL's pragma, one file alone takes minutes to instrument. */
+const NO_UNROLLING = ['-D_Pragma(x)=', '-Wno-builtin-macro-redefined'];
+const FLAGS = ['-O1', '-fPIC', '-gline-tables-only', ...NO_UNROLLING, ...SANITIZE];
 const COVERAGE = '-fsanitize-coverage=inline-8bit-counters,pc-table';
 
 /** Each kernel is fuzzed for this many inputs, or this much processor time if that comes first. */
