@@ -3,6 +3,7 @@ import { viewOf, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
 import { OtError } from '../../errors.js';
+import { nextTask } from '../../pace.js';
 import { Scratch } from './scratch.js';
 
 const NUMBER_BYTES = 4;
@@ -119,15 +120,9 @@ export class Session {
     return message.subarray(NUMBER_BYTES);
   }
 
-  /** Lets sockets move and the page paint. A browser slows timers down, most of all in a hidden tab, so they come last. */
+  /** Lets sockets move and the page paint. */
   async rest(): Promise<void> {
-    await new Promise((resolve) => {
-      if (typeof setImmediate === 'function') return setImmediate(resolve);
-      if (typeof MessageChannel !== 'function') return setTimeout(resolve);
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => resolve(port1.close());
-      return port2.postMessage(0);
-    });
+    await nextTask();
     this.#life.signal.throwIfAborted();
   }
 
