@@ -28,9 +28,17 @@ check('npx', 'tsc', '--strict', '-p', 'scripts');
 check('npx', 'tsc', '--strict', '-p', 'demo');
 if (cFiles.length > 0) check('clang-format', ...(values.fix ? ['-i'] : ['--dry-run', '-Werror']), ...cFiles);
 
+// Every file is checked as portable code. The x86 intrinsics are slow to parse, so each piece of x86 code is checked
+// once, through the first file that reaches it.
+const reached = new Set();
 const units = cFiles
   .filter((file) => file.endsWith('.c'))
-  .flatMap((file) => [BACKEND_FLAGS.x86, BACKEND_FLAGS.portable].map((flags) => ({ file, flags })));
+  .flatMap((file) => {
+    const before = reached.size;
+    for (const text of textsOf(file)) if (text.includes('HX_BACKEND_X86')) reached.add(text);
+    const backends = [BACKEND_FLAGS.portable, ...(reached.size > before ? [BACKEND_FLAGS.x86] : [])];
+    return backends.map((flags) => ({ file, flags }));
+  });
 const tidyVersion = await run('clang-tidy', ['--version']);
 await onEachCore(units, async ({ file, flags }) => {
   const compilerFlags = [...COMMON_FLAGS, ...flags, '-isystem', nodeHeaders, '-fno-caret-diagnostics'];
