@@ -1,63 +1,14 @@
-#include "deck/paper.h"
 #include "backend/clmul.h"
-#include "deck/draw.h"
 #include "deck/helix.h"
-#include "deck/item.h"
 #include "deck/order.h"
+#include "deck/paper_batch.h"
 
-/* How many messages ahead a gather asks for memory. */
-#define LOOKAHEAD 32
-
-/* And how many blocks ahead a scan does. */
+/* How many blocks ahead a scan asks for memory. */
 #define SCAN_AHEAD 256
 
 /* The messages that a large swap takes at a time. */
 #define TILE 256
 _Static_assert(TILE <= HX_MAX_OBLIVIOUS_N, "a large swap has a whole tile");
-
-HX_INLINE int fits(size_t count, size_t each) { return (uint64_t)count * each <= HX_MAX_ROWS; }
-
-/* Whether a batch is within the limit, and its `each` numbers for a transfer are below n. */
-static int is_valid(const uint32_t *numbers, size_t each, size_t count, size_t n) {
-  return fits(count, n) && fits(count, each) && hx_all_below(numbers, count * each, n);
-}
-
-/* Writes the message at byte `from`, XOR its pad unless pads is null. */
-HX_INLINE void move(uint8_t *out, const uint8_t *messages, const uint8_t *pads, size_t from, size_t len) {
-  if (pads)
-    hx_xor_item(out, messages + from, pads + from, len);
-  else
-    hx_copy_item(out, messages + from, len);
-}
-
-/* Moves the t messages at the indices, in each transfer. */
-HX_INLINE void gather_sized(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *indices,
-                            size_t count, size_t n, size_t t, size_t len) {
-  for (size_t i = 0; i < count; i++, indices += t) {
-    for (size_t j = 0; j < t; j++, out += len) {
-      if (j + LOOKAHEAD < t) {
-        const size_t ahead = (i * n + indices[j + LOOKAHEAD]) * len;
-        hx_prefetch_item(messages + ahead, len);
-        if (pads) hx_prefetch_item(pads + ahead, len);
-      }
-      move(out, messages, pads, (i * n + indices[j]) * len, len);
-    }
-  }
-}
-
-static void gather(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *indices, size_t count,
-                   size_t n, size_t t, size_t len) {
-  if (len == HX_BLOCK_LEN)
-    gather_sized(out, messages, pads, indices, count, n, t, HX_BLOCK_LEN);
-  else
-    gather_sized(out, messages, pads, indices, count, n, t, len);
-}
-
-void hx_retrieve(uint8_t *out, const uint8_t *filtered, const uint8_t *kept, size_t len) {
-  hx_xor_bytes(out, filtered, kept, len);
-}
-
-/* Helix. */
 
 int hx_draw_shares(uint32_t *words, size_t count, size_t n) {
   const uint32_t threshold = (0 - (uint32_t)n) % (uint32_t)n;
@@ -78,7 +29,7 @@ int hx_draw_shares(uint32_t *words, size_t count, size_t n) {
 
 int hx_helix_query(uint32_t *helper_shares, const uint32_t *indices, const uint32_t *sender_shares, size_t count,
                    size_t n) {
-  if (!is_valid(indices, 1, count, n) || !is_valid(sender_shares, 1, count, n)) return HX_INVALID;
+  if (!hx_batch_is_valid(indices, 1, count, n) || !hx_batch_is_valid(sender_shares, 1, count, n)) return HX_INVALID;
   size_t i = 0;
   for (; i + HX_WORD_LANES <= count; i += HX_WORD_LANES) {
     const hx_u32v index = (hx_u32v)hx_load_vector(indices + i), share = (hx_u32v)hx_load_vector(sender_shares + i);
@@ -155,7 +106,7 @@ HX_INLINE void swap_by_address(uint8_t *out, const uint8_t *messages, const uint
     for (size_t j = 0; j < size; j++, out += len) {
       __builtin_prefetch(messages + (next + j) * len);
       if (pads) __builtin_prefetch(pads + (next + j) * len);
-      move(out, messages, pads, indices[j] * len, len);
+      hx_move_masked(out, messages, pads, indices[j] * len, len);
     }
   }
   hx_wipe(indices, sizeof indices);
@@ -164,7 +115,7 @@ HX_INLINE void swap_by_address(uint8_t *out, const uint8_t *messages, const uint
 /* Null pads are no pads. */
 int hx_helix_respond(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *shares, size_t count,
                      size_t n, size_t len) {
-  if (!is_valid(shares, 1, count, n)) return HX_INVALID;
+  if (!hx_batch_is_valid(shares, 1, count, n)) return HX_INVALID;
   if (n == 2 && len == HX_BLOCK_LEN && pads) {
     swap_pairs(out, messages, pads, shares, count);
   } else if (n <= HX_MAX_OBLIVIOUS_N) {
@@ -201,7 +152,7 @@ static void pick(uint8_t *out, const uint8_t *messages, uint32_t index, size_t n
 }
 
 int hx_pick(uint8_t *out, const uint8_t *messages, const uint32_t *indices, size_t count, size_t n, size_t len) {
-  if (!is_valid(indices, 1, count, n)) return HX_INVALID;
+  if (!hx_batch_is_valid(indices, 1, count, n)) return HX_INVALID;
   if (n == 2 && len == HX_BLOCK_LEN) {
     for (size_t i = 0; i < count; i++, messages += 2 * len) {
       if (2 * (count - i) > SCAN_AHEAD) __builtin_prefetch(messages + SCAN_AHEAD * len);
@@ -223,84 +174,6 @@ int hx_pick_from_part(uint8_t *out, const uint8_t *part, size_t size, uint32_t f
   return HX_OK;
 }
 
-/* Priority. */
-
-int hx_shuffle_each(uint32_t *orders, size_t count, size_t n, uint32_t done, const uint32_t *random, size_t words) {
-  return fits(count, n) ? hx_shuffle_vartime(orders, count * n, n, done, random, words) : HX_INVALID;
-}
-
-/* A set of indices, in pairs of words: 32 bits of membership, and the number of members before them. */
-HX_INLINE uint32_t set_has(const uint32_t *set, size_t index) { return set[index / 32 * 2] >> index % 32 & 1; }
-
-HX_INLINE size_t set_rank(const uint32_t *set, size_t index) {
-  const uint32_t *pair = set + index / 32 * 2;
-  return pair[1] + (uint32_t)__builtin_popcount(pair[0] & ((1U << index % 32) - 1));
-}
-
-/* Inverts one order at t points. Their set is far smaller than a whole inverse, and stays in cache. */
-HX_INLINE int find_positions(uint32_t *positions, uint32_t *scratch, const uint32_t *priorities, const uint32_t *order,
-                             size_t n, size_t t) {
-  const size_t set_words = 2 * ((n + 31) / 32);
-  uint32_t *set = scratch, *by_rank = scratch + set_words, members = 0;
-  memset(set, 0, set_words * sizeof *set);
-  for (size_t j = 0; j < t; j++) set[(size_t)priorities[j] / 32 * 2] |= 1U << priorities[j] % 32;
-  for (size_t at = 0; at < set_words; at += 2) {
-    set[at + 1] = members;
-    members += (uint32_t)__builtin_popcount(set[at]);
-  }
-  if (members != t) return HX_INVALID;
-  /* Members are listed first, since a branch on each would often be mispredicted. */
-  enum { LIST = 1024 };
-  uint32_t list[LIST];
-  for (size_t first = 0; first < n; first += LIST) {
-    size_t found = 0;
-    for (size_t position = first; position < hx_min(first + LIST, n); position++) {
-      list[found] = (uint32_t)position;
-      found += set_has(set, order[position]);
-    }
-    for (size_t j = 0; j < found; j++) by_rank[set_rank(set, order[list[j]])] = list[j];
-  }
-  hx_wipe(list, hx_min(LIST, n) * sizeof *list);
-  for (size_t j = 0; j < t; j++) positions[j] = by_rank[set_rank(set, priorities[j])];
-  return HX_OK;
-}
-
-/* The same for n <= 32, where the whole inverse is as small as the set. */
-HX_INLINE int find_few_positions(uint32_t *positions, uint8_t inverse[32], const uint32_t *priorities,
-                                 const uint32_t *order, size_t n, size_t t) {
-  for (size_t position = 0; position < n; position++) inverse[order[position]] = (uint8_t)position;
-  uint32_t seen = 0;
-  for (size_t j = 0; j < t; j++) {
-    if (seen >> priorities[j] & 1) return HX_INVALID;
-    seen |= 1U << priorities[j];
-    positions[j] = inverse[priorities[j]];
-  }
-  return HX_OK;
-}
-
-int hx_priority_query(uint32_t *positions, uint32_t *scratch, const uint32_t *priorities, const uint32_t *orders,
-                      size_t count, size_t n, size_t t) {
-  if (!is_valid(priorities, t, count, n) || !is_valid(orders, n, count, n)) return HX_INVALID;
-  uint8_t inverse[32] = {0};
-  int status = HX_OK;
-  for (size_t i = 0; i < count && status == HX_OK; i++, positions += t, priorities += t, orders += n) {
-    status = n <= sizeof inverse ? find_few_positions(positions, inverse, priorities, orders, n, t)
-                                 : find_positions(positions, scratch, priorities, orders, n, t);
-  }
-  hx_wipe(inverse, sizeof inverse);
-  return status;
-}
-
-int hx_priority_respond(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *orders,
-                        size_t count, size_t n, size_t len) {
-  if (!is_valid(orders, n, count, n)) return HX_INVALID;
-  gather(out, messages, pads, orders, count, n, n, len);
-  return HX_OK;
-}
-
-int hx_gather_each(uint8_t *out, const uint8_t *messages, const uint32_t *positions, size_t count, size_t n, size_t t,
-                   size_t len) {
-  if (!is_valid(positions, t, count, n)) return HX_INVALID;
-  gather(out, messages, NULL, positions, count, n, t, len);
-  return HX_OK;
+void hx_retrieve(uint8_t *out, const uint8_t *filtered, const uint8_t *kept, size_t len) {
+  hx_xor_bytes(out, filtered, kept, len);
 }
