@@ -26,9 +26,9 @@ export const deckBytesOf = (table: { rows: number; rowBytes: number }): number =
 export const entriesPerMessage = (table: { rowBytes: number }): number =>
   Math.max(1, Math.floor(MAX_DATA_BYTES / entryBytesOf(table)));
 
-/** Decks are dealt, and pads uploaded, this many rows at a time: about what stays in a core's cache. */
-export const chunkRowsOf = (table: { rows: number; rowBytes: number }): number =>
-  Math.min(table.rows, Math.ceil(2 ** 18 / entryBytesOf(table)));
+/** The rows that fill a chunk of a deck. The default is the chunk of an upload, which both sides must agree on. */
+export const chunkRowsOf = (table: { rows: number; rowBytes: number }, chunkBytes = 2 ** 18): number =>
+  Math.min(table.rows, Math.ceil(chunkBytes / entryBytesOf(table)));
 
 export const withinLimits = ({ rows, rowBytes, allowance }: Omit<Terms, 'session'>): boolean =>
   rows >= 1 && rows <= MAX_ROWS && rowBytes >= 1 && rowBytes <= MAX_ROW_LEN && allowance >= 1;

@@ -154,7 +154,7 @@ test('a session outlasts the start of a drain, but not its deadline', async () =
 });
 
 test('a big deck does not starve small lookups', async () => {
-  const big = (await rowTable(2 ** 23, 1)).table;
+  const big = (await rowTable(2 ** 24, 1)).table;
   const { sender, open } = await servers(table, { sender: { tables: { table, big } } });
   const [small, large] = [await open(), await open({ sender: `${sender.url}/big` })];
   let [smallLookups, done] = [0, false];
@@ -163,7 +163,7 @@ test('a big deck does not starve small lookups', async () => {
   });
   for (; !done; smallLookups++) await small.get(smallLookups % 1000);
   await dealt;
-  // The big deck is 544 chunks, and every other task gets a turn after each.
+  // The big deck is 272 chunks, and every other task gets a turn after each.
   expect(smallLookups).toBeGreaterThan(3);
 });
 

@@ -10,6 +10,9 @@ import type { DeckSink } from '../offer.js';
 import { feistelTables, keyStream, MAX_SHUFFLED_ROWS, shuffle } from '../order.js';
 import type { Message } from '../wire.js';
 
+/** With smaller chunks the two servers spend their time waking each other. */
+const CHUNK_BYTES = 2 ** 20;
+
 /** A table, as the sender needs it. */
 export interface Rows {
   layout: TableLayout;
@@ -98,7 +101,8 @@ async function dealChunk(deal: Deal, engine: Engine, order: Order, chunk: Buffer
 export async function dealDeck(deal: Deal): Promise<void> {
   const { kernels, table, request, call, sink } = deal;
   const { rows } = table.layout;
-  const [chunkRows, entryBytes] = [chunkRowsOf(table.layout), entryBytesOf(table.layout)];
+  const chunkRows = chunkRowsOf(table.layout, request.unconditional ? undefined : CHUNK_BYTES);
+  const entryBytes = entryBytesOf(table.layout);
   const chunks = Math.ceil(rows / chunkRows);
   const pool = chunks > 1 ? deal.pool : undefined;
   const engine = pool?.kernels ?? kernels;
