@@ -9,8 +9,14 @@ const MAX_UNSENT_MESSAGES = 512;
 /** A client's socket as a channel. `send` resolves once the system has the message. A client that stops reading is cut. */
 export function acceptedChannel(socket: WebSocket, timeoutMs: number): Channel {
   const inbox = new Inbox<Uint8Array>();
-  let unsent = 0;
-  const stalled = setTimeout(() => unsent > 0 && socket.terminate(), timeoutMs);
+  /** For each message that the socket has yet to report on, whoever waits for it. */
+  const unsent: ((() => void) | undefined)[] = [];
+  const stalled = setTimeout(() => unsent.some(Boolean) && socket.terminate(), timeoutMs);
+  const onSent = (): void => {
+    const resolve = unsent.shift();
+    if (resolve) stalled.refresh();
+    resolve?.(); // A failure shows as the socket's closing.
+  };
   socket.on('message', (data: Buffer, isBinary) => {
     if (isBinary) inbox.put(data);
     else inbox.end(new OtError('BAD_MESSAGE', 'the peer sent text', 'peer'));
@@ -21,18 +27,12 @@ export function acceptedChannel(socket: WebSocket, timeoutMs: number): Channel {
   });
   return {
     send(message) {
-      socket.send(message);
+      socket.send(message, onSent);
       // Nearly always the system takes the message at once, and then waiting for it would cost more than sending it.
-      if (socket.bufferedAmount === 0) return undefined;
-      if (unsent++ === 0) stalled.refresh();
-      if (unsent > MAX_UNSENT_MESSAGES) socket.terminate();
-      // Clients ignore a pong that they did not ask for, and it leaves after the message.
-      return new Promise((resolve) => {
-        socket.pong('', false, () => {
-          if (--unsent > 0) stalled.refresh();
-          resolve(); // A failure shows as the socket's closing.
-        });
-      });
+      if (socket.bufferedAmount === 0) return void unsent.push(undefined);
+      if (!unsent.some(Boolean)) stalled.refresh();
+      if (unsent.length > MAX_UNSENT_MESSAGES && unsent.at(-MAX_UNSENT_MESSAGES)) socket.terminate();
+      return new Promise((resolve) => unsent.push(resolve));
     },
     receive: (signal) => inbox.take(signal),
     close() {

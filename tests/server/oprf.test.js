@@ -130,7 +130,7 @@ test.skipIf(lacks(findProgram('openssl'), 'openssl'))(
     const replies = [];
     for (const helperCaFile of [certFile, undefined]) {
       const { sender } = await servers({
-        sender: { helperCaFile, idleMs: 2000 },
+        sender: { helperCaFile, idleMs: 20 },
         helper: { tls: { certFile, keyFile } },
       });
       replies.push(await (await requestTuple(sender)).closed);
