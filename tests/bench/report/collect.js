@@ -31,7 +31,8 @@ export async function collectCells(
     const outcome = await json(request).catch(() => undefined);
     if (outcome?.index === next) record(outcome);
     watchdog.refresh();
-    response.writeHead(204, { 'access-control-allow-origin': '*' }).end();
+    // A cell can block its thread for longer than an idle connection is kept.
+    response.writeHead(204, { 'access-control-allow-origin': '*', connection: 'close' }).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const collector = `http://127.0.0.1:${server.address().port}/`;

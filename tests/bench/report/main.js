@@ -16,7 +16,6 @@ const { values: options, positionals: filters } = parseArgs({
   allowPositionals: true,
 });
 const { quick, long } = options;
-const deadline = Date.now() + 10.5 * 60_000;
 const runtimes = options.runtime ?? (quick ? ['node'] : ['node', 'chromium', 'firefox']);
 
 const root = new URL('../../../', import.meta.url);
@@ -35,7 +34,7 @@ async function measure({ name, place, runtime, run }) {
   record.machine = `${cpus()[0].model}, ${cpus().length} cores, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   try {
     if (runtime !== 'node' && !BROWSERS[runtime]) throw new Error(`${runtime} is not installed`);
-    Object.assign(record, { version: versionOf(runtime) }, await run({ quick, long, deadline }));
+    Object.assign(record, { version: versionOf(runtime) }, await run({ quick, long }));
   } catch (error) {
     record.errors = [error.message];
   }
@@ -60,8 +59,6 @@ if (wanted.length === 0) {
 for (const folder of [cache, new URL('charts/', output)]) mkdirSync(folder, { recursive: true });
 if (quick) process.env.BENCH_QUICK = '1';
 if (!options.render) for (const section of wanted) await measure(section);
-if (!long && Date.now() > deadline)
-  console.error('Cells not begun by the deadline were left out: rerun their sections');
 
 const saved = readdirSync(cache)
   .filter((file) => file.endsWith('.json'))

@@ -1,5 +1,5 @@
 // A cell is one measurement for the papers' tables: `measure()` resolves with a figure for each of its `keys`. One that
-// is `slow` or past the deadline runs only in a long run, and one without `measure` never does. A quick run skips one
+// is `slow` runs only in a long run, and one without `measure` never does. A quick run skips one
 // that is `resized`: an earlier cell at another size. The cells also run in browsers.
 import { PUBLISHED } from '../published.js';
 
@@ -34,7 +34,7 @@ export async function timed(work) {
 export const measuring = (cells) => async (settings) => {
   for (const [index, { measure, slow, resized }] of cells(settings).entries()) {
     if (index < settings.first) continue;
-    const affordable = settings.long || !(slow || Date.now() > settings.deadline);
+    const affordable = settings.long || !slow;
     const outcome = { index };
     try {
       if (measure && affordable && !(settings.quick && resized)) outcome.values = await measure();
