@@ -3,6 +3,7 @@ import { channelPair } from 'helix-ot/ot';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { kernelsOf, readModules } from '../../scripts/build/declarations.js';
 import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
+import { encode } from '../../src-ts/lookup/wire.js';
 import { play, SCENARIOS } from '../c/scenarios.js';
 import { seeded } from '../support/bytes.js';
 import { socketProxy } from '../support/proxies.js';
@@ -90,6 +91,7 @@ async function residueOf(run) {
   };
 }
 
+const [PROGRESS] = encode(0, { type: 'progress', rows: 0 });
 const NONE = { found: [], changed: [] };
 
 /** A world whose links carry `limit` messages between them, and then fail. `sent` counts the messages. */
@@ -105,7 +107,8 @@ function worldFailingAfter(limit) {
       })),
     async route(url) {
       const proxy = await socketProxy(url, (frame, { cut }) => {
-        if (world.sent++ < limit) return [frame];
+        // How many `progress` messages a deck gets depends on the machine's speed.
+        if (frame[0] === PROGRESS || world.sent++ < limit) return [frame];
         cut();
         return [];
       });

@@ -13,7 +13,8 @@ test.each(BACKENDS.flatMap((backend) => [1000, 2 ** 20 + 3].map((rows) => [backe
     const seen = [];
     const onMessage = (party, direction) => seen.push(`${direction} ${party}`);
     const session = await (await (await servers(table)).open({ backend, onMessage })).session();
-    await sleep(20);
+    // Its table, `dealing` and `dealt`.
+    await expect.poll(() => seen.filter((line) => line === 'received sender').length).toBe(3);
     for (const index of [rows - 1, 0, 0]) {
       seen.length = 0;
       expect(await session.get(index)).toEqual(row(index));
