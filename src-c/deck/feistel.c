@@ -67,7 +67,7 @@ static void run_round(network *net, size_t round, size_t count) {
   const uint16_t modulus = (uint16_t)(round % 2 ? net->domain.b : net->domain.a), mask = (uint16_t)(net->domain.a - 1);
   const uint16_t negate = net->inverse ? UINT16_MAX : 0, bias = net->inverse ? 1 : (uint16_t)-modulus;
   for (size_t i = 0; i < count; i += HALF_LANES) {
-    hx_u16v steps;
+    hx_u16v steps = {0};
     HX_UNROLL for (size_t lane = 0; lane < HALF_LANES; lane++) steps[lane] = table[source[i + lane]];
     const hx_u16v sum = (hx_u16v)hx_load_vector(target + i) + (steps ^ negate) + bias;
     hx_store_vector(target + i, (hx_u8v)((sum + ((hx_u16v)((hx_i16v)sum >> 15) & modulus)) & mask));
