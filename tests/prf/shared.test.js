@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { channelPair, darkMatter, dealShares, sharedDarkMatter } from 'helix-ot/prf';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Inbox } from '../../src-ts/channel/inbox.js';
+import { Run } from '../../src-ts/prf/shared/run.js';
 import { Suite } from '../../src-ts/prf/suite.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
@@ -147,6 +148,24 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
       close() {},
     }));
     expect(parties[0].reconstruct(...(await Promise.all(start(channels, await deal()))))).toEqual(plain);
+  });
+
+  test('closing wipes an unused batch, and leaves one that is under way alone', async () => {
+    const { inputs, parties, deal, plain } = await setUp({ protocol });
+    const prepare = async () => (await deal()).map((dealt, i) => parties[i].prepare(dealt));
+    const hold = vi.spyOn(Run.prototype, 'hold');
+    onTestFinished(() => vi.restoreAllMocks());
+    const unused = await prepare();
+    const holdsSecrets = () => m.join(hold.mock.calls.flat()).some(Boolean);
+    expect(holdsSecrets()).toBe(true);
+    for (const batch of [...unused, ...unused]) batch.close();
+    expect(holdsSecrets()).toBe(false);
+    expect(await codeOf(unused[0].weak(channelPair()[0], inputs[0]))).toBe('CLOSED');
+
+    const batches = await prepare();
+    const running = channelPair().map((end, i) => batches[i].weak(end, inputs[i]));
+    for (const batch of batches) batch.close();
+    expect(parties[0].reconstruct(...(await Promise.all(running)))).toEqual(plain);
   });
 
   test('the key enters no kernel before the online phase, so the benchmark counts all work on it', async () => {

@@ -23,9 +23,14 @@ export interface SharedBatch {
    * Takes this party's XOR shares of `count` n-bit inputs, and returns its shares mod 3 of the weak PRF's outputs,
    * 22 bytes each. A failure closes the channel.
    * @throws {@link OtError} `UNSUPPORTED` if the parties differ in their parameters, id or deal, `BAD_MESSAGE` for a
-   * message of the wrong length, `CLOSED` on a second use or a closed channel, `VERSION` and `TIMEOUT`.
+   * message of the wrong length, `CLOSED` for a used or closed batch or channel, `VERSION` and `TIMEOUT`.
    */
   weak(channel: Channel, inputs: Uint8Array, options?: PeerOptions): Promise<Uint8Array>;
+  /**
+   * Wipes a batch that will not be used. Once `weak` has begun it does nothing: that wipes the batch itself, however it
+   * ends, and its `signal` stops it.
+   */
+  close(): void;
 }
 
 /** One of two semi-honest parties that hold XOR shares of a key of the experimental weak PRF. */
@@ -51,7 +56,7 @@ function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): Sha
       const peer = new Peer(channel, options);
       checkBytes('inputs', inputs, count * suite.bytes);
       options?.signal?.throwIfAborted();
-      if (spent) throw new OtError('CLOSED', 'a prepared batch serves once only');
+      if (spent) throw new OtError('CLOSED', 'a prepared batch serves once only, and this one is used or closed');
       spent = true;
       run.start(peer);
       try {
@@ -62,6 +67,11 @@ function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): Sha
       } finally {
         run.end();
       }
+    },
+    close() {
+      // Wiping the masks under a run would have it send the key and the inputs bare.
+      if (!spent) run.end();
+      spent = true;
     },
   };
 }

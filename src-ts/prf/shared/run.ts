@@ -58,7 +58,10 @@ export class Run {
     return reply;
   }
 
-  /** The first round. Settings are compared before lengths, because they explain a difference in length. */
+  /**
+   * The first round, which returns the body of the peer's message. It is `Handshake.exchange` on the message that `open`
+   * laid out ahead of time, which spares the online phase a copy of the largest thing that it sends.
+   */
   async greet(): Promise<Uint8Array> {
     const [, reply] = await Promise.all([this.send(this.#opening), this.receive()]);
     const body = this.#handshake.accept(reply);
@@ -66,6 +69,7 @@ export class Run {
     throw new OtError('BAD_MESSAGE', "the peer's first message has the wrong length", 'peer');
   }
 
+  /** Wipes every secret that is still held. Nothing may be sent after this. */
   end(): void {
     wipe(...this.#secrets);
     this.#secrets.clear();
