@@ -1,4 +1,5 @@
 // The experimental OPRF, which a server offers only when its operator names it.
+import { timingSafeEqual } from 'node:crypto';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
 import { equalVartime, toHex } from '../bytes.js';
@@ -38,6 +39,9 @@ export async function readOprfKey(file: string): Promise<DarkMatterKey> {
   }
 }
 
+const isSameKey = (a: DarkMatterKey, b: DarkMatterKey): boolean =>
+  a.params === b.params && equalVartime(a.id, b.id) && timingSafeEqual(a.key, b.key);
+
 export interface OfferedOprf {
   service: Service;
   /** Of the first key, in hex. */
@@ -61,7 +65,7 @@ export async function oprfOf(flags: OprfFlags, logger: Logger): Promise<OfferedO
     async reload() {
       try {
         const next = await readOprfKey(file);
-        if (equalVartime(next.id, current.id)) return;
+        if (isSameKey(next, current)) return;
         service.rotate(next);
         current = next;
         logger.info({ oprfId: toHex(next.id) }, 'rotated');

@@ -195,6 +195,20 @@ describe('sessions', () => {
     await Promise.all(world.outcomes);
   });
 
+  test('closing at any moment of a call fails it with CLOSED, or comes too late', async () => {
+    const world = await roles();
+    const right = hex(world.value('a'));
+    for (let moment = 0, outcome; outcome !== right; moment++) {
+      const client = await world.connect({ prefetch: 1 });
+      await client.evaluate('the only tuple');
+      const call = client.evaluate('a').then(hex, (error) => error.code ?? error);
+      for (let i = 0; i < moment; i++) await undefined;
+      client.close();
+      outcome = await call;
+      expect([right, 'CLOSED']).toContain(outcome);
+    }
+  });
+
   test('channels whose close throws fail no call and no server', async () => {
     const world = await roles();
     const brittle = (end) => ({

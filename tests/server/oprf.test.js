@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,9 +10,11 @@ import { connect, text } from 'helix-ot';
 import { connectOprf, darkMatter, generatePrfKey } from 'helix-ot/prf';
 import { oprfHelper, oprfSender, startHelper, startSender, Table } from 'helix-ot/server';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { WebSocket } from 'ws';
+import { WebSocket, WebSocketServer } from 'ws';
+import { formatOprfKey, oprfOf } from '../../src-ts/cli/oprf.js';
 import { decode } from '../../src-ts/lookup/wire.js';
-import { message, nameOf, u32 } from '../prf/oprf-roles.js';
+import { acceptedChannel } from '../../src-ts/server/accepted-socket.js';
+import { message, nameOf, roles, u32 } from '../prf/oprf-roles.js';
 import { codeOf } from '../prf/tamper.js';
 import { BROWSERS, inBrowser } from '../support/browser.js';
 import { hex } from '../support/bytes.js';
@@ -186,6 +188,37 @@ test('silent sockets, floods and unclaimed tickets are all let go', async () => 
     ['TIMEOUT'],
     ['challenge', 'TIMEOUT'],
   ]);
+});
+
+test('an idle client hangs up on a sender that floods it, and recovers in a new session', async () => {
+  const world = await roles({ mode: 'helperless' });
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+  onTestFinished(() => server.close());
+  server.on('connection', (socket) => world.sender.serve(acceptedChannel(socket, 5000)));
+  await once(server, 'listening');
+  const client = await connectOprf({ sender: `ws://127.0.0.1:${server.address().port}`, prefetch: 8 });
+  onTestFinished(() => client.close());
+
+  const [socket] = server.clients;
+  for (let i = 0; i < 40; i++) socket.send(new Uint8Array(1000));
+  await once(socket, 'close');
+  await expect(client.evaluate('a')).rejects.toMatchObject({ code: 'BAD_MESSAGE', party: 'sender' });
+  expect(await client.evaluate('a')).toEqual(world.value('a'));
+});
+
+test('reloading a key file takes a new key, passes over the same one, and reports another under the old id', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'helix-ot-oprf-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [file, next] = [join(folder, 'oprf.key'), generatePrfKey()];
+  const logger = { warn() {}, info: vi.fn(), error: vi.fn() };
+  writeFileSync(file, formatOprfKey(key));
+  const { reload } = await oprfOf({ oprf: file }, logger);
+  for (const each of [key, { ...next, id: key.id }, { ...generatePrfKey('DM256'), id: key.id }, next]) {
+    writeFileSync(file, formatOprfKey(each));
+    await reload();
+  }
+  expect(logger.error.mock.calls.map(([{ reason }]) => reason)).toEqual(Array(2).fill('a new key needs a new id'));
+  expect(logger.info.mock.calls).toEqual([[{ oprfId: hex(next.id) }, 'rotated']]);
 });
 
 test('a client outlasts idling, and not a rotation', async () => {

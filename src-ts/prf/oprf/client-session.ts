@@ -1,4 +1,4 @@
-import { equalVartime, toHex, utf8, wipe } from '../../bytes.js';
+import { equalVartime, toHex, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { OtError } from '../../errors.js';
 import { type DarkmatterKernels, DM_ROWS } from '../../kernels/generated/darkmatter.js';
@@ -6,8 +6,7 @@ import { hashInputs, hashOutputs } from '../hashes.js';
 import { Matrix } from '../matrix.js';
 import { ID_BYTES, PARAMS, type Params, packedBytes } from '../params.js';
 import { Suite } from '../suite.js';
-import { Link } from './link.js';
-import type { DialHelper } from './sender-session.js';
+import { type DialHelper, Link } from './link.js';
 import type { Maker } from './transfer.js';
 import { type ClientTuples, clientTuples, Stock } from './tuples.js';
 import { inTime } from './waiting.js';
@@ -77,6 +76,7 @@ export class ClientSession {
   async evaluateSome(inputs: readonly Uint8Array[], first: number): Promise<Uint8Array> {
     const [suite, stock, { id }] = [this.#suite, this.#stock, this.identity];
     if (stock.left === 0) await this.#restock(inputs.length - first);
+    this.#ending.signal.throwIfAborted(); // Closing empties the stock.
     const [number, count] = [stock.next, Math.min(stock.left, inputs.length - first)];
     const batch = inputs.slice(first, first + count);
     const { r, a, g } = stock.spend(count);
@@ -101,15 +101,14 @@ export class ClientSession {
     const { signal } = this.#ending;
     const source = helper ? 'helper' : 'transfer';
     const count = Math.min(Math.max(needed, prefetch), wire.MAX_TUPLES[source]);
-    const token = encodeToken(typeof given === 'function' ? await inTime('token', given(), timeoutMs, signal) : given);
-    await this.#link.send('request', Uint8Array.of(wire.SOURCES.indexOf(source)), count, token);
+    const token = typeof given === 'function' ? await inTime('token', given(), timeoutMs, signal) : given;
+    await this.#link.send('request', Uint8Array.of(wire.SOURCES.indexOf(source)), count, wire.encodeToken(token));
     const granted = await this.#link.receive('granted');
     try {
       this.#stock.refill(await (helper ? this.#claim(helper, granted, count) : this.#transfer(granted, count)), count);
     } finally {
-      if (signal.aborted) this.#release();
+      if (signal.aborted) this.#release(); // What arrived after the session ended.
     }
-    signal.throwIfAborted();
   }
 
   async #claim(dial: DialHelper, granted: wire.Reader, count: number): Promise<ClientTuples> {
@@ -139,11 +138,4 @@ export class ClientSession {
     this.#stock.drop();
     this.#maker?.close();
   }
-}
-
-export function encodeToken(token: unknown): Uint8Array {
-  if (typeof token !== 'string') throw new TypeError('token must be a string, or a function that gives one');
-  const bytes = utf8(token);
-  if (bytes.length > wire.MAX_TOKEN_BYTES) throw new RangeError(`token must be at most ${wire.MAX_TOKEN_BYTES} bytes`);
-  return bytes;
 }

@@ -7,10 +7,10 @@ import { loadDarkmatterKernels } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
 import { encodeInput, encodeInputs, type Input } from '../hashes.js';
 import { ID_BYTES, PARAMS, type Params, VALUE_BYTES } from '../params.js';
-import { ClientSession, type ClientSettings, encodeToken, type Identity } from './client-session.js';
-import type { DialHelper } from './sender-session.js';
+import { ClientSession, type ClientSettings, type Identity } from './client-session.js';
+import type { DialHelper } from './link.js';
 import { unlessAborted } from './waiting.js';
-import { MAX_TUPLES } from './wire.js';
+import { encodeToken, MAX_TUPLES } from './wire.js';
 
 export interface OprfOptions {
   /** The key's id and parameters. With another key at the sender, connecting fails with `TABLE_CHANGED`. */
@@ -105,6 +105,9 @@ class Client implements OprfClient {
     try {
       await this.#inTurn(fill, signal);
       return values;
+    } catch (error) {
+      wipe(values);
+      throw error;
     } finally {
       for (const input of inputs) wipe(input);
     }

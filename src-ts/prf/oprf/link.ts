@@ -5,6 +5,9 @@ import { OtError, type Party } from '../../errors.js';
 import { decode, encode, errorMessage, expectType, type ServerRole } from '../../lookup/wire.js';
 import { type MessageType, Reader, TYPES } from './wire.js';
 
+/** Opens a private channel to the helper. Helpers behind a balancer are told apart by a hash of `route`. */
+export type DialHelper = (route: string) => Channel | Promise<Channel>;
+
 /** A channel that may still be connecting. */
 function deferred(opening: Promise<Channel>): Channel {
   opening.catch(() => {}); // Whoever sends or receives hears of it.

@@ -6,14 +6,11 @@ import { randomBytes } from '../../random.js';
 import type { Matrix } from '../matrix.js';
 import { PARAMS, packedBytes } from '../params.js';
 import type { Suite } from '../suite.js';
-import { Link } from './link.js';
+import { type DialHelper, Link } from './link.js';
 import type { Maker } from './transfer.js';
 import { type SenderTuples, Stock, senderTuples } from './tuples.js';
 import { inTime } from './waiting.js';
 import * as wire from './wire.js';
-
-/** Opens a private channel to the helper. Helpers behind a balancer are told apart by a hash of `route`. */
-export type DialHelper = (route: string) => Channel | Promise<Channel>;
 
 /** `count` is how many queries the tuples pay for. Only `true` allows them. */
 export type AuthorizeTuples = (request: { token: string | undefined; count: number }) => boolean | Promise<boolean>;
@@ -93,18 +90,14 @@ export class SenderSession {
     const { helper, helperMode, helperless, authorize, timeoutMs } = this.#settings;
     const source = request.oneOf(wire.SOURCES);
     const count = request.count(wire.MAX_TUPLES[source]);
-    request.require(request.left <= wire.MAX_TOKEN_BYTES, 'has too long a token');
-    const token = new TextDecoder().decode(request.last(request.left)) || undefined;
+    const token = request.token();
     if (!(source === 'helper' ? helper : helperless)) {
       throw new OtError('UNSUPPORTED', `this sender makes no tuples ${helper ? 'without' : 'with'} a helper`);
     }
-    if (
-      authorize &&
-      (await inTime('authorize', authorize({ token, count }), timeoutMs, this.#ending.signal)) !== true
-    ) {
-      throw new OtError('UNAUTHORIZED', 'the request was refused');
-    }
-    this.#ending.signal.throwIfAborted();
+    const { signal } = this.#ending;
+    const verdict = authorize ? await inTime('authorize', authorize({ token, count }), timeoutMs, signal) : true;
+    if (verdict !== true) throw new OtError('UNAUTHORIZED', 'the request was refused');
+    signal.throwIfAborted();
     this.#knownKey = source === 'helper' && helperMode === 'known-key';
     await (helper && source === 'helper' ? this.#order(helper, count) : this.#transfer(count));
   }
@@ -144,6 +137,7 @@ export class SenderSession {
     this.#stock.refill(await this.#maker.make(count), count);
   }
 
+  /** Nothing is awaited between checking a tuple's number and spending it, so no tuple is answered twice. */
   #answer(query: wire.Reader): Promise<void> {
     const { suite, matrix, key } = this.#epoch;
     const stock = this.#stock;

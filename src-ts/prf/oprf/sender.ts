@@ -8,7 +8,8 @@ import type { Backend } from '../../kernels/kernels.js';
 import { copyKey, type DarkMatterKey, nextKey } from '../key.js';
 import { Matrix } from '../matrix.js';
 import { Suite } from '../suite.js';
-import { type AuthorizeTuples, type DialHelper, type Epoch, SenderSession } from './sender-session.js';
+import type { DialHelper } from './link.js';
+import { type AuthorizeTuples, type Epoch, SenderSession } from './sender-session.js';
 
 /** How a sender lets its clients get tuples. */
 export interface TupleOptions {

@@ -1,31 +1,17 @@
+// Waits on something other than a channel, which `Peer` would bound.
 import { OtError } from '../../errors.js';
+import { Scope } from '../../lookup/receiver/scope.js';
 
 /** Settles as `work` does, or with the signal's reason if that comes first. */
-export function unlessAborted<T>(work: T | Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason);
-    if (signal?.aborted) abort();
-    signal?.addEventListener('abort', abort);
-    Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => signal?.removeEventListener('abort', abort));
-  });
+export function unlessAborted<T>(work: T | Promise<T>, signal?: AbortSignal, wait = new Scope()): Promise<T> {
+  wait.follow(signal);
+  return wait.race(work).finally(wait.end);
 }
 
-/** Waits for an application's callback, which has no deadline of its own. */
-export async function inTime<T>(
-  name: string,
-  work: T | Promise<T>,
-  timeoutMs: number,
-  signal: AbortSignal,
-): Promise<T> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const late = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new OtError('TIMEOUT', `${name} took over ${timeoutMs} ms`)), timeoutMs);
-  });
-  try {
-    return await unlessAborted(Promise.race([work, late]), signal);
-  } finally {
-    clearTimeout(timer);
-  }
+/** The same for an application's callback, which has no deadline of its own. `name` says which in a `TIMEOUT`. */
+export function inTime<T>(name: string, work: T | Promise<T>, timeoutMs: number, signal: AbortSignal): Promise<T> {
+  const wait = new Scope();
+  const timer = setTimeout(() => wait.end(new OtError('TIMEOUT', `${name} took over ${timeoutMs} ms`)), timeoutMs);
+  wait.defer(() => clearTimeout(timer));
+  return unlessAborted(work, signal, wait);
 }

@@ -1,5 +1,5 @@
 // The messages of the oblivious PRF. docs/protocol-prf.md lays them out; a change here is a new version.
-import { viewOf } from '../../bytes.js';
+import { readU32, utf8 } from '../../bytes.js';
 import { OtError, type Party } from '../../errors.js';
 
 export const VERSION = 1;
@@ -37,7 +37,14 @@ export const FLAG = [false, true] as const;
 export const TICKET_BYTES = 32;
 export const SEED_BYTES = 32;
 export const ROUTE_BYTES = 16;
-export const MAX_TOKEN_BYTES = 8192;
+const MAX_TOKEN_BYTES = 8192;
+
+export function encodeToken(token: unknown): Uint8Array {
+  if (typeof token !== 'string') throw new TypeError('token must be a string, or a function that gives one');
+  const bytes = utf8(token);
+  if (bytes.length > MAX_TOKEN_BYTES) throw new RangeError(`token must be at most ${MAX_TOKEN_BYTES} bytes`);
+  return bytes;
+}
 
 /** Reads the fields of one message in order. Whatever is out of place is a `BAD_MESSAGE`. */
 export class Reader {
@@ -74,7 +81,7 @@ export class Reader {
   }
 
   u32(): number {
-    return viewOf(this.bytes(4)).getUint32(0, true);
+    return readU32(this.bytes(4), 0);
   }
 
   count(most: number): number {
@@ -87,6 +94,12 @@ export class Reader {
     const [index] = this.bytes(1);
     this.require(index < values.length, 'names an unknown setting');
     return values[index];
+  }
+
+  /** The token that ends a request, unless it is empty. */
+  token(): string | undefined {
+    this.require(this.left <= MAX_TOKEN_BYTES, 'has too long a token');
+    return new TextDecoder().decode(this.last(this.left)) || undefined;
   }
 
   version(): void {

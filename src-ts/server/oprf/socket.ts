@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import type { Channel } from '../../channel/channel.js';
 import { OtError } from '../../errors.js';
+import { limitUnread } from '../../prf/oprf/unread.js';
 import { acceptedChannel } from '../accepted-socket.js';
 
 export const CHALLENGE_BYTES = 32;
@@ -14,13 +15,10 @@ const MAX_UNREAD_MESSAGES = 8;
 /** A socket as a channel. A peer that sends on without waiting for answers is cut. */
 export function boundedChannel(socket: WebSocket, timeoutMs: number): Channel {
   const channel = acceptedChannel(socket, timeoutMs);
-  let unread = 0;
-  socket.on('message', () => {
-    if (++unread <= MAX_UNREAD_MESSAGES) return;
+  return limitUnread(channel, MAX_UNREAD_MESSAGES, () => {
     channel.close();
     socket.terminate();
   });
-  return { ...channel, receive: (signal) => channel.receive(signal).finally(() => unread--) };
 }
 
 /** How the sender shows the helper that it holds their secret. */
