@@ -18,18 +18,6 @@ HX_INLINE hx_i16v hx_i16_multiply_rounded(hx_i16v a, hx_i16v b) {
 #endif
 }
 
-/* out[i] = a[2i] * b[2i] + a[2i + 1] * b[2i + 1]. The four must not all be -2^15. */
-HX_INLINE hx_i32v hx_i16_dot_pairs(hx_i16v a, hx_i16v b) {
-#if defined(HX_BACKEND_X86)
-  return (hx_i32v)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-#elif defined(HX_BACKEND_WASM_SIMD)
-  return (hx_i32v)wasm_i32x4_dot_i16x8((v128_t)a, (v128_t)b);
-#else
-  const hx_i32v even = ((hx_i32v)((hx_u32v)a << 16) >> 16) * ((hx_i32v)((hx_u32v)b << 16) >> 16);
-  return even + ((hx_i32v)a >> 16) * ((hx_i32v)b >> 16);
-#endif
-}
-
 /* Writes a[0], b[0], a[1], b[1], ... across two vectors. */
 HX_INLINE void hx_i16_zip(hx_i16v out[2], hx_i16v a, hx_i16v b) {
 #if defined(HX_BACKEND_X86)

@@ -28,6 +28,7 @@ _Static_assert(HX_PKE_CIPHERTEXT_LEN == HX_MLKEM_CIPHERTEXT_LEN, "a ciphertext i
 void hx_mlkem_group_hash(uint8_t *out, size_t out_stride, const hx_mlkem_public_key *keys, size_t key_stride,
                          size_t count);
 
+/* A seed, d || z, is at each multiple of seed_stride. */
 void hx_mlkem_group_keygen(hx_mlkem_secret_key *keys, const uint8_t *seeds, size_t seed_stride, size_t count);
 
 /* The matrices are those of the keys' seeds. Ciphertexts and coins are at each multiple of their strides. */
@@ -35,6 +36,7 @@ void hx_mlkem_group_encaps(uint8_t *ciphertexts, size_t ciphertext_stride, uint8
                            const hx_mlkem_public_key *keys, const hx_poly *matrices, const uint8_t *coins,
                            size_t coin_stride, size_t count);
 
+/* A ciphertext that does not encrypt again to itself gives the secret of a rejection, in the same time. */
 void hx_mlkem_group_decaps(uint8_t *secrets, const hx_mlkem_secret_key *keys, const uint8_t *ciphertexts, size_t count);
 
 #endif

@@ -2,6 +2,7 @@
  * which rotates the bits of each index by one. So one loop serves every layer and vector width, and an eighth
  * interleaving, with no butterflies, restores the order. */
 #include "mlkem/ring.h"
+#include "backend/pairs.h"
 #include "ct.h"
 #include "mlkem/roots.h"
 
@@ -59,7 +60,7 @@ void hx_poly_prepare(hx_poly_factor *factor, const hx_poly b[HX_MLKEM_RANK]) {
     for (size_t i = 0; i < HX_POLY_VECTORS; i++) {
       const hx_u32v pairs = (hx_u32v)b[k].vectors[i];
       factor->twisted[k].vectors[i] = times_root((hx_i16v)pairs, twists + i / ROW_VECTORS, i);
-      factor->swapped[k].vectors[i] = (hx_i16v)(pairs << 16 | pairs >> 16);
+      factor->swapped[k].vectors[i] = (hx_i16v)hx_pairs_swap(pairs);
     }
   }
 }
@@ -70,11 +71,12 @@ void hx_poly_dot(hx_poly *out, const hx_poly *a, size_t step, const hx_poly_fact
   for (size_t i = 0; i < HX_POLY_VECTORS; i++) {
     hx_u32v even = (hx_u32v){0} + 0x8000, odd = even;
     HX_UNROLL for (size_t k = 0; k < HX_MLKEM_RANK; k++) {
-      even += (hx_u32v)hx_i16_dot_pairs(a[k * step].vectors[i], b->twisted[k].vectors[i]);
-      odd += (hx_u32v)hx_i16_dot_pairs(a[k * step].vectors[i], b->swapped[k].vectors[i]);
+      const hx_u32v pairs = (hx_u32v)a[k * step].vectors[i];
+      even += hx_pairs_dot(pairs, (hx_u32v)b->twisted[k].vectors[i]);
+      odd += hx_pairs_dot(pairs, (hx_u32v)b->swapped[k].vectors[i]);
     }
-    const hx_i16v low = (hx_i16v)(((even & 0xffff) | odd << 16) ^ 0x80008000);
-    const hx_i16v high = (hx_i16v)(even >> 16 | (odd & 0xffff0000));
+    const hx_i16v low = (hx_i16v)(hx_pairs_blend(even, odd << 16) ^ 0x80008000);
+    const hx_i16v high = (hx_i16v)hx_pairs_blend(even >> 16, odd);
     out->vectors[i] = HX_FQ_TIMES(high, 65536 % HX_MLKEM_Q) + hx_fq_reduce(low);
   }
 }

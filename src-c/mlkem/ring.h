@@ -26,6 +26,7 @@ void hx_poly_ntt(hx_poly *poly);
 /* From |terms| < 2q to |terms| < q. */
 void hx_poly_inverse_ntt(hx_poly *poly);
 
+/* Takes transformed polynomials with any terms. */
 void hx_poly_prepare(hx_poly_factor *factor, const hx_poly b[HX_MLKEM_RANK]);
 
 /* The sum of a[i * step] * b[i], all transformed. From 0 <= a's terms < 2^12 and any b, to |terms| < 2q. */

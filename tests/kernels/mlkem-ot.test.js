@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { shake128 } from '@noble/hashes/sha3.js';
 import { ml_kem768 } from '@noble/post-quantum/ml-kem.js';
 import { describe, expect, test } from 'vitest';
-import { loadMlkemKernels } from '../../src-ts/kernels/generated/mlkem.js';
+import { loadKemotKernels } from '../../src-ts/kernels/generated/kemot.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 import {
@@ -36,7 +36,7 @@ function firstColumnKey(rho) {
 }
 
 describe.each(BACKENDS)('Masny-Rindal on ML-KEM, on %s', async (backend) => {
-  const kernels = await loadMlkemKernels(backend);
+  const kernels = await loadKemotKernels(backend);
   const random = seeded('ml-kem ot');
   const sid = random(32);
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { loadMlkemKernels } from '../../src-ts/kernels/generated/mlkem.js';
+import { loadDarkmatterKernels } from '../../src-ts/kernels/generated/darkmatter.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 
@@ -8,7 +8,7 @@ describe.each(BACKENDS)('batched SHAKE256 on %s', (backend) => {
   const random = seeded('shake batch');
 
   async function check(prefixLength, itemLength, outputLength, count) {
-    const kernels = await loadMlkemKernels(backend);
+    const kernels = await loadDarkmatterKernels(backend);
     const [prefix, items] = [random(prefixLength), misaligned(random(count * itemLength))];
     const out = misaligned(new Uint8Array(count * outputLength));
     kernels.shake256Batch(out, outputLength, prefix, prefixLength, items, itemLength, count);

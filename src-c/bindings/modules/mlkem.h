@@ -1,4 +1,2 @@
-/* ML-KEM-768, and the OT and the batched hash that are built with it. */
-#include "keccak/batch.h"
+/* The ML-KEM-768 kernels of helix-ot/primitives. */
 #include "mlkem/mlkem.h"
-#include "mlkem/ot.h"
