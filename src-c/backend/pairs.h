@@ -47,16 +47,4 @@ HX_INLINE hx_u32v hx_pairs_swap(hx_u32v a) {
 #endif
 }
 
-/* Given a long run of arithmetic, V8 and gcc interleave all of its sums and spill most of them. Loads and stores that
- * keep their order, and values that are computed where they are written, prevent that. */
-HX_INLINE hx_u32v hx_load_ordered(const volatile hx_u32v *from) { return *from; }
-HX_INLINE void hx_store_ordered(volatile hx_u32v *to, hx_u32v value) { *to = value; }
-
-HX_INLINE hx_u32v hx_settled(hx_u32v value) {
-#if defined(HX_BACKEND_X86)
-  __asm__ volatile("" : "+x"(value));
-#endif
-  return value;
-}
-
 #endif

@@ -4,6 +4,8 @@
 #include "curve25519/ristretto.h"
 #include "curve25519/stack.h"
 
+_Static_assert(HX_CURVE_CHUNK <= HX_INVERT_MAX, "a chunk shares one inversion");
+
 /* The status for a group of lanes that starts at item `first`. A bad point comes before its product. */
 static int refuse_first(size_t first, uint32_t bad_points, uint32_t identities) {
   uint32_t lanes[] = {bad_points, identities};
@@ -30,7 +32,7 @@ static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *poi
     const size_t lanes = hx_min(HX_LANES, first + count - at);
     hx_field *x = &work.x[groups], *z = &work.z[groups];
     memcpy(work.clamped, scalars + at * HX_SCALAR_LEN, lanes * HX_SCALAR_LEN);
-    for (size_t lane = 0; lane < lanes; lane++) hx_clamp(work.clamped[lane]);
+    for (size_t lane = 0; lane < lanes; lane++) hx_scalar_clamp(work.clamped[lane]);
     if (points) {
       hx_ladder(x, z, (uint8_t *)work.clamped, points + at * HX_POINT_LEN, lanes);
       status = refuse_first(at, hx_lanes_bits(hx_field_is_zero(z)) & ((1U << lanes) - 1), 0);

@@ -21,6 +21,7 @@ HX_KERNEL void hx_curve_generator_table(HX_OUT_WORDS(HX_TABLE_WORDS) generator);
 HX_KERNEL int hx_x25519(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars, HX_IN(32 * count) points,
                         HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
 
+/* Public keys. It clamps the scalars, so none is refused. */
 HX_KERNEL void hx_x25519_base(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars,
                               HX_IN_WORDS(HX_TABLE_WORDS) generator, HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
 
@@ -32,6 +33,7 @@ HX_KERNEL int hx_ristretto_mul(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * coun
 HX_KERNEL int hx_ristretto_mul_base(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars,
                                     HX_IN_WORDS(HX_TABLE_WORDS) generator, HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
 
+/* The point of each 64 uniform bytes. */
 HX_KERNEL void hx_ristretto_map(HX_OUT(32 * count) out, HX_SECRET HX_IN(64 * count) hashes,
                                 HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
 

@@ -1,7 +1,6 @@
 /* The names are those of RFC 8032, section 5.1. */
 #include "curve25519/ed25519.h"
 #include "curve25519/inverse.h"
-#include "curve25519/montgomery.h"
 #include "curve25519/scalar.h"
 #include "curve25519/sha512.h"
 #include "curve25519/single.h"
@@ -57,7 +56,7 @@ static uint32_t decode(hx_points *out, const uint8_t *bytes, size_t count) {
 /* The secret scalar s, and after it the prefix for nonces. */
 static void expand(uint8_t expanded[HX_SHA512_LEN], const uint8_t seed[SEED_LEN]) {
   hx_sha512(expanded, seed, SEED_LEN, NULL, 0);
-  hx_clamp(expanded);
+  hx_scalar_clamp(expanded);
 }
 
 /* SHA-512(prefix || message) mod l */
@@ -111,23 +110,20 @@ void hx_ed25519_sign(uint8_t *signature, const uint8_t *seed, const uint8_t *mes
   hx_curve_wipe_stack();
 }
 
-int hx_ed25519_verify(const uint8_t *public_key, const uint8_t *message, size_t len, const uint8_t *signature,
-                      const uint32_t *generator) {
+int hx_ed25519_verify(const uint8_t *public_key, const uint8_t *message, size_t len, const uint8_t *signature) {
   const uint8_t *s = signature + HX_POINT_LEN;
   uint8_t r_and_a[2 * HX_POINT_LEN], k[HX_SCALAR_LEN];
   memcpy(r_and_a, signature, HX_POINT_LEN);
   memcpy(r_and_a + HX_POINT_LEN, public_key, HX_POINT_LEN);
-  hx_points points, left, right;
+  hx_points points, generator, key, rest;
   if (!hx_scalar_is_reduced(s) || (decode(&points, r_and_a, 2) & 3) != 3) return HX_INVALID;
   hash_to_scalar(k, r_and_a, sizeof r_and_a, message, len);
 
-  hx_table_mul(&left, (const hx_table *)generator, s, 0, 1);
-  hx_points_broadcast(&right, &points, 1);
-  hx_single_mul_vartime(&right, &right, k);
-  hx_points_add(&right, &right, &points);
-
-  /* Only the identity has y = 1. */
-  hx_points_sub(&left, &left, &right);
-  hx_field_sub(&left.y, &left.y, &left.z);
-  return hx_field_is_zero(&left.y)[0] ? HX_OK : HX_INVALID;
+  /* S B - k A - R, in lane 0. Only the identity has y = 1. */
+  hx_points_generator(&generator);
+  hx_points_broadcast(&key, &points, 1);
+  hx_single_difference_vartime(&rest, s, &generator, k, &key);
+  hx_points_sub(&rest, &rest, &points);
+  hx_field_sub(&rest.y, &rest.y, &rest.z);
+  return hx_field_is_zero(&rest.y)[0] ? HX_OK : HX_INVALID;
 }

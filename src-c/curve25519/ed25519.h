@@ -12,7 +12,6 @@ HX_KERNEL void hx_ed25519_sign(HX_OUT(64) signature, HX_SECRET HX_IN(32) seed, H
 
 /* Returns HX_OK or HX_INVALID, by libsodium's rules: the key, R and S are canonical, neither point has small order,
  * and S B = R + k A holds without the cofactor. Its time depends on its arguments, which are all public. */
-HX_KERNEL int hx_ed25519_verify(HX_IN(32) public_key, HX_IN(len) message, size_t len, HX_IN(64) signature,
-                                HX_IN_WORDS(HX_TABLE_WORDS) generator);
+HX_KERNEL int hx_ed25519_verify(HX_IN(32) public_key, HX_IN(len) message, size_t len, HX_IN(64) signature);
 
 #endif

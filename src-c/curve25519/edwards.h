@@ -35,6 +35,7 @@ typedef struct {
   hx_field sum, difference, product;
 } hx_addends;
 
+/* Makes them the addends of the opposite points, in the lanes of the mask. */
 void hx_addends_negate_where(hx_addends *addends, const hx_lane_mask *mask);
 
 /* Adds affine points whose addends are halved, which saves doubling a's z. */

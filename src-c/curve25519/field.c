@@ -1,5 +1,6 @@
 /* Limbs and columns are signed, and held in unsigned lanes so that no input can make an overflow undefined. */
 #include "curve25519/field.h"
+#include "backend/ordered.h"
 #include <stdbool.h>
 
 #define WORDS HX_FIELD_WORDS

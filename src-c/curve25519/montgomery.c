@@ -44,7 +44,7 @@ static void ladder_lanes(hx_field *x2, hx_field *z2, const hx_strings *scalars, 
   }
 }
 
-/* The state is the quad (z2, x2, z3, x3), and a step is three products of quads. Returns it with the result first. */
+/* The state is the quad (z2, x2, z3, x3), and a step is three products of quads. The result is its (z2, x2). */
 static void ladder_single(hx_field *state, const hx_strings *scalar, const hx_field *x1) {
   const hx_field one = hx_field_one();
   hx_field a24, last;

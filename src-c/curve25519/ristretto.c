@@ -199,11 +199,8 @@ void hx_ristretto_from_hash(hx_points *out, const uint8_t *hashes, size_t stride
   } work;
   if (count == 1) { /* The two halves take a lane each, and are mapped together. */
     hx_strings_load(&work.half, hashes, HX_RISTRETTO_HASH_LEN / 2, 2);
-    map(&work.second, &work.half);
-    hx_points_broadcast(out, &work.second, 2);
-    hx_points_select(out, 1, &work.second, out);
-    hx_points_broadcast(&work.second, &work.second, 1);
-    hx_points_select(&work.second, 1, &work.second, out);
+    map(out, &work.half);
+    hx_points_broadcast(&work.second, out, 1);
   } else {
     hx_strings_load(&work.half, hashes, stride, count);
     map(out, &work.half);

@@ -24,7 +24,7 @@ void hx_ristretto_encode(uint8_t *bytes, size_t stride, size_t count, const hx_p
  * are overwritten. */
 void hx_ristretto_encode_doubles(uint8_t *bytes, size_t stride, size_t count, hx_points *groups);
 
-/* The RFC's map from HX_RISTRETTO_HASH_LEN uniform bytes. */
+/* The RFC's map from HX_RISTRETTO_HASH_LEN uniform bytes. The lanes from count on hold points of no use. */
 void hx_ristretto_from_hash(hx_points *out, const uint8_t *hashes, size_t stride, size_t count);
 
 /* Returns the lanes below count that hold the identity. After decoding, those include the invalid ones. */

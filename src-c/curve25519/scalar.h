@@ -7,6 +7,12 @@
 #define HX_SCALAR_LEN 32
 #define HX_WIDE_SCALAR_LEN 64
 
+/* Clears a scalar's three low bits and its top bit, and sets bit 254. */
+HX_INLINE void hx_scalar_clamp(uint8_t scalar[HX_SCALAR_LEN]) {
+  scalar[0] &= 0xf8;
+  scalar[31] = (scalar[31] & 0x7f) | 0x40;
+}
+
 /* out = wide mod l */
 void hx_scalar_reduce(uint8_t out[HX_SCALAR_LEN], const uint8_t wide[HX_WIDE_SCALAR_LEN]);
 

@@ -6,6 +6,7 @@
 #define LENGTH_LEN 16
 #define ROUNDS 80
 
+/* The fractional parts of the square roots of the first 8 primes, and of the cube roots of the first 80. */
 static const uint64_t initial[8] = {0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,
                                     0x510e527fade682d1, 0x9b05688c2b3e6c1f, 0x1f83d9abfb41bd6b, 0x5be0cd19137e2179};
 

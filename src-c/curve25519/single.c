@@ -42,7 +42,7 @@ void hx_single_double(hx_single *point, size_t times) {
     hx_field_add_signed(&sum, &sum, HX_QUAD(1, 1, -1, -1), &term);
     HX_QUAD_PICK(&term, &squares, 2, 2, 3, 3);
     hx_field_add_signed(&ehfg, &sum, HX_QUAD(-1, 0, 2, 0), &term);
-    hx_field_tighten(&ehfg, &ehfg);
+    hx_field_tighten(&ehfg, &ehfg); /* From magnitudes (3, 2, 4, 2). */
     complete(point, &ehfg);
   }
 }
@@ -117,31 +117,46 @@ static void recode_vartime(int digits[256], const uint8_t scalar[32]) {
   }
 }
 
-void hx_single_mul_vartime(hx_points *out, const hx_points *points, const uint8_t *scalar) {
-  hx_field odd_multiples[8], twice;
+/* A term of a public sum: a scalar's digits, and the multiples 1, 3, ..., 15 of a point. */
+typedef struct {
+  int digits[256];
+  hx_field odd_multiples[8];
+} public_term;
+
+static void prepare_term_vartime(public_term *out, const uint8_t scalar[32], const hx_points *points) {
+  recode_vartime(out->digits, scalar);
   hx_single sum;
   hx_single_from_lane(&sum, points, 0);
   hx_single doubled = sum;
   hx_single_double(&doubled, 1);
+  hx_field twice;
   prepare(&twice, &doubled);
   for (size_t j = 0; j < 8; j++) {
     if (j > 0) hx_single_add(&sum, &twice, &(hx_lane_mask){0});
-    prepare(&odd_multiples[j], &sum);
+    prepare(&out->odd_multiples[j], &sum);
   }
+}
 
-  int digits[256];
-  recode_vartime(digits, scalar);
+/* Straus's method: the two terms share their doublings. */
+void hx_single_difference_vartime(hx_points *out, const uint8_t *a, const hx_points *p, const uint8_t *b,
+                                  const hx_points *q) {
+  public_term terms[2];
+  prepare_term_vartime(&terms[0], a, p);
+  prepare_term_vartime(&terms[1], b, q);
+  size_t bits = 256;
+  while (bits > 0 && terms[0].digits[bits - 1] == 0 && terms[1].digits[bits - 1] == 0) bits--;
+
+  hx_single sum;
   hx_single_identity(&sum);
-  size_t owed = 0; /* Doublings. Those before the first addition are skipped. */
-  for (size_t bit = 256, started = 0; bit-- > 0;) {
-    owed += started;
-    if (digits[bit] == 0) continue;
-    const hx_lane_mask negative = hx_lanes_of(digits[bit] < 0 ? UINT32_MAX : 0);
-    hx_single_double(&sum, owed);
-    hx_single_add(&sum, &odd_multiples[__builtin_abs(digits[bit]) / 2], &negative);
-    owed = 0, started = 1;
+  while (bits-- > 0) {
+    hx_single_double(&sum, 1);
+    for (size_t i = 0; i < 2; i++) {
+      const int digit = i == 0 ? terms[i].digits[bits] : -terms[i].digits[bits];
+      if (digit == 0) continue;
+      const hx_lane_mask subtract = hx_lanes_of(digit < 0 ? UINT32_MAX : 0);
+      hx_single_add(&sum, &terms[i].odd_multiples[__builtin_abs(digit) / 2], &subtract);
+    }
   }
-  hx_single_double(&sum, owed);
   hx_points_identity(out);
   hx_single_to_lane(out, 0, &sum);
 }

@@ -23,7 +23,9 @@ void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask 
 /* hx_points_mul with a count of 1. */
 void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scalar);
 
-/* The same, for a public scalar. */
-void hx_single_mul_vartime(hx_points *out, const hx_points *points, const uint8_t *scalar);
+/* a p - b q, for public scalars whose top bits are ignored, and the points in lane 0. The other lanes of out are the
+ * identity. */
+void hx_single_difference_vartime(hx_points *out, const uint8_t *a, const hx_points *p, const uint8_t *b,
+                                  const hx_points *q);
 
 #endif

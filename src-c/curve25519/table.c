@@ -17,6 +17,7 @@ static const hx_field_constant one_half = {0xfffffff7, 0xffffffff, 0xffffffff, 0
 /* A table is built in groups. Group g is entry g % 8 of HX_LANES consecutive rows, a row in each lane. */
 #define ENTRIES (8 * HX_TABLE_ROWS)
 #define GROUPS (ENTRIES / HX_LANES)
+_Static_assert(ENTRIES <= HX_INVERT_MAX, "the entries share one inversion");
 
 HX_INLINE uint32_t *slot(hx_table *table, size_t group, size_t lane, size_t part) {
   return table->entries[group / 8 * HX_LANES + lane][group % 8][part];
@@ -127,6 +128,7 @@ static void mul_single(hx_points *out, const hx_table *table, const uint8_t *sca
     hx_strings digits;
     hx_digit digit;
   } work;
+  /* Entries are halved, so the identity as an addend is (1/2, 1/2, 0, 1). Every entry takes that last 1. */
   hx_field identity = hx_field_small((hx_u32v)HX_QUAD(0, 0, 0, 1)), half;
   hx_field_set(&half, one_half);
   hx_field_add_signed(&identity, &identity, HX_QUAD(1, 1, 0, 0), &half);

@@ -137,7 +137,7 @@ export function curve25519Primitives(kernels: Curve25519Kernels): Curve25519Prim
       checkBytes('publicKey', publicKey, ITEM);
       checkBytes('message', message);
       checkBytes('signature', signature, SIGNATURE);
-      return kernels.ed25519Verify(publicKey, message, message.length, signature, generatorOf(kernels)) === 0;
+      return kernels.ed25519Verify(publicKey, message, message.length, signature) === 0;
     },
   };
 }
