@@ -18,6 +18,7 @@ typedef struct {
   const uint8_t *salt;   /* Or null. */
 } hx_transcript;
 
+/* A sponge that has taken the start of XOF(label, sid, ...). The macro puts "ot1/" before a literal label. */
 hx_sponge hx_agreement_prefix(const uint8_t *label, size_t label_len, const uint8_t sid[HX_BASEOT_SID_LEN]);
 #define HX_AGREEMENT_PREFIX(label, sid) hx_agreement_prefix((const uint8_t *)"ot1/" label, sizeof "ot1/" label - 1, sid)
 

@@ -15,7 +15,7 @@ int hx_chou_orlandi_request(uint8_t *request, const uint8_t *offer, const uint8_
   for (size_t i = 0; i < count; i += HX_LANES) {
     const size_t lanes = hx_min(count - i, HX_LANES);
     hx_agreement_table_mul(&points, &generator, secret, i, lanes);
-    power = offered;
+    power = offered; /* c*A is added bit by bit, and every bit costs the same. */
     for (size_t bit = 0; (n - 1) >> bit != 0; bit++) {
       hx_points_add(&sum, &points, &power);
       hx_points_select(&points, hx_agreement_lanes_with_bit(choices + i, bit, lanes), &sum, &points);

@@ -27,6 +27,7 @@ HX_INLINE planes choose(hx_block bits, planes if_0, planes if_1) {
   return (planes){if_0.one ^ (bits & (if_0.one ^ if_1.one)), if_0.two ^ (bits & (if_0.two ^ if_1.two))};
 }
 
+/* bits - g, mod 3. Negating swaps the planes, and 1 - g swaps the trits 0 and 1. */
 HX_INLINE planes subtract_from(hx_block bits, planes g) {
   return choose(bits, (planes){g.two, g.one}, (planes){~(g.one | g.two), g.two});
 }

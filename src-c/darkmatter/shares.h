@@ -3,6 +3,7 @@
 #define HX_DARKMATTER_SHARES_H
 #include "darkmatter/darkmatter.h"
 
+/* XORs mask into bits. */
 HX_KERNEL void hx_dm_xor(HX_SECRET HX_INOUT(len) bits, HX_SECRET HX_IN(len) mask, size_t len);
 
 /* Sets out to a XOR b. */

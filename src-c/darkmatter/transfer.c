@@ -9,7 +9,7 @@ void hx_dm_offer_tuple(uint8_t *u, uint8_t *v, uint8_t *d, uint8_t *g, const uin
   memset(g, 0, 2 * len);
   for (size_t i = 0; i < n; i++) {
     const uint32_t p = hx_bit_at(d, i), q0 = pads_0[n * len + i], q1 = pads_1[n * len + i];
-    hx_z3_put(v, len, i, 1 + p + q0 + 2 * q1);
+    hx_z3_put(v, len, i, 1 + p + q0 + 2 * q1); /* Mod 3, adding twice subtracts. */
     hx_z3_put(g, len, i, p + 2 * q0);
   }
   for (size_t j = 0; j < n; j++, u += len, pads_0 += len, pads_1 += len) {

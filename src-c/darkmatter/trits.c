@@ -82,7 +82,8 @@ HX_INLINE void unpack_vector(uint8_t *ones, uint8_t *twos, hx_u8v packed) {
   }
 }
 
-/* A copy of a length that is not fixed would be a slow call in WebAssembly. */
+/* A copy of a length that is not fixed would be a slow call in WebAssembly. The barriers keep the compiler from
+ * making these loops into one. */
 HX_INLINE void copy_short(uint8_t *to, const uint8_t *from, size_t len) {
   size_t at = 0;
   for (; at + 8 <= len; at += 8) hx_store_u64(to + at, hx_load_u64(from + hx_barrier((uint32_t)at)));

@@ -21,6 +21,7 @@ HX_KERNEL void hx_dm_unpack_trits(HX_OUT(count *HX_DM_PLANES_LEN(trits)) planes,
                                   HX_SECRET HX_IN(count *HX_DM_PACKED_LEN(trits)) packed,
                                   HX_RANGE(1, HX_DM_MAX_BITS) trits, size_t count);
 
+/* The reverse, for well-formed planes: no position set in both, and no bit past an item's end. */
 HX_KERNEL void hx_dm_pack_trits(HX_OUT(count *HX_DM_PACKED_LEN(trits)) packed,
                                 HX_SECRET HX_IN(count *HX_DM_PLANES_LEN(trits)) planes,
                                 HX_RANGE(1, HX_DM_MAX_BITS) trits, size_t count);
