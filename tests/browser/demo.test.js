@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
+import { demoOf, startDemo } from '../cli/demo-process.js';
 import { BROWSERS } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
-import { demoOf, launch, longTasksOf, newPage, shows, startDemo } from './support.js';
+import { launch, longTasksOf, newPage, shows } from './support.js';
 
 const HELIX = 'a curve that lies on the surface of a cylinder or cone and cuts the element at a constant angle';
 

@@ -1,60 +1,9 @@
-// The built demo as a process, and its pages in Chromium.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
+// Pages in Chromium, driven by Playwright.
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { BROWSERS, CHROMIUM_FLAGS } from '../support/browser.js';
 
-const BIN = fileURLToPath(new URL('../../dist/cli/bin.cjs', import.meta.url));
-const LONG_TASK_MS = 50;
-
-/** A file that lasts until the test ends. */
-export async function fileWith(name, contents) {
-  const folder = await mkdtemp(join(tmpdir(), 'helix-ot-demo-'));
-  onTestFinished(() => rm(folder, { recursive: true }));
-  await writeFile(join(folder, name), contents);
-  return join(folder, name);
-}
-
-/** Runs `helix-ot demo` in a process group of its own. `ended` resolves once it and its children have all gone. */
-export function spawnDemo(args, { env = { PORT: '0' }, bin = BIN, cwd } = {}) {
-  const child = spawn(process.execPath, [bin, 'demo', ...args], {
-    env: { ...process.env, PORT: undefined, NODE_PATH: undefined, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
-    detached: true,
-    cwd,
-  });
-  // The children share the pipes, which close only when the last of them ends.
-  const ended = Promise.all([once(child, 'exit'), text(child.stderr)]).then(([[status], stderr]) => ({
-    status,
-    stderr,
-  }));
-  function stop() {
-    child.kill();
-    return ended;
-  }
-  return { child, ended, stop };
-}
-
-/** As `spawnDemo`, once the demo is ready, with what it printed. */
-export async function startDemo(args, options) {
-  const demo = spawnDemo([...args, '--json'], options);
-  const failed = demo.ended.then(({ stderr }) => Promise.reject(new Error(`the demo ended: ${stderr}`)));
-  const [line] = await Promise.race([once(demo.child.stdout, 'data'), failed]);
-  return { ...demo, ...JSON.parse(line) };
-}
-
-/** A demo of a file, until the test ends. */
-export async function demoOf(name, contents, args = [], options = {}) {
-  const demo = await startDemo([await fileWith(name, contents), ...args], options);
-  onTestFinished(demo.stop);
-  return demo;
-}
+export const LONG_TASK_MS = 50;
 
 export const launch = () => chromium.launch({ executablePath: BROWSERS.chromium, args: CHROMIUM_FLAGS });
 

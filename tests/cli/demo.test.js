@@ -8,7 +8,7 @@ import { connect, json } from 'helix-ot';
 import { baseReceive, webSocketChannel } from 'helix-ot/ot';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { demoOf, fileWith, spawnDemo } from '../browser/support.js';
+import { demoOf, fileWith, spawnDemo } from './demo-process.js';
 
 const CSV = 'word,meaning\nhelix,a coil\ndeck,some cards\n';
 const start = (options) => demoOf('words.csv', CSV, ['--key', 'word'], options);
@@ -46,7 +46,7 @@ describe('helix-ot demo', () => {
   test('takes the port in PORT or says that it is taken, and gives way on its default', async () => {
     const squatter = await occupiedPort();
     const env = { PORT: `${squatter.address().port}` };
-    const refused = await spawnDemo([await fileWith('words.csv', CSV)], { env }).ended;
+    const refused = await spawnDemo([fileWith('words.csv', CSV)], { env }).ended;
     expect(refused).toEqual({ status: 2, stderr: expect.stringContaining(`port ${env.PORT} is taken`) });
     await once(squatter.close(), 'close');
 
@@ -56,7 +56,7 @@ describe('helix-ot demo', () => {
   });
 
   test('names the fault in a file or in its flags', async () => {
-    const file = await fileWith('words.csv', CSV);
+    const file = fileWith('words.csv', CSV);
     const [column, flag] = await Promise.all([spawnDemo([file, '--key', 'nope']).ended, spawnDemo(['-k', 'a']).ended]);
     expect(column).toEqual({ status: 4, stderr: expect.stringMatching(/^error: .*meaning.*\n$/) });
     expect(flag).toEqual({ status: 2, stderr: expect.stringContaining('--key needs a file') });
@@ -64,7 +64,7 @@ describe('helix-ot demo', () => {
 
   test('needs no dev dependency for a file, and says how to get WordNet', async () => {
     const manifest = await readFile(fromRoot('package.json'), 'utf8');
-    const cwd = dirname(await fileWith('package.json', manifest));
+    const cwd = dirname(fileWith('package.json', manifest));
     await cp(fromRoot('dist'), join(cwd, 'dist'), { recursive: true });
     for (const name of Object.keys(JSON.parse(manifest).dependencies)) {
       await mkdir(dirname(join(cwd, 'node_modules', name)), { recursive: true });

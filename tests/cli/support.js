@@ -1,12 +1,9 @@
 // The built command, run as real processes.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, vi } from 'vitest';
+import { scratch } from '../support/scratch.js';
 import { SECRET } from '../support/servers.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/cli/bin.cjs', import.meta.url));
@@ -15,30 +12,14 @@ export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interv
 
 export const jsonLines = (text) => (text.match(/.*\n/g) ?? []).map((line) => JSON.parse(line));
 
-/** For programs that cannot be told to pick a port themselves. */
-export async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
-
 /** A folder to work in, and ways to run programs there. All are gone when the file's tests end. */
 export function workspace() {
-  const folder = mkdtempSync(join(tmpdir(), 'helix-ot-'));
+  const { folder, path, write: file } = scratch();
   const started = [];
   afterAll(async () => {
     for (const { child, killSignal } of started) child.kill(killSignal);
     await Promise.all(started.map(({ ended }) => ended));
-    rmSync(folder, { recursive: true });
   });
-  const path = (name) => join(folder, name);
-
-  function file(name, contents) {
-    writeFileSync(path(name), contents);
-    return path(name);
-  }
 
   /** `stdout` and `stderr` grow as it runs, and `ended` resolves to the same object with its `status`. */
   function launch(program, args, { env, input, killSignal = 'SIGKILL', ...options } = {}) {

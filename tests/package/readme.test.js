@@ -1,9 +1,8 @@
 // Runs the README's examples as they are written, but for their ports.
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, inject, test, vi } from 'vitest';
+import { freePorts } from '../support/ports.js';
 import { run, start } from './processes.js';
 
 const { app } = inject('packed');
@@ -20,14 +19,8 @@ const onFreePorts = (code) => code.replace(/\b\d{4,5}\b/g, (number) => ports.get
 
 let shell;
 beforeAll(async () => {
-  const holders = [];
-  for (const [, port] of commands.matchAll(/--port (\d+)/g)) {
-    const holder = createServer().listen(0, '127.0.0.1');
-    await once(holder, 'listening');
-    ports.set(port, holder.address().port);
-    holders.push(holder);
-  }
-  await Promise.all(holders.map((holder) => once(holder.close(), 'close')));
+  const named = [...commands.matchAll(/--port (\d+)/g)].map(([, port]) => port);
+  for (const [i, port] of (await freePorts(named.length)).entries()) ports.set(named[i], port);
   // Offline, npx can run only the installed package.
   const script = `${onFreePorts(commands)}echo started; wait`;
   shell = await start(app, ['bash', '-euc', script], /^started$/, { npm_config_offline: 'true' });

@@ -1,13 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
-import { BROWSERS, CHROMIUM_FLAGS } from '../support/browser.js';
+import { LONG_TASK_MS, launch } from '../browser/support.js';
+import { BROWSERS } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
 import { bundle } from './esbuild.js';
 import { site } from './pages.js';
 
-const LONG_TASK_MS = 50;
 /** Cross-origin isolation, under which a shared memory would be allowed. */
 const ISOLATED = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
 const { sender, helper } = inject('packed').servers;
@@ -18,7 +17,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
   beforeAll(async () => {
     folder = await bundle(['measured.js'], { format: 'esm', splitting: true });
     await writeFile(join(folder, 'index.html'), '<!doctype html>');
-    browser = await chromium.launch({ executablePath: BROWSERS.chromium, args: CHROMIUM_FLAGS });
+    browser = await launch();
   });
   afterAll(() => browser?.close());
 

@@ -3,7 +3,8 @@ import { chmodSync, readFileSync } from 'node:fs';
 import tls from 'node:tls';
 import { connect } from 'helix-ot';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { eventually, freePorts, workspace } from '../cli/support.js';
+import { eventually, workspace } from '../cli/support.js';
+import { freePorts } from '../support/ports.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, metric, rowTable, SECRET } from '../support/servers.js';
 

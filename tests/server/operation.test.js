@@ -1,22 +1,21 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createRelay, connect as dial } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { connect } from 'helix-ot';
 import { startHelper, startSender } from 'helix-ot/server';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket, { WebSocketServer } from 'ws';
 import { decode } from '../../src-ts/lookup/wire.js';
+import { workspace } from '../cli/support.js';
 import { hex } from '../support/bytes.js';
 import { deckProxy } from '../support/proxies.js';
 import { rawLink, rawReceiver } from '../support/raw-client.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, failure, metric, rowTable, SECRET, servers } from '../support/servers.js';
 
+const { certificate } = workspace();
 const { table, row } = await rowTable(1000);
 const overHttp = ({ url }, path) => fetch(url.replace('ws', 'http') + path);
 
@@ -52,12 +51,8 @@ test('both servers attach to an application’s HTTP server, beside its own rout
 test.skipIf(lacks(findProgram('openssl'), 'openssl'))(
   'all three links run over TLS from certificate files',
   async () => {
-    const folder = mkdtempSync(join(tmpdir(), 'helix-ot-tls-'));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
-    const tls = { certFile: join(folder, 'cert.pem'), keyFile: join(folder, 'key.pem') };
-    const request =
-      'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
-    execFileSync('openssl', [...request.split(' '), '-out', tls.certFile, '-keyout', tls.keyFile], { stdio: 'ignore' });
+    const { cert: certFile, key: keyFile } = certificate();
+    const tls = { certFile, keyFile };
     const ca = readFileSync(tls.certFile);
 
     for (const [helperCaFile, answer] of [

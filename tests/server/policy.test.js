@@ -6,7 +6,8 @@ import { SignJWT, UnsecuredJWT } from 'jose';
 import { pino } from 'pino';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { networkOf } from '../../src-ts/server/network.js';
-import { eventually, freePorts, workspace } from '../cli/support.js';
+import { eventually, workspace } from '../cli/support.js';
+import { freePorts } from '../support/ports.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, failure, rowTable, servers } from '../support/servers.js';
 

@@ -5,8 +5,9 @@ import { loadTableKernels } from '../../src-ts/kernels/generated/table.js';
 import { locateKey } from '../../src-ts/table/keyed.js';
 import { Table } from '../../src-ts/table/table.js';
 import { fromHex, hex, seeded } from '../support/bytes.js';
+import { scratch } from '../support/scratch.js';
 import { recordsOf, textAt, textsOf } from './model.js';
-import { refused, scratch } from './support.js';
+import { refused } from './support.js';
 
 const { folder, path, write } = scratch();
 const fixture = (form) => new URL(`fixtures/${form}.table`, import.meta.url);
