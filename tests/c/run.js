@@ -25,6 +25,20 @@ function checkMarks() {
 const filters = process.argv.slice(2);
 const wanted = (name) => filters.length === 0 || filters.some((filter) => name.includes(filter));
 
+const checks = [
+  ['marks', checkMarks],
+  ...TARGETS.map((target) => [`wasm2c ${target.backend}`, (calls) => checkWasm(calls, target)]),
+  ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, () => checkByFuzzing(backend)]),
+  ['lengths', checkLengths],
+  ['arguments', checkArguments],
+].filter(([name]) => wanted(name));
+const builds = BUILDS.filter(({ name }) => wanted(`valgrind ${name}`));
+if (builds.length > 0) checks.push(['valgrind', (calls) => checkTiming(calls, builds)]);
+if (checks.length === 0) {
+  console.error(`No check matches: ${filters.join(', ')}`);
+  process.exit(2);
+}
+
 const calls = await recordCalls();
 report(
   `${calls.length} recorded calls reach all ${KERNELS.length} kernels`,
@@ -33,19 +47,9 @@ report(
   ),
 );
 
-const checks = [
-  ['marks', checkMarks],
-  ...TARGETS.map((target) => [`wasm2c ${target.backend}`, () => checkWasm(calls, target)]),
-  ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, () => checkByFuzzing(backend)]),
-  ['lengths', checkLengths],
-  ['arguments', () => checkArguments(calls)],
-].filter(([name]) => wanted(name));
-const builds = BUILDS.filter(({ name }) => wanted(`valgrind ${name}`));
-checks.push(['valgrind', () => checkTiming(calls, builds)]);
-
 for (const [name, check] of checks) {
   try {
-    await check();
+    await check(calls);
   } catch (error) {
     report(`${name} could not run`, [error.stack]);
   }
