@@ -43,30 +43,18 @@ export async function tick() {
   return () => sodium.crypto_scalarmult(scalar, point);
 }
 
+function resultOf({ name, unit, ours, baseline, against }, ratio, verdict) {
+  return { name, unit, ours, baseline, against, ratio, ...verdict };
+}
+
 /** A result whose ratio is baseline over ours, and should be `atLeast` that, if given. */
-export const speedup = ({ name, unit, ours, baseline, against, atLeast }) => {
-  const ratio = baseline / ours;
-  return {
-    name,
-    unit,
-    ours,
-    baseline,
-    against,
-    ratio,
-    ...(atLeast && { target: `>= ${atLeast}`, met: ratio >= atLeast }),
-  };
-};
+export function speedup({ atLeast, ...sides }) {
+  const ratio = sides.baseline / sides.ours;
+  return resultOf(sides, ratio, atLeast && { target: `>= ${atLeast}`, met: ratio >= atLeast });
+}
 
 /** A result whose ratio is ours over baseline, and should be `atMost` that, if given. */
-export const cost = ({ name, unit, ours, baseline, against, atMost }) => {
-  const ratio = ours / baseline;
-  return {
-    name,
-    unit,
-    ours,
-    baseline,
-    against,
-    ratio,
-    ...(atMost && { target: `<= ${atMost}`, met: ratio <= atMost }),
-  };
-};
+export function cost({ atMost, ...sides }) {
+  const ratio = sides.ours / sides.baseline;
+  return resultOf(sides, ratio, atMost && { target: `<= ${atMost}`, met: ratio <= atMost });
+}

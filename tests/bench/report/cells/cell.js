@@ -1,6 +1,8 @@
-// A cell is one measurement for the papers' tables: `measure()` resolves with a figure for each of its `keys`. One that
-// is `slow` runs only in a long run, and one without `measure` never does. A quick run skips one
-// that is `resized`: an earlier cell at another size. The cells also run in browsers.
+// A cell is one measurement for the papers' tables, in Node or in a browser:
+//   keys      the places that it fills
+//   measure   resolves with a figure for each key; a cell without it is left out
+//   slow      only a long run measures it
+//   resized   it is an earlier cell at another size, so a quick run skips it
 import { PUBLISHED } from '../published.js';
 
 export const keyOf = (table, row, column) => `${table} | ${row} | ${column}`;
