@@ -1,5 +1,5 @@
-import { BlockList, isIP } from 'node:net';
 import { socketUrl } from '../channel/socket.js';
+import { isLoopback } from './network.js';
 
 /** The one host that a sender ever calls. Its operator names it; no receiver can. */
 export interface HelperAddress {
@@ -7,14 +7,6 @@ export interface HelperAddress {
   url: URL;
   /** The PEM certificates to trust, in place of the system's. */
   ca: Buffer | undefined;
-}
-
-export function isLoopback({ hostname }: URL): boolean {
-  const address = hostname.replace(/^\[|\]$/g, '');
-  const loopback = new BlockList();
-  loopback.addSubnet('127.0.0.0', 8);
-  loopback.addAddress('::1', 'ipv6');
-  return hostname === 'localhost' || loopback.check(address, isIP(address) === 6 ? 'ipv6' : 'ipv4');
 }
 
 /** Whoever reads the link to the helper, and can enrol as a receiver, has the whole table. */

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { listen, originOf } from './mount.js';
+import { listen, originOf } from './listen.js';
 
 /** One server's metrics. None counts draws, and no label comes from a client. */
 export class Metrics {

@@ -1,10 +1,9 @@
 // Getting requests: from an HTTP server of our own, or from a path on the application's.
-import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
-import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { listen, originOf } from './listen.js';
 import type { ServerSettings } from './options.js';
 
 /** Each is given the URL with the mount's path taken off, and `request` says whether it has answered. */
@@ -18,18 +17,6 @@ export interface Mount {
   /** New connections stop coming. */
   stop(): void;
   close(): Promise<void>;
-}
-
-export function originOf(server: http.Server, scheme: string): string {
-  const bound = server.address() as AddressInfo | string | null;
-  if (!bound || typeof bound === 'string') throw new Error('the HTTP server is not listening on a port');
-  const { address, port } = bound;
-  const host = ['0.0.0.0', '::'].includes(address) ? '127.0.0.1' : address.includes(':') ? `[${address}]` : address;
-  return `${scheme}${server instanceof https.Server ? 's' : ''}://${host}:${port}`;
-}
-
-export async function listen(server: http.Server, port = 0, host = '127.0.0.1'): Promise<void> {
-  await once(server.listen({ port, host, backlog: 4096 }), 'listening');
 }
 
 async function createServer({ tls, timeoutMs, maxConnections }: ServerSettings): Promise<http.Server> {
@@ -60,16 +47,17 @@ export async function mount(settings: ServerSettings, handlers: Handlers): Promi
   // Node gives an event to every listener, and only one may answer. So ours are taken before the application's run.
   const { emit } = server;
   let mounted = true;
-  function dispatch(event: string, ...args: unknown[]): boolean {
-    const request = args[0] as IncomingMessage;
-    const url = mounted && (event === 'request' || event === 'upgrade') ? within(request) : undefined;
-    if (url && event === 'upgrade') handlers.upgrade(url, request, args[1] as Duplex, args[2] as Buffer);
-    else if (!url || !handlers.request(url, request, args[1] as ServerResponse))
-      return Reflect.apply(emit, server, [event, ...args]);
+  function take(event: string, [request, ...rest]: unknown[]): boolean {
+    const url = mounted && (event === 'request' || event === 'upgrade') && within(request as IncomingMessage);
+    if (!url) return false;
+    if (event === 'request') return handlers.request(url, request as IncomingMessage, rest[0] as ServerResponse);
+    handlers.upgrade(url, request as IncomingMessage, rest[0] as Duplex, rest[1] as Buffer);
     return true;
   }
+  const dispatch = (event: string, ...args: unknown[]): boolean =>
+    take(event, args) || Reflect.apply(emit, server, [event, ...args]);
   server.emit = dispatch;
-  // Without some listener Node treats an upgrade as a plain request.
+  // Without some listener Node treats an upgrade as a plain request. Another mount's listener is known by its name.
   const unclaimed = (_request: IncomingMessage, socket: Duplex): void => {
     if (server.listeners('upgrade').every((listener) => listener.name === unclaimed.name)) socket.destroy();
   };

@@ -1,4 +1,13 @@
-import { isIPv6 } from 'node:net';
+// What an address says about who is there.
+import { BlockList, isIPv6 } from 'node:net';
+
+export function isLoopback({ hostname }: URL): boolean {
+  const address = hostname.replace(/^\[|\]$/g, '');
+  const loopback = new BlockList();
+  loopback.addSubnet('127.0.0.0', 8);
+  loopback.addAddress('::1', 'ipv6');
+  return hostname === 'localhost' || loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+}
 
 /** Whom an address stands for. One subscriber has a whole IPv6 /64, and could escape every limit by changing address. */
 export function networkOf(address: string): string {

@@ -78,7 +78,7 @@ export function limitsOf<Name extends string>(
   return limits;
 }
 
-function originOf(text: string): string {
+function canonicalOrigin(text: string): string {
   const origin = URL.canParse(text) ? new URL(text).origin : 'null';
   if (origin === 'null') throw new TypeError(`"${text}" is not an origin, such as https://app.example`);
   return origin;
@@ -99,7 +99,7 @@ export function settingsOf(role: string, options: ServerOptions): ServerSettings
     ...options,
     ...limitsOf(options, SERVER_LIMITS),
     path: path.replace(/\/$/, ''),
-    origins: options.origins?.map(originOf),
+    origins: options.origins?.map(canonicalOrigin),
     logger: logger.child({ role }),
   };
 }

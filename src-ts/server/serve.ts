@@ -95,10 +95,12 @@ export async function serve<T extends 'request' | 'ticket'>(
   }
 
   function answer({ pathname }: URL, request: IncomingMessage, response: ServerResponse): boolean {
-    if (pathname === '/-/deck' && duties.decks) duties.decks.handle(request, response);
-    else if (pathname !== '/-/health') return false;
-    else
-      response.writeHead(draining ? 503 : 200, { 'content-type': 'text/plain' }).end(draining ? 'draining\n' : 'ok\n');
+    if (pathname === '/-/deck' && duties.decks) {
+      duties.decks.handle(request, response);
+      return true;
+    }
+    if (pathname !== '/-/health') return false;
+    response.writeHead(draining ? 503 : 200, { 'content-type': 'text/plain' }).end(draining ? 'draining\n' : 'ok\n');
     return true;
   }
 
@@ -138,7 +140,7 @@ export async function serve<T extends 'request' | 'ticket'>(
         for (const hosted of hosts) hosted.drain();
         for (const endpoint of endpoints.values()) endpoint.drain?.();
         const deadline = setTimeout(close, graceMs);
-        // Then the port closes, so that a balancer sends all new work elsewhere.
+        // Once no deck is due on it the port closes, so that a balancer sends all new work elsewhere.
         while (duties.decks?.expecting) await sleep(DRAIN_POLL_MS);
         mounted.stop();
         await doorman.emptied();

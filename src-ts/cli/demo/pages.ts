@@ -2,7 +2,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { createServer, type Server } from 'node:http';
 import { extname } from 'node:path';
-import { listen, originOf } from '../../server/mount.js';
+import { listen, originOf } from '../../server/listen.js';
 import { UsageError } from '../failure.js';
 import { DEFAULT_PORT } from './command.js';
 import type { Site } from './contract.js';

@@ -5,7 +5,7 @@ import { createLocalJWKSet, createRemoteJWKSet, errors, importSPKI, type JWTVeri
 import { checkOneOf } from '../../arguments.js';
 import { utf8 } from '../../bytes.js';
 import { OtError } from '../../errors.js';
-import { isLoopback } from '../helper-address.js';
+import { isLoopback } from '../network.js';
 import { Outage } from './outage.js';
 
 const CLOCK_TOLERANCE_SECONDS = 5;
