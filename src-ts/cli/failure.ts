@@ -13,7 +13,7 @@ Exit codes:
   ${EXIT.usage}  wrong arguments or settings
   ${EXIT.absent}  a key has no record
   ${EXIT.file}  a file cannot be read or written, or makes no table
-  ${EXIT.unavailable}  a server is unreachable, silent or busy; trying again may help
+  ${EXIT.unavailable}  a server is unreachable, silent or busy, or its table changed; trying again may help
   ${EXIT.refused}  a server refused the request, or is not the one pinned
   ${EXIT.untrusted}  a server's answer failed a check`;
 
@@ -32,8 +32,11 @@ const STATUS: Record<OtErrorCode, number> = {
   INTEGRITY: EXIT.untrusted,
   BAD_MESSAGE: EXIT.untrusted,
   PEER_CHEATED: EXIT.untrusted,
-  BAD_TABLE: EXIT.file,
+  BAD_TABLE: EXIT.untrusted,
 };
+
+/** These are about a file, unless a party is at fault. */
+const FILE_CODES: OtErrorCode[] = ['NOT_FOUND', 'LIMIT', 'BAD_TABLE'];
 
 /** The user asked for something that cannot be done. The library says the same with `TypeError` and `RangeError`. */
 export class UsageError extends TypeError {}
@@ -63,8 +66,7 @@ function statusOf(error: NodeJS.ErrnoException): number {
   if (error instanceof Interruption) return error.status;
   if (error instanceof TypeError || error instanceof RangeError) return EXIT.usage;
   if (!(error instanceof OtError)) return error.path === undefined ? EXIT.failure : EXIT.file;
-  const aboutFile = !error.party && (error.code === 'NOT_FOUND' || error.code === 'LIMIT');
-  return aboutFile ? EXIT.file : STATUS[error.code];
+  return !error.party && FILE_CODES.includes(error.code) ? EXIT.file : STATUS[error.code];
 }
 
 /** Reports an error on standard error, and exits. */

@@ -1,11 +1,13 @@
 import { isUtf8 } from 'node:buffer';
-import { text } from 'node:stream/consumers';
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
 import { DEFAULT_TIMEOUT_MS } from '../channel/timeout.js';
 import type { BatchOptions, ConnectOptions, Receiver } from '../lookup/receiver/types.js';
+import { onFile } from '../table/file/disk.js';
 import { EXIT, UsageError } from './failure.js';
 import { withProgress } from './progress.js';
-import { readSecret, readText } from './secrets.js';
+import { readSecret } from './secrets.js';
 import { examples, jsonLine, printable, report, write } from './terminal.js';
 import { COUNT, DURATION, measured } from './units.js';
 
@@ -25,13 +27,16 @@ async function wantedOf(args: string[], { from, info }: GetFlags): Promise<strin
     throw new UsageError('give one of: indices or keys, --from, --info');
   }
   if (from === undefined) return args;
-  const lines = (await (from === '-' ? text(process.stdin) : readText(from))).split(/\r?\n/);
+  const bytes = await (from === '-' ? buffer(process.stdin) : onFile(from, () => readFile(from)));
+  // A key in another encoding would seem to have no record.
+  if (!isUtf8(bytes)) throw new UsageError(`${from === '-' ? 'standard input' : from} is not UTF-8 text`);
+  const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
   return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
 }
 
-function indexOf(digits: string): number {
-  if (!/^\d+$/.test(digits)) throw new UsageError('this table has no keys, so give indices: whole numbers from 0');
-  return Number(digits);
+function indexOf(digits: string, at: number): number {
+  if (/^\d+$/.test(digits)) return Number(digits);
+  throw new UsageError(`this table has no keys, so give indices: whole numbers from 0, which item ${at + 1} is not`);
 }
 
 async function fetchAll(table: Receiver<Uint8Array>, wanted: string[], options: BatchOptions) {

@@ -1,5 +1,6 @@
 import { generateKey, startHelper, startSender, Table } from 'helix-ot/server';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { messageProxy } from '../support/proxies.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { SECRET } from '../support/servers.js';
 import { BIN, jsonLines, workspace } from './support.js';
@@ -10,12 +11,15 @@ const requests = [];
 let [sender, helper] = [];
 
 beforeAll(async () => {
+  const malformed = await Table.fromRecords(['its length is spoilt']);
+  malformed.bytes.fill(0xff);
   helper = await startHelper({ secret: SECRET, key: (await generateKey()).key });
   sender = await startSender({
     secret: SECRET,
     key: (await generateKey()).key,
     helper: helper.url,
     tables: {
+      malformed,
       list: await Table.fromRecords(['zero', 'one', HOSTILE, Uint8Array.of(0xff, 0)]),
       map: await Table.fromEntries(Object.entries({ Tromsø: 'Norway', '007': 'Bond', empty: '' })),
     },
@@ -70,11 +74,21 @@ test.each([
   ['nothing to fetch', 'list', [], 2, undefined],
   ['a key for an indexed table', 'list', ['0x1'], 2, undefined],
   ['an index past the end', 'list', [4], 2, undefined],
+  ['a list of keys that is not UTF-8', 'map', ['--from', file('keys', Buffer.from('Tromsø', 'latin1'))], 2, undefined],
   ['another version', 'list', [0, '--expect-version', '0'.repeat(32)], 5, 'TABLE_CHANGED'],
   ['an unknown table', 'other', [0], 6, 'NOT_FOUND'],
   ['a refused token', 'list', [0, '--token-file', file('revoked', 'revoked')], 6, 'UNAUTHORIZED'],
   ['a wrong pin', 'list', [0, '--helper-key', '0'.repeat(64)], 6, 'UNAUTHORIZED'],
+  ['a malformed row', 'malformed', [0], 7, 'BAD_TABLE'],
 ])('%s has its exit code', async (_, table, args, expected, code) => {
   const { status, stdout, stderr } = await get(table, [...args, '--json']);
   expect([status, stdout, JSON.parse(stderr).code]).toEqual([expected, '', code]);
+});
+
+test('a row that the helper altered is not printed, and has its exit code', async () => {
+  const cheat = await messageProxy(helper.url, (message, { up }) => {
+    if (!up && message.type === 'data') message.bytes[0] ^= 1;
+  });
+  const { status, stdout, stderr } = await get('list', [0, '--helper', cheat.url, '--json']);
+  expect([status, stdout, JSON.parse(stderr)]).toMatchObject([7, '', { code: 'INTEGRITY', party: 'helper' }]);
 });
