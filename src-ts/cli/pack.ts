@@ -8,7 +8,7 @@ import type { Cost, Links } from './cost.js';
 import { interruptibly, UsageError } from './failure.js';
 import { withProgress } from './progress.js';
 import { addTableOptions, describeTable, loadTable, type TableFlags } from './table-options.js';
-import { examples, report } from './terminal.js';
+import { examples, printWarnings, report } from './terminal.js';
 import { COUNT, formatBytes, measured } from './units.js';
 
 interface PackFlags extends TableFlags {
@@ -73,13 +73,14 @@ function costLines({ lookup, batch, session }: Cost): string[] {
 
 async function pack(file: string, flags: PackFlags): Promise<void> {
   const output = flags.dryRun ? undefined : await outputOf(file, flags);
-  const table = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
+  const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, onProgress));
+  if (!flags.json) printWarnings(warnings);
   const { costOf } = await import('./cost.js');
   const cost = costOf(table.layout, flags.allowance);
   if (output !== undefined) {
     await interruptibly((signal) => withProgress((onProgress) => table.save(output, { signal, onProgress })));
   }
-  await report(flags.json, { output, ...describeTable(table), padding: table.padding, cost }, [
+  await report(flags.json, { output, ...describeTable(table), padding: table.padding, cost, warnings }, [
     ...(output === undefined ? [] : [`Wrote    ${output}, version ${table.version}`]),
     ...shapeLines(table),
     '',

@@ -44,10 +44,15 @@ function filesOf(args: string[]): Map<string, string> {
   return files;
 }
 
+function logWarnings(log: Logger, name: string, warnings: string[]): void {
+  for (const reason of warnings) log.warn({ table: name, reason }, 'a file may have been misread');
+}
+
 async function reload(server: SenderServer, files: Map<string, string>, flags: TableFlags, log: Logger): Promise<void> {
   for (const [name, file] of files) {
     try {
-      const table = await loadTable(file, flags);
+      const { table, warnings } = await loadTable(file, flags);
+      logWarnings(log, name, warnings);
       server.replace(name, table);
       log.info({ table: name, ...describeTable(table) }, 'reloaded');
     } catch (error) {
@@ -76,7 +81,9 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
 
     const loaded: [string, Table][] = [];
     for (const [name, file] of files) {
-      loaded.push([name, await withProgress((onProgress) => loadTable(file, flags, { onProgress }))]);
+      const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, onProgress));
+      logWarnings(logger, name, warnings);
+      loaded.push([name, table]);
     }
     const server = await startSender({
       ...options,

@@ -80,8 +80,9 @@ async function tlsOf({ tlsCert: certFile, tlsKey: keyFile }: ServerFlags): Promi
 export async function serverOptionsOf(flags: ServerFlags): Promise<ServerOptions> {
   const { host, port, path, trustProxy, maxConnections, maxConnectionsPerAddress } = flags;
   const { metricsPort, metricsHost } = flags;
-  if (metricsHost !== undefined && metricsPort === undefined)
+  if (metricsHost !== undefined && metricsPort === undefined) {
     throw new UsageError('--metrics-host needs --metrics-port');
+  }
   // Node would take an empty host, as from an unset shell variable, for every address.
   if (host === '' || metricsHost === '') throw new UsageError('a host must not be empty');
   const secret = await readSecret(flags.secretFile, 'HELIX_OT_SECRET');

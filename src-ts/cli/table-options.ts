@@ -4,11 +4,14 @@ import type { FileOptions, Table, WorkOptions } from '../table/table.js';
 import { measured, wholeNumber } from './units.js';
 
 /** Each flag has the name of its option in `Table.fromFile`. */
-export type TableFlags = Omit<FileOptions, keyof WorkOptions>;
+export type TableFlags = Omit<FileOptions, keyof WorkOptions | 'onWarning'>;
+
+/** Their heading in the help. */
+export const FILE_GROUP = 'Reading a file:';
 
 export function addTableOptions(command: Command): Command {
   return command
-    .optionsGroup('Reading a file:')
+    .optionsGroup(FILE_GROUP)
     .option('-k, --key <column>', 'fetch rows by this column, and not by position; "line" for plain lines')
     .option('-i, --ignore-case', 'compare keys without regard to letter case')
     .addOption(
@@ -42,14 +45,21 @@ function inFlags(message: string): string {
     .replace(/the (\w+)(?: or (\w+))? option\b/g, (_, one, other) => flag(one) + (other ? ` or ${flag(other)}` : ''));
 }
 
-/** Reads any file that `Table.fromFile` does, as the flags say. */
-export async function loadTable(file: string, flags: TableFlags, work: WorkOptions = {}): Promise<Table> {
+/** Reads any file that `Table.fromFile` does, as the flags say. Its warnings wait until no progress bar is in the way. */
+export async function loadTable(
+  file: string,
+  flags: TableFlags,
+  onProgress?: WorkOptions['onProgress'],
+): Promise<{ table: Table; warnings: string[] }> {
   const { Table } = await import('../table/table.js');
   const { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows } = flags;
   const options = { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows };
-  return Table.fromFile(file, { ...options, ...work }).catch((error) => {
-    throw error === work.signal?.reason ? error : Object.assign(error, { message: inFlags(error.message) });
+  const warnings: string[] = [];
+  const onWarning = (message: string) => warnings.push(inFlags(message));
+  const table = await Table.fromFile(file, { ...options, onProgress, onWarning }).catch((error) => {
+    throw Object.assign(error, { message: inFlags(error.message) });
   });
+  return { table, warnings };
 }
 
 /** What may be shown or logged about a table. */

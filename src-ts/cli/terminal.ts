@@ -17,5 +17,9 @@ export const write = (data: string | Uint8Array): Promise<void> =>
 export const report = (json: boolean | undefined, result: object, lines: string[]): Promise<void> =>
   write(`${json ? jsonLine(result) : lines.map(printable).join('\n')}\n`);
 
+export function printWarnings(warnings: string[]): void {
+  for (const warning of warnings) process.stderr.write(`warning: ${printable(warning)}\n`);
+}
+
 /** The last part of a command's help. */
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  $ ${line}`).join('\n')}`;

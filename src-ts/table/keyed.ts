@@ -1,21 +1,10 @@
 // Reading a keyed table, as src-c/keyed/key.h lays it out. Receivers import this, so it stays small.
 import { utf8, wipe } from '../bytes.js';
+import type { ReceiverKernels } from '../kernels/generated/receiver.js';
 import { recordOf } from './framing.js';
 import { CHECK_BYTES, type TableLayout } from './layout.js';
 
 export const MASK_KEY_BYTES = 32;
-
-export interface KeyKernels {
-  keyedLocate(
-    indices: Uint32Array,
-    maskKey: Uint8Array,
-    salt: Uint8Array,
-    segment: number,
-    key: Uint8Array,
-    keyLen: number,
-  ): void;
-  keyedUnmask(out: Uint8Array, rows: Uint8Array, rowLen: number, maskKey: Uint8Array): void;
-}
 
 /** Requires bytes, or text that UTF-8 can carry: it would turn all lone surrogates into one character. */
 export function checkData(name: string, value: unknown): asserts value is string | Uint8Array {
@@ -30,7 +19,7 @@ export const canonicalText = (text: string, ignoreCase: boolean): string =>
 
 /** The three rows to draw for a key, and what unmasks them. Both are secret: wipe them after use. */
 export function locateKey(
-  kernels: Pick<KeyKernels, 'keyedLocate'>,
+  kernels: Pick<ReceiverKernels, 'keyedLocate'>,
   { salt, rows, ignoreCase }: Pick<TableLayout, 'salt' | 'rows' | 'ignoreCase'>,
   key: string | Uint8Array,
 ): { indices: Uint32Array; maskKey: Uint8Array } {
@@ -49,7 +38,7 @@ export function locateKey(
  * @throws {@link OtError} `BAD_TABLE` if the rows claim a record longer than they are.
  */
 export function unmaskRecord(
-  kernels: Pick<KeyKernels, 'keyedUnmask'>,
+  kernels: Pick<ReceiverKernels, 'keyedUnmask'>,
   { rowBytes }: Pick<TableLayout, 'rowBytes'>,
   rows: Uint8Array,
   maskKey: Uint8Array,

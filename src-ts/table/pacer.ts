@@ -32,15 +32,19 @@ export class Pacer {
   }
 
   /** Call between steps of work. It yields to the event loop at the end of a time slice. */
-  async rest(paused = this.#pause()): Promise<void> {
-    await paused;
-    this.#options.signal?.throwIfAborted();
+  rest(): Promise<void> {
+    return this.#resume(this.#pause());
   }
 
   /** As `rest`, and reports progress at the end of a time slice or of the phase. */
   step(phase: TableProgress['phase'], done: number, total: number): Promise<void> {
     const paused = this.#pause();
     if (paused || done === total) this.#options.onProgress?.({ phase, done, total });
-    return this.rest(paused);
+    return this.#resume(paused);
+  }
+
+  async #resume(paused: Promise<void> | undefined): Promise<void> {
+    await paused;
+    this.#options.signal?.throwIfAborted();
   }
 }

@@ -32,9 +32,9 @@ const AT = {
   othersBytes: 80,
 } as const;
 
-/** Whether a file that starts so is a saved table, or the stump of one. */
+/** Whether a file that starts so is a saved table, or the stump of one. A copy as text alters the rest. */
 export const looksSaved = (start: Uint8Array): boolean =>
-  start.length > 0 && start.subarray(0, 5).every((byte, i) => byte === MAGIC[i]);
+  start.length > 0 && start.subarray(0, MAGIC.indexOf(0x0d)).every((byte, i) => byte === MAGIC[i]);
 
 export const savedBytes = ({ rows, rowBytes }: TableLayout): number => HEADER_BYTES + rows * rowBytes + CHECKSUM_BYTES;
 

@@ -49,6 +49,16 @@ describe('pack', () => {
     expect(existsSync(path('dry.table'))).toBe(false);
   });
 
+  test('warns of a doubtful line, in the words of its flags', async () => {
+    const args = ['pack', file('bare.csv', '1,ant\n2,bee\n3,cat\n4,dog\n'), '--dry-run'];
+    const [plain, json] = await Promise.all([run(args), run([...args, '--json'])]);
+    expect([plain.status, plain.stderr]).toEqual([
+      0,
+      expect.stringMatching(/^warning: .*line 1 .*--header-line to 0\n$/),
+    ]);
+    expect([json.stderr, JSON.parse(json.stdout).warnings]).toEqual(['', [plain.stderr.slice(9, -1)]]);
+  });
+
   test.each([
     [['missing.csv'], 4, /missing\.csv: no such file/],
     [[file('twice.csv', 'a,b\n1,2\n1,3\n'), '-k', 'a'], 4, /line 3 repeats .* line 2; set --duplicates to first/],

@@ -29,12 +29,13 @@ test('serves named tables, and reloads them on SIGHUP, keeping one that fails to
   expect(await first.lookup('1')).toBe('{"id":"1","colour":"red"}');
 
   file('a.csv', 'id,colour\n1,blue\n1,green\n');
-  file('b.csv', 'id,shape\n1,square\n');
+  file('b.csv', 'id,shape\n1,square\nTotal,1\n');
   for (const { child } of [sender, helper]) child.kill('SIGHUP');
   await sender.awaitLog('reloaded');
   expect(sender.logged('reload failed; the old table is still served')).toMatchObject([
     { level: 'error', table: 'a', reason: expect.stringMatching(/line 3 repeats/) },
   ]);
+  expect(sender.logged('a file may have been misread')).toMatchObject([{ level: 'warn', table: '2024' }]);
   expect(await first.lookup('1')).toContain('red');
   expect(await second.lookup('1')).toContain('square');
   expect(jsonLines(sender.stdout)).toHaveLength(1);
@@ -160,7 +161,7 @@ test.each([
 
 test('the docs name every flag that the help does', async () => {
   const docs = ['cli', 'deploy'].map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url))).join();
-  for (const command of ['pack', 'sender', 'helper', 'get']) {
+  for (const command of ['demo', 'pack', 'sender', 'helper', 'get', 'keygen']) {
     const { status, stdout } = await run([command, '--help']);
     expect([status, stdout]).toEqual([0, expect.stringContaining('Examples:')]);
     expect(docs.match(/--[a-z-]+/g)).toEqual(expect.arrayContaining(stdout.match(/--[a-z][a-z-]+/g)));

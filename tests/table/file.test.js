@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Table } from '../../src-ts/table/table.js';
+import { scratch } from '../support/scratch.js';
 import { textAt, textsOf } from './model.js';
-import { refused, scratch } from './support.js';
+import { refused } from './support.js';
 
 const { folder, path, write } = scratch();
-const read = (name, content, options) => Table.fromFile(write(name, content), options);
+const read = (name, content, options) => Table.fromFile(write(name, content), { onWarning() {}, ...options });
 const RECORDS = ['{"id":"007","price":"1,50"}', '{"id":"12345678901234567890","price":"€ 2"}'];
 const csv = (by, end = '\n') => [`id${by}price`, `007${by}"1,50"`, `12345678901234567890${by}€ 2`, ''].join(end);
 
@@ -16,6 +17,7 @@ test.each([
   ['a.tsv', csv('\t', '\r')],
   ['a.csv', csv('|', '\n\n')],
   ['a.csv', csv(', ')],
+  ['a.csv', csv(', ').replace(', "', ',"')],
   ['a.csv', csv(';').replaceAll('"', '')],
   ['a.csv', `Prices,\n,\n${csv(',')},\n`],
   ['a.csv', `sep=;\nPrices, 2024\n${csv(';')}`],
@@ -51,6 +53,7 @@ test('lines, and the options for unusual files', async () => {
   expect(textsOf(await read('a.csv', '1,2', { headerLine: 0 }))).toEqual(['{"column 1":"1","column 2":"2"}']);
   expect(textsOf(await read('a.tsv', 'a\tb\n"x', { quotes: false, shortRows: true }))).toEqual(['{"a":"\\"x","b":""}']);
   expect(textsOf(await read('a.csv', 'a, b\n1,2\n3, 4'))).toEqual(['{"a":"1","b":"2"}', '{"a":"3","b":" 4"}']);
+  expect(textsOf(await read('a.csv', 'a,,c\n1,"2,3", 4'))).toEqual(['{"a":"1","column 2":"2,3","c":" 4"}']);
   expect((await read('a.csv', `a\n1\n\n${'x'.repeat(200)}\n2`)).padding.outlier).toMatchObject({ line: 4 });
 });
 
@@ -59,6 +62,8 @@ test.each([
   ['a.json', '[{"id":1},{"id":"1"}]', 'line 1 (position 1) repeats'],
   ['a.csv', 'name,age\nid,3', 'the columns are "name", "age"'],
   ['a.jsonl', '{"id":1}\n{"x":1}', 'line 2 has no column "id"; the columns are "x"'],
+  ['a.csv', 'Who,,What\nid,a,b\n1,2,3', 'if the header takes two rows'],
+  ['a.csv', 'id,,What,\nx,a,b,c\n1,2,3,4', 'if the header takes two rows'],
   ['a.csv', 'ID,Id\n1,2', 'could be any of'],
   ['a.csv', 'id,a,a\n1,2,3', 'repeats the column "a"'],
   ['a.csv', 'id,a\n1,2\n1,2,3', 'line 3 has 3 cells'],
@@ -73,6 +78,51 @@ test.each([
 ])('fault %# in %s names its cause', (name, content, message) =>
   refused(read(name, content, { key: 'id' }), 'BAD_TABLE', message),
 );
+
+const HEAD = 'id,name,price\n';
+const BODY = '1,Ada,12.50\n2,Bo,7\n3,Cy,"1,300"\n';
+const WORDS = 'a,b,c\nd,e,f\ng,h,i\n';
+
+test.each([
+  ['a.csv', `${HEAD},,$\n${BODY}`, 4, 'line 2 looks like units'],
+  ['a.tsv', 'Who\t\tWhat\nid\tname\tprice\n1\tAda\t2\n2\tBo\t3', 3, 'line 2 looks like units or a second row'],
+  ['a.csv', `Who,,What\nfirst,last,job\n${WORDS}`, 4, 'line 2 looks like units or a second row'],
+  ['a.csv', `Prices\n\n${HEAD}${BODY}\nTotal,,1319.50\n\n`, 4, 'line 8 looks like a total'],
+  ['a.csv', 'name;price\nAda;1\nBo;2\nGRAND TOTAL:;3', 3, 'line 4 looks like a total'],
+  ['a.csv', `${HEAD}${BODY}Quelle: wir,,`, 4, 'line 5 looks like a total or a note'],
+  ['a.csv', `${HEAD}${BODY.repeat(100)},Subtotal,5\n${BODY}`, 304, 'line 302 looks like a total'],
+  ['a.csv', `${HEAD}${BODY}${HEAD}${BODY}`, 7, 'line 5 looks like the header again'],
+  ['a.csv', `0,Zed,4\n${BODY}`, 3, 'line 1 looks like a record'],
+  ['a.csv', 'Title\na, b\n1, 2\n3,4', 2, 'not that of line 4'],
+  ['a.json', '{"page": 1,\n"data": [{"id": 1}, {"id": 2}]}', 2, 'the array at line 2 was taken as one record'],
+])('doubt %# in %s drops no record, and earns a warning', async (name, content, count, message) => {
+  const onWarning = vi.fn();
+  expect((await read(name, content, { onWarning })).count).toBe(count);
+  expect(onWarning.mock.calls).toEqual([[expect.stringContaining(message)]]);
+});
+
+test.each([
+  ['a.csv', HEAD + BODY],
+  ['a.csv', `,x,y\n${WORDS}`],
+  ['a.csv', `${HEAD}0,Zed,\n${BODY}4,,9`],
+  ['a.csv', 'name,price\nAda,N/A\nBo,1\nCy,2\nDi,3'],
+  ['a.csv', 'word,count\nthe,9\ntotal,5\nzoo,1'],
+  ['a.csv', 'film,year\nUp,2009\nBig,1988\nTotal Recall,1990'],
+  ['a.csv', 'land,2023,2024\nPeru,1,2\nMali,3,4\nChad,5,6'],
+  ['a.csv', `10,name,20\n${BODY}`, { headerLine: 1 }],
+  ['a.csv', BODY, { headerLine: 0 }],
+  ['a.json', '{"a": [{"id": 1}, {"id": 2}], "b": []}'],
+])('ordinary file %# earns no warning', async (name, content, options = {}) => {
+  const onWarning = vi.fn();
+  await read(name, content, { ...options, onWarning });
+  expect(onWarning.mock.calls).toEqual([]);
+});
+
+test('a warning that nobody asked for goes to the process', async () => {
+  const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementationOnce(() => {});
+  await Table.fromFile(write('a.csv', `${HEAD}${BODY}Total,,9`));
+  expect(emitWarning).toHaveBeenCalledWith(expect.stringContaining('a.csv: line 5 '), { code: 'HELIX_OT_TABLE' });
+});
 
 test('a missing file, a folder and an endless record are refused', async () => {
   await refused(Table.fromFile(path('none.csv')), 'NOT_FOUND', 'none.csv');

@@ -5,6 +5,7 @@ import { type Server, startHelper, startSender, type Table } from '../../server/
 import { fail } from '../failure.js';
 import { withProgress } from '../progress.js';
 import { loadTable } from '../table-options.js';
+import { printWarnings } from '../terminal.js';
 import type { DemoFlags } from './command.js';
 import type { Catalogue, ServedTable } from './contract.js';
 import { trialService } from './trial-service.js';
@@ -30,7 +31,8 @@ type Contents = Pick<Catalogue, 'file' | 'shortlist'> & { tables: Table[] };
 const SHORTLIST_LENGTH = 5;
 
 async function readContents(file: string, flags: DemoFlags): Promise<Contents> {
-  const table = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
+  const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, onProgress));
+  printWarnings(warnings);
   // A keyed table does not keep its keys, so it has none to suggest.
   const length = table.kind === 'indexed' ? Math.min(SHORTLIST_LENGTH, table.count) : 0;
   const positions = Array.from({ length }, (_, i) => Math.floor((i * table.count) / length));

@@ -6,14 +6,12 @@ import { toHex } from '../../bytes.js';
 import { randomBytes } from '../../random.js';
 import { figure } from '../../table/limits.js';
 import { UsageError } from '../failure.js';
+import { FILE_GROUP } from '../table-options.js';
 import { report } from '../terminal.js';
 import type { Orders, Ready } from './child.js';
 import type { DemoFlags } from './command.js';
 import { listenForPages } from './pages.js';
 import { findWordNet, readNotice } from './wordnet.js';
-
-/** The heading that `addTableOptions` gives its flags. */
-const FILE_FLAGS = 'Reading a file:';
 
 /** The demo is over, and has nothing more to say. */
 class Stop {
@@ -61,7 +59,7 @@ class Children {
 function refuseFileFlags(command: Command): void {
   const given = command.options.find(
     (option) =>
-      option.helpGroupHeading === FILE_FLAGS && command.getOptionValueSource(option.attributeName()) === 'cli',
+      option.helpGroupHeading === FILE_GROUP && command.getOptionValueSource(option.attributeName()) === 'cli',
   );
   if (given) throw new UsageError(`${given.long} needs a file, as in "helix-ot demo words.csv --key word"`);
 }

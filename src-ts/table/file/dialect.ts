@@ -22,6 +22,16 @@ export interface Dialect {
   headerLine: number;
   /** Whether a space follows each delimiter, and is no part of the next cell. */
   spaced: boolean;
+  /** The first line that lacks such a space, if the header has one. */
+  unspacedLine?: number;
+}
+
+/** How well a delimiter reads the sample. */
+interface Candidate extends Dialect {
+  columns: number;
+  hasKey: boolean;
+  /** The rows that are as wide as the header. */
+  fitting: number;
 }
 
 interface Row {
@@ -88,24 +98,46 @@ function findHeader(rows: Row[], key?: string): number {
   return named < 0 ? header : named;
 }
 
-/** How a delimiter reads the sample. Scores compare from the left. */
-function tryDelimiter(sample: string, delimiter: string, { key, headerLine, quotes }: DelimitedOptions) {
-  let rows = sampleRows(sample, parserOptions(delimiter, false, quotes));
-  if (rows.length === 0) return { delimiter, headerLine: 1, spaced: false, columns: 0, score: [0, 0, 0] };
-  const locate = () => (headerLine === undefined ? findHeader(rows, key) : 0);
-  let at = locate();
-  const spaced = rows[at].width > 1 && rows.slice(at).every(({ cells }) => !cells[1] || cells[1].startsWith(' '));
-  if (spaced) {
-    const respaced = sampleRows(sample, parserOptions(delimiter, true, quotes));
-    if (respaced.length > 0) [rows, at] = [respaced, 0];
-    at = locate();
-  }
-  const { cells, line, width } = rows[at];
-  const fitting = rows.slice(at).filter((row) => row.width <= cells.length && row.cells.length >= width).length;
-  const hasKey = key !== undefined && columnsNamed(cells, key).length > 0;
-  const score = [Number(hasKey), Number(cells.length > 1), fitting];
-  return { delimiter, headerLine: line, spaced, columns: cells.length, score };
+const isSpaced = ({ cells }: Row): boolean => cells.length > 1 && cells[1].startsWith(' ');
+
+/** The first row with no space after its first delimiter, which an empty cell need not have. */
+function findUnspaced(rows: Row[], delimiter: string): Row | undefined {
+  // Under a spaced header, nor need a cell in quotes, which often open straight after the delimiter.
+  const isExcused = (cell: string) => isSpaced(rows[0]) && (cell.includes(delimiter) || /["\r\n]/.test(cell));
+  return rows.find((row) => row.cells[1] && !isSpaced(row) && !isExcused(row.cells[1]));
 }
+
+function tryDelimiter(sample: string, delimiter: string, { key, headerLine, quotes }: DelimitedOptions): Candidate {
+  /** The header and the rows below it. */
+  function tableOf(spaced: boolean): Row[] {
+    const rows = sampleRows(sample, parserOptions(delimiter, spaced, quotes));
+    return rows.length > 0 && headerLine === undefined ? rows.slice(findHeader(rows, key)) : rows;
+  }
+  const plain = tableOf(false);
+  if (plain.length === 0) return { delimiter, headerLine: 1, spaced: false, columns: 0, hasKey: false, fitting: 0 };
+
+  const unspaced = findUnspaced(plain, delimiter);
+  const spaced = plain[0].width > 1 && !unspaced;
+  const respaced = spaced ? tableOf(true) : [];
+  const rows = respaced.length > 0 ? respaced : plain;
+  const [{ cells, line, width }] = rows;
+  return {
+    delimiter,
+    headerLine: line,
+    spaced,
+    unspacedLine: width > 1 && isSpaced(plain[0]) ? unspaced?.line : undefined,
+    columns: cells.length,
+    hasKey: key !== undefined && columnsNamed(cells, key).length > 0,
+    fitting: rows.filter((row) => row.width <= cells.length && row.cells.length >= width).length,
+  };
+}
+
+/** Sorts the better first, and gives zero for a tie. */
+const byMerit = (a: Candidate, b: Candidate): number =>
+  Number(b.hasKey) - Number(a.hasKey) ||
+  Number(b.columns > 1) - Number(a.columns > 1) ||
+  b.fitting - a.fitting ||
+  b.columns - a.columns;
 
 /**
  * @param sample Whole lines from the top of the file, or from the header if the options give its line.
@@ -113,16 +145,9 @@ function tryDelimiter(sample: string, delimiter: string, { key, headerLine, quot
  */
 export function detectDialect(sample: string, usual: string, options: DelimitedOptions): Dialect {
   const candidates = options.delimiter === undefined ? [...new Set([usual, ...DELIMITERS])] : [options.delimiter];
-  const compare = (a: number[], b: number[]) => a.map((value, i) => b[i] - value).find(Boolean) ?? 0;
-  const [best, next] = candidates
-    .map((delimiter) => tryDelimiter(sample, delimiter, options))
-    .sort((a, b) => compare(a.score, b.score) || b.columns - a.columns);
-  if (
-    next?.columns === best.columns &&
-    best.columns > 1 &&
-    !compare(best.score, next.score) &&
-    best.delimiter !== '\t'
-  ) {
+  const [best, next] = candidates.map((delimiter) => tryDelimiter(sample, delimiter, options)).sort(byMerit);
+  // Cells often hold the other separators, and seldom a tab.
+  if (next && byMerit(best, next) === 0 && best.columns > 1 && best.delimiter !== '\t') {
     const both = listColumns([best.delimiter, next.delimiter]);
     throw badFile(`more than one separator fits (${both}); set the delimiter option`);
   }

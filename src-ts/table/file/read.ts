@@ -10,7 +10,7 @@ import { readDelimited } from './delimited.js';
 import type { DelimitedOptions } from './dialect.js';
 import { onFile, reading } from './disk.js';
 import { readJson, readJsonLines } from './json.js';
-import { badFile, decode, forEachLine, type Text } from './text.js';
+import { badFile, decode, forEachLine, type TextFile } from './text.js';
 
 const FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'lines'] as const;
 export type FileFormat = (typeof FORMATS)[number];
@@ -20,6 +20,11 @@ export interface FileOptions extends DelimitedOptions, KeyOptions, WorkOptions {
   format?: FileFormat;
   /** A label that `TextDecoder` knows. UTF-8 by default. */
   encoding?: string;
+  /**
+   * Hears of lines that may have been misread, such as totals or units that became records. A message names the file
+   * and the line. By default it goes to `process.emitWarning`.
+   */
+  onWarning?: (message: string) => void;
 }
 
 const EXTENSIONS: Record<string, FileFormat> = {
@@ -35,7 +40,14 @@ const EXTENSIONS: Record<string, FileFormat> = {
 const LINE_COLUMN = 'line';
 
 function checkOptions(options: FileOptions): void {
-  const types = { key: 'string', delimiter: 'string', encoding: 'string', quotes: 'boolean', shortRows: 'boolean' };
+  const types = {
+    key: 'string',
+    delimiter: 'string',
+    encoding: 'string',
+    quotes: 'boolean',
+    shortRows: 'boolean',
+    onWarning: 'function',
+  };
   for (const [name, type] of Object.entries(types)) {
     const value = options[name as keyof typeof types];
     if (value !== undefined && typeof value !== type) throw new TypeError(`${name} must be a ${type}`);
@@ -54,21 +66,21 @@ function formatOf(path: string, { format, key, delimiter, headerLine }: FileOpti
   return format ?? EXTENSIONS[extname(path).toLowerCase()] ?? (hasColumns ? 'csv' : 'lines');
 }
 
-async function readText(text: Text, format: FileFormat, options: FileOptions): Promise<Draft> {
+async function readText(file: TextFile, format: FileFormat, options: FileOptions): Promise<Draft> {
   const { key, ignoreCase, duplicates = 'error' } = options;
   const draftFor = (keyed: boolean): Draft => {
     if (keyed) return new Draft('keyed', options);
     if (ignoreCase || duplicates !== 'error') throw new TypeError('ignoreCase and duplicates need the key option');
     return new Draft('records');
   };
-  if (format === 'json') return readJson(text, draftFor, key);
+  if (format === 'json') return readJson(file, draftFor, key);
 
   const draft = draftFor(key !== undefined);
-  if (format === 'jsonl') await readJsonLines(text, draft, key);
-  else if (format !== 'lines') await readDelimited(text, draft, format === 'tsv' ? '\t' : ',', options);
+  if (format === 'jsonl') await readJsonLines(file.text, draft, key);
+  else if (format !== 'lines') await readDelimited(file, draft, format === 'tsv' ? '\t' : ',', options);
   else {
     if (key !== undefined) findKeyColumn([LINE_COLUMN], key, 1);
-    await forEachLine(text, (content, line) => draft.addPlain(content, content, line));
+    await forEachLine(file.text, (content, line) => draft.addPlain(content, content, line));
   }
   return draft;
 }
@@ -85,11 +97,13 @@ export function readTable(path: string, options: FileOptions): Promise<Contents>
   const pacer = new Pacer(options);
   checkOptions(options);
   const decoder = new TextDecoder(options.encoding, { fatal: true });
+  const { onWarning = (message) => process.emitWarning(message, { code: 'HELIX_OT_TABLE' }) } = options;
+  const warn = (message: string): void => onWarning(`${path}: ${message}`);
   return onFile(path, async () => {
     const read = await reading<Contents | Draft>(path, pacer, async ({ start, chunks, size }) =>
       looksSaved(start)
         ? checkSaved(await decodeSaved(chunks, size), options)
-        : readText(decode(chunks, decoder), formatOf(path, options), options),
+        : readText({ text: decode(chunks, decoder), warn }, formatOf(path, options), options),
     );
     if (!(read instanceof Draft)) return read;
     if (read.records.count === 0) throw badFile('has no records');

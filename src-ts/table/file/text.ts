@@ -4,6 +4,13 @@ import { MAX_ROW_BYTES } from '../limits.js';
 
 export type Text = AsyncIterable<string>;
 
+/** A text file that is being read. */
+export interface TextFile {
+  text: Text;
+  /** Tells the user of something that may have been misread. */
+  warn(message: string): void;
+}
+
 export const LINE_END = /\r\n|\n|\r/g;
 
 /** The most text that one record may span before its layout and quotes are taken out. */
@@ -15,8 +22,8 @@ export const countLineEnds = (text: string): number => text.match(LINE_END)?.len
 
 /** Stops an unfinished record from growing without end. */
 export function checkSpan(length: number, line: number, advice = ''): void {
-  if (length > MAX_SPAN)
-    throw new OtError('LIMIT', `the record at line ${line} is far past the limit of 1 MiB${advice}`);
+  if (length <= MAX_SPAN) return;
+  throw new OtError('LIMIT', `the record at line ${line} is far past the limit of 1 MiB${advice}`);
 }
 
 /** No piece of the text ends between a CR and its LF. */
