@@ -32,18 +32,15 @@ export class Tape {
   readonly onMessage = (server: Server, direction: Direction, message: Uint8Array): void => {
     const [type, now] = [TYPES[message[0]], performance.now()];
     const key = `${server} ${direction} ${type}`;
-    const sample = message.slice(HEADER_BYTES, HEADER_BYTES + SAMPLE_BYTES);
-    const run = this.#runs.get(key) ?? {
-      server,
-      direction,
-      type,
-      count: 0,
-      bytes: 0,
-      sample,
-      firstMs: now,
-      lastMs: now,
-    };
-    this.#runs.set(key, { ...run, count: run.count + 1, bytes: run.bytes + message.length, lastMs: now });
+    let run = this.#runs.get(key);
+    if (!run) {
+      const sample = message.slice(HEADER_BYTES, HEADER_BYTES + SAMPLE_BYTES);
+      run = { server, direction, type, count: 0, bytes: 0, sample, firstMs: now, lastMs: now };
+      this.#runs.set(key, run);
+    }
+    run.count++;
+    run.bytes += message.length;
+    run.lastMs = now;
   };
 
   /** Runs some work, one at a time, and returns what travelled meanwhile. */

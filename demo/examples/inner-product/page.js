@@ -9,10 +9,7 @@ form.addEventListener('submit', async (event) => {
   event.preventDefault();
   output.textContent = 'Computing…';
   try {
-    const numbers = input.value
-      .trim()
-      .split(/[\s,]+/)
-      .map(Number);
+    const numbers = (input.value.match(/[^\s,]+/g) ?? []).map(Number);
     const product = await askInnerProduct(webSocketChannel(new WebSocket(`ws://${location.host}/`)), numbers);
     output.textContent = `The inner product is ${product}.`;
   } catch (error) {
