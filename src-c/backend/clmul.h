@@ -92,14 +92,22 @@ HX_INLINE hx_block hx_sum_blocks(hx_u64v v) {
 HX_INLINE hx_u64v hx_products_low(const hx_products *sum) { return sum->low ^ hx_half_up(sum->middle); }
 HX_INLINE hx_u64v hx_products_high(const hx_products *sum) { return sum->high ^ hx_half_down(sum->middle); }
 
-/* The sum times x^-128, modulo POLYVAL's x^128 + x^127 + x^126 + x^121 + 1: RFC 8452's `dot`, for one product.
- * This is Montgomery's reduction. Adding q times the modulus clears the low block, and q is that block plus what its
- * own low half carries into its high half. */
-HX_INLINE hx_u64v hx_polyval_reduce(const hx_products *sum) {
-  const hx_u64v low = hx_products_low(sum);
-  const hx_u64v carries = (low << 63) ^ (low << 62) ^ (low << 57);
-  const hx_u64v q = low ^ hx_half_up(carries);
-  return hx_products_high(sum) ^ q ^ (q >> 1) ^ (q >> 2) ^ (q >> 7) ^ hx_half_down(carries);
+/* Each block times x^-64, modulo POLYVAL's x^128 + x^127 + x^126 + x^121 + 1. This is a step of Montgomery's reduction:
+ * adding its low half times the modulus clears that half. */
+HX_INLINE hx_u64v hx_polyval_down(hx_u64v v, int wide) {
+#if defined(HX_BACKEND_X86)
+  const hx_u64v middle_terms = hx_clmul_low_low(v, (hx_u64v){0} + 0xc200000000000000, wide);
+  return (hx_u64v)_mm256_shuffle_epi32((__m256i)v, 0x4e) ^ middle_terms;
+#else
+  (void)wide;
+  return hx_half_down(v) ^ hx_half_down(hx_half_up(v << 63 ^ v << 62 ^ v << 57)) ^
+         hx_half_up(v ^ v >> 1 ^ v >> 2 ^ v >> 7);
+#endif
+}
+
+/* The sum times x^-128, in that field: RFC 8452's `dot`, for one product. */
+HX_INLINE hx_u64v hx_polyval_reduce(const hx_products *sum, int wide) {
+  return hx_polyval_down(hx_polyval_down(sum->low, wide) ^ sum->middle, wide) ^ sum->high;
 }
 
 #endif

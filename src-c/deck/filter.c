@@ -11,9 +11,6 @@
 /* The entry of the paper's 16-byte row. */
 #define NARROW_LEN (HX_BLOCK_LEN + HX_TAG_LEN)
 
-/* How many items ahead a gather asks for memory. */
-#define LOOKAHEAD 32
-
 HX_INLINE uint32_t digit(uint32_t position, int pass) { return (position >> (pass * DIGIT_BITS)) % DIGITS; }
 
 /* A radix sort, lowest digit first. Each position travels with the number of its draw. */
@@ -70,6 +67,20 @@ HX_INLINE uint32_t keep(uint8_t *kept, const uint32_t *sorted, uint32_t count, u
   return filled;
 }
 
+/* The same for Helix's one draw of a narrow entry. Its slot is in registers, and a mask decides what is copied there, so
+ * no entry waits for the verdict on the one before. */
+HX_INLINE uint32_t keep_one(uint8_t *slot, uint32_t drawn, uint32_t filled, const uint8_t *entries, uint32_t first,
+                            uint32_t end) {
+  enum { VECTORS = NARROW_LEN / HX_VECTOR_LEN };
+  hx_u32v held[VECTORS], distance = (hx_u32v){0} + (drawn - first);
+  for (size_t i = 0; i < VECTORS; i++) held[i] = (hx_u32v)hx_load_vector(slot + i * HX_VECTOR_LEN) & hx_mask(filled);
+  for (uint32_t position = first; position < end; position++, entries += NARROW_LEN, distance -= 1)
+    for (size_t i = 0; i < VECTORS; i++)
+      held[i] |= (hx_u32v)hx_load_vector(entries + i * HX_VECTOR_LEN) & (hx_u32v)(distance == 0);
+  for (size_t i = 0; i < VECTORS; i++) hx_store_vector(slot + i * HX_VECTOR_LEN, (hx_u8v)held[i]);
+  return filled | (hx_mask_less(drawn - first, end - first) & 1);
+}
+
 int hx_filter(uint8_t *kept, const uint32_t *sorted, size_t count, uint32_t filled, size_t entry_len,
               const uint8_t *bytes, size_t len, uint64_t offset) {
   if (filled > count || offset + len > (uint64_t)HX_MAX_ROWS * entry_len) return HX_INVALID;
@@ -86,8 +97,12 @@ int hx_filter(uint8_t *kept, const uint32_t *sorted, size_t count, uint32_t fill
   const uint8_t *entries = bytes + head_len;
   const uint32_t end = position + (uint32_t)((len - head_len) / entry_len);
   const size_t tail_len = (len - head_len) % entry_len;
-  filled = entry_len == NARROW_LEN ? keep(kept, sorted, count, filled, NARROW_LEN, entries, NARROW_LEN, position, end)
-                                   : keep(kept, sorted, count, filled, entry_len, entries, entry_len, position, end);
+  if (entry_len != NARROW_LEN)
+    filled = keep(kept, sorted, count, filled, entry_len, entries, entry_len, position, end);
+  else if (count != 1)
+    filled = keep(kept, sorted, count, filled, NARROW_LEN, entries, NARROW_LEN, position, end);
+  else
+    filled = keep_one(kept, *sorted, filled, entries, position, end);
   memcpy(kept + filled * entry_len, bytes + len - tail_len, tail_len);
   return (int)filled;
 }
@@ -95,7 +110,7 @@ int hx_filter(uint8_t *kept, const uint32_t *sorted, size_t count, uint32_t fill
 int hx_gather(uint8_t *out, const uint32_t *indices, size_t count, const uint8_t *items, size_t n, size_t item_len) {
   if (!hx_all_below(indices, count, n)) return HX_INVALID;
   for (size_t i = 0; i < count; i++) {
-    if (i + LOOKAHEAD < count) hx_prefetch_item(items + indices[i + LOOKAHEAD] * item_len, item_len);
+    if (i + HX_LOOKAHEAD < count) hx_prefetch_item(items + indices[i + HX_LOOKAHEAD] * item_len, item_len);
     hx_copy_item(out + i * item_len, items + indices[i] * item_len, item_len);
   }
   return HX_OK;

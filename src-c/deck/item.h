@@ -44,11 +44,16 @@ HX_INLINE void hx_xor_item(uint8_t *out, const uint8_t *a, const uint8_t *b, siz
   }
 }
 
-/* Starts to fetch an item. Past its first lines the processor sees the pattern for itself. */
+/* How many items ahead of its work a gather asks for memory. */
+#define HX_LOOKAHEAD 128
+
+/* Starts to fetch an item into the second cache, which can wait for twice as many lines as the first. Past an item's
+ * first lines the processor sees the pattern for itself. */
 HX_INLINE void hx_prefetch_item(const uint8_t *item, size_t len) {
+  enum { TO_READ = 0, SECOND_CACHE = 2 };
   const size_t reach = hx_min(len, 8 * (size_t)HX_CACHE_LINE_LEN);
-  for (size_t at = 0; at < reach; at += HX_CACHE_LINE_LEN) __builtin_prefetch(item + at);
-  if (len > HX_BLOCK_LEN) __builtin_prefetch(item + reach - 1);
+  for (size_t at = 0; at < reach; at += HX_CACHE_LINE_LEN) __builtin_prefetch(item + at, TO_READ, SECOND_CACHE);
+  if (len > HX_BLOCK_LEN) __builtin_prefetch(item + reach - 1, TO_READ, SECOND_CACHE);
 }
 
 /* Whether every index is below n <= 2^31. Its timing shows nothing else about them. */

@@ -9,7 +9,7 @@ void hx_tagger_start(hx_tagger *tagger, const uint8_t key[HX_TAG_KEY_LEN], size_
   for (size_t i = 0; i < blocks; i++) {
     hx_products product = {0};
     hx_clmul_add(&product, hx_repeat_block(tagger->powers[i]), hx_repeat_block(tagger->powers[0]), 0);
-    tagger->powers[i + 1] = hx_first_block(hx_polyval_reduce(&product));
+    tagger->powers[i + 1] = hx_first_block(hx_polyval_reduce(&product, 0));
   }
 }
 
@@ -28,7 +28,7 @@ HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint
     hx_clmul_add(&sum, blocks ^ carried, hx_repeat_block(powers[--power + in_last_span]), wide);
     carried = (hx_u64v){0};
     if (power == 0) {
-      carried = hx_polyval_reduce(&sum);
+      carried = hx_polyval_reduce(&sum, wide);
       sum = (hx_products){0};
       power = HX_TAG_SPAN;
     }
@@ -37,11 +37,8 @@ HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint
   const hx_u64v blocks = hx_join_blocks(hx_load_padded(a + at, row_len - at), hx_load_padded(b + at, row_len - at));
   hx_clmul_add(&sum, blocks ^ carried, hx_repeat_block(powers[1]), wide);
   hx_clmul_add_word(&sum, indices, hx_repeat_block(powers[0]), wide);
-  return hx_polyval_reduce(&sum);
+  return hx_polyval_reduce(&sum, wide);
 }
-
-/* How many rows ahead of its work a gather asks for memory. */
-#define LOOKAHEAD 48
 
 /* With `known` indices, row i is the table's at indices[i], and is copied out before its tag: then waiting for memory
  * and multiplying overlap. With none, the rows lie one after another, and only their tags are written. */
@@ -51,9 +48,9 @@ HX_INLINE void tag_rows(uint8_t *restrict out, const hx_block *restrict powers, 
   for (size_t i = 0; i < count; i += HX_BLOCK_LANES) {
     const size_t j = hx_min(i + HX_BLOCK_LANES, count) - 1; /* An odd row out fills both lanes. */
     const uint8_t *a = rows + (known ? indices[i] : i) * row_len, *b = rows + (known ? indices[j] : j) * row_len;
-    if (i + LOOKAHEAD + HX_BLOCK_LANES <= known)
+    if (i + HX_LOOKAHEAD + HX_BLOCK_LANES <= known)
       for (size_t lane = 0; lane < HX_BLOCK_LANES; lane++)
-        hx_prefetch_item(rows + indices[i + LOOKAHEAD + lane] * row_len, row_len);
+        hx_prefetch_item(rows + indices[i + HX_LOOKAHEAD + lane] * row_len, row_len);
     const hx_u64v pair = hx_join_blocks((hx_block){indices[i]}, (hx_block){indices[j]});
     const hx_u64v both = tag_lanes(powers, a, b, row_len, pair, wide);
     hx_copy_item(out + i * stride, a, copy_len);
