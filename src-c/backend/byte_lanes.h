@@ -1,7 +1,7 @@
 /* Moves a batch between its layout in memory, item after item, and vectors that hold one item in each byte lane. */
 #ifndef HX_BACKEND_BYTE_LANES_H
 #define HX_BACKEND_BYTE_LANES_H
-#include "backend/clmul.h"
+#include "backend/blocks.h"
 
 /* hx_zip_low and hx_zip_high interleave the bytes of the low, or the high, halves of each block.
  * hx_load_table loads the same 16 bytes into every block, as hx_shuffle_bytes wants its table. */

@@ -9,10 +9,8 @@
  */
 #ifndef HX_BACKEND_CLMUL_H
 #define HX_BACKEND_CLMUL_H
+#include "backend/blocks.h"
 #include "backend/cpu.h"
-#include "backend/vector.h"
-
-#define HX_BLOCK_LANES (HX_VECTOR_LEN / HX_BLOCK_LEN)
 
 /* In each lane, the polynomial low + middle * x^64 + high * x^128. A sum starts as {0}. */
 typedef struct {
@@ -22,17 +20,6 @@ typedef struct {
 #if defined(HX_BACKEND_X86)
 
 HX_INLINE int hx_clmul_is_wide(void) { return (hx_cpu_features() & HX_CPU_WIDE) != 0; }
-
-/* A vector of `first` and `last`, and those two again. Where a vector is one block, it holds `first` alone. */
-HX_INLINE hx_u64v hx_join_blocks(hx_block first, hx_block last) {
-  return (hx_u64v)_mm256_set_m128i((__m128i)last, (__m128i)first);
-}
-HX_INLINE hx_block hx_first_block(hx_u64v v) { return (hx_block)_mm256_castsi256_si128((__m256i)v); }
-HX_INLINE hx_block hx_last_block(hx_u64v v) { return (hx_block)_mm256_extracti128_si256((__m256i)v, 1); }
-
-/* Each block times x^64, and over x^64, dropping the half that falls off. */
-HX_INLINE hx_u64v hx_half_up(hx_u64v v) { return (hx_u64v)_mm256_slli_si256((__m256i)v, 8); }
-HX_INLINE hx_u64v hx_half_down(hx_u64v v) { return (hx_u64v)_mm256_srli_si256((__m256i)v, 8); }
 
 /* Defines the product of one half of a and one half of b. VPCLMUL is in assembly because its intrinsic cannot be
  * inlined into a function that also serves processors without it. `volatile` keeps it behind the check. */
@@ -69,24 +56,10 @@ HX_INLINE void hx_clmul_add(hx_products *sum, hx_u64v a, hx_u64v b, int wide) {
 
 HX_INLINE int hx_clmul_is_wide(void) { return 0; }
 
-HX_INLINE hx_u64v hx_join_blocks(hx_block first, hx_block last) { return (void)last, first; }
-HX_INLINE hx_block hx_first_block(hx_u64v v) { return v; }
-HX_INLINE hx_block hx_last_block(hx_u64v v) { return v; }
-
-HX_INLINE hx_u64v hx_half_up(hx_u64v v) { return (hx_u64v){0, v[0]}; }
-HX_INLINE hx_u64v hx_half_down(hx_u64v v) { return (hx_u64v){v[1], 0}; }
-
 void hx_clmul_add_word(hx_products *sum, hx_u64v a, hx_u64v b, int wide);
 void hx_clmul_add(hx_products *sum, hx_u64v a, hx_u64v b, int wide);
 
 #endif
-
-HX_INLINE hx_u64v hx_repeat_block(hx_block block) { return hx_join_blocks(block, block); }
-
-/* The XOR of a vector's blocks. */
-HX_INLINE hx_block hx_sum_blocks(hx_u64v v) {
-  return HX_BLOCK_LANES == 1 ? hx_first_block(v) : hx_first_block(v) ^ hx_last_block(v);
-}
 
 /* The coefficients of x^0 to x^127, and of x^128 to x^255. */
 HX_INLINE hx_u64v hx_products_low(const hx_products *sum) { return sum->low ^ hx_half_up(sum->middle); }

@@ -1,4 +1,4 @@
-#include "backend/clmul.h"
+#include "backend/blocks.h"
 #include "deck/helix.h"
 #include "deck/order.h"
 #include "deck/paper_batch.h"

@@ -2,13 +2,13 @@ import { bytesOf, wipe } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import { pacer } from '../../pace.js';
+import type { Scope } from '../../scope.js';
 import { recordOf } from '../../table/framing.js';
 import type { TableLayout } from '../../table/layout.js';
 import type { Call } from '../call.js';
 import { entriesPerMessage, entryBytesOf } from '../deck.js';
 import type { Sieve } from '../sieve.js';
 import { Draws } from './draws.js';
-import type { Scope } from './scope.js';
 import type { SecretOrder } from './secret-order.js';
 
 const MAX_HAND_BYTES = 2 ** 31;

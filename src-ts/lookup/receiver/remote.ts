@@ -1,9 +1,9 @@
 import type { Channel } from '../../channel/channel.js';
 import { OtError } from '../../errors.js';
+import { Scope } from '../../scope.js';
 import type { Hasher } from '../../xof.js';
 import { Link } from '../link.js';
 import { type Message, PROTOCOL_VERSION, type ServerRole } from '../wire.js';
-import { Scope } from './scope.js';
 
 export type Tap = (direction: 'sent' | 'received', bytes: Uint8Array) => void;
 

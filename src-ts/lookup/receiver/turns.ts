@@ -1,5 +1,5 @@
 import { Inbox } from '../../channel/inbox.js';
-import type { Scope } from './scope.js';
+import type { Scope } from '../../scope.js';
 
 /** Lets only so many decks be under way, first come first served. */
 export class Turns {
