@@ -16,7 +16,8 @@ import { fromRoot, listFiles } from './files.js';
  * @typedef {object} Module
  * @property {string} name
  * @property {string[]} headers
- * @property {boolean} prefersWasm
+ * @property {boolean} [prefersWasm] Set by HX_PREFER_WASM: WebAssembly runs it faster than the portable addon.
+ * @property {number} [stackBytes] Set by HX_STACK_LEN: the size of its stack in WebAssembly.
  * @property {Kernel[]} kernels
  * @property {[string, string][]} constants
  */
@@ -94,13 +95,12 @@ const readCode = (path) => readFileSync(fromRoot(path), 'utf8').replace(/\/\*.*?
  * @param {string[]} headers Paths from src-c.
  * @returns {Module}
  */
-export function readModule(name, headers, prefersWasm = false) {
+export function readModule(name, headers) {
   const code = headers.map((header) => readCode(`src-c/${header}`)).join('\n');
   const prototypes = code.replace(/\s+/g, ' ').matchAll(/HX_KERNEL (\w+) (\w+)\((.*?)\);/g);
   return {
     name,
     headers,
-    prefersWasm,
     kernels: [...prototypes].map(([, returnType, symbol, list]) => parseKernel(returnType, symbol, list)),
     constants: [...code.matchAll(/^#define HX_(\w+) +(\d+|0x[\da-f]+) *$/gm)].map(([, name, value]) => [name, value]),
   };
@@ -109,8 +109,14 @@ export function readModule(name, headers, prefersWasm = false) {
 /** A module is a file in src-c/bindings/modules. It has what the headers that it includes directly declare. */
 export function readModules() {
   return listFiles('src-c/bindings/modules', /\.h$/).map((path) => {
-    const headers = [...readCode(path).matchAll(/#include "(.+)"/g)].map(([, header]) => header);
-    return readModule(basename(path, '.h'), headers, readCode(path).includes('#define HX_PREFER_WASM'));
+    const code = readCode(path);
+    const headers = [...code.matchAll(/#include "(.+)"/g)].map(([, header]) => header);
+    const stackBytes = Number(/#define HX_STACK_LEN (\d+)/.exec(code)?.[1]) || undefined;
+    return {
+      ...readModule(basename(path, '.h'), headers),
+      prefersWasm: code.includes('#define HX_PREFER_WASM'),
+      stackBytes,
+    };
   });
 }
 

@@ -67,8 +67,8 @@ HX_INLINE uint32_t keep(uint8_t *kept, const uint32_t *sorted, uint32_t count, u
   return filled;
 }
 
-/* The same for Helix's one draw of a narrow entry. Its slot is in registers, and a mask decides what is copied there, so
- * no entry waits for the verdict on the one before. */
+/* The same for Helix's one draw of a narrow entry. Its slot is in registers, and a mask decides what is copied there,
+ * so no entry waits for the verdict on the one before. */
 HX_INLINE uint32_t keep_one(uint8_t *slot, uint32_t drawn, uint32_t filled, const uint8_t *entries, uint32_t first,
                             uint32_t end) {
   enum { VECTORS = NARROW_LEN / HX_VECTOR_LEN };

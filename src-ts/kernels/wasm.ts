@@ -13,9 +13,13 @@ const ARGUMENTS_BYTES = 16 * ARGUMENT_BYTES;
 
 const align = (address: number): number => Math.ceil(address / 64) * 64;
 
-// A subclass can override any property of an array, so the binding asks the built-in ones.
-const typeOf = (value: unknown): unknown => Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value);
-const sizeOf = (array: KernelArray): number => Reflect.get(Uint8Array.prototype, 'byteLength', array);
+// A subclass can override any property of an array, so the binding calls the built-in getters.
+const builtIn = <T>(name: PropertyKey): (() => T) =>
+  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), name)?.get as () => T;
+const TYPE = /* @__PURE__ */ builtIn<string | undefined>(Symbol.toStringTag);
+const SIZE = /* @__PURE__ */ builtIn<number>('byteLength');
+const isBytes = (value: unknown): boolean => TYPE.call(value) === 'Uint8Array';
+const sizeOf = (array: KernelArray): number => SIZE.call(array);
 
 interface Region {
   start: number;
@@ -32,6 +36,7 @@ export class WasmBinding implements Binding {
   readonly #arguments: number;
   readonly #pinned = new Map<KernelArray, Region>();
   #heap = new Uint8Array();
+  #words = new Uint32Array();
   #view = viewOf(this.#heap);
   /** The first address past every pinned array. */
   #free: number;
@@ -56,7 +61,7 @@ export class WasmBinding implements Binding {
             this.#view.setFloat64(slot, value, true);
             continue;
           }
-          if (typeOf(value) !== (kind >= 'a' ? 'Uint8Array' : 'Uint32Array')) return REFUSED + i;
+          if (TYPE.call(value) !== (kind >= 'a' ? 'Uint8Array' : 'Uint32Array')) return REFUSED + i;
           const array = value as KernelArray;
           const [size, region] = [sizeOf(array), this.#pinned.get(array)];
           if (region && region.size !== size) return REFUSED + i;
@@ -111,7 +116,7 @@ export class WasmBinding implements Binding {
 
   #copyOut(kinds: string, args: (KernelArray | number)[]): void {
     for (let i = 0; i < kinds.length; i++) {
-      if ('niI'.includes(kinds[i])) continue;
+      if (kinds[i] === 'n' || kinds[i] === 'i' || kinds[i] === 'I') continue;
       const array = args[i] as KernelArray;
       const region = this.#pinned.get(array);
       if (region) region.written = true;
@@ -119,21 +124,18 @@ export class WasmBinding implements Binding {
     }
   }
 
-  /** The memory from `start`, with the type and length of an array. */
-  #twinOf(array: KernelArray, start: number): KernelArray {
-    const [{ buffer }, size] = [this.#heap, sizeOf(array)];
-    return typeOf(array) === 'Uint8Array'
-      ? new Uint8Array(buffer, start, size)
-      : new Uint32Array(buffer, start, size / 4);
-  }
-
   // A detached array is empty, and `set` would throw on it.
   #write(array: KernelArray, start: number): void {
-    if (sizeOf(array) > 0) this.#twinOf(array, start).set(array);
+    if (sizeOf(array) === 0) return;
+    if (isBytes(array)) this.#heap.set(array, start);
+    else this.#words.set(array, start / 4);
   }
 
   #read(array: KernelArray, start: number): void {
-    if (sizeOf(array) > 0) Uint8Array.prototype.set.call(array, this.#twinOf(array, start));
+    const end = start + sizeOf(array);
+    if (end === start) return;
+    const source = isBytes(array) ? this.#heap.subarray(start, end) : this.#words.subarray(start / 4, end / 4);
+    Uint8Array.prototype.set.call(array, source);
   }
 
   /** Grows the memory to hold every address below `end`, and returns `end`. */
@@ -146,6 +148,7 @@ export class WasmBinding implements Binding {
       throw new OtError('LIMIT', `WebAssembly memory cannot grow to ${end} bytes`, undefined, { cause });
     }
     this.#heap = new Uint8Array(memory.buffer);
+    this.#words = new Uint32Array(memory.buffer);
     this.#view = viewOf(this.#heap);
     return end;
   }

@@ -1,10 +1,11 @@
 // Runs the checks of docs/assurance.md: `node tests/c/run.js [filter...]` runs those whose names contain a filter.
+
+import { TARGETS } from '../../wasm/link.js';
 import { PUBLIC_INPUTS } from './exceptions.js';
 import { ALL_KERNELS, isArray, KERNELS, report, reportFindings, tally } from './harness.js';
 import { recordCalls } from './record.js';
 import { checkArguments, checkByFuzzing, checkLengths } from './sanitizers.js';
 import { BUILDS, checkTiming } from './timing.js';
-import { TARGETS } from './translate.js';
 import { checkWasm } from './wasm.js';
 
 /** An input array is marked HX_SECRET unless someone has said why it is public. */

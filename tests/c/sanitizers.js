@@ -4,6 +4,7 @@ import { serialize } from 'node:v8';
 import { BACKEND_FLAGS, compile, onEachCore } from '../../scripts/build/compile.js';
 import { fromRoot, run } from '../../scripts/build/files.js';
 import { nodeHeaders } from '../../scripts/build/native.js';
+import { TARGETS } from '../../wasm/link.js';
 import {
   attempt,
   ENTRIES,
@@ -18,7 +19,7 @@ import {
   SOURCES,
   WORK,
 } from './harness.js';
-import { buildTwin, TARGETS } from './translate.js';
+import { buildTwin } from './translate.js';
 
 const SANITIZE = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all'];
 /** With HX_UNROLL's pragma, one file alone takes minutes to instrument. */

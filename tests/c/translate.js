@@ -6,13 +6,8 @@ import { entryOf } from '../../scripts/build/bindings.js';
 import { BACKEND_FLAGS, compile, textsOf } from '../../scripts/build/compile.js';
 import { cached, fromRoot, run } from '../../scripts/build/files.js';
 import { emscriptenEnvironment } from '../../wasm/emscripten.js';
+import { linkerOf } from '../../wasm/link.js';
 import { ENTRIES, generate, SOURCES, WORK } from './harness.js';
-
-/** As in wasm/build.js. */
-export const TARGETS = [
-  { backend: 'wasm-simd', level: '-O3', extension: '.wasm' },
-  { backend: 'js', level: '-Os', extension: '.portable.wasm' },
-];
 
 /** Debian 12's wasm2c has no SIMD. */
 const WABT_VERSION = '1.0.40';
@@ -93,8 +88,5 @@ export async function buildTwin(kernels, { backend, level }) {
       sources: SOURCES.filter(declassifies),
     })),
   ];
-  const linker = join((await run('em-config', ['LLVM_ROOT'], env)).trim(), 'wasm-ld');
-  const exports = ['__stack_high', '__heap_base', ...kernels.map(entryOf)].map((symbol) => `--export=${symbol}`);
-  const args = ['--no-entry', '--stack-first', '-zstack-size=131072', '--strip-all', ...exports, ...objects];
-  return cached('twin.wasm', args, (path) => run(linker, [...args, '-o', path], env));
+  return (await linkerOf(env))({ name: 'twin', kernels }, objects);
 }

@@ -201,6 +201,17 @@ describe.each(BACKENDS)('decks on %s', async (backend) => {
     expect(filter(deck, 32, [], [5])).toEqual({ filled: 0, kept: '' });
   });
 
+  test('filter keeps one entry wherever the deck is cut, and finds none that is outside it', () => {
+    const deck = misaligned(random(6 * 32));
+    for (let cut = 0; cut < deck.length; cut += 5) {
+      const cuts = [cut, Math.min(cut + 70, deck.length)];
+      for (let i = 0; i < 6; i++) {
+        expect(filter(deck, 32, [9 + i], cuts, 9 * 32)).toEqual({ filled: 1, kept: hex(item(deck, 32, i)) });
+      }
+      for (const outside of [8, 15, 2 ** 32 - 1]) expect(filter(deck, 32, [outside], cuts, 9 * 32).filled).toBe(0);
+    }
+  });
+
   test('filter ends short on a repeated position or one past the deck, and refuses a bad state', () => {
     const deck = random(320);
     expect(filter(deck, 32, [2, 2, 5]).filled).toBe(1);

@@ -6,3 +6,6 @@
 #include "deck/order.h"
 #include "keccak/shake.h"
 #include "keyed/key.h"
+
+/* The binding wipes the whole stack after each call, and a lookup in a session would feel a larger one. */
+#define HX_STACK_LEN 26624
