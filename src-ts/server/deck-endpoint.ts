@@ -5,9 +5,13 @@ import { OtError, type OtErrorCode } from '../errors.js';
 import type { Helper } from '../lookup/helper/helper.js';
 import type { DeckSink } from '../lookup/offer.js';
 import { encode, errorMessage } from '../lookup/wire.js';
+import { free } from './free.js';
 import { OFFER_HEADER, verifyOffer } from './offer-header.js';
 
 const STATUS: Partial<Record<OtErrorCode, number>> = { UNAUTHORIZED: 401, NOT_FOUND: 404, LIMIT: 413, BUSY: 429 };
+
+/** Freeing a smaller chunk costs more than it saves. */
+const LARGE_CHUNK_BYTES = 2 ** 15;
 
 /** A deck that was accepted, and is given up if its bytes stop coming. */
 interface Accepted {
@@ -89,7 +93,10 @@ export class DeckEndpoint {
     request.on('data', (chunk: Buffer) => {
       deck.silence.refresh();
       bytes += chunk.length;
-      guarded(() => deck.sink.write(chunk));
+      guarded(() => {
+        deck.sink.write(chunk);
+        if (chunk.length >= LARGE_CHUNK_BYTES && request.listenerCount('data') === 1) free(chunk);
+      });
     });
     request.on('end', () =>
       guarded(() => {
