@@ -2,7 +2,7 @@
 import { deckBytesOf, entryBytesOf, MAX_DRAWS } from '../lookup/deck.js';
 import { TICKET_BYTES } from '../lookup/helper/helper.js';
 import { holdingBytes } from '../lookup/helper/holding.js';
-import { rowsPerLookup } from '../lookup/receiver/reader.js';
+import { rowsPerLookup } from '../lookup/receiver/batch.js';
 import { uploadBytesOf } from '../lookup/sender/deal.js';
 import type { TableLayout } from '../table/layout.js';
 

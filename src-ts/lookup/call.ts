@@ -63,16 +63,13 @@ export class Call {
 
   /** The bytes of the next `data` message. */
   async readSome(timeoutMs = this.#link.timeoutMs): Promise<Uint8Array> {
-    const { bytes } = expectType(await this.#wait(this.#inbox, timeoutMs), this.#link.party, 'data');
-    this.#unread--;
-    if (++this.#framesRead % (WINDOW / 2) === 0) this.send({ type: 'credit' });
-    return bytes;
+    return this.#consume(await this.#wait(this.#inbox, timeoutMs));
   }
 
   /** The stream's next `length` bytes, with no copy if they come as one message. */
   async readExactly(length: number): Promise<Uint8Array> {
     if (this.#leftover.length === 0) {
-      const bytes = await this.readSome();
+      const bytes = this.#consume(await this.#wait(this.#inbox, this.#link.timeoutMs));
       if (bytes.length === length) return bytes;
       this.#leftover = bytes;
     }
@@ -148,6 +145,13 @@ export class Call {
       allow(party !== 'peer' && this.#inbox.size - this.#unread < 2); // A server is due none on an open call.
       this.#inbox.put(message);
     }
+  }
+
+  #consume(message: Message): Uint8Array {
+    const { bytes } = expectType(message, this.#link.party, 'data');
+    this.#unread--;
+    if (++this.#framesRead % (WINDOW / 2) === 0) this.send({ type: 'credit' });
+    return bytes;
   }
 
   /** Any message on this call breaks the silence, and so does `progress` that gets further. */

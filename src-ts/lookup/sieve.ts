@@ -56,9 +56,9 @@ export class Sieve {
     this.#offset += bytes.length;
   }
 
-  /** The entries of `count` draws, from draw number `first`. */
-  entries(first: number, count: number): Uint8Array {
-    const out = new Uint8Array(count * this.#entryBytes);
+  /** Fills `out` with the entries of the draws from number `first` on, and returns it. */
+  copyEntries(out: Uint8Array, first: number): Uint8Array {
+    const count = out.length / this.#entryBytes;
     const slots = this.#slots.subarray(first, first + count);
     this.#kernels.gather(out, slots, count, this.#kept, this.#sorted.length + 1, this.#entryBytes);
     return out;

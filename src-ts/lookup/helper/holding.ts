@@ -31,17 +31,23 @@ export function holdingBytes(terms: Terms): number {
 
 /** Keeps only the rows at the first `draws` positions. There is a position for each row of the allowance. */
 export function holdDrawn(kernels: ReceiverKernels, terms: Terms, positions: Uint32Array, draws: number): Holding {
-  const sieve = new Sieve(kernels, positions, entryBytesOf(terms));
+  const entryBytes = entryBytesOf(terms);
+  const sieve = new Sieve(kernels, positions, entryBytes);
   return {
     take: (bytes) => sieve.take(bytes),
     async answer(call) {
       if (sieve.found !== draws) throw badDraw();
       const step = entriesPerMessage(terms);
+      const reply = new Uint8Array(Math.min(step, draws) * entryBytes);
       for (let first = 0; first < draws; first += step)
-        await call.write(sieve.entries(first, Math.min(step, draws - first)));
+        await call.write(sieve.copyEntries(reply.subarray(0, (draws - first) * entryBytes), first));
     },
     close: () => sieve.close(),
   };
+}
+
+function expire(error: OtError | undefined): never {
+  throw error?.code === 'TIMEOUT' ? new OtError('CLOSED', 'the session expired while idle') : error;
 }
 
 /** A session: keeps every row, and answers positions as they come. */
@@ -70,9 +76,7 @@ export function holdWhole(terms: Terms, idleMs: number): Holding {
       // One message more than is allowed gets in, so that the receiver hears ALLOWANCE rather than losing its link.
       call.expected = 4 * terms.allowance + MAX_DATA_BYTES;
       for (let left = terms.allowance; left > 0; ) {
-        const positions = await call.readSome(idleMs).catch((error) => {
-          throw error?.code === 'TIMEOUT' ? new OtError('CLOSED', 'the session expired while idle') : error;
-        });
+        const positions = await call.readSome(idleMs).catch(expire);
         if (positions.length % 4 !== 0) throw new OtError('BAD_MESSAGE', 'a message ended inside a position');
         left -= positions.length / 4;
         if (left < 0) throw new OtError('ALLOWANCE', `this deck allows ${terms.allowance} draws`);

@@ -1,6 +1,8 @@
 import { viewOf, wipe } from '../../bytes.js';
 import { randomBytes } from '../../random.js';
 
+const GROUP = 256;
+
 /** Uniform numbers below `bound`, by rejection. */
 export function uniformBelow(bound: number): () => number {
   const limit = 2 ** 32 - (2 ** 32 % bound);
@@ -37,12 +39,21 @@ export class Draws {
     this.#randomIndex = uniformBelow(rows);
   }
 
-  /** Makes one draw, unless every row is drawn, and returns the slot that holds this index. */
-  want(index: number): number {
-    const bucket = this.#find(index);
-    if (this.#buckets[bucket]) this.fill(1);
-    else this.#add(bucket, index);
-    return this.#buckets[bucket] - 1;
+  /** Makes one draw for each index, until every row is drawn, and returns the slots that hold them. */
+  want(indices: Uint32Array): Uint32Array {
+    const slots = new Uint32Array(indices.length);
+    for (let first = 0; first < indices.length; first += GROUP) {
+      const end = Math.min(first + GROUP, indices.length);
+      // With no branch between them, a group's cache misses overlap.
+      for (let i = first; i < end; i++) slots[i] = this.#buckets[this.#home(indices[i])];
+      for (let i = first; i < end; i++) {
+        const bucket = this.#find(indices[i]);
+        if (this.#buckets[bucket]) this.fill(1);
+        else this.#add(bucket, indices[i]);
+        slots[i] = this.#buckets[bucket] - 1;
+      }
+    }
+    return slots;
   }
 
   /** Draws this many fillers, as far as the capacity goes. */
@@ -58,9 +69,13 @@ export class Draws {
     wipe(this.indices, this.#buckets);
   }
 
+  #home(index: number): number {
+    return Math.imul(index, 0x9e3779b1) >>> this.#shift;
+  }
+
   #find(index: number): number {
     const buckets = this.#buckets;
-    let bucket = Math.imul(index, 0x9e3779b1) >>> this.#shift;
+    let bucket = this.#home(index);
     while (buckets[bucket] && this.indices[buckets[bucket] - 1] !== index) bucket = (bucket + 1) & (buckets.length - 1);
     return bucket;
   }

@@ -41,7 +41,8 @@ export class Hand {
   #source: { helper: Call; keys: DeckKeys } | undefined;
   #located = 0;
   #reading = false;
-  #writing = Promise.resolve();
+  /** The last of the writes to the helper, while any is under way. */
+  #writing: Promise<void> | undefined;
 
   constructor(kernels: ReceiverKernels, scope: Scope, layout: TableLayout, order: SecretOrder, capacity: number) {
     if (capacity * layout.rowBytes > MAX_HAND_BYTES) {
@@ -84,7 +85,11 @@ export class Hand {
     const { helper } = this.#source as { helper: Call };
     const positions = bytesOf(this.locate());
     const write = (): Promise<void> => helper.write(positions).catch(this.scope.end);
-    this.#writing = this.#writing.then(write);
+    // Sending before anything else lets the helper work while this side gets ready to wait.
+    const writing: Promise<void> = (this.#writing?.then(write) ?? write()).then(() => {
+      if (this.#writing === writing) this.#writing = undefined;
+    });
+    this.#writing = writing;
     this.#read();
   }
 
@@ -144,7 +149,7 @@ export class Hand {
     const { rowBytes } = this.layout;
     const [first, end] = [this.opened, this.opened + count];
     if (pads) {
-      const uploaded = pads.entries(first, count);
+      const uploaded = pads.copyEntries(new Uint8Array(entries.length), first);
       this.#kernels.xor(entries, entries, uploaded, entries.length);
       wipe(uploaded);
     }

@@ -5,53 +5,22 @@ import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import { pacer } from '../../pace.js';
 import { locateKey, unmaskRecord } from '../../table/keyed.js';
 import type { TableLayout } from '../../table/layout.js';
-import type { Hand } from './hand.js';
+import { arrival, type Batch, type Wanted } from './batch.js';
+import { withShortcut } from './shortcut.js';
 import type { BatchOptions, CallOptions, Lookups } from './types.js';
 
 /** Clocks are read, and other tasks let in, once in this many records. */
 const PACE_MASK = 255;
 
-export const rowsPerLookup = ({ form }: TableLayout): number => (form === 'keyed' ? 3 : 1);
-
-/** The rows that one call wants. */
-export interface Wanted {
-  /** The table that the indices refer to. */
-  layout: TableLayout;
-  indices: Uint32Array;
-  /** Whether Helix OT may serve: one row, and nothing to hide about the number. */
-  single: boolean;
-  /** How many rows to draw, fillers included, where the allowance has room. */
-  padded: number;
+interface Ranked<T> {
+  index: number;
+  rank: number;
+  record: T;
 }
 
-/** Those rows, drawn: draws `first` up to `end` of a hand. The row of wanted index i is in `slots[i]`. */
-export interface Batch {
-  hand: Hand;
-  slots: Uint32Array;
-  first: number;
-  end: number;
-  finish(): void;
-}
-
-/** Adds the wanted rows to a hand's draws, and then fillers up to `total` draws. */
-export function drawBatch(hand: Hand, indices: Uint32Array, total: number, finish: () => void): Batch {
-  const { draws } = hand;
-  const first = draws.count;
-  const slots = new Uint32Array(indices.length);
-  for (let i = 0; i < indices.length; i++) slots[i] = draws.want(indices[i]);
-  draws.fill(total - indices.length);
-  return { hand, slots, first, end: draws.count, finish };
-}
-
-/** Resolves once the hand has opened this many draws. */
-async function arrival({ hand, first, end }: Batch, draws: number, { signal, onProgress }: CallOptions): Promise<void> {
-  for (;;) {
-    signal?.throwIfAborted();
-    hand.scope.check();
-    onProgress?.({ phase: 'draw', done: Math.min(Math.max(hand.opened, first), end) - first, total: end - first });
-    if (hand.opened >= draws) return;
-    await hand.changed(signal);
-  }
+/** While a stream is open, `take` returns its next record if that has already come. */
+interface Cursor<T> {
+  take?: () => Ranked<T> | undefined;
 }
 
 /** The lookups of a receiver and of a session, which differ only in where the rows come from. */
@@ -73,33 +42,13 @@ export abstract class Reader<T> implements Lookups<T> {
     return (await this.#records([index], { signal, onProgress }, true))[0];
   }
 
-  getMany(indices: ArrayLike<number>, options: BatchOptions = {}): Promise<T[]> {
+  async getMany(indices: ArrayLike<number>, options: BatchOptions = {}): Promise<T[]> {
     return this.#records(indices, options, false);
   }
 
-  async *stream(
-    indices: ArrayLike<number>,
-    options: BatchOptions = {},
-  ): AsyncGenerator<{ index: number; rank: number; record: T }> {
-    const wanted = this.#byIndex(indices, options, false);
-    if (wanted.padded === 0) return;
-    const batch = await this.draw(wanted, options);
-    const { hand, slots, first, end } = batch;
-    const pause = pacer();
-    try {
-      for (let rank = 0; rank < slots.length; rank++) {
-        // A repeat waits for its filler, so that the application cannot act on it any sooner.
-        const due = Math.min(first + rank + 1, end);
-        if ((rank & PACE_MASK) === PACE_MASK) await pause();
-        if (hand.opened < due || hand.scope.ended || options.signal?.aborted) await arrival(batch, due, options);
-        yield { index: wanted.indices[rank], rank, record: this.decode(hand.record(slots[rank])) };
-      }
-      await arrival(batch, end, options);
-    } finally {
-      // Leaving before the fillers have come would show the helper where they start.
-      if (options.padTo) arrival(batch, end, { signal: options.signal }).then(batch.finish, batch.finish);
-      else batch.finish();
-    }
+  stream(indices: ArrayLike<number>, options: BatchOptions = {}): AsyncGenerator<Ranked<T>> {
+    const cursor: Cursor<T> = {};
+    return withShortcut(this.#stream(indices, options, cursor), () => cursor.take?.());
   }
 
   async lookup(key: string | Uint8Array, { signal, onProgress }: CallOptions = {}): Promise<T | undefined> {
@@ -131,9 +80,40 @@ export abstract class Reader<T> implements Lookups<T> {
     }
   }
 
-  async #records(indices: ArrayLike<number>, options: BatchOptions, single: boolean): Promise<T[]> {
+  async *#stream(indices: ArrayLike<number>, options: BatchOptions, cursor: Cursor<T>): AsyncGenerator<Ranked<T>> {
+    const wanted = this.#byIndex(indices, options, false);
+    if (wanted.padded === 0) return;
+    const batch = await this.draw(wanted, options);
+    const { hand, slots, first, end } = batch;
+    const pause = pacer();
+    let rank = 0;
+    // A repeat waits for its filler, so that the application cannot act on it any sooner.
+    const due = (): number => Math.min(first + rank + 1, end);
+    const ready = (): boolean => hand.opened >= due() && !hand.scope.ended && !options.signal?.aborted;
+    const next = (): Ranked<T> => ({
+      index: wanted.indices[rank],
+      rank,
+      record: this.decode(hand.record(slots[rank++])),
+    });
+    cursor.take = () => (rank < slots.length && (rank & PACE_MASK) !== PACE_MASK && ready() ? next() : undefined);
+    try {
+      while (rank < slots.length) {
+        if ((rank & PACE_MASK) === PACE_MASK) await pause();
+        if (!ready()) await arrival(batch, due(), options);
+        yield next();
+      }
+      await arrival(batch, end, options);
+    } finally {
+      cursor.take = undefined;
+      // Leaving before the fillers have come would show the helper where they start.
+      if (options.padTo) arrival(batch, end, { signal: options.signal }).then(batch.finish, batch.finish);
+      else batch.finish();
+    }
+  }
+
+  #records(indices: ArrayLike<number>, options: BatchOptions, single: boolean): Promise<T[]> {
     const wanted = this.#byIndex(indices, options, single);
-    return await this.#collect(wanted, options, wanted.indices.length, ({ hand, slots }, i) =>
+    return this.#collect(wanted, options, wanted.indices.length, ({ hand, slots }, i) =>
       this.decode(hand.record(slots[i])),
     );
   }

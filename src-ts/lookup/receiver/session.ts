@@ -2,8 +2,9 @@ import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import type { TableLayout } from '../../table/layout.js';
 import type { Call } from '../call.js';
+import { type Batch, drawBatch, rowsPerLookup, type Wanted } from './batch.js';
 import type { Hand } from './hand.js';
-import { type Batch, drawBatch, Reader, rowsPerLookup, type Wanted } from './reader.js';
+import { Reader } from './reader.js';
 import type { Session } from './types.js';
 
 /** Draws from a deck that the helper keeps. */
