@@ -7,10 +7,6 @@
 #include "aes/sbox.h"
 #include "ct.h"
 
-HX_INLINE hx_plane shift_rows_twice(hx_plane x) {
-  return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xff00ff00);
-}
-
 HX_INLINE hx_plane unshift_rows(hx_plane x) {
   x ^= (x ^ __builtin_shufflevector(x, x, 3, 0, 1, 2)) & 0xff00ff00;
   return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xffff0000);
@@ -37,7 +33,7 @@ HX_INLINE void mix_groups(hx_plane (*states)[8], const hx_plane key[8], unsigned
 }
 
 /* A loop for each lag, so that the rotations are constants. */
-__attribute__((noinline)) void hx_sliced_mix(hx_plane (*states)[8], const hx_plane key[8], unsigned round,
+__attribute__((noinline)) void hx_sliced_mix(hx_plane (*states)[8], const hx_plane key[restrict 8], unsigned round,
                                              size_t groups) {
   if (round % 4 == 0)
     mix_groups(states, key, 0, groups);
@@ -58,7 +54,7 @@ __attribute__((noinline)) void hx_sliced_finish(hx_plane (*states)[8], const hx_
   /* Both 10 and 14 are 2 modulo 4. */
   const hx_plane *last = hx_round_key(key, round);
   for (size_t g = 0; g < groups; g++) {
-    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] = shift_rows_twice(states[g][b] ^ last[b]);
+    HX_UNROLL for (int b = 0; b < 8; b++) states[g][b] = hx_shift_rows_twice(states[g][b] ^ last[b]);
   }
 }
 
@@ -100,7 +96,7 @@ static void schedule(hx_aes_key *key, int given) {
     ROLLED for (int b = 0; b < 8; b++) {
       hx_plane plane = keys[round][b] ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
       if (round & 1) plane = unshift_rows(plane);
-      if (round & 2) plane = shift_rows_twice(plane);
+      if (round & 2) plane = hx_shift_rows_twice(plane);
       keys[round][b] = plane;
     }
   }

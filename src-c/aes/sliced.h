@@ -53,7 +53,7 @@ void hx_aes_encrypt_sliced(hx_plane (*states)[8], const hx_aes_key *key, size_t 
 
 /* Its steps: SubBytes; a round's MixColumns and AddRoundKey; and all that follows SubBytes in a round. */
 void hx_sliced_substitute(hx_plane (*states)[8], size_t groups);
-void hx_sliced_mix(hx_plane (*states)[8], const hx_plane key[8], unsigned round, size_t groups);
+void hx_sliced_mix(hx_plane (*states)[8], const hx_plane key[restrict 8], unsigned round, size_t groups);
 void hx_sliced_finish(hx_plane (*states)[8], const hx_aes_key *key, unsigned round, size_t groups);
 
 /* out = in XOR the blocks that the states hold. out may be in. */

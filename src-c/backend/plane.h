@@ -16,6 +16,15 @@ HX_DEFINE_ACCESS(plane, hx_plane)
   { HX_ROTATION(r, 0), HX_ROTATION(r, 1), HX_ROTATION(r, 2), HX_ROTATION(r, 3) }
 #endif
 
+/* Returns x, computed after all that went through here before. Engines keep much of a module's order, and clang would
+ * choose one with no thought for their registers. */
+HX_INLINE hx_plane hx_in_order(hx_plane x) {
+#if defined(HX_BACKEND_WASM_SIMD)
+  __asm__ volatile("" : "+r"(x));
+#endif
+  return x;
+}
+
 /* Each byte becomes eight copies of its highest bit. */
 HX_INLINE hx_plane hx_top_bits(hx_plane x) {
 #if defined(HX_BACKEND_WASM_SIMD)
@@ -46,6 +55,14 @@ HX_INLINE hx_plane hx_rotate_plane(hx_plane x, unsigned rows, unsigned columns) 
   if (columns & 1) x = __builtin_shufflevector(x, x, 1, 2, 3, 0);
   if (columns & 2) x = __builtin_shufflevector(x, x, 2, 3, 0, 1);
   return x >> 8 * rows | x << (32 - 8 * rows);
+#endif
+}
+
+HX_INLINE hx_plane hx_shift_rows_twice(hx_plane x) {
+#if defined(HX_BACKEND_WASM_SIMD)
+  return (hx_plane)hx_shuffle_bytes((hx_u8v)x, (hx_u8v){0, 9, 2, 11, 4, 13, 6, 15, 8, 1, 10, 3, 12, 5, 14, 7});
+#else
+  return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xff00ff00);
 #endif
 }
 

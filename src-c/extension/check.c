@@ -43,14 +43,15 @@ void hx_ext_hash_columns(uint8_t *hashes, const uint8_t *matrix, const uint8_t *
 /* Without a carry-less multiply, this uses that the weights are public. The hash is the sum over i of X^i times the XOR
  * of the blocks whose weight has bit i. A table of the 16 XORs of each four blocks, a quad, gives those by look-ups at
  * public addresses. Several columns go together, and share the work of finding each address. */
-enum { TOGETHER = 4, QUADS = 16, MAX_QUADS = (HX_EXT_MAX_BLOCKS + 2) / 4 };
+enum { TOGETHER = 4, QUADS = 16, STEP = 8, MAX_QUADS = (HX_EXT_MAX_BLOCKS - 1) / 4 };
+_Static_assert((HX_EXT_MAX_BLOCKS - 1) % (4 * STEP) == 0, "the quads are padded to whole steps");
 
 typedef struct {
   hx_plane of[TOGETHER];
 } bundle;
 
 typedef struct {
-  bundle tables[QUADS][16];
+  hx_plane tables[QUADS][TOGETHER][16];
   bundle sums[128]; /* That of X^(8 * byte + bit) is at 16 * bit + byte. */
 } workspace;
 
@@ -65,7 +66,7 @@ HX_INLINE hx_plane times_x(hx_plane a) {
 }
 
 /* A quad's table, of which only the first `used` blocks exist. */
-HX_INLINE void tabulate(bundle table[16], const uint8_t *const columns[TOGETHER], size_t quad, size_t used) {
+HX_INLINE void tabulate(hx_plane table[TOGETHER][16], const uint8_t *const columns[TOGETHER], size_t quad, size_t used) {
   HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) {
     hx_plane blocks[4] = {0};
     HX_UNROLL for (size_t a = 0; a < 4; a++) {
@@ -74,19 +75,29 @@ HX_INLINE void tabulate(bundle table[16], const uint8_t *const columns[TOGETHER]
     hx_plane sum = {0};
     HX_UNROLL for (unsigned step = 1; step <= 16; step++) {
       sum ^= blocks[step == 16 ? 3 : __builtin_ctz(step)];
-      table[step == 16 ? 0 : step ^ step >> 1].of[c] = sum; /* A Gray code. */
+      table[c][step == 16 ? 0 : step ^ step >> 1] = sum; /* A Gray code. */
     }
   }
 }
 
-static bundle weigh(workspace *w, const uint8_t *const columns[TOGETHER], const uint8_t *entries, size_t weighted) {
+/* Adds an entry from each of STEP quads' tables. */
+HX_INLINE bundle look_up(bundle sum, const void *tables, const uint8_t *offsets) {
+  HX_UNROLL for (size_t q = 0; q < STEP; q++) {
+    const hx_plane *entry = (const hx_plane *)((const uint8_t *)tables + offsets[q * 128]);
+    HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) sum.of[c] = hx_in_order(sum.of[c] ^ entry[(q * TOGETHER + c) * 16]);
+  }
+  return sum;
+}
+
+static bundle weigh(workspace *w, const uint8_t *const columns[TOGETHER], const uint8_t *offsets, size_t weighted) {
   memset(w->sums, 0, sizeof w->sums);
   for (size_t first = 0; 4 * first < weighted; first += QUADS) {
-    const size_t quads = hx_min(QUADS, (weighted + 3) / 4 - first);
-    for (size_t q = 0; q < quads; q++) tabulate(w->tables[q], columns, first + q, weighted - 4 * (first + q));
+    const size_t quads = hx_min(QUADS, (weighted + 4 * STEP - 1) / (4 * STEP) * STEP - first);
+    for (size_t q = 0; q < quads; q++)
+      tabulate(w->tables[q], columns, first + q, weighted - hx_min(weighted, 4 * (first + q)));
     for (size_t i = 0; i < 128; i++) {
       bundle sum = w->sums[i];
-      for (size_t q = 0; q < quads; q++) sum = add(sum, &w->tables[q][entries[(first + q) * 128 + i]]);
+      for (size_t q = 0; q < quads; q += STEP) sum = look_up(sum, w->tables[q], offsets + (first + q) * 128 + i);
       w->sums[i] = sum;
     }
   }
@@ -101,16 +112,16 @@ static bundle weigh(workspace *w, const uint8_t *const columns[TOGETHER], const 
 void hx_ext_hash_columns(uint8_t *hashes, const uint8_t *matrix, const uint8_t *weights, size_t columns,
                          size_t blocks) {
   const size_t weighted = blocks - 1;
-  hx_plane entries[MAX_QUADS][8] = {0}; /* Which entry of each quad's table goes to each sum. */
+  hx_plane offsets[MAX_QUADS][8] = {0}; /* A byte for each sum: where its entry starts in the quad's table. */
   for (size_t a = 0; a < weighted; a++) {
     const hx_plane weight = hx_load_plane(weights + a * HX_BLOCK_LEN);
-    for (unsigned bit = 0; bit < 8; bit++) entries[a / 4][bit] |= (weight >> bit & 0x01010101) << (unsigned)(a % 4);
+    for (unsigned bit = 0; bit < 8; bit++) offsets[a / 4][bit] |= (weight >> bit & 0x01010101) << (unsigned)(4 + a % 4);
   }
   workspace w;
   for (size_t j = 0; j < columns; j += TOGETHER) {
     const uint8_t *from[TOGETHER];
     for (size_t c = 0; c < TOGETHER; c++) from[c] = matrix + hx_min(j + c, columns - 1) * HX_EXT_COLUMN_LEN(blocks);
-    const bundle hash = weigh(&w, from, (const uint8_t *)entries, weighted);
+    const bundle hash = weigh(&w, from, (const uint8_t *)offsets, weighted);
     for (size_t c = 0; c < hx_min(TOGETHER, columns - j); c++)
       hx_store_plane(hashes + (j + c) * HX_BLOCK_LEN, hash.of[c] ^ hx_load_plane(from[c] + weighted * HX_BLOCK_LEN));
   }
