@@ -46,6 +46,13 @@ interface Sending {
 const closedError = (cause?: unknown): OtError =>
   new OtError('CLOSED', 'the channel is closed', 'peer', cause === undefined ? undefined : { cause });
 
+/** By `receive`, not by channel: an application that wraps that method may keep the messages that it sees. */
+const reassemblers = new WeakMap<Channel['receive'], Reassembler>();
+
+/** Hands a message from `channel.receive` back, once nothing will read it again. Only an adapter has a use for it. */
+export const recycle = (channel: Channel, message: Uint8Array): void =>
+  reassemblers.get(channel.receive)?.recycle(message);
+
 /** The state behind an adapter's `channel`. The adapter reports its transport's events to the public methods. */
 export class FramedLink {
   readonly #transport: Transport;
@@ -79,6 +86,7 @@ export class FramedLink {
       this.#unreadBytes += message.length + OVERHEAD_BYTES;
       this.#inbox.put(message);
     });
+    reassemblers.set(this.channel.receive, this.#reassembler);
   }
 
   /** Takes in one frame, from a transport that keeps frames apart. */

@@ -1,6 +1,7 @@
 import { checkInteger } from '../arguments.js';
 import { OtError } from '../errors.js';
 import type { Channel } from './channel.js';
+import { recycle } from './framed.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from './timeout.js';
 
 export interface PeerOptions {
@@ -42,6 +43,11 @@ export class Peer {
       throw new OtError('BAD_MESSAGE', `the peer sent ${message.length} bytes where ${length} were due`, 'peer');
     }
     return message;
+  }
+
+  /** Lets the channel reuse the memory of a message from `receive`. */
+  recycle(message: Uint8Array): void {
+    recycle(this.#channel, message);
   }
 
   /** After a failure, so that the other party does not wait for what will never come. */

@@ -18,8 +18,8 @@ export class Receiving extends Extender {
   readonly #commitments: Uint8Array[];
   /** The bits from one choice to the next: 1-of-2 packs them, and 1-of-N gives each whole bytes. */
   readonly #pitch: number;
-  /** The messages of this window, which the batches of the next will reuse. */
-  readonly #inFlight: Uint8Array[] = [];
+  /** What to call on each receipt that is due, in order. */
+  readonly #onReceipt: (() => void)[] = [];
 
   constructor(party: Party, eid: Uint8Array, keys: Uint8Array, commitments: Uint8Array[]) {
     super(party, eid, keys);
@@ -34,35 +34,25 @@ export class Receiving extends Extender {
 
   /** Builds the matrix T for the choices from number `first` on, and lets `read` see it. */
   async *extend<T>(span: Span, choices: Uint8Array, first: number, read: (batch: Batch) => T | Promise<T>): Batched<T> {
-    const { session, scheme } = this;
+    const { session, scheme, kernels, keys } = this;
     const { bits, bands, generator } = scheme.code;
-    if (span.follows && this.needsReceipts(span)) await session.receive(0);
+    if (span.follows && this.needsReceipts(span)) {
+      await session.receive(0);
+      this.#onReceipt.shift()?.();
+    }
     const batch = this.nextBatch(span.count);
     const { matrix, blocks, group } = batch;
     const columns = this.#choiceColumns(batch, choices, first);
     let challenge: Uint8Array | undefined;
-    const write = (body: Uint8Array): void => {
-      this.kernels.extReceiverMatrix(
-        matrix,
-        body,
-        this.keys,
-        columns,
-        generator,
-        bits,
-        bands,
-        scheme.logK,
-        blocks,
-        group,
-      );
+    const acknowledge = session.postReused(this.correctionBytes(batch), (body) => {
+      kernels.extReceiverMatrix(matrix, body, keys, columns, generator, bits, bands, scheme.logK, blocks, group);
       if (scheme.check === 'fiat-shamir') challenge = this.fiatShamir(batch, body);
-    };
-    // Fresh memory for every batch would cost more than filling it.
-    const delivered = span.follows && !span.answered ? this.#inFlight.shift() : undefined;
-    const message = session.post(this.correctionBytes(batch), write, delivered);
-    if (span.leads && !span.answered) this.#inFlight.push(message);
+    });
+    if (span.leads && this.needsReceipts(span)) this.#onReceipt.push(acknowledge);
     if (scheme.check === 'interactive') {
       yield;
       challenge = await this.#challenge(batch);
+      acknowledge();
     }
     if (challenge) {
       const weights = this.weights(batch, challenge);
@@ -101,16 +91,9 @@ export class Receiving extends Extender {
     firstPad: number,
   ): Batched<void> {
     yield;
-    const masked = await this.session.receive(runs * out.length);
-    this.kernels.extPick(
-      out,
-      masked,
-      choices,
-      Number(this.#pitch > 1),
-      Number(runs === 1),
-      runs,
-      length,
-      out.length / length,
+    const [wholeBytes, first] = [Number(this.#pitch > 1), Number(runs === 1)];
+    await this.session.consume(runs * out.length, (masked) =>
+      this.kernels.extPick(out, masked, choices, wholeBytes, first, runs, length, out.length / length),
     );
     this.mask(out, keys, length, firstPad);
   }

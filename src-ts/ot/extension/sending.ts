@@ -35,27 +35,18 @@ export class Sending extends Extender {
   async *extend<T>(span: Span, read: (batch: Batch) => T): Batched<T> {
     const { session, scheme } = this;
     const batch = this.nextBatch(span.count);
-    let corrections: Uint8Array | undefined = await session.receive(this.correctionBytes(batch));
-    if (span.leads && this.needsReceipts(span)) session.post(0);
-    let challenge: Uint8Array | undefined;
-    if (scheme.check === 'fiat-shamir') challenge = this.fiatShamir(batch, corrections);
-    if (scheme.check === 'interactive') challenge = this.#challenge(batch);
-    const { matrix, blocks, group } = batch;
-    this.kernels.extSenderMatrix(
-      matrix,
-      corrections,
-      this.keys,
-      this.delta,
-      scheme.code.bands,
-      scheme.logK,
-      blocks,
-      group,
-    );
-    corrections = undefined; // A waiting batch would keep it alive.
+    const challenge = await session.consume(this.correctionBytes(batch), (corrections) => {
+      if (span.leads && this.needsReceipts(span)) session.post(0);
+      const { matrix, blocks, group } = batch;
+      const { code, logK } = scheme;
+      this.kernels.extSenderMatrix(matrix, corrections, this.keys, this.delta, code.bands, logK, blocks, group);
+      if (scheme.check === 'fiat-shamir') return this.fiatShamir(batch, corrections);
+      return scheme.check === 'interactive' ? this.#challenge(batch) : undefined;
+    });
     if (scheme.check === 'interactive') yield;
     if (challenge) this.#verify(batch, challenge, await session.receive(scheme.code.bits * BLOCK + DIGEST));
     const result = read(batch);
-    session.scratch.give(matrix);
+    session.scratch.give(batch.matrix);
     return result;
   }
 

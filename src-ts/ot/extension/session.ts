@@ -1,9 +1,10 @@
 // The life of one party: its calls in order, its numbered messages, and the one way that it ends.
-import { viewOf, wipe } from '../../bytes.js';
+import { littleEndian, readU32, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
 import { OtError } from '../../errors.js';
 import { nextTask } from '../../pace.js';
+import { Outgoing } from './outgoing.js';
 import { Scratch } from './scratch.js';
 
 const NUMBER_BYTES = 4;
@@ -13,6 +14,7 @@ const closedError = (): OtError => new OtError('CLOSED', 'this party has been cl
 export class Session {
   readonly peer: Peer;
   readonly scratch = new Scratch();
+  readonly #outgoing = new Outgoing();
   /** Wiped when the session ends. */
   readonly #secrets = new Set<Uint8Array>();
   readonly #life = new AbortController();
@@ -99,25 +101,29 @@ export class Session {
     if (last) yield last;
   }
 
-  /**
-   * Sends the `length` bytes that `write` fills in, without waiting. A call's window bounds what piles up.
-   * @param delivered An earlier result that the peer has acknowledged, to write over if it fits.
-   */
-  post(length: number, write?: (body: Uint8Array) => void, delivered?: Uint8Array): Uint8Array {
-    const message = delivered?.length === NUMBER_BYTES + length ? delivered : new Uint8Array(NUMBER_BYTES + length);
-    viewOf(message).setUint32(0, this.#sent++, true);
-    write?.(message.subarray(NUMBER_BYTES));
-    this.#sending = this.#sending.then(() => this.peer.send(message)).catch((error) => this.#end(error));
-    return message;
+  /** Sends the `length` bytes that `write` fills in, without waiting. A call's window bounds what piles up. */
+  post(length: number, write?: (body: Uint8Array) => void): void {
+    this.#post(new Uint8Array(NUMBER_BYTES + length), write);
+  }
+
+  /** `post` in reused memory. Returns the function to call once the peer has shown that the message arrived. */
+  postReused(length: number, write: (body: Uint8Array) => void): () => void {
+    const message = this.#outgoing.take(NUMBER_BYTES + length);
+    this.#post(message, write);
+    return () => this.#outgoing.acknowledge(message);
   }
 
   async receive(length: number): Promise<Uint8Array> {
-    const message = await this.peer.receive(NUMBER_BYTES + length);
+    return (await this.#next(length)).subarray(NUMBER_BYTES);
+  }
+
+  /** `receive`, for a message that only `read` sees, so that the channel can reuse its memory. */
+  async consume<T>(length: number, read: (body: Uint8Array) => T): Promise<T> {
+    const message = await this.#next(length);
     this.#life.signal.throwIfAborted();
-    if (viewOf(message).getUint32(0, true) !== this.#received++ >>> 0) {
-      throw new OtError('BAD_MESSAGE', 'the peer sent a message out of order', 'peer');
-    }
-    return message.subarray(NUMBER_BYTES);
+    const result = read(message.subarray(NUMBER_BYTES));
+    this.peer.recycle(message);
+    return result;
   }
 
   /** Lets sockets move and the page paint. */
@@ -154,6 +160,19 @@ export class Session {
     };
   }
 
+  #post(message: Uint8Array, write?: (body: Uint8Array) => void): void {
+    message.set(littleEndian(this.#sent++, NUMBER_BYTES));
+    write?.(message.subarray(NUMBER_BYTES));
+    this.#sending = this.#sending.then(() => this.peer.send(message)).catch((error) => this.#end(error));
+  }
+
+  async #next(length: number): Promise<Uint8Array> {
+    const message = await this.peer.receive(NUMBER_BYTES + length);
+    this.#life.signal.throwIfAborted();
+    if (readU32(message, 0) === this.#received++ >>> 0) return message;
+    throw new OtError('BAD_MESSAGE', 'the peer sent a message out of order', 'peer');
+  }
+
   async #flush(): Promise<void> {
     await this.#sending;
     this.#life.signal.throwIfAborted();
@@ -172,5 +191,6 @@ export class Session {
   #wipe(): void {
     for (const secret of this.#secrets) this.release(secret);
     this.scratch.close();
+    this.#outgoing.close();
   }
 }
