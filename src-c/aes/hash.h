@@ -23,8 +23,7 @@ HX_KERNEL void hx_aes_hash(HX_OUT(count *HX_BLOCK_LEN) out, HX_RANGE(0, HX_HASH_
 HX_KERNEL void hx_ggm_tree(HX_OUT(HX_BLOCK_LEN << depth) leaves, HX_IN(HX_BLOCK_LEN) key,
                            HX_SECRET HX_IN(HX_BLOCK_LEN) root, HX_RANGE(0, HX_MAX_GGM_DEPTH) depth);
 
-/* Re-keyed AES, which the hashes are measured against: the first blocks of the CTR stream of each key, key after key.
- */
+/* Re-keyed AES, which the hashes are measured against: the first blocks of each key's CTR stream, key after key. */
 HX_KERNEL void hx_aes_stretch(HX_OUT(count *blocks *HX_BLOCK_LEN) out, HX_SECRET HX_IN(count *HX_BLOCK_LEN) keys,
                               size_t count, HX_RANGE(1, HX_MAX_STRETCH_BLOCKS) blocks);
 

@@ -3,7 +3,6 @@
 #include "aes/sliced.h"
 
 #if !defined(HX_BACKEND_X86)
-#include "aes/hash.h"
 #include "aes/sbox.h"
 #include "ct.h"
 
@@ -69,8 +68,7 @@ __attribute__((noinline)) void hx_aes_encrypt_sliced(hx_plane (*states)[8], cons
 /* Unrolling these loops would gain nothing, and the receiver's module must stay small. */
 #define ROLLED _Pragma("GCC unroll 1")
 
-/* Derives the other round keys from the first `given`, 1 or 2. Each of the eight states may have a key of its own. */
-static void schedule(hx_aes_key *key, int given) {
+void hx_sliced_schedule(hx_aes_key *key, int given) {
   hx_plane(*keys)[8] = (hx_plane(*)[8])key->rounds;
   const hx_plane zero = {0};
   key->count = 6 + 4 * given;
@@ -105,7 +103,7 @@ static void schedule(hx_aes_key *key, int given) {
 void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
   ROLLED for (size_t at = 0; at < key_len; at += HX_BLOCK_LEN)
       hx_spread((hx_plane *)(key->rounds + 8 * at), hx_load_plane(bytes + at));
-  schedule(key, (int)(key_len / HX_BLOCK_LEN));
+  hx_sliced_schedule(key, (int)(key_len / HX_BLOCK_LEN));
 }
 
 __attribute__((noinline)) void hx_slice_group(void *out, const void *in) {
@@ -148,25 +146,6 @@ void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint
     hx_aes_encrypt_sliced(q, key, now);
     hx_sliced_xor(out + done * HX_AES_GROUP_LEN, q, in + done * HX_AES_GROUP_LEN, now);
   }
-  hx_wipe(q, sizeof q);
-}
-
-void hx_aes_stretch(uint8_t *out, const uint8_t *keys, size_t count, size_t blocks) {
-  hx_aes_key eight;
-  hx_plane q[8] = {0};
-  for (size_t at = 0; at < count; at += HX_AES_GROUP) {
-    const size_t used = hx_min(HX_AES_GROUP, count - at);
-    for (size_t i = 0; i < used; i++) q[i] = hx_load_plane(keys + (at + i) * HX_BLOCK_LEN);
-    hx_slice_group(eight.rounds, q);
-    schedule(&eight, 1);
-    for (uint32_t block = 0; block < blocks; block++) {
-      hx_spread(q, (hx_plane){0, 0, 0, block << 24});
-      hx_aes_encrypt_sliced(&q, &eight, 1);
-      hx_slice_group(q, q);
-      for (size_t i = 0; i < used; i++) hx_store_plane(out + ((at + i) * blocks + block) * HX_BLOCK_LEN, q[i]);
-    }
-  }
-  hx_wipe(&eight, sizeof eight);
   hx_wipe(q, sizeof q);
 }
 #endif

@@ -44,6 +44,9 @@ HX_INLINE const hx_plane *hx_round_key(const hx_aes_key *key, size_t round) {
   return (const hx_plane *)key->rounds + 8 * round;
 }
 
+/* Derives the other round keys from the first `given`, 1 or 2. Each of the eight states may have a key of its own. */
+void hx_sliced_schedule(hx_aes_key *key, int given);
+
 /* Groups worth having in flight together. */
 enum { HX_SLICED_GROUPS = 8 };
 

@@ -5,6 +5,7 @@
 #if defined(HX_BACKEND_X86)
 #include "aes/hash.h"
 #include "aes/long.h"
+#include "aes/ring.h"
 #include "backend/cpu.h"
 #include "backend/vector.h"
 #include "ct.h"
@@ -155,6 +156,11 @@ void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
     expand(key, bytes, 16);
   else
     expand(key, bytes, 32);
+}
+
+const hx_aes_key *hx_aes_ring_key(hx_aes_ring *ring, size_t i) {
+  expand(&ring->one, ring->keys + i * HX_BLOCK_LEN, 16);
+  return &ring->one;
 }
 
 void hx_aes_stretch(uint8_t *out, const uint8_t *keys, size_t count, size_t blocks) {

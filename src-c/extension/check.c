@@ -43,7 +43,7 @@ void hx_ext_hash_columns(uint8_t *hashes, const uint8_t *matrix, const uint8_t *
 /* Without a carry-less multiply, this uses that the weights are public. The hash is the sum over i of X^i times the XOR
  * of the blocks whose weight has bit i. A table of the 16 XORs of each four blocks, a quad, gives those by look-ups at
  * public addresses. Several columns go together, and share the work of finding each address. */
-enum { TOGETHER = 4, QUADS = 16, STEP = 8, MAX_QUADS = (HX_EXT_MAX_BLOCKS - 1) / 4 };
+enum { TOGETHER = 4, QUADS = 16, STEP = 2, MAX_QUADS = (HX_EXT_MAX_BLOCKS - 1) / 4 };
 _Static_assert((HX_EXT_MAX_BLOCKS - 1) % (4 * STEP) == 0, "the quads are padded to whole steps");
 
 typedef struct {
@@ -66,7 +66,8 @@ HX_INLINE hx_plane times_x(hx_plane a) {
 }
 
 /* A quad's table, of which only the first `used` blocks exist. */
-HX_INLINE void tabulate(hx_plane table[TOGETHER][16], const uint8_t *const columns[TOGETHER], size_t quad, size_t used) {
+HX_INLINE void tabulate(hx_plane table[TOGETHER][16], const uint8_t *const columns[TOGETHER], size_t quad,
+                        size_t used) {
   HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) {
     hx_plane blocks[4] = {0};
     HX_UNROLL for (size_t a = 0; a < 4; a++) {

@@ -1,16 +1,18 @@
 #include "extension/rows.h"
+#include "aes/ring.h"
 #include "aes/sliced.h"
 #include "backend/clmul.h"
 #include "ct.h"
-#include "keccak/batch.h"
 
-/* A tile is 128 rows of one band in each lane of a vector. Its planes are as in aes/sliced.h, in groups of eight rows.
- */
+/* A tile is 128 rows of one band in each lane of a vector. Its planes are as in aes/sliced.h, eight rows a group. */
 enum { TILE_GROUPS = 16, TILE_ROWS = 128 * HX_BLOCK_LANES };
 
 typedef struct {
   hx_u32v planes[TILE_GROUPS][8];
   hx_block rows[TILE_ROWS];
+#if !defined(HX_BACKEND_X86)
+  hx_plane mixed[TILE_GROUPS][8];
+#endif
 } tile;
 
 /* Each round rotates the eight bits of a byte's address by one, so four exchange its vector and its place. */
@@ -22,8 +24,7 @@ HX_INLINE void interleave(hx_u8v v[16]) {
 
 /* The first half of the transpose moves whole bytes, and leaves the planes of the tile that starts at `row`. */
 static void gather(tile *t, const uint8_t *band, size_t stride, size_t row) {
-  /* The processor does not foresee a walk down 128 columns at once, so each tile asks for its share of the next lines.
-   */
+  /* The processor cannot foresee a walk down 128 columns, so each tile asks for its share of the next lines. */
   enum { LINE_ROWS = 512, SHARE = 128 * TILE_ROWS / LINE_ROWS };
   const uint8_t *lines = band + row % LINE_ROWS / TILE_ROWS * SHARE * stride + (row / LINE_ROWS + 1) * (LINE_ROWS / 8);
   for (size_t i = 0; i < SHARE; i++) __builtin_prefetch(lines + i * stride);
@@ -91,25 +92,36 @@ HX_INLINE void shift(tile *t, hx_block block) {
   }
 }
 
+/* Encrypts states that already have the first round key. */
+HX_INLINE void encrypt_whitened(hx_plane (*states)[8], const hx_aes_key *pi, size_t groups) {
+  hx_sliced_substitute(states, groups);
+  hx_sliced_finish(states, pi, 1, groups);
+}
+
 static void hash_tile(uint8_t *out, tile *t, const hx_aes_key *pi, size_t tweaked, uint64_t tweak, size_t count) {
   const size_t groups = (count + 7) / 8;
-  hx_plane(*fed)[8] = (hx_plane(*)[8])t->rows, mixed[TILE_GROUPS][8];
-  memcpy(fed, t->planes, sizeof t->planes);
-  if (tweaked) hx_aes_encrypt_sliced(fed, pi, groups);
+  const hx_plane *restrict whitening = hx_round_key(pi, 0);
+  hx_plane(*fed)[8] = tweaked ? (hx_plane(*)[8])t->rows : t->planes;
+  if (tweaked) {
+    for (size_t g = 0; g < groups; g++) {
+      HX_UNROLL for (int b = 0; b < 8; b++) fed[g][b] = t->planes[g][b] ^ whitening[b];
+    }
+    encrypt_whitened(fed, pi, groups);
+  }
   for (size_t g = 0; g < groups; g++) {
     hx_plane tweaks[8] = {0};
     if (tweaked) hx_spread_counter(tweaks, (hx_plane)(hx_block){tweak + 8 * g, 0}, (hx_plane){1, 0, 0, 0});
-    HX_UNROLL for (int b = 0; b < 8; b++) mixed[g][b] = fed[g][b] ^ tweaks[b];
+    HX_UNROLL for (int b = 0; b < 8; b++) t->mixed[g][b] = fed[g][b] ^ tweaks[b] ^ whitening[b];
   }
-  hx_aes_encrypt_sliced(mixed, pi, groups);
+  encrypt_whitened(t->mixed, pi, groups);
+  uint8_t *whole = count % 8 == 0 ? out : (uint8_t *)t->mixed;
   for (size_t g = 0; g < groups; g++) {
     hx_plane q[8];
-    HX_UNROLL for (int b = 0; b < 8; b++) q[b] = mixed[g][b] ^ fed[g][b];
+    HX_UNROLL for (int b = 0; b < 8; b++) q[b] = t->mixed[g][b] ^ fed[g][b];
     hx_slice(q);
-    HX_UNROLL for (int i = 0; i < 8; i++) fed[g][i] = q[i];
+    HX_UNROLL for (size_t i = 0; i < 8; i++) hx_store_plane(whole + (8 * g + i) * HX_BLOCK_LEN, q[i]);
   }
-  memcpy(out, t->rows, count * HX_BLOCK_LEN);
-  hx_wipe(mixed, sizeof mixed);
+  if (whole != out) memcpy(out, whole, count * HX_BLOCK_LEN);
 }
 
 #endif
@@ -119,54 +131,20 @@ void hx_ext_hash_rows(uint8_t *hashes, uint8_t *others, const uint8_t *matrix, c
                       size_t after, size_t count) {
   const size_t stride = HX_EXT_COLUMN_LEN(8 * before + (count + 127) / 128 + after);
   matrix += before * (HX_EXT_ROWS_PER_KEY / 8);
-  hx_aes_key pi;
+  hx_aes_ring ring;
+  hx_aes_ring_start(&ring, keys, (count - 1) / HX_EXT_ROWS_PER_KEY + 1);
+  const hx_aes_key *pi = NULL;
   tile t;
   for (size_t row = 0; row < count; row += TILE_ROWS) {
     const size_t rows = hx_min(TILE_ROWS, count - row);
     const uint64_t tweak = first_key * HX_EXT_ROWS_PER_KEY + row;
-    if (row % HX_EXT_ROWS_PER_KEY == 0)
-      hx_aes_expand(&pi, keys + row / HX_EXT_ROWS_PER_KEY * HX_BLOCK_LEN, HX_BLOCK_LEN);
+    if (row % HX_EXT_ROWS_PER_KEY == 0) pi = hx_aes_ring_key(&ring, row / HX_EXT_ROWS_PER_KEY);
     gather(&t, matrix, stride, row);
     enter(&t);
-    hash_tile(hashes + row * HX_BLOCK_LEN, &t, &pi, tweaked, tweak, rows);
+    hash_tile(hashes + row * HX_BLOCK_LEN, &t, pi, tweaked, tweak, rows);
     if (!paired) continue;
     shift(&t, hx_load_block(delta));
-    hash_tile(others + row * HX_BLOCK_LEN, &t, &pi, tweaked, tweak, rows);
+    hash_tile(others + row * HX_BLOCK_LEN, &t, pi, tweaked, tweak, rows);
   }
   hx_wipe(&t, sizeof t);
-}
-
-void hx_ext_shift_rows(uint8_t *out, const uint8_t *rows, const uint8_t *choices, const uint8_t *delta,
-                       const uint8_t *code, size_t bits, size_t bands, size_t count) {
-  for (size_t i = 0; i < count; i++, choices += (bits + 7) / 8) {
-    hx_plane word[HX_EXT_MAX_BANDS] = {0};
-    for (size_t bit = 0; bit < bits; bit++) {
-      const uint32_t mask = hx_mask_bit(choices, bit);
-      HX_UNROLL for (size_t band = 0; band < HX_EXT_MAX_BANDS; band++) {
-        if (band < bands) word[band] ^= hx_load_plane(code + (bit * bands + band) * HX_BLOCK_LEN) & mask;
-      }
-    }
-    HX_UNROLL for (size_t band = 0; band < HX_EXT_MAX_BANDS; band++) {
-      if (band >= bands) continue;
-      const size_t at = (i * bands + band) * HX_BLOCK_LEN;
-      hx_store_plane(out + at, hx_load_plane(rows + at) ^ (word[band] & hx_load_plane(delta + band * HX_BLOCK_LEN)));
-    }
-  }
-}
-
-void hx_ext_oracle(uint8_t *out, size_t out_len, const uint8_t *prefix, size_t prefix_len, uint64_t first,
-                   const uint8_t *items, size_t bands, size_t count) {
-  const size_t item_len = bands * HX_BLOCK_LEN;
-  hx_sponge shared;
-  hx_sponges sponges;
-  hx_sponge_start(&shared, HX_SHAKE256_RATE);
-  hx_sponge_absorb(&shared, prefix, prefix_len);
-  for (size_t i = 0; i < count; i += HX_SPONGE_LANES) {
-    hx_sponges_fork(&sponges, &shared, count - i);
-    hx_sponges_absorb_counter(&sponges, first + i, 1);
-    hx_sponges_absorb_field(&sponges, items + i * item_len, item_len, item_len);
-    hx_sponges_finish(&sponges, HX_SHAKE_SUFFIX);
-    hx_sponges_squeeze(out + i * out_len, out_len, &sponges, out_len);
-  }
-  hx_wipe(&sponges, sizeof sponges);
 }

@@ -1,7 +1,7 @@
 /* What turns random OTs into the other flavours: moving choice bits, and masking and picking messages. */
 #ifndef HX_EXTENSION_TRANSFER_H
 #define HX_EXTENSION_TRANSFER_H
-#include "extension/rows.h"
+#include "extension/oracle.h"
 
 #define HX_EXT_MAX_COUNT 0x8000000
 #define HX_EXT_MAX_WAYS 256

@@ -18,16 +18,10 @@ static hx_sponge labelled(const uint8_t *label, size_t label_len, const uint8_t 
 /* out[x] = XOF(prefix, digit, first + x, nodes[x]) for each x < count. out may be nodes if they are one size. */
 static void hash_nodes(uint8_t *out, size_t out_len, const hx_sponge *prefix, size_t digit, size_t first,
                        const uint8_t *nodes, size_t count) {
-  hx_sponges sponges;
-  for (size_t x = 0; x < count; x += HX_SPONGE_LANES) {
-    hx_sponges_fork(&sponges, prefix, count - x);
-    hx_sponges_absorb_counter(&sponges, digit, 0);
-    hx_sponges_absorb_counter(&sponges, first + x, 1);
-    hx_sponges_absorb_field(&sponges, nodes + x * HX_BLOCK_LEN, HX_BLOCK_LEN, HX_BLOCK_LEN);
-    hx_sponges_finish(&sponges, HX_SHAKE_SUFFIX);
-    hx_sponges_squeeze(out + x * out_len, out_len, &sponges, out_len);
-  }
-  hx_wipe(&sponges, sizeof sponges);
+  hx_sponge of_digit = *prefix;
+  const uint64_t number = digit;
+  hx_sponge_absorb_field(&of_digit, (const uint8_t *)&number, sizeof number);
+  hx_shake_numbered(out, out_len, &of_digit, first, nodes, HX_BLOCK_LEN, count);
 }
 
 /* Replaces each of `width` nodes x by its children x and x + width. A child is hashed under its place in the whole

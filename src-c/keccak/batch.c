@@ -89,19 +89,35 @@ void hx_sponges_squeeze(uint8_t *out, size_t stride, hx_sponges *sponges, size_t
   }
 }
 
+/* With `first`, each item is a field that follows its number. Without, it is bare bytes. */
+HX_INLINE void shake_each(uint8_t *out, size_t out_len, const hx_sponge *prefix, const uint64_t *first,
+                          const uint8_t *items, size_t item_len, size_t count) {
+  hx_sponges sponges;
+  for (size_t i = 0; i < count; i += HX_SPONGE_LANES) {
+    hx_sponges_fork(&sponges, prefix, count - i);
+    if (first) {
+      hx_sponges_absorb_counter(&sponges, *first + i, 1);
+      hx_sponges_absorb_field(&sponges, items + i * item_len, item_len, item_len);
+    } else {
+      hx_sponges_absorb(&sponges, items + i * item_len, item_len, item_len);
+    }
+    hx_sponges_finish(&sponges, HX_SHAKE_SUFFIX);
+    hx_sponges_squeeze(out + i * out_len, out_len, &sponges, out_len);
+  }
+  hx_wipe(&sponges, sizeof sponges);
+}
+
+void hx_shake_numbered(uint8_t *out, size_t out_len, const hx_sponge *prefix, uint64_t first, const uint8_t *items,
+                       size_t item_len, size_t count) {
+  shake_each(out, out_len, prefix, &first, items, item_len, count);
+}
+
 void hx_shake256_batch(uint8_t *out, size_t out_len, const uint8_t *prefix, size_t prefix_len, const uint8_t *items,
                        size_t item_len, size_t count) {
   if (out_len == 0) return;
   hx_sponge shared;
-  hx_sponges sponges;
   hx_sponge_start(&shared, HX_SHAKE256_RATE);
   hx_sponge_absorb(&shared, prefix, prefix_len);
-  for (size_t i = 0; i < count; i += HX_SPONGE_LANES) {
-    hx_sponges_fork(&sponges, &shared, count - i);
-    hx_sponges_absorb(&sponges, items + i * item_len, item_len, item_len);
-    hx_sponges_finish(&sponges, HX_SHAKE_SUFFIX);
-    hx_sponges_squeeze(out + i * out_len, out_len, &sponges, out_len);
-  }
+  shake_each(out, out_len, &shared, NULL, items, item_len, count);
   hx_wipe(&shared, sizeof shared);
-  hx_wipe(&sponges, sizeof sponges);
 }

@@ -7,17 +7,7 @@
 #define HX_SPONGE_LANES (HX_VECTOR_LEN / sizeof(uint64_t))
 
 /* Up to HX_SPONGE_LANES sponges that move in step. Lane l reads or writes its bytes at l * stride from the address
- * given, so a stride of 0 absorbs the same bytes into all. Idle lanes touch no memory. To set keys[i] to
- * XOF(label, sid, i, points[i]), with the label and sid already in `prefix`:
- *
- *   for (size_t i = 0; i < count; i += HX_SPONGE_LANES) {
- *     hx_sponges_fork(&sponges, &prefix, count - i);
- *     hx_sponges_absorb_counter(&sponges, i, 1);
- *     hx_sponges_absorb_field(&sponges, points + 32 * i, 32, 32);
- *     hx_sponges_finish(&sponges, HX_SHAKE_SUFFIX);
- *     hx_sponges_squeeze(keys + 16 * i, 16, &sponges, 16);
- *   }
- *   hx_wipe(&sponges, sizeof sponges); */
+ * given, so a stride of 0 absorbs the same bytes into all. Idle lanes touch no memory. Wipe them after use. */
 typedef struct {
   hx_u64v words[25];
   size_t rate;
@@ -39,6 +29,10 @@ void hx_sponges_absorb_field(hx_sponges *sponges, const uint8_t *bytes, size_t s
 /* Absorb an 8-byte integer field, which may be secret: numbers[l], or first + l * step, in lane l. */
 void hx_sponges_absorb_numbers(hx_sponges *sponges, hx_u64v numbers);
 void hx_sponges_absorb_counter(hx_sponges *sponges, uint64_t first, uint64_t step);
+
+/* out[i] = XOF(the fields in `prefix`, first + i, items[i]). out may be items if they are one size. */
+void hx_shake_numbered(uint8_t *out, size_t out_len, const hx_sponge *prefix, uint64_t first, const uint8_t *items,
+                       size_t item_len, size_t count);
 
 /* Sets out[i] to the first out_len bytes of SHAKE256(prefix || items[i]), for each i < count. */
 HX_KERNEL void hx_shake256_batch(HX_OUT(count *out_len) out, HX_RANGE(0, 0x7fffffff) out_len,
