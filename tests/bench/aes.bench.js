@@ -11,10 +11,11 @@ const [key, counter] = [random(16), random(16)];
 export async function ctrInWebAssembly() {
   const { aesCtr } = aesPrimitives(await loadAesKernels('wasm-simd'));
   const [data, out] = [new Uint8Array(1 << 18), new Uint8Array(1 << 18)];
-  const best = await race({
-    ours: () => aesCtr(key, counter, data, out),
-    noble: () => ctr(key, counter).encrypt(data, out),
-  });
+  // Enough rounds to outlast a browser's start, which competes for the cores and delays its optimising compiler.
+  const best = await race(
+    { ours: () => aesCtr(key, counter, data, out), noble: () => ctr(key, counter).encrypt(data, out) },
+    { rounds: 50 },
+  );
   const [ours, baseline] = [best.ours, best.noble].map((ms) => (ms * 1e6) / (data.length / 16));
   const name = 'AES-128-CTR, 256 KiB, wasm-simd';
   return [speedup({ name, unit: 'ns/block', ours, baseline, against: '@noble/ciphers', atLeast: 2.5 })];
