@@ -54,7 +54,7 @@ export class OneOfNSender {
     this.#core = core;
   }
 
-  /** Runs the base OTs with a {@link OneOfNReceiver}. */
+  /** Runs the base OTs with a {@link OneOfNReceiver}. This sender draws its own `delta`, and ignores one in `options`. */
   static async setup(channel: Channel, options: OneOfNOptions): Promise<OneOfNSender> {
     return new OneOfNSender(await setUpSender(channel, oneOfNScheme(options), options));
   }

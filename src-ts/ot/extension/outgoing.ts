@@ -1,8 +1,7 @@
-import { MAX_FRAME_BYTES } from '../../channel/frames.js';
 import { WINDOW } from './pipeline.js';
 
 /**
- * The memory of large messages, which costs more to get fresh than to fill. A channel may keep a message until it is
+ * The memory of a long call's messages, which costs more to get fresh than to fill. A channel may keep a message until it is
  * delivered, so one is reused only when the peer has shown that it arrived.
  */
 export class Outgoing {
@@ -12,7 +11,6 @@ export class Outgoing {
 
   /** An array with any contents, which counts as in flight from now on. */
   take(length: number): Uint8Array {
-    if (length < MAX_FRAME_BYTES) return new Uint8Array(length);
     const spare = this.#delivered.findIndex((message) => message.length === length);
     // An array that does not fit makes way for the new one, so that odd lengths cannot pile up.
     const [found] = this.#delivered.splice(Math.max(0, spare), 1);

@@ -100,7 +100,7 @@ export class OtReceiver {
       this.#core.copyBits(choices, first, drawn, 0, count);
       return this.#extend({ kind: 'precomputed', count }, drawn, messages.subarray(first * BLOCK));
     };
-    await this.#core.session.call([], () => this.#stock.add(count, fill)).finally(() => wipe(drawn));
+    await this.#stock.add(count, fill).finally(() => wipe(drawn));
   }
 
   /**

@@ -44,10 +44,12 @@ export class Receiving extends Extender {
     const { matrix, blocks, group } = batch;
     const columns = this.#choiceColumns(batch, choices, first);
     let challenge: Uint8Array | undefined;
-    const acknowledge = session.postReused(this.correctionBytes(batch), (body) => {
+    const write = (body: Uint8Array): void => {
       kernels.extReceiverMatrix(matrix, body, keys, columns, generator, bits, bands, scheme.logK, blocks, group);
       if (scheme.check === 'fiat-shamir') challenge = this.fiatShamir(batch, body);
-    });
+    };
+    const long = !span.answered && (span.leads || span.follows);
+    const acknowledge = session.post(this.correctionBytes(batch), write, long);
     if (span.leads && this.needsReceipts(span)) this.#onReceipt.push(acknowledge);
     if (scheme.check === 'interactive') {
       yield;

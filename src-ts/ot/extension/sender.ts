@@ -150,10 +150,8 @@ export class OtSender {
     checkCount(count);
     this.#stock.checkRoom(count);
     const call: Call = { kind: 'precomputed', count };
-    await this.#core.session.call([], () =>
-      this.#stock.add(count, ([m0, m1], first) =>
-        this.#random(call, m0.subarray(first * BLOCK), m1.subarray(first * BLOCK)),
-      ),
+    await this.#stock.add(count, ([m0, m1], first) =>
+      this.#random(call, m0.subarray(first * BLOCK), m1.subarray(first * BLOCK)),
     );
   }
 

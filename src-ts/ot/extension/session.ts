@@ -101,16 +101,17 @@ export class Session {
     if (last) yield last;
   }
 
-  /** Sends the `length` bytes that `write` fills in, without waiting. A call's window bounds what piles up. */
-  post(length: number, write?: (body: Uint8Array) => void): void {
-    this.#post(new Uint8Array(NUMBER_BYTES + length), write);
-  }
-
-  /** `post` in reused memory. Returns the function to call once the peer has shown that the message arrived. */
-  postReused(length: number, write: (body: Uint8Array) => void): () => void {
-    const message = this.#outgoing.take(NUMBER_BYTES + length);
-    this.#post(message, write);
-    return () => this.#outgoing.acknowledge(message);
+  /**
+   * Sends the `length` bytes that `write` fills in, without waiting. A call's window bounds what piles up.
+   * @param reuse Whether to write over an earlier such message, and keep this one for a later.
+   * @returns The function to call once the peer has shown that the message arrived.
+   */
+  post(length: number, write?: (body: Uint8Array) => void, reuse = false): () => void {
+    const message = reuse ? this.#outgoing.take(NUMBER_BYTES + length) : new Uint8Array(NUMBER_BYTES + length);
+    message.set(littleEndian(this.#sent++, NUMBER_BYTES));
+    write?.(message.subarray(NUMBER_BYTES));
+    this.#sending = this.#sending.then(() => this.peer.send(message)).catch((error) => this.#end(error));
+    return reuse ? () => this.#outgoing.acknowledge(message) : () => {};
   }
 
   async receive(length: number): Promise<Uint8Array> {
@@ -120,7 +121,7 @@ export class Session {
   /** `receive`, for a message that only `read` sees, so that the channel can reuse its memory. */
   async consume<T>(length: number, read: (body: Uint8Array) => T): Promise<T> {
     const message = await this.#next(length);
-    this.#life.signal.throwIfAborted();
+    this.#life.signal.throwIfAborted(); // Or `read` would work on wiped keys.
     const result = read(message.subarray(NUMBER_BYTES));
     this.peer.recycle(message);
     return result;
@@ -158,12 +159,6 @@ export class Session {
       if (!this.open) this.#wipe();
       next();
     };
-  }
-
-  #post(message: Uint8Array, write?: (body: Uint8Array) => void): void {
-    message.set(littleEndian(this.#sent++, NUMBER_BYTES));
-    write?.(message.subarray(NUMBER_BYTES));
-    this.#sending = this.#sending.then(() => this.peer.send(message)).catch((error) => this.#end(error));
   }
 
   async #next(length: number): Promise<Uint8Array> {

@@ -1,6 +1,10 @@
 import { EXT_MAX_COUNT } from '../../kernels/generated/extension.js';
 import { BLOCK, type Extender, items } from './extender.js';
 
+type Fill = (arrays: Uint8Array[], first: number) => Promise<void>;
+
+const fullError = (): RangeError => new RangeError(`at most ${EXT_MAX_COUNT} OTs can be precomputed`);
+
 /** Random OTs that were made ahead of time. Each leaves the stock as it is handed out, so none is used twice. */
 export class Stock {
   readonly #extender: Extender;
@@ -20,25 +24,20 @@ export class Stock {
   }
 
   checkRoom(count: number): void {
-    if (this.#count + count > EXT_MAX_COUNT) throw new RangeError(`at most ${EXT_MAX_COUNT} OTs can be precomputed`);
+    if (!this.#hasRoom(count)) throw fullError();
   }
 
-  /** Moves what is left to the start of larger arrays, and has `fill` add `count` OTs from number `first` on. */
-  async add(count: number, fill: (arrays: Uint8Array[], first: number) => Promise<void>): Promise<void> {
-    const { session } = this.#extender;
-    this.checkRoom(count);
-    const arrays = this.#widths.map((width) =>
-      session.hold(new Uint8Array(Math.ceil(((this.#count + count) * width) / 8))),
-    );
-    for (const [i, old] of this.#arrays.entries()) {
-      if (this.#widths[i] === 1) this.#extender.copyBits(arrays[i], 0, old, this.#first, this.#count);
-      else arrays[i].set(items(old, { first: this.#first, count: this.#count }));
-      session.release(old);
-    }
-    this.#arrays = arrays;
-    this.#first = 0;
-    await fill(arrays, this.#count);
-    this.#count += count;
+  /**
+   * Runs a call in which `fill` adds `count` OTs from number `first` on.
+   * @throws RangeError if calls ahead of it have taken the room. The peer's is refused too, so the session goes on.
+   */
+  async add(count: number, fill: Fill): Promise<void> {
+    let fits = false;
+    await this.#extender.session.call([], async () => {
+      fits = this.#hasRoom(count);
+      if (fits) await this.#grow(count, fill);
+    });
+    if (!fits) throw fullError();
   }
 
   /** The next OTs, in arrays from the call's scratch. */
@@ -58,5 +57,26 @@ export class Stock {
       items(array, { first, count }).fill(0);
       return messages;
     });
+  }
+
+  #hasRoom(count: number): boolean {
+    return this.#count + count <= EXT_MAX_COUNT;
+  }
+
+  /** Moves what is left to the start of larger arrays, and fills the rest. */
+  async #grow(count: number, fill: Fill): Promise<void> {
+    const { session } = this.#extender;
+    const arrays = this.#widths.map((width) =>
+      session.hold(new Uint8Array(Math.ceil(((this.#count + count) * width) / 8))),
+    );
+    for (const [i, old] of this.#arrays.entries()) {
+      if (this.#widths[i] === 1) this.#extender.copyBits(arrays[i], 0, old, this.#first, this.#count);
+      else arrays[i].set(items(old, { first: this.#first, count: this.#count }));
+      session.release(old);
+    }
+    this.#arrays = arrays;
+    this.#first = 0;
+    await fill(arrays, this.#count);
+    this.#count += count;
   }
 }
