@@ -2,7 +2,8 @@
  *
  * In a run of 256 counters only the last byte changes. Up to the second round's SubBytes it reaches four cells, which
  * in the lagging state are the diagonal, and it meets only the other bytes of the counter's diagonal. So that far, the
- * twelve other cells are computed once for each run, and the diagonals once for all runs. */
+ * twelve other cells are computed once for each run, and the diagonals once for all runs. The MixColumns that follows
+ * is linear, so it too is applied to each part alone. */
 #include "aes/long.h"
 #include "aes/sliced.h"
 
@@ -17,7 +18,7 @@ enum { DIAGONAL_BIT = 40 };
 static const hx_plane DIAGONAL = {0xff, 0xff00, 0xff0000, 0xff000000};
 
 typedef struct {
-  hx_plane diagonals[PACKED][8][2]; /* Each plane twice, so that a load can rotate its columns. */
+  hx_plane diagonals[RUN_GROUPS][8];
   hx_plane rest[8];
   hx_plane states[HX_SLICED_GROUPS][8];
 } cache;
@@ -45,8 +46,17 @@ static void cache_diagonals(cache *c, const hx_aes_key *key, uint64_t high, uint
   }
   for (int b = 0; b < 8; b++) c->rest[b] = smear(hx_round_key(key, 1)[b]);
   second_substitution(c->states, c->rest, PACKED);
-  for (size_t p = 0; p < PACKED; p++)
-    for (int b = 0; b < 8; b++) c->diagonals[p][b][0] = c->diagonals[p][b][1] = c->states[p][b];
+  for (size_t p = 0; p < PACKED; p++) {
+    for (int b = 0; b < 8; b++) {
+      hx_plane plane = c->states[p][b];
+      HX_UNROLL for (size_t i = 0; i < 4; i++) {
+        plane = __builtin_shufflevector(plane, plane, 1, 2, 3, 0);
+        c->diagonals[4 * p + i][b] = plane & DIAGONAL;
+      }
+    }
+  }
+  static const hx_plane no_key[8] = {0};
+  hx_sliced_mix(c->diagonals, no_key, 2, RUN_GROUPS);
 }
 
 static void cache_rest(cache *c, const hx_aes_key *key, uint64_t high, uint64_t run) {
@@ -54,6 +64,7 @@ static void cache_rest(cache *c, const hx_aes_key *key, uint64_t high, uint64_t 
   for (int b = 0; b < 8; b++) c->rest[b] ^= hx_round_key(key, 0)[b];
   second_substitution(&c->rest, hx_round_key(key, 1), 1);
   for (int b = 0; b < 8; b++) c->rest[b] &= ~DIAGONAL;
+  hx_sliced_mix(&c->rest, hx_round_key(key, 2), 2, 1);
 }
 
 void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
@@ -69,12 +80,10 @@ void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high,
     for (size_t g = 0; g < now; g++, low += HX_AES_GROUP) {
       const size_t place = low % RUN / HX_AES_GROUP;
       if (place == 0 || done + g == 0) cache_rest(&c, key, high, low - low % RUN);
-      HX_UNROLL for (int b = 0; b < 8; b++) {
-        const uint8_t *rotated = (const uint8_t *)c.diagonals[place / 4][b] + (place % 4 + 1) * sizeof(uint32_t);
-        c.states[g][b] = c.rest[b] | (hx_load_plane(rotated) & DIAGONAL);
-      }
+      HX_UNROLL for (int b = 0; b < 8; b++) c.states[g][b] = c.rest[b] ^ c.diagonals[place][b];
     }
-    hx_sliced_finish(c.states, key, 2, now);
+    hx_sliced_substitute(c.states, now);
+    hx_sliced_finish(c.states, key, 3, now);
     hx_sliced_xor(out + done * HX_AES_GROUP_LEN, c.states, in + done * HX_AES_GROUP_LEN, now);
   }
   hx_wipe(&c, sizeof c);

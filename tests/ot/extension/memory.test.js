@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { channelPair, messagePortChannel } from 'helix-ot/ot';
 import { expect, onTestFinished, test } from 'vitest';
 import { recycle } from '../../../src-ts/channel/framed.js';
@@ -39,10 +40,17 @@ test.each(['semi-honest', 'malicious'])(
   async (security) => {
     const [near, far] = adapters();
     const arrays = [];
-    // It copies a message as late as it may: when the sender asks for it.
+    // It copies a message as late as it may: when a slow sender reads it.
     const held = [];
     const ends = [
-      { ...near, receive: (signal) => near.receive(signal).then(() => held.shift().slice()) },
+      {
+        ...near,
+        receive: (signal) =>
+          near
+            .receive(signal)
+            .then(() => sleep(5))
+            .then(() => held.shift().slice()),
+      },
       {
         ...far,
         send(message) {
