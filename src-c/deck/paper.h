@@ -17,6 +17,11 @@
 HX_KERNEL int hx_draw_shares(HX_SECRET HX_INOUT_WORDS(count) words, HX_RANGE(0, HX_MAX_ROWS - 1) count,
                              HX_RANGE(1, HX_MAX_ROWS) n);
 
+/* For n = 2^bits, where one word holds k = floor(32 / bits) shares. The first ceil(count / k) words are uniform, and
+ * all become uniform numbers below n. */
+HX_KERNEL void hx_cut_shares(HX_SECRET HX_INOUT_WORDS(count) words, HX_RANGE(0, HX_MAX_ROWS) count,
+                             HX_RANGE(1, 31) bits);
+
 /* The helper's share is the position of the index in the Helix order that the sender's share shifts. For a power of
  * two, that is index XOR sender's share. */
 HX_KERNEL int hx_helix_query(HX_OUT_WORDS(count) helper_shares, HX_SECRET HX_IN_WORDS(count) indices,

@@ -12,10 +12,6 @@ _Static_assert(TILE <= HX_MAX_OBLIVIOUS_N, "a large swap has a whole tile");
 
 int hx_draw_shares(uint32_t *words, size_t count, size_t n) {
   const uint32_t threshold = (0 - (uint32_t)n) % (uint32_t)n;
-  if (threshold == 0) {
-    for (size_t i = 0; i < count; i++) words[i] &= (uint32_t)n - 1;
-    return (int)count;
-  }
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     const uint64_t product = (uint64_t)words[i] * n;
@@ -25,6 +21,15 @@ int hx_draw_shares(uint32_t *words, size_t count, size_t n) {
     kept += fair;
   }
   return (int)kept;
+}
+
+void hx_cut_shares(uint32_t *words, size_t count, size_t bits) {
+  const size_t pieces = 32 / bits, drawn = (count + pieces - 1) / pieces;
+  /* The lowest piece goes last, since it takes its word's place. */
+  for (size_t piece = pieces; piece-- > 0;) {
+    const size_t first = hx_min(piece * drawn, count), size = hx_min(drawn, count - first);
+    for (size_t i = 0; i < size; i++) words[first + i] = words[i] >> (piece * bits) & ((1U << bits) - 1);
+  }
 }
 
 int hx_helix_query(uint32_t *helper_shares, const uint32_t *indices, const uint32_t *sender_shares, size_t count,
@@ -80,11 +85,12 @@ HX_INLINE void swap_obliviously(uint8_t *out, hx_block *columns, const uint8_t *
   hx_wipe(columns, 2 * n * sizeof *columns);
 }
 
-/* The swap of two blocks, which is Supersonic OT's. */
+/* The swap of two blocks, which is Supersonic OT's. It runs backwards, as the last pads drawn may still be in cache. */
 static void swap_pairs(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *shares,
                        size_t count) {
   const size_t len = HX_BLOCK_LEN;
-  for (size_t i = 0, at = 0; i < count; i++, at += 2 * len) {
+  for (size_t i = count; i-- > 0;) {
+    const size_t at = i * 2 * len;
     const hx_block first = hx_load_block(messages + at) ^ hx_load_block(pads + at);
     const hx_block second = hx_load_block(messages + at + len) ^ hx_load_block(pads + at + len);
     const hx_block change = masked(first ^ second, hx_mask(shares[i]));

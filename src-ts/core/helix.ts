@@ -78,6 +78,20 @@ function drawLargeTransfers(kernels: CoreKernels, { n, length }: Required<Shape>
   }
 }
 
+/** Fills `shares` with uniform numbers below n. For a power of two, each random word makes several. */
+function drawShares(kernels: CoreKernels, shares: Uint32Array, n: number): void {
+  const bits = 31 - Math.clz32(n);
+  if (n > 1 && n === 2 ** bits) {
+    fillRandom(bytesOf(shares.subarray(0, Math.ceil(shares.length / Math.floor(32 / bits)))));
+    kernels.cutShares(shares, shares.length, bits);
+    return;
+  }
+  for (let rest = shares; rest.length > 0; ) {
+    fillRandom(bytesOf(rest));
+    rest = rest.subarray(kernels.drawShares(rest, rest.length, n));
+  }
+}
+
 export function helix(kernels: CoreKernels, given: Shape): Helix {
   const shape = checkShape(given);
   const { n, length } = shape;
@@ -96,10 +110,7 @@ export function helix(kernels: CoreKernels, given: Shape): Helix {
       checkOutputs(out);
       const senderShares = outputWords('out.senderShares', out.senderShares, count, [indices]);
       const helperShares = outputWords('out.helperShares', out.helperShares, count, [indices, senderShares]);
-      for (let rest = senderShares; rest.length > 0; ) {
-        fillRandom(bytesOf(rest));
-        rest = rest.subarray(kernels.drawShares(rest, rest.length, n));
-      }
+      drawShares(kernels, senderShares, n);
       checkBelowN('indices', kernels.helixQuery(helperShares, indices, senderShares, count, n));
       return { senderShares, helperShares };
     },

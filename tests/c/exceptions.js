@@ -50,6 +50,10 @@ export const PUBLIC_DIVISIONS = [
     kernels: ['deal', 'filter', 'open'],
   },
   {
+    reason: 'A count of shares is divided by how many fit in a word.',
+    kernels: ['cutShares'],
+  },
+  {
     reason: 'A count of trits is divided by the five that fit in a byte.',
     kernels: ['dmCheckTrits', 'dmPackTrits', 'dmUnpackTrits'],
   },

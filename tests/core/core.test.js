@@ -145,6 +145,20 @@ describe.each(BACKENDS)('the core on %s', async (backend) => {
     expect([...words.subarray(0, 3)]).toEqual([0, 1, 2]);
   });
 
+  test('for a power of two, each share has bits of a random word to itself', async () => {
+    const kernels = await loadCoreKernels(backend);
+    for (const bits of [1, 2, 5, 16, 17, 31]) {
+      for (const count of [0, 1, 31, 32, 33, 200]) {
+        const words = new Uint32Array(random(4 * count).slice().buffer);
+        const drawn = Math.ceil(count / Math.floor(32 / bits));
+        const share = (_, i) => Math.floor(words[i % drawn] / 2 ** (bits * Math.floor(i / drawn))) % 2 ** bits;
+        const expected = words.map(share);
+        kernels.cutShares(words, count, bits);
+        expect(words).toEqual(expected);
+      }
+    }
+  });
+
   test('bad arguments get errors that name them', () => {
     const [helix, priority] = [core.helix({ n: 4 }), core.priority({ n: 4, t: 2 })];
     const [all, other, one] = [random(64), random(64), random(16)];
