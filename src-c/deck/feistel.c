@@ -2,6 +2,7 @@
  * so no table can send a lookup astray. */
 #include "aes/aes.h"
 #include "ct.h"
+#include "deck/deal.h"
 #include "deck/draw.h"
 #include "deck/item.h"
 #include "deck/order.h"

@@ -109,9 +109,6 @@ int hx_filter(uint8_t *kept, const uint32_t *sorted, size_t count, uint32_t fill
 
 int hx_gather(uint8_t *out, const uint32_t *indices, size_t count, const uint8_t *items, size_t n, size_t item_len) {
   if (!hx_all_below(indices, count, n)) return HX_INVALID;
-  for (size_t i = 0; i < count; i++) {
-    if (i + HX_LOOKAHEAD < count) hx_prefetch_item(items + indices[i + HX_LOOKAHEAD] * item_len, item_len);
-    hx_copy_item(out + i * item_len, items + indices[i] * item_len, item_len);
-  }
+  hx_gather_items(out, items, NULL, 0, indices, count, item_len);
   return HX_OK;
 }

@@ -44,6 +44,14 @@ HX_INLINE void hx_xor_item(uint8_t *out, const uint8_t *a, const uint8_t *b, siz
   }
 }
 
+/* Writes the item at byte `from`, XOR its pad unless pads is null. */
+HX_INLINE void hx_move_masked(uint8_t *out, const uint8_t *items, const uint8_t *pads, size_t from, size_t len) {
+  if (pads)
+    hx_xor_item(out, items + from, pads + from, len);
+  else
+    hx_copy_item(out, items + from, len);
+}
+
 /* How many items ahead of its work a gather asks for memory. */
 #define HX_LOOKAHEAD 128
 
@@ -54,6 +62,19 @@ HX_INLINE void hx_prefetch_item(const uint8_t *item, size_t len) {
   const size_t reach = hx_min(len, 8 * (size_t)HX_CACHE_LINE_LEN);
   for (size_t at = 0; at < reach; at += HX_CACHE_LINE_LEN) __builtin_prefetch(item + at, TO_READ, SECOND_CACHE);
   if (len > HX_BLOCK_LEN) __builtin_prefetch(item + reach - 1, TO_READ, SECOND_CACHE);
+}
+
+/* Moves the items at the indices, counting them from item `first`, as hx_move_masked does. */
+HX_INLINE void hx_gather_items(uint8_t *out, const uint8_t *items, const uint8_t *pads, size_t first,
+                               const uint32_t *indices, size_t count, size_t len) {
+  for (size_t i = 0; i < count; i++, out += len) {
+    if (i + HX_LOOKAHEAD < count) {
+      const size_t ahead = (first + indices[i + HX_LOOKAHEAD]) * len;
+      hx_prefetch_item(items + ahead, len);
+      if (pads) hx_prefetch_item(pads + ahead, len);
+    }
+    hx_move_masked(out, items, pads, (first + indices[i]) * len, len);
+  }
 }
 
 /* Whether every index is below n <= 2^31. Its timing shows nothing else about them. */

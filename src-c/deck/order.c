@@ -1,4 +1,5 @@
 #include "deck/order.h"
+#include "deck/deal.h"
 #include "deck/draw.h"
 #include "deck/helix.h"
 

@@ -1,15 +1,12 @@
-/* The three orders of a deck. Only the Helix order is constant time: the others index memory by what they draw. */
+/* The three orders of a deck. Only the Helix order is constant time: the others index memory by what they draw.
+ * The receiver mostly needs their inverses, so the two that only the sender computes are declared in deal.h. */
 #ifndef HX_DECK_ORDER_H
 #define HX_DECK_ORDER_H
 #include "deck/deck.h"
 
 /* The Helix order under a shift below n. With n = a * 2^k, a odd, and x split as (x >> k, x mod 2^k), it adds the
  * shift's high part mod a and XORs its low part. For a power of two that is the paper's tree-based controlled swap.
- * Writes the indices at positions first to first + count - 1, which are below n. */
-HX_KERNEL void hx_helix_order(HX_OUT_WORDS(count) indices, size_t count, uint32_t first, HX_RANGE(1, HX_MAX_ROWS) n,
-                              HX_SECRET uint32_t shift);
-
-/* Its inverse: the positions of indices below n. */
+ * This is its inverse: it writes the positions of indices below n. */
 HX_KERNEL void hx_helix_positions(HX_OUT_WORDS(count) positions, HX_SECRET HX_IN_WORDS(count) indices, size_t count,
                                   HX_RANGE(1, HX_MAX_ROWS) n, HX_SECRET uint32_t shift);
 
@@ -39,15 +36,13 @@ HX_KERNEL int hx_invert_order(HX_SECRET HX_INOUT_WORDS(n) positions, HX_RANGE(1,
  * In memory, T[r] is 16-bit numbers from number r * A on, padded with zeros. They take this many words in all. */
 HX_KERNEL int hx_feistel_words(HX_RANGE(1, HX_MAX_ROWS) n);
 
-/* Fills the tables from the AES-256-CTR stream under the key. This and the next two return HX_INVALID unless words
- * is hx_feistel_words(n), and every position or index is below n. Given tables from anywhere else, those two return
- * numbers below n or HX_INVALID. */
+/* Fills the tables from the AES-256-CTR stream under the key. Returns HX_INVALID unless words is hx_feistel_words(n).
+ */
 HX_KERNEL int hx_feistel_tables(HX_OUT_WORDS(words) tables, size_t words, HX_RANGE(1, HX_MAX_ROWS) n,
                                 HX_SECRET HX_IN(HX_ORDER_KEY_LEN) key);
 
-HX_KERNEL int hx_feistel_order(HX_OUT_WORDS(count) indices, size_t count, uint32_t first,
-                               HX_SECRET HX_IN_WORDS(words) tables, size_t words, HX_RANGE(1, HX_MAX_ROWS) n);
-
+/* The inverse order. Returns HX_INVALID unless words is as above and every index is below n. Given tables from anywhere
+ * else, it returns numbers below n or HX_INVALID. */
 HX_KERNEL int hx_feistel_positions(HX_OUT_WORDS(count) positions, HX_SECRET HX_IN_WORDS(count) indices, size_t count,
                                    HX_SECRET HX_IN_WORDS(words) tables, size_t words, HX_RANGE(1, HX_MAX_ROWS) n);
 

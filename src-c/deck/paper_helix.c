@@ -1,6 +1,6 @@
 #include "backend/blocks.h"
+#include "deck/deal.h"
 #include "deck/helix.h"
-#include "deck/order.h"
 #include "deck/paper_batch.h"
 
 /* How many blocks ahead a scan asks for memory. */

@@ -4,16 +4,7 @@
 /* Moves the t messages at the indices, in each transfer. */
 HX_INLINE void gather_sized(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *indices,
                             size_t count, size_t n, size_t t, size_t len) {
-  for (size_t i = 0; i < count; i++, indices += t) {
-    for (size_t j = 0; j < t; j++, out += len) {
-      if (j + HX_LOOKAHEAD < t) {
-        const size_t ahead = (i * n + indices[j + HX_LOOKAHEAD]) * len;
-        hx_prefetch_item(messages + ahead, len);
-        if (pads) hx_prefetch_item(pads + ahead, len);
-      }
-      hx_move_masked(out, messages, pads, (i * n + indices[j]) * len, len);
-    }
-  }
+  for (size_t i = 0; i < count; i++) hx_gather_items(out + i * t * len, messages, pads, i * n, indices + i * t, t, len);
 }
 
 static void gather(uint8_t *out, const uint8_t *messages, const uint8_t *pads, const uint32_t *indices, size_t count,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
+import { loadDealerKernels } from '../../src-ts/kernels/generated/dealer.js';
 import { BACKENDS } from '../support/backends.js';
 import { seeded } from '../support/bytes.js';
 import * as model from './deck-model.js';
@@ -26,7 +26,7 @@ const FEISTELS = [...FEISTEL_SIZES, 32_513 * 2 ** 16 - 9].map((n) => {
 });
 
 describe.each(BACKENDS)('orders on %s', async (backend) => {
-  const kernels = await loadReceiverKernels(backend);
+  const kernels = await loadDealerKernels(backend);
 
   test('the Helix order agrees with the model, and its positions invert it', () => {
     for (const n of [...range(20, 1), 96, 1000, 117_791, 3 * 2 ** 29, 2 ** 31 - 1, 2 ** 31]) {
@@ -120,7 +120,7 @@ describe.each(BACKENDS)('orders on %s', async (backend) => {
 });
 
 describe('uniformity', async () => {
-  const kernels = await loadReceiverKernels();
+  const kernels = await loadDealerKernels();
 
   /** Pearson's statistic must be within five standard deviations of its mean. */
   function expectUniform(outcomes, kinds) {
