@@ -1,16 +1,17 @@
 import { checkInteger } from '../../arguments.js';
-import { equalVartime, toHex, utf8 } from '../../bytes.js';
+import { utf8 } from '../../bytes.js';
 import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import type { Backend } from '../../kernels/kernels.js';
 import { Scope } from '../../scope.js';
-import { overheadOf, rowsFor, type TableLayout } from '../../table/layout.js';
+import type { TableLayout } from '../../table/layout.js';
 import type { Call } from '../call.js';
-import { DECKS_PER_LINK, MAX_DRAWS, withinLimits } from '../deck.js';
+import { DECKS_PER_LINK, MAX_DRAWS } from '../deck.js';
 import { MAX_TEXT_BYTES, type Message, type ServerRole } from '../wire.js';
 import { type Batch, drawBatch, rowsPerLookup, type Wanted } from './batch.js';
 import { exchangeDeck } from './exchange.js';
 import { Hand } from './hand.js';
+import { KnownTable, replaced } from './known-table.js';
 import { Reader } from './reader.js';
 import { Remote, type RemoteOptions } from './remote.js';
 import { helixOrder, priorityOrder } from './secret-order.js';
@@ -46,22 +47,6 @@ interface Plan {
   capacity: number;
 }
 
-const replaced = (): OtError =>
-  new OtError('TABLE_CHANGED', 'the table was replaced, and info now describes the new one', 'sender');
-
-function checkTable({ form, count, rows, rowBytes, allowance }: Message<'table'>): void {
-  if (!withinLimits({ rows, rowBytes, allowance })) {
-    throw new OtError(
-      'LIMIT',
-      `a table of ${rows} rows of ${rowBytes} bytes is outside this receiver's limits`,
-      'sender',
-    );
-  }
-  if (rows !== rowsFor(form, count) || rowBytes < overheadOf(form)) {
-    throw new OtError('BAD_MESSAGE', 'the sender announced a table whose sizes disagree', 'sender');
-  }
-}
-
 export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
   readonly stats = { bytesSent: 0, bytesReceived: 0 };
   readonly #settings: Settings<T>;
@@ -71,9 +56,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
   readonly #helper: Remote;
   /** The failures that came from the sender's announcing a new table. */
   readonly #replacements = new WeakSet<object>();
-  #table!: Message<'table'>;
-  /** Indices have changed their meaning, and no caller has been told. */
-  #untold = false;
+  readonly #table: KnownTable;
 
   static async connect<T>(settings: Settings<T>, signal: AbortSignal | undefined): Promise<Receiver<T>> {
     const receiver = new LookupReceiver(settings);
@@ -93,6 +76,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
   private constructor(settings: Settings<T>) {
     super(settings.kernels, settings.decode);
     this.#settings = settings;
+    this.#table = new KnownTable(settings.expect);
     this.#sender = this.#remote('sender');
     this.#helper = this.#remote('helper');
   }
@@ -102,9 +86,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
   }
 
   get info(): TableInfo {
-    const { name, version, form, count, rows, rowBytes, allowance, ignoreCase } = this.#table;
-    const kind = form === 'keyed' ? form : 'indexed';
-    return { name, version: toHex(version), kind, count, rows, rowBytes, allowance, ignoreCase };
+    return this.#table.info;
   }
 
   /** A key means the same in a new version of the table, as an index does not, so this restarts once. */
@@ -115,7 +97,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
     try {
       return await super.lookupMany(keys, options);
     } catch (error) {
-      if (!this.#replacements.has(error as object) || this.#table.form !== 'keyed') throw error;
+      if (!this.#replacements.has(error as object) || this.#table.latest.form !== 'keyed') throw error;
       return super.lookupMany(keys, options);
     }
   }
@@ -124,7 +106,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
     const layout = this.layout();
     if (this.#settings.unconditional) throw new OtError('UNSUPPORTED', 'unconditional mode has no sessions');
     const rows = rowsPerLookup(layout);
-    const { lookups = Math.max(1, Math.floor(Math.min(this.#table.allowance, MAX_DRAWS) / rows)) } = options;
+    const { lookups = Math.max(1, Math.floor(Math.min(this.#table.latest.allowance, MAX_DRAWS) / rows)) } = options;
     checkInteger('lookups', lookups, 1, MAX_DRAWS);
     const allowance = Math.min(rows * lookups, layout.rows);
     this.#checkAllowance(allowance, this.#mostRows(layout));
@@ -140,18 +122,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
 
   protected layout(): TableLayout {
     this.#life.check();
-    if (this.#untold) {
-      this.#untold = false;
-      throw replaced();
-    }
-    const { version, count } = this.#settings.expect ?? {};
-    if (version !== undefined && version.toLowerCase() !== toHex(this.#table.version)) {
-      throw new OtError('TABLE_CHANGED', 'the table is not the version that was expected', 'sender');
-    }
-    if (count !== undefined && count !== this.#table.count) {
-      throw new OtError('TABLE_CHANGED', `the table has ${this.#table.count} records, not ${count}`, 'sender');
-    }
-    return this.#table;
+    return this.#table.forCall();
   }
 
   protected async draw({ layout, indices, single, padded }: Wanted, options: BatchOptions): Promise<Batch> {
@@ -169,7 +140,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
   }
 
   #mostRows({ rows }: TableLayout): number {
-    return Math.min(this.#table.allowance, rows, MAX_DRAWS);
+    return Math.min(this.#table.latest.allowance, rows, MAX_DRAWS);
   }
 
   #checkAllowance(rows: number, allowance: number): void {
@@ -220,8 +191,8 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
           sender.ended.then(this.#turns.give);
         },
         onReplaced: (table) => {
-          this.#adopt(table);
-          if (!scope.ended) this.#untold = false;
+          this.#table.adopt(table);
+          if (!scope.ended) this.#table.untold = false;
           const error = replaced();
           this.#replacements.add(error);
           return error;
@@ -250,12 +221,6 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
     }
   }
 
-  #adopt(table: Message<'table'>): void {
-    checkTable(table);
-    this.#untold ||= table.form !== 'keyed' && !equalVartime(table.version, (this.#table ?? table).version);
-    this.#table = table;
-  }
-
   #remote(role: ServerRole): Remote {
     const { servers, kernels, timeoutMs, onMessage } = this.#settings;
     return new Remote(this.#life, {
@@ -267,7 +232,7 @@ export class LookupReceiver<T> extends Reader<T> implements Receiver<T> {
         this.stats[direction === 'sent' ? 'bytesSent' : 'bytesReceived'] += length;
       },
       onMessage: onMessage && ((direction, bytes) => onMessage(role, direction, new Uint8Array(bytes))),
-      onTable: (table) => this.#adopt(table),
+      onTable: this.#table.adopt,
     });
   }
 }
