@@ -4,6 +4,7 @@ import { randomFillSync } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { fileURLToPath } from 'node:url';
+import { readU32 } from '../../dist/bytes.js';
 
 const secret = 'a secret that only the benchmarks share';
 
@@ -15,8 +16,7 @@ function numberedRows(rows, rowBytes) {
 }
 
 export function checkRow(record, index) {
-  const found = record[0] | (record[1] << 8) | (record[2] << 16) | (record[3] << 24);
-  if (found !== index) throw new Error('a wrong row came back');
+  if (readU32(record, 0) !== index) throw new Error('a wrong row came back');
 }
 
 const ROLES = {
