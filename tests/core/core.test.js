@@ -4,12 +4,12 @@ import { describe, expect, test, vi } from 'vitest';
 import { loadCoreKernels } from '../../src-ts/kernels/generated/core.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
+import { range } from '../support/range.js';
 
 vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
 
 const random = seeded('core');
 const numbersBelow = (count, bound) => new Uint32Array(random(4 * count).buffer).map((word) => word % bound);
-const range = (count) => [...Array(count).keys()];
 const split = (items, size) => range(items.length / size).map((i) => items.slice(i * size, (i + 1) * size));
 const xor = (a, b) => a.map((byte, i) => byte ^ b[i]);
 const flatHex = (lists) => lists.flat().map(hex).join('');

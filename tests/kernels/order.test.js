@@ -2,12 +2,13 @@ import { describe, expect, test } from 'vitest';
 import { loadDealerKernels } from '../../src-ts/kernels/generated/dealer.js';
 import { BACKENDS } from '../support/backends.js';
 import { seeded } from '../support/bytes.js';
+import { range } from '../support/range.js';
 import * as model from './deck-model.js';
 
 const INVALID = -1;
+const run = (first, count) => range(count, (i) => first + i);
 const random = seeded('order');
 const words = (count) => new Uint32Array(random(4 * count).buffer);
-const range = (count, first = 0) => Array.from({ length: count }, (_, i) => first + i);
 
 /** The first and the last positions of a deck, as [first, count]. */
 const ends = (n, most) => [0, n - Math.min(n, most)].map((first) => [first, Math.min(n, most)]);
@@ -29,14 +30,14 @@ describe.each(BACKENDS)('orders on %s', async (backend) => {
   const kernels = await loadDealerKernels(backend);
 
   test('the Helix order agrees with the model, and its positions invert it', () => {
-    for (const n of [...range(20, 1), 96, 1000, 117_791, 3 * 2 ** 29, 2 ** 31 - 1, 2 ** 31]) {
+    for (const n of [...run(1, 20), 96, 1000, 117_791, 3 * 2 ** 29, 2 ** 31 - 1, 2 ** 31]) {
       for (const shift of n <= 20 ? range(n) : [0, 1, n - 1, ...words(4).map((word) => word % n)]) {
         for (const [first, count] of ends(n, 101)) {
           const [indices, positions] = [new Uint32Array(count), new Uint32Array(count)];
           kernels.helixOrder(indices, count, first, n, shift);
-          expect([...indices]).toEqual(range(count, first).map((j) => model.helixOrder(n, shift, j)));
+          expect([...indices]).toEqual(run(first, count).map((j) => model.helixOrder(n, shift, j)));
           kernels.helixPositions(positions, indices, count, n, shift);
-          expect([...positions]).toEqual(range(count, first));
+          expect([...positions]).toEqual(run(first, count));
         }
       }
     }
@@ -87,9 +88,9 @@ describe.each(BACKENDS)('orders on %s', async (backend) => {
       for (const [first, count] of [...ends(n, 4099), [n - 1, 1], [0, 0]]) {
         const [indices, positions] = [new Uint32Array(count), new Uint32Array(count)];
         expect(kernels.feistelOrder(indices, count, first, tables, tables.length, n)).toBe(0);
-        expect(indices.join()).toBe(range(count, first).map(order).join());
+        expect(indices.join()).toBe(run(first, count).map(order).join());
         expect(kernels.feistelPositions(positions, indices, count, tables, tables.length, n)).toBe(0);
-        expect(positions.join()).toBe(range(count, first).join());
+        expect(positions.join()).toBe(run(first, count).join());
       }
     },
   );

@@ -5,10 +5,10 @@ import { describe, expect, test } from 'vitest';
 import { BACKENDS } from '../support/backends.js';
 import { hex } from '../support/bytes.js';
 import { messageProxy } from '../support/proxies.js';
+import { range } from '../support/range.js';
 import { collect, failure, metric, rowTable, servers } from '../support/servers.js';
 
 const MODES = ['computational', 'unconditional'];
-const range = (length, each = (i) => i) => Array.from({ length }, (_, i) => each(i));
 
 describe.each(MODES)('in %s mode', (security) => {
   test.each([1, 2, 3, 7, 8, 9, 12, 33])('Helix and Priority fetch every row of %i', async (rows) => {

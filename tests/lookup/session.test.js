@@ -2,9 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { BACKENDS } from '../support/backends.js';
 import { messageProxy } from '../support/proxies.js';
+import { range } from '../support/range.js';
 import { collect, failure, metric, rowTable, servers } from '../support/servers.js';
-
-const range = (length, each = (i) => i) => Array.from({ length }, (_, i) => each(i));
 
 test.each(BACKENDS.flatMap((backend) => [1000, 2 ** 20 + 3].map((rows) => [backend, rows])))(
   'on %s, with %i rows, a lookup is one round trip that the sender never sees',

@@ -6,8 +6,8 @@ import { loadBaseOt } from '../../../src-ts/ot/base/load.js';
 import { Handshake } from '../../../src-ts/ot/settings.js';
 import { mmo, tmmo, xor } from '../../support/aes-model.js';
 import { seeded } from '../../support/bytes.js';
+import { range } from '../../support/range.js';
 
-const range = (length) => Array.from({ length }, (_, i) => i);
 const join = (parts) => new Uint8Array(Buffer.concat(parts));
 const sum = (items, length) => items.reduce(xor, new Uint8Array(length));
 const cut = (bytes, length) => range(bytes.length / length).map((i) => bytes.subarray(i * length, (i + 1) * length));
