@@ -42,6 +42,18 @@ test('concurrent calls and repeats each get their record, and no position is dra
   expect([positions.length, new Set(positions).size]).toEqual([292, 292]);
 });
 
+test('a lookup that onMessage starts is sent after the one that it saw', async () => {
+  const { table, row } = await rowTable(100);
+  let [session, nested] = [];
+  const onMessage = (_party, direction) => {
+    if (!session || nested || direction !== 'sent') return;
+    nested = [];
+    nested.push(session.get(2));
+  };
+  session = await (await (await servers(table)).open({ onMessage })).session();
+  expect([await session.get(1), await nested[0]]).toEqual([row(1), row(2)]);
+});
+
 test('a spent session says ALLOWANCE, and the helper frees it', async () => {
   const { table, row } = await rowTable(1000);
   const { helper, open } = await servers(table);

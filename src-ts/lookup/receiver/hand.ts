@@ -38,11 +38,11 @@ export class Hand {
   readonly #positions: Uint32Array;
   readonly #rows: Uint8Array;
   readonly #waiting = new Set<() => void>();
+  /** The positions for the helper, in order. It is empty unless they are being written. */
+  readonly #outbox: Uint8Array[] = [];
   #source: { helper: Call; keys: DeckKeys } | undefined;
   #located = 0;
   #reading = false;
-  /** The last of the writes to the helper, while any is under way. */
-  #writing: Promise<void> | undefined;
 
   constructor(kernels: ReceiverKernels, scope: Scope, layout: TableLayout, order: SecretOrder, capacity: number) {
     if (capacity * layout.rowBytes > MAX_HAND_BYTES) {
@@ -82,14 +82,8 @@ export class Hand {
 
   /** In a session, asks the helper for the draws made since the last call. */
   ask(): void {
-    const { helper } = this.#source as { helper: Call };
-    const positions = bytesOf(this.locate());
-    const write = (): Promise<void> => helper.write(positions).catch(this.scope.end);
     // Sending before anything else lets the helper work while this side gets ready to wait.
-    const writing: Promise<void> = (this.#writing?.then(write) ?? write()).then(() => {
-      if (this.#writing === writing) this.#writing = undefined;
-    });
-    this.#writing = writing;
+    if (this.#outbox.push(bytesOf(this.locate())) === 1) this.#write();
     this.#read();
   }
 
@@ -122,6 +116,16 @@ export class Hand {
 
   #wake(): void {
     for (const wake of this.#waiting) wake();
+  }
+
+  async #write(): Promise<void> {
+    const { helper } = this.#source as { helper: Call };
+    try {
+      for (const positions of this.#outbox) await helper.write(positions);
+    } catch (error) {
+      this.scope.end(error);
+    }
+    this.#outbox.length = 0;
   }
 
   async #read(): Promise<void> {
