@@ -5,7 +5,7 @@ import { OtError, type OtErrorCode } from '../errors.js';
 import type { Helper } from '../lookup/helper/helper.js';
 import type { DeckSink } from '../lookup/offer.js';
 import { encode, errorMessage } from '../lookup/wire.js';
-import { free } from './free.js';
+import { free, isWatched } from './free.js';
 import { OFFER_HEADER, verifyOffer } from './offer-header.js';
 
 const STATUS: Partial<Record<OtErrorCode, number>> = { UNAUTHORIZED: 401, NOT_FOUND: 404, LIMIT: 413, BUSY: 429 };
@@ -82,6 +82,7 @@ export class DeckEndpoint {
     const deck = this.#accepted.get(id);
     if (!deck || deck.request) throw new OtError('UNAUTHORIZED', 'this deck was not offered, or was dealt before');
     deck.request = request;
+    const watched = isWatched(request);
     let bytes = 0;
     const guarded = (step: () => void): void => {
       try {
@@ -95,7 +96,7 @@ export class DeckEndpoint {
       bytes += chunk.length;
       guarded(() => {
         deck.sink.write(chunk);
-        if (chunk.length >= LARGE_CHUNK_BYTES && request.listenerCount('data') === 1) free(chunk);
+        if (chunk.length >= LARGE_CHUNK_BYTES && !watched && request.listenerCount('data') === 1) free(chunk);
       });
     });
     request.on('end', () =>

@@ -1,6 +1,12 @@
+import type { IncomingMessage } from 'node:http';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 let closedPort: MessagePort | undefined;
+
+/** Whether anything, such as a monitoring agent, listens to a request's body or has wrapped its events. */
+export const isWatched = (request: IncomingMessage): boolean =>
+  ['data', 'readable'].some((event) => request.listenerCount(event) > 0) ||
+  ['on', 'emit'].some((method) => Object.hasOwn(request, method));
 
 /**
  * Frees a chunk's memory now, if it shares it with nothing else, and leaves the chunk empty. Node allocates each chunk

@@ -10,12 +10,27 @@ test('a chunk is freed only if it has its memory to itself', () => {
   expect([own.length, shared.length]).toEqual([0, 100]);
 });
 
-test('an application that listens to a deck’s request keeps its chunks', async () => {
+const WATCHERS = {
+  'a listener': (request, keep) => request.on('data', keep),
+  'a late listener': (request, keep) => queueMicrotask(() => request.on('data', keep)),
+  'an iterator': (request, keep) => request.forEach(keep),
+  'a wrapped emit'(request, keep) {
+    const { emit } = request;
+    request.emit = (event, chunk) => {
+      if (event === 'data') keep(chunk);
+      return emit.call(request, event, chunk);
+    };
+  },
+};
+
+test.each(Object.keys(WATCHERS))('%s on a deck’s request keeps its chunks', async (watcher) => {
   const { table, row } = await rowTable(2 ** 15);
   const chunks = [];
-  const watch = ({ request }) => request.method === 'PUT' && request.on('data', (chunk) => chunks.push(chunk));
+  const watch = ({ request }) => request.method === 'PUT' && WATCHERS[watcher](request, (chunk) => chunks.push(chunk));
   subscribe('http.server.request.start', watch);
   onTestFinished(() => unsubscribe('http.server.request.start', watch));
   expect(await (await (await servers(table)).open()).get(5)).toEqual(row(5));
-  expect(Buffer.concat(chunks)).toHaveLength(32 * 2 ** 15);
+  // A late listener misses the first chunk.
+  expect(Buffer.concat(chunks).length).toBeGreaterThanOrEqual(32 * 2 ** 15 - 2 ** 16);
+  expect(chunks.filter(({ length }) => length === 0)).toEqual([]);
 });
