@@ -94,7 +94,6 @@ export class OtReceiver {
   /** Makes OTs now, before the choices are known. A `receive` or `receiveOffsets` that they wholly cover spends them. */
   async precompute(count: number): Promise<void> {
     checkCount(count);
-    this.#stock.checkRoom(count);
     const drawn = this.#draw(count);
     const fill = ([choices, messages]: Uint8Array[], first: number): Promise<void> => {
       this.#core.copyBits(choices, first, drawn, 0, count);

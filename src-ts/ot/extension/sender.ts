@@ -148,7 +148,6 @@ export class OtSender {
    */
   async precompute(count: number): Promise<void> {
     checkCount(count);
-    this.#stock.checkRoom(count);
     const call: Call = { kind: 'precomputed', count };
     await this.#stock.add(count, ([m0, m1], first) =>
       this.#random(call, m0.subarray(first * BLOCK), m1.subarray(first * BLOCK)),

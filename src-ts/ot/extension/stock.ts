@@ -3,8 +3,6 @@ import { BLOCK, type Extender, items } from './extender.js';
 
 type Fill = (arrays: Uint8Array[], first: number) => Promise<void>;
 
-const fullError = (): RangeError => new RangeError(`at most ${EXT_MAX_COUNT} OTs can be precomputed`);
-
 /** Random OTs that were made ahead of time. Each leaves the stock as it is handed out, so none is used twice. */
 export class Stock {
   readonly #extender: Extender;
@@ -23,21 +21,17 @@ export class Stock {
     return this.#extender.session.open ? this.#count : 0;
   }
 
-  checkRoom(count: number): void {
-    if (!this.#hasRoom(count)) throw fullError();
-  }
-
   /**
    * Runs a call in which `fill` adds `count` OTs from number `first` on.
-   * @throws RangeError if calls ahead of it have taken the room. The peer's is refused too, so the session goes on.
+   * @throws RangeError if there is no room when its turn comes. The peer's is refused too, so the session goes on.
    */
   async add(count: number, fill: Fill): Promise<void> {
     let fits = false;
     await this.#extender.session.call([], async () => {
-      fits = this.#hasRoom(count);
+      fits = this.#count + count <= EXT_MAX_COUNT;
       if (fits) await this.#grow(count, fill);
     });
-    if (!fits) throw fullError();
+    if (!fits) throw new RangeError(`at most ${EXT_MAX_COUNT} OTs can be precomputed`);
   }
 
   /** The next OTs, in arrays from the call's scratch. */
@@ -57,10 +51,6 @@ export class Stock {
       items(array, { first, count }).fill(0);
       return messages;
     });
-  }
-
-  #hasRoom(count: number): boolean {
-    return this.#count + count <= EXT_MAX_COUNT;
   }
 
   /** Moves what is left to the start of larger arrays, and fills the rest. */
