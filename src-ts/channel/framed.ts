@@ -49,9 +49,10 @@ const closedError = (cause?: unknown): OtError =>
 /** By `receive`, not by channel: an application that wraps that method may keep the messages that it sees. */
 const reassemblers = new WeakMap<Channel['receive'], Reassembler>();
 
-/** Hands a message from `channel.receive` back, once nothing will read it again. Only an adapter has a use for it. */
-export const recycle = (channel: Channel, message: Uint8Array): void =>
-  reassemblers.get(channel.receive)?.recycle(message);
+export type Recycler = Pick<Reassembler, 'recycle'>;
+
+/** What takes back a message from `channel.receive`, once nothing will read it again. Only an adapter has one. */
+export const recyclerOf = (channel: Channel): Recycler | undefined => reassemblers.get(channel.receive);
 
 /** The state behind an adapter's `channel`. The adapter reports its transport's events to the public methods. */
 export class FramedLink {
@@ -173,6 +174,7 @@ export class FramedLink {
     if (this.#ending) return;
     this.#ending = reason;
     this.#inbox.end(reason);
+    this.#reassembler.stopRecycling();
     for (const { reject } of this.#outbox.splice(0)) reject(reason);
     this.#throttle(); // A paused transport would never read the peer's goodbye.
     this.#transport.close();

@@ -30,6 +30,7 @@ export class Reassembler {
   #filled = 0;
   /** Recycled messages, all of one length. */
   #spare: Uint8Array[] = [];
+  #recycling = true;
 
   constructor(maxMessageBytes: number, deliver: (message: Uint8Array) => void) {
     this.#maxMessageBytes = maxMessageBytes;
@@ -54,9 +55,14 @@ export class Reassembler {
 
   /** Takes back a delivered message, to hold a later one of its length. Fresh memory costs more than filling it. */
   recycle(message: Uint8Array): void {
-    if (message.length < MAX_FRAME_BYTES) return;
+    if (!this.#recycling || message.length < MAX_FRAME_BYTES) return;
     if (this.#spare[0]?.length !== message.length) this.#spare = [];
     if ((this.#spare.length + 1) * message.length <= SPARE_BYTES) this.#spare.push(message);
+  }
+
+  stopRecycling(): void {
+    this.#recycling = false;
+    this.#spare = [];
   }
 
   #allocate(): Uint8Array {

@@ -1,7 +1,7 @@
 import { checkInteger } from '../arguments.js';
 import { OtError } from '../errors.js';
 import type { Channel } from './channel.js';
-import { recycle } from './framed.js';
+import { type Recycler, recyclerOf } from './framed.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from './timeout.js';
 
 export interface PeerOptions {
@@ -18,6 +18,8 @@ export class Peer {
   readonly #channel: Channel;
   readonly #signal: AbortSignal | undefined;
   readonly #timeoutMs: number;
+  /** Dropped for good once a message has come through anything but the adapter's own `receive`. */
+  #recycler: Recycler | undefined;
 
   constructor(channel: Channel, { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: PeerOptions = {}) {
     if (typeof channel?.send !== 'function' || typeof channel.receive !== 'function') {
@@ -28,6 +30,7 @@ export class Peer {
     this.#channel = channel;
     this.#signal = signal;
     this.#timeoutMs = timeoutMs;
+    this.#recycler = recyclerOf(channel);
   }
 
   send(message: Uint8Array): Promise<void> {
@@ -36,6 +39,7 @@ export class Peer {
 
   /** @throws {@link OtError} `BAD_MESSAGE` if a length is given and the message has another. */
   async receive(length?: number): Promise<Uint8Array> {
+    if (recyclerOf(this.#channel) !== this.#recycler) this.#recycler = undefined;
     const waiting = new AbortController();
     const message = await this.#inTime(() => this.#channel.receive(waiting.signal), waiting);
     if (!(message instanceof Uint8Array)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
@@ -47,7 +51,7 @@ export class Peer {
 
   /** Lets the channel reuse the memory of a message from `receive`. */
   recycle(message: Uint8Array): void {
-    recycle(this.#channel, message);
+    this.#recycler?.recycle(message);
   }
 
   /** After a failure, so that the other party does not wait for what will never come. */

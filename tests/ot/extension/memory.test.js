@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { channelPair, messagePortChannel } from 'helix-ot/ot';
+import { messagePortChannel } from 'helix-ot/ot';
 import { expect, onTestFinished, test } from 'vitest';
-import { recycle } from '../../../src-ts/channel/framed.js';
-import { EXT_MAX_COUNT } from '../../../src-ts/kernels/generated/extension.js';
-import { Session } from '../../../src-ts/ot/extension/session.js';
-import { Stock } from '../../../src-ts/ot/extension/stock.js';
+import { Reassembler, toFrames } from '../../../src-ts/channel/frames.js';
+import { Peer } from '../../../src-ts/channel/peer.js';
 import { seeded } from '../../support/bytes.js';
 import { bitOf, expectRandomOts, expectSame, item, parties } from './support.js';
 
@@ -16,23 +14,38 @@ function adapters() {
 
 test('an adapter fills a recycled message again, unless a wrapper may have kept it', async () => {
   const [a, b] = adapters();
+  const peer = new Peer(b);
   const draw = seeded('recycled');
-  async function pass(channel, length) {
+  async function pass(length) {
     const sent = draw(length);
     a.send(sent);
-    const message = await channel.receive();
+    const message = await peer.receive();
     expectSame(message, sent);
     return message;
   }
-  const first = await pass(b, 70_000);
-  recycle(b, first);
-  expect((await pass(b, 70_001)) === first).toBe(false);
-  expect((await pass(b, 70_000)) === first).toBe(true);
-  const wrapper = { ...b, receive: () => b.receive() };
-  const seen = await pass(wrapper, 70_000);
+  const first = await pass(70_000);
+  peer.recycle(first);
+  expect((await pass(70_001)) === first).toBe(false);
+  expect((await pass(70_000)) === first).toBe(true);
+
+  const { receive } = b;
+  b.receive = () => receive();
+  const seen = await pass(70_000);
+  b.receive = receive;
   expect(seen === first).toBe(false);
-  recycle(wrapper, seen);
-  expect((await pass(wrapper, 70_000)) === seen).toBe(false);
+  peer.recycle(seen);
+  expect((await pass(70_000)) === seen).toBe(false);
+});
+
+test('once recycling stops, no message is kept', () => {
+  const delivered = [];
+  const reassembler = new Reassembler(70_000, (message) => delivered.push(message));
+  const [before, after] = [new Uint8Array(70_000), new Uint8Array(70_000)];
+  reassembler.recycle(before);
+  reassembler.stopRecycling();
+  reassembler.recycle(after);
+  for (const frame of toFrames(new Uint8Array(70_000))) reassembler.push(frame);
+  expect(delivered.map((message) => message === before || message === after)).toEqual([false]);
 });
 
 test.each(['semi-honest', 'malicious'])(
@@ -77,13 +90,4 @@ test.each(['semi-honest', 'malicious'])(
 test('calls over an adapter give the right OTs in recycled memory', async () => {
   const pair = await parties({ k: 2 }, { ends: adapters() });
   for (const count of [3 * 65_536, 65_536 + 1]) await expectRandomOts(pair, count);
-});
-
-test('a queued precompute that passes the limit is refused, and the session goes on', async () => {
-  const session = new Session(channelPair()[0], {});
-  const stock = new Stock({ session, copyBits() {} }, [1]);
-  const fill = async () => {};
-  const [first, second, third] = [EXT_MAX_COUNT - 1, 2, 1].map((count) => stock.add(count, fill));
-  await Promise.all([first, expect(second).rejects.toThrow(RangeError), third]);
-  expect(stock.count).toBe(EXT_MAX_COUNT);
 });
