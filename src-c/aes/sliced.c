@@ -78,10 +78,11 @@ void hx_sliced_schedule(hx_aes_key *key, int given) {
     hx_plane *next = keys[round];
     memcpy(next, keys[round - 1], sizeof keys[0]);
     hx_sliced_substitute(&keys[round], 1);
-    const int rotates = (round & (given - 1)) == 0;
+    /* Written without a choice between vectors, which WebAssembly would make with a select. */
+    const uint32_t rotates = (round & (given - 1)) == 0, shift = 8 * rotates;
     ROLLED for (int b = 0; b < 8; b++) {
       hx_plane word = __builtin_shufflevector(next[b], next[b], 3, 3, 3, 3) ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
-      if (rotates) word = (word >> 8 | word << 24) ^ (constant >> b & 1) * 0xff;
+      word = (word >> shift | word << (32 - shift) % 32) ^ (constant >> b & rotates) * 0xff;
       hx_plane sums = keys[round - given][b];
       sums ^= __builtin_shufflevector(zero, sums, 3, 4, 5, 6);
       sums ^= __builtin_shufflevector(zero, sums, 0, 1, 4, 5);
@@ -91,12 +92,10 @@ void hx_sliced_schedule(hx_aes_key *key, int given) {
   }
 
   for (int round = 1; round <= key->count; round++) {
-    ROLLED for (int b = 0; b < 8; b++) {
-      hx_plane plane = keys[round][b] ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
-      if (round & 1) plane = unshift_rows(plane);
-      if (round & 2) plane = hx_shift_rows_twice(plane);
-      keys[round][b] = plane;
-    }
+    hx_plane *planes = keys[round];
+    ROLLED for (int b = 0; b < 8; b++) planes[b] ^= 0U - (HX_SBOX_CONSTANT >> b & 1);
+    if (round & 1) ROLLED for (int b = 0; b < 8; b++) planes[b] = unshift_rows(planes[b]);
+    if (round & 2) ROLLED for (int b = 0; b < 8; b++) planes[b] = hx_shift_rows_twice(planes[b]);
   }
 }
 
