@@ -26,7 +26,7 @@ export class Draws {
   /** The first `count` are drawn. A draw's number is also the slot of its row. */
   readonly indices: Uint32Array;
   count = 0;
-  /** A hash table, with linear probing, from an index to its slot plus one. */
+  /** A hash table, with linear probing, from an index to its slot plus one. It is at most half full. */
   readonly #buckets: Uint32Array;
   readonly #shift: number;
   readonly #randomIndex: () => number;
@@ -34,7 +34,7 @@ export class Draws {
   /** `capacity` is at most `rows`. Callers want no more than that, unless it is all the rows. */
   constructor(rows: number, capacity: number) {
     this.indices = new Uint32Array(capacity);
-    this.#shift = Math.clz32(capacity) - 1;
+    this.#shift = Math.clz32(Math.max(capacity - 1, 1)) - 1;
     this.#buckets = new Uint32Array(2 ** (32 - this.#shift));
     this.#randomIndex = uniformBelow(rows);
   }
