@@ -30,7 +30,9 @@ test.each(Object.keys(WATCHERS))('%s on a deck’s request keeps its chunks', as
   subscribe('http.server.request.start', watch);
   onTestFinished(() => unsubscribe('http.server.request.start', watch));
   expect(await (await (await servers(table)).open()).get(5)).toEqual(row(5));
-  // A late listener misses the first chunk.
-  expect(Buffer.concat(chunks).length).toBeGreaterThanOrEqual(32 * 2 ** 15 - 2 ** 16);
+  const missed = 32 * 2 ** 15 - Buffer.concat(chunks).length;
+  // Only a late listener may miss the first chunk.
+  if (watcher === 'a late listener') expect(missed).toBeLessThanOrEqual(2 ** 16);
+  else expect(missed).toBe(0);
   expect(chunks.filter(({ length }) => length === 0)).toEqual([]);
 });
