@@ -3,7 +3,9 @@ import { packed } from './support.js';
 
 /** Plays the receiver and then the sender of each protocol, all on one WebSocket. */
 export default async function ({ url, protocols, choices }) {
-  const channel = webSocketChannel(new WebSocket(url));
+  const socket = new WebSocket(url);
+  const closed = new Promise((resolve) => socket.addEventListener('close', resolve));
+  const channel = webSocketChannel(socket);
   const results = [];
   for (const protocol of protocols) {
     const options = { protocol, backend: 'wasm-simd' };
@@ -12,5 +14,7 @@ export default async function ({ url, protocols, choices }) {
     results.push({ received: [...received], all: all.map((run) => [...run]) });
   }
   channel.close();
+  // The browser is killed once this returns, and the last message may not have left it yet.
+  await closed;
   return results;
 }
