@@ -3,10 +3,10 @@ import { ctr } from '@noble/ciphers/aes.js';
 import { sha256 } from '@noble/hashes/sha2.js';
 import { HASH_MMO, HASH_MMO_SIGMA, HASH_TMMO, loadAesKernels } from '../../dist/kernels/generated/aes.js';
 import { aesPrimitives } from '../../dist/primitives/aes.js';
+import { randomBytes } from '../../dist/random.js';
 import { race, speedup, TIMED_BACKENDS } from './measure.js';
 
-const random = (length) => crypto.getRandomValues(new Uint8Array(length));
-const [key, counter] = [random(16), random(16)];
+const [key, counter] = [randomBytes(16), randomBytes(16)];
 
 export async function ctrInWebAssembly() {
   const { aesCtr } = aesPrimitives(await loadAesKernels('wasm-simd'));
@@ -27,7 +27,7 @@ export async function hashesByBatch() {
   for (const backend of TIMED_BACKENDS) {
     const kernels = await loadAesKernels(backend);
     for (const count of [1, 2, 4, 8, 4096]) {
-      const [blocks, out] = [random(16 * count), new Uint8Array(16 * count)];
+      const [blocks, out] = [randomBytes(16 * count), new Uint8Array(16 * count)];
       const calls = Math.ceil(256 / count);
       const repeated = (work) => () => {
         for (let call = 0; call < calls; call++) work();
@@ -61,7 +61,7 @@ export async function ggmTree() {
   for (const backend of TIMED_BACKENDS) {
     const kernels = await loadAesKernels(backend);
     const levels = Array.from({ length: depth + 1 }, (_, level) => new Uint8Array(16 << level));
-    levels[0].set(random(16));
+    levels[0].set(randomBytes(16));
     const best = await race(
       {
         mmo: () => kernels.ggmTree(levels[depth], key, levels[0], depth),

@@ -1,11 +1,10 @@
 import { loadPrimitives } from 'helix-ot/primitives';
 import sodium from 'libsodium-wrappers-sumo';
+import { randomBytes } from '../../dist/random.js';
 import { race, speedup, TIMED_BACKENDS } from './measure.js';
 
 const COUNT = 128;
 const VARIABLE_BASE_TARGET = globalThis.process?.versions.node.startsWith('20.') ? 1.8 : 2;
-
-const random = (length) => crypto.getRandomValues(new Uint8Array(length));
 
 /**
  * Races each job's `ours`, which does `count` operations on a back end, against its `peer`, which does one. All share
@@ -36,8 +35,8 @@ async function compare(jobs, count) {
 async function batchJobs(count) {
   await sodium.ready;
   const { x25519Base, ristrettoFromHash } = await loadPrimitives();
-  const [scalars, hashes] = [random(32 * count), random(64 * count)];
-  const [keys, elements] = [x25519Base(random(32 * count)), ristrettoFromHash(hashes)];
+  const [scalars, hashes] = [randomBytes(32 * count), randomBytes(64 * count)];
+  const [keys, elements] = [x25519Base(randomBytes(32 * count)), ristrettoFromHash(hashes)];
   const [scalar, key, element] = [scalars, keys, elements].map((batch) => batch.slice(0, 32));
   const hash = hashes.slice(0, 64);
   return {
@@ -88,7 +87,7 @@ export async function batched() {
 
 export async function single() {
   const jobs = await batchJobs(1);
-  const [seed, message] = [random(32), random(64)];
+  const [seed, message] = [randomBytes(32), randomBytes(64)];
   const { publicKey, privateKey } = sodium.crypto_sign_seed_keypair(seed);
   const signature = sodium.crypto_sign_detached(message, privateKey);
   const sign = {

@@ -3,9 +3,7 @@ import { connect } from 'helix-ot';
 import { channelPair, OtReceiver, OtSender } from 'helix-ot/ot';
 import { Table } from 'helix-ot/server';
 import { race } from './measure.js';
-import { checkRow, startServers, withParties } from './party.js';
-
-const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
+import { checkRow, peakBytes, startServers, withParties } from './party.js';
 
 export function* entries(count) {
   for (let i = 0; i < count; i++) yield [`user${i}@example.com`, `record ${i}`];

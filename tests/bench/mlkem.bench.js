@@ -1,16 +1,16 @@
 import { loadPrimitives } from 'helix-ot/primitives';
 import sodium from 'libsodium-wrappers-sumo';
+import { randomBytes } from '../../dist/random.js';
 import { race, speedup, TIMED_BACKENDS } from './measure.js';
 
 const BATCH = 128;
 const TARGETS = { 'wasm-simd': 2, x86: 5 };
 
-const random = (length) => crypto.getRandomValues(new Uint8Array(length));
 const item = (batch, i) => batch.subarray((i * batch.length) / BATCH, ((i + 1) * batch.length) / BATCH);
 
 /** Each operation's inputs, our call and libsodium's. Its decapsulation skips the hash check that ours makes. */
 function operations(kem) {
-  const [seeds, coins] = [random(64 * BATCH), random(32 * BATCH)];
+  const [seeds, coins] = [randomBytes(64 * BATCH), randomBytes(32 * BATCH)];
   const { publicKeys, secretKeys } = kem.mlKem768KeyGen(seeds);
   const { ciphertexts } = kem.mlKem768Encaps(publicKeys, coins);
   return [

@@ -15,6 +15,8 @@ function numberedRows(rows, rowBytes) {
   return bytes;
 }
 
+export const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
+
 export function checkRow(record, index) {
   if (readU32(record, 0) !== index) throw new Error('a wrong row came back');
 }
@@ -94,7 +96,6 @@ export async function startServers(start, options) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
   const party = { peakBytes, ...(await ROLES[process.argv[2]](JSON.parse(process.argv[3]))) };
   process.on('message', async ({ method, argument }) => process.send({ value: await party[method](argument) }));
   process.on('disconnect', () => process.exit());

@@ -1,11 +1,10 @@
 // What a Rust user would run in a browser: the crates in tests/peers, against our WebAssembly.
 import { loadPrimitives } from 'helix-ot/primitives';
+import { randomBytes } from '../../dist/random.js';
 import { loadPeers, PEERS } from '../peers/load.js';
 import { race, speedup } from './measure.js';
 
 const BATCH = 64;
-
-const random = (length) => crypto.getRandomValues(new Uint8Array(length));
 
 /** `listCalls` gives each row's name, how many items its call handles, the method and the arguments. */
 async function compare(against, listCalls) {
@@ -27,12 +26,12 @@ async function compare(against, listCalls) {
 
 export const dalek = () =>
   compare('dalek, wasm-bindgen', (ours) => {
-    const [scalars, seed, message] = [random(32 * BATCH), random(32), random(32)];
+    const [scalars, seed, message] = [randomBytes(32 * BATCH), randomBytes(32), randomBytes(32)];
     return [
       ['X25519, batched', BATCH, 'x25519', scalars, ours.x25519Base(scalars)],
       ['X25519, single', 1, 'x25519', seed, ours.x25519Base(seed)],
       ['X25519 fixed base, batched', BATCH, 'x25519Base', scalars],
-      ['ristretto255, batched', BATCH, 'ristrettoMul', scalars, ours.ristrettoFromHash(random(64 * BATCH))],
+      ['ristretto255, batched', BATCH, 'ristrettoMul', scalars, ours.ristrettoFromHash(randomBytes(64 * BATCH))],
       ['ristretto255 fixed base, batched', BATCH, 'ristrettoMulBase', scalars],
       ['Ed25519 signing from a seed', 1, 'ed25519Sign', seed, message],
       [
@@ -48,13 +47,13 @@ export const dalek = () =>
 
 export const rustCrypto = () =>
   compare('RustCrypto, wasm-bindgen', (ours) => {
-    const [seeds, coins] = [random(64 * BATCH), random(32 * BATCH)];
+    const [seeds, coins] = [randomBytes(64 * BATCH), randomBytes(32 * BATCH)];
     const { publicKeys, secretKeys } = ours.mlKem768KeyGen(seeds);
     const { ciphertexts } = ours.mlKem768Encaps(publicKeys, coins);
     return [
       ['ML-KEM-768 key generation, batched', BATCH, 'mlKem768KeyGen', seeds],
       ['ML-KEM-768 encapsulation, batched', BATCH, 'mlKem768Encaps', publicKeys, coins],
       ['ML-KEM-768 decapsulation, batched', BATCH, 'mlKem768Decaps', secretKeys, ciphertexts],
-      ['AES-128-CTR, 64 KiB', 1, 'aesCtr', random(16), random(16), random(65_536)],
+      ['AES-128-CTR, 64 KiB', 1, 'aesCtr', randomBytes(16), randomBytes(16), randomBytes(65_536)],
     ];
   });

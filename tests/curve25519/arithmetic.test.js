@@ -1,16 +1,15 @@
 // The field at the limb bounds that field.h states, and the scalars, against BigInt.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { invert, mod } from '@noble/curves/abstract/modular.js';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { BACKEND_FLAGS, COMMON_FLAGS } from '../../scripts/build/compile.js';
 import { fromRoot, run } from '../../scripts/build/files.js';
 import { compiler, hasCompiler } from '../../scripts/build/native.js';
 import { BACKENDS } from '../support/backends.js';
 import { seeded } from '../support/bytes.js';
 import { lacks } from '../support/requires.js';
+import { scratch } from '../support/scratch.js';
 import { EDGE_NUMBERS, L, P, toBytes, toNumber } from './numbers.js';
 
 const header = readFileSync(fromRoot('src-c/curve25519/field.h'), 'utf8');
@@ -48,19 +47,17 @@ function expectElement(limbs, expected) {
   expect(limbs.filter((limb, i) => Math.abs(limb) > BOUNDS[i])).toEqual([]);
 }
 
+const { path } = scratch();
 const native = BACKENDS.filter((backend) => backend === 'x86' || backend === 'portable');
 
 describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve arithmetic on %s', (backend) => {
-  let folder;
   beforeAll(async () => {
-    folder = mkdtempSync(join(tmpdir(), 'helix-ot-'));
     const sources = [
       'tests/curve25519/arithmetic.c',
       ...['field', 'algebra', 'inverse', 'scalar'].map((name) => `src-c/curve25519/${name}.c`),
     ];
-    await run(compiler, [...COMMON_FLAGS, ...BACKEND_FLAGS[backend], '-O1', ...sources, '-o', join(folder, 'program')]);
+    await run(compiler, [...COMMON_FLAGS, ...BACKEND_FLAGS[backend], '-O1', ...sources, '-o', path(backend)]);
   });
-  afterAll(() => rmSync(folder, { recursive: true }));
 
   /** Returns each question with its answers. The layouts are the structs of arithmetic.c. */
   function ask(questions) {
@@ -72,7 +69,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
       ],
     );
     const input = Buffer.concat(records.flat());
-    const output = execFileSync(join(folder, 'program'), { input, maxBuffer: 2 ** 26 });
+    const output = execFileSync(path(backend), { input, maxBuffer: 2 ** 26 });
     return questions.map((question, n) => {
       const record = output.subarray(n * ANSWER_BYTES);
       const limbs = (at) => BOUNDS.map((_, i) => record.readInt16LE(at + 2 * i));

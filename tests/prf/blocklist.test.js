@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
-import { BROWSERS, CHROMIUM_FLAGS } from '../support/browser.js';
+import { launch } from '../browser/support.js';
+import { BROWSERS } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
 
 const SERVER = fileURLToPath(new URL('../../demo/examples/blocklist/server.js', import.meta.url));
@@ -13,7 +13,7 @@ test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))(
   async () => {
     const server = spawn(process.execPath, [SERVER], { stdio: ['ignore', 'pipe', 'inherit'] });
     onTestFinished(() => server.kill());
-    const browser = await chromium.launch({ executablePath: BROWSERS.chromium, args: CHROMIUM_FLAGS });
+    const browser = await launch();
     onTestFinished(() => browser.close());
     const [url] = String(await once(server.stdout, 'data')).match(/http\S+/);
 

@@ -1,8 +1,4 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -14,12 +10,15 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { formatOprfKey, oprfOf } from '../../src-ts/cli/oprf.js';
 import { decode } from '../../src-ts/lookup/wire.js';
 import { acceptedChannel } from '../../src-ts/server/accepted-socket.js';
+import { workspace } from '../cli/support.js';
 import { message, nameOf, roles, u32 } from '../prf/oprf-roles.js';
 import { codeOf } from '../prf/tamper.js';
 import { BROWSERS, inBrowser } from '../support/browser.js';
 import { hex } from '../support/bytes.js';
 import { findProgram, lacks } from '../support/requires.js';
+import { metric } from '../support/servers.js';
 
+const { file, certificate } = workspace();
 const secret = 'a secret of at least thirty-two bytes';
 const key = generatePrfKey();
 const prf = await darkMatter(key);
@@ -122,13 +121,7 @@ test('only a holder of the secret can order tuples', async () => {
 test.skipIf(lacks(findProgram('openssl'), 'openssl'))(
   'an order goes only to a helper that the sender trusts',
   async () => {
-    const folder = mkdtempSync(join(tmpdir(), 'helix-ot-oprf-'));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
-    const [certFile, keyFile] = ['cert.pem', 'key.pem'].map((name) => join(folder, name));
-    const selfSigned = 'req -x509 -newkey ed25519 -nodes -subj /CN=helper -addext subjectAltName=IP:127.0.0.1'.split(
-      ' ',
-    );
-    execFileSync('openssl', [...selfSigned, '-out', certFile, '-keyout', keyFile], { stdio: 'ignore' });
+    const { cert: certFile, key: keyFile } = certificate();
     const replies = [];
     for (const helperCaFile of [certFile, undefined]) {
       const { sender } = await servers({
@@ -179,7 +172,7 @@ test('silent sockets, floods and unclaimed tickets are all let go', async () => 
   for (let i = 0; i < 20; i++) flood.socket.send(new Uint8Array(60_000));
   expect(await flood.closed).toEqual(['welcome']);
 
-  const reserved = async () => Number((await helper.metrics()).match(/^\w*reserved_bytes\S* (\d+)/m)[1]);
+  const reserved = () => metric(helper, 'reserved_bytes');
   await requestTuple(sender);
   await expect.poll(reserved, { timeout: 5000 }).toBe(1024);
   await expect.poll(reserved, { timeout: 5000 }).toBe(0);
@@ -207,14 +200,11 @@ test('an idle client hangs up on a sender that floods it, and recovers in a new 
 });
 
 test('reloading a key file takes a new key, passes over the same one, and reports another under the old id', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'helix-ot-oprf-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const [file, next] = [join(folder, 'oprf.key'), generatePrfKey()];
+  const next = generatePrfKey();
   const logger = { warn() {}, info: vi.fn(), error: vi.fn() };
-  writeFileSync(file, formatOprfKey(key));
-  const { reload } = await oprfOf({ oprf: file }, logger);
+  const { reload } = await oprfOf({ oprf: file('oprf.key', formatOprfKey(key)) }, logger);
   for (const each of [key, { ...next, id: key.id }, { ...generatePrfKey('DM256'), id: key.id }, next]) {
-    writeFileSync(file, formatOprfKey(each));
+    file('oprf.key', formatOprfKey(each));
     await reload();
   }
   expect(logger.error.mock.calls.map(([{ reason }]) => reason)).toEqual(Array(2).fill('a new key needs a new id'));

@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { webSocketChannel } from 'helix-ot/ot';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { askInnerProduct } from '../../../demo/examples/inner-product/gilboa.js';
-import { BROWSERS, CHROMIUM_FLAGS, inBrowser } from '../../support/browser.js';
+import { launch } from '../../browser/support.js';
+import { BROWSERS, inBrowser } from '../../support/browser.js';
 import { lacks } from '../../support/requires.js';
 import { startRemoteSender } from './remote-sender.js';
 
@@ -41,7 +41,7 @@ describe('the inner product example', () => {
   });
 
   test.skipIf(noChromium)('runs in its page', async () => {
-    const browser = await chromium.launch({ executablePath: BROWSERS.chromium, args: CHROMIUM_FLAGS });
+    const browser = await launch();
     try {
       const page = await browser.newPage();
       await page.goto(address);
