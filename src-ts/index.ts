@@ -2,10 +2,11 @@
  * The receiver: fetches records from a table without the servers learning which. It runs in every JavaScript runtime.
  * @module helix-ot
  */
-export { connect } from './connect.js';
-export { OtError, type OtErrorCode, type Party } from './errors.js';
+
 export type { Backend } from './kernels/kernels.js';
-export type * from './lookup/receiver/types.js';
+export { connect } from './lookup/connect.js';
+export type * from './lookup/types.js';
+export { OtError, type OtErrorCode, type Party } from './util/errors.js';
 
 /** A `decode` for records of UTF-8 text. */
 export const text = (record: Uint8Array): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(record);

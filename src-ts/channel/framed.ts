@@ -1,9 +1,9 @@
 // What the adapters share: framing, limits, and backpressure in both directions.
-import { checkBytes, checkInteger } from '../arguments.js';
-import { OtError } from '../errors.js';
+import { checkBytes, checkInteger } from '../util/arguments.js';
+import { OtError } from '../util/errors.js';
+import { Queue } from '../util/queue.js';
 import type { Channel } from './channel.js';
 import { MAX_FRAME_BYTES, Reassembler, toFrames } from './frames.js';
-import { Inbox } from './inbox.js';
 
 /** Bounds on the memory that a peer can make a channel hold. */
 export interface ChannelOptions {
@@ -59,7 +59,7 @@ export class FramedLink {
   readonly #transport: Transport;
   readonly #maxUnreadBytes: number;
   readonly #reassembler: Reassembler;
-  readonly #inbox = new Inbox<Uint8Array>();
+  readonly #inbox = new Queue<Uint8Array>();
   readonly #outbox: Sending[] = [];
   #unreadBytes = 0;
   /** What has arrived since the inbox filled up. Undefined while it has room. */

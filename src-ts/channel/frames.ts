@@ -1,6 +1,6 @@
 // Messages as a stream of bytes: each is its length in four bytes, little-endian, and then its content.
-import { littleEndian, readU32 } from '../bytes.js';
-import { OtError } from '../errors.js';
+import { littleEndian, readU32 } from '../util/bytes.js';
+import { OtError } from '../util/errors.js';
 
 /** Proxies and data channels refuse larger frames. */
 export const MAX_FRAME_BYTES = 65_536;

@@ -1,13 +1,13 @@
-import { checkBytes } from '../arguments.js';
-import { OtError } from '../errors.js';
+import { checkBytes } from '../util/arguments.js';
+import { OtError } from '../util/errors.js';
+import { Queue } from '../util/queue.js';
 import type { Channel } from './channel.js';
-import { Inbox } from './inbox.js';
 
 /** Two channels joined in memory. Closing either closes both, after the messages already sent. */
 export function channelPair(): [Channel, Channel] {
-  const inboxes = [new Inbox<Uint8Array>(), new Inbox<Uint8Array>()];
+  const inboxes = [new Queue<Uint8Array>(), new Queue<Uint8Array>()];
   let closed: OtError | undefined;
-  const end = (own: Inbox<Uint8Array>, peer: Inbox<Uint8Array>): Channel => ({
+  const end = (own: Queue<Uint8Array>, peer: Queue<Uint8Array>): Channel => ({
     send(message) {
       checkBytes('message', message);
       if (closed) throw closed;

@@ -1,8 +1,8 @@
-import { checkInteger } from '../arguments.js';
-import { OtError } from '../errors.js';
+import { checkInteger } from '../util/arguments.js';
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../util/deadline.js';
+import { OtError } from '../util/errors.js';
 import type { Channel } from './channel.js';
 import { type Recycler, recyclerOf } from './framed.js';
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from './timeout.js';
 
 export interface PeerOptions {
   signal?: AbortSignal;

@@ -1,7 +1,7 @@
 import { openWebSocket } from '#websocket';
-import { OtError, type Party } from '../errors.js';
+import { OtError, type Party } from '../util/errors.js';
+import { Queue } from '../util/queue.js';
 import type { Channel } from './channel.js';
-import { Inbox } from './inbox.js';
 
 /** Several times what an honest server's credit lets pile up. */
 const MAX_UNSENT_BYTES = 2 ** 25;
@@ -29,7 +29,7 @@ export function dial(url: URL, party: Party): Channel & { opened: Promise<void> 
   }
   // The default of `ws` already gives bytes, and spares a copy.
   if ((socket.binaryType as string) !== 'nodebuffer') socket.binaryType = 'arraybuffer';
-  const inbox = new Inbox<Uint8Array>();
+  const inbox = new Queue<Uint8Array>();
   const opened = new Promise<void>((resolve, reject) => {
     const lose = (event: Event): void => {
       reject(unreachable((event as ErrorEvent).error));

@@ -1,6 +1,6 @@
+import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 import type { Channel } from './channel.js';
 import { type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
-import { DEFAULT_TIMEOUT_MS } from './timeout.js';
 
 /** The part of Node's `Duplex` that a channel uses. */
 export interface DuplexLike {

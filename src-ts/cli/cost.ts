@@ -1,10 +1,11 @@
 // What serving a table costs, by the protocol's own functions.
-import { deckBytesOf, entryBytesOf, MAX_DRAWS } from '../lookup/deck.js';
-import { TICKET_BYTES } from '../lookup/helper/helper.js';
+
+import { uploadBytesOf } from '../lookup/deck/deal.js';
+import { deckBytesOf, entryBytesOf, MAX_DRAWS } from '../lookup/deck/format.js';
+import { TICKET_BYTES } from '../lookup/deck/helper.js';
+import type { TableLayout } from '../lookup/deck/table/layout.js';
 import { holdingBytes } from '../lookup/helper/holding.js';
 import { rowsPerLookup } from '../lookup/receiver/batch.js';
-import { uploadBytesOf } from '../lookup/sender/deal.js';
-import type { TableLayout } from '../table/layout.js';
 
 /** Bytes of pads, positions and rows. The messages around them add under a kilobyte, and a few bytes in 64 KiB. */
 export interface Links {

@@ -1,7 +1,7 @@
 // How the command ends when something goes wrong: one line, and an exit code that a script can act on.
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
-import { OtError, type OtErrorCode } from '../errors.js';
+import { OtError, type OtErrorCode } from '../util/errors.js';
 import { jsonLine, printable } from './terminal.js';
 
 export const EXIT = { failure: 1, usage: 2, absent: 3, file: 4, unavailable: 5, refused: 6, untrusted: 7 } as const;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
-import { oprfHelper } from '../server/oprf/index.js';
+import { oprfHelper } from '../services/oprf/index.js';
 import { runServer } from './daemon.js';
 import { OPRF_GROUP } from './oprf.js';
 import { addServerOptions, type ServerFlags } from './server-options.js';
@@ -16,7 +16,7 @@ interface HelperFlags extends ServerFlags {
 
 function helper(flags: HelperFlags): Promise<never> {
   return runServer('helper', flags, async (options) => {
-    const { startHelper } = await import('../server/helper.js');
+    const { startHelper } = await import('../services/helper.js');
     const limits = { maxMemoryBytes: flags.maxMemory, ticketMs: flags.ticketWait, sessionIdleMs: flags.sessionIdle };
     const services = flags.oprf ? [oprfHelper({ ticketMs: flags.ticketWait })] : [];
     return { server: await startHelper({ ...options, ...limits, services }) };

@@ -1,8 +1,8 @@
 import { open, rm } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { toHex } from '../bytes.js';
 import { generatePrfKey } from '../prf/key.js';
-import { onFile } from '../table/file/disk.js';
+import { onFile } from '../records/disk.js';
+import { toHex } from '../util/bytes.js';
 import { formatOprfKey, readOprfKey } from './oprf.js';
 import { readText } from './secrets.js';
 import { examples, report } from './terminal.js';

@@ -2,10 +2,10 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
-import { equalVartime, toHex } from '../bytes.js';
 import { copyKey, type DarkMatterKey } from '../prf/key.js';
-import { oprfSender } from '../server/oprf/index.js';
 import type { Service } from '../server/service.js';
+import { oprfSender } from '../services/oprf/index.js';
+import { equalVartime, toHex } from '../util/bytes.js';
 import { UsageError } from './failure.js';
 import { readText } from './secrets.js';
 

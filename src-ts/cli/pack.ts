@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { format, parse } from 'node:path';
 import type { Command } from 'commander';
+import { figure } from '../lookup/deck/table/limits.js';
+import type { Table } from '../lookup/deck/table/table.js';
 import { SENDER_LIMITS } from '../server/defaults.js';
-import { figure } from '../table/limits.js';
-import type { Table } from '../table/table.js';
 import type { Cost, Links } from './cost.js';
 import { interruptibly, UsageError } from './failure.js';
 import { withProgress } from './progress.js';

@@ -1,5 +1,5 @@
 import { SingleBar } from 'cli-progress';
-import type { Progress } from '../lookup/receiver/types.js';
+import type { Progress } from '../lookup/types.js';
 
 /** Work that ends sooner shows no bar. */
 const DELAY_MS = 250;

@@ -1,6 +1,6 @@
 // Secrets come from files and the environment. Arguments are on show to every user of the machine.
 import { readFile } from 'node:fs/promises';
-import { onFile } from '../table/file/disk.js';
+import { onFile } from '../records/disk.js';
 import { UsageError } from './failure.js';
 
 export const readText = (file: string): Promise<string> =>

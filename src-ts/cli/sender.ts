@@ -1,11 +1,11 @@
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
+import { figure } from '../lookup/deck/table/limits.js';
+import type { Table } from '../lookup/deck/table/table.js';
 import { SENDER_LIMITS } from '../server/defaults.js';
 import { helperUrlOf } from '../server/helper-address.js';
-import type { SenderServer } from '../server/sender.js';
-import { figure } from '../table/limits.js';
-import type { Table } from '../table/table.js';
+import type { SenderServer } from '../services/sender.js';
 import { runServer } from './daemon.js';
 import { UsageError } from './failure.js';
 import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
@@ -67,7 +67,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
   const { helper, insecureHelper = false, allowance, maxDecks, maxDecksPerIdentity, threads } = flags;
   return runServer('sender', flags, async (options, logger) => {
     const [{ startSender }, { settingsOf }] = await Promise.all([
-      import('../server/sender.js'),
+      import('../services/sender.js'),
       import('../server/options.js'),
     ]);
     // Tables can take minutes to build, so mistakes in the settings are found first.

@@ -1,9 +1,9 @@
 // The flags that the sender and the helper share.
 import { createSecureContext } from 'node:tls';
 import { type Command, Option } from 'commander';
-import { DEFAULT_TIMEOUT_MS } from '../channel/timeout.js';
 import { SERVER_LIMITS } from '../server/defaults.js';
 import type { ServerOptions } from '../server/options.js';
+import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 import { UsageError } from './failure.js';
 import { readSecret, readText } from './secrets.js';
 import { COUNT, DURATION, measured, PORT } from './units.js';

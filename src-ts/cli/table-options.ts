@@ -1,6 +1,6 @@
 // The flags that say how a file becomes a table.
 import { type Command, Option } from 'commander';
-import type { FileOptions, Table, WorkOptions } from '../table/table.js';
+import type { FileOptions, Table, WorkOptions } from '../lookup/deck/table/table.js';
 import { measured, wholeNumber } from './units.js';
 
 /** Each flag has the name of its option in `Table.fromFile`. */
@@ -51,7 +51,7 @@ export async function loadTable(
   flags: TableFlags,
   onProgress?: WorkOptions['onProgress'],
 ): Promise<{ table: Table; warnings: string[] }> {
-  const { Table } = await import('../table/table.js');
+  const { Table } = await import('../lookup/deck/table/table.js');
   const { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows } = flags;
   const options = { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows };
   const warnings: string[] = [];

@@ -1,6 +1,6 @@
 // Counts, durations and sizes, as they are typed in flags and shown to people.
 import { InvalidArgumentError, Option } from 'commander';
-import { MAX_TIMEOUT_MS } from '../channel/timeout.js';
+import { MAX_TIMEOUT_MS } from '../util/deadline.js';
 
 /** A kind of quantity. Its units go from small to large. */
 export interface Measure {

@@ -1,8 +1,9 @@
 // What Helix and Priority share: the checks on a batch of transfers, and the first and last phases.
-import { checkBytes, checkInteger, countItems } from '../arguments.js';
+
 import type { CoreKernels } from '../kernels/generated/core.js';
 import { MAX_ROW_LEN, MAX_ROWS } from '../kernels/generated/core.js';
 import type { KernelArray } from '../kernels/kernels.js';
+import { checkBytes, checkInteger, countItems } from '../util/arguments.js';
 
 /** The longest array that every supported engine allocates, and that the kernels can measure. */
 const MAX_BYTES = 2 ** 32 - 1;

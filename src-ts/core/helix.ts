@@ -1,7 +1,7 @@
-import { checkBytes } from '../arguments.js';
-import { bytesOf } from '../bytes.js';
 import type { CoreKernels } from '../kernels/generated/core.js';
-import { fillRandom } from '../random.js';
+import { checkBytes } from '../util/arguments.js';
+import { bytesOf } from '../util/bytes.js';
+import { fillRandom } from '../util/random.js';
 import {
   checkBelowN,
   checkOutputs,

@@ -1,7 +1,7 @@
-import { checkBytes, checkInteger } from '../arguments.js';
-import { bytesOf, wipe } from '../bytes.js';
 import type { CoreKernels } from '../kernels/generated/core.js';
-import { fillRandom } from '../random.js';
+import { checkBytes, checkInteger } from '../util/arguments.js';
+import { bytesOf, wipe } from '../util/bytes.js';
+import { fillRandom } from '../util/random.js';
 import {
   checkBelowN,
   checkOutputs,

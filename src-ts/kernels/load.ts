@@ -1,7 +1,7 @@
 // The one place that chooses a back end.
 import { bindNative, forcedBackend, NATIVE_BACKENDS } from '#native';
-import { checkOneOf } from '../arguments.js';
-import { OtError } from '../errors.js';
+import { checkOneOf } from '../util/arguments.js';
+import { OtError } from '../util/errors.js';
 import { type Backend, type Binding, type Entry, type Kernels, REFUSED, type Signature } from './kernels.js';
 import { WasmBinding } from './wasm.js';
 import type * as WasmSource from './wasm-source.js';

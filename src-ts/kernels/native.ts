@@ -1,6 +1,6 @@
 // The binding for the native addons, which `#native` resolves to under Node.
 import { createRequire } from 'node:module';
-import { bytesOf } from '../bytes.js';
+import { bytesOf } from '../util/bytes.js';
 import type { Backend, Background, Binding, Entry, KernelArray } from './kernels.js';
 
 /** `HX_CPU_X86` in src-c/backend/cpu.h. */

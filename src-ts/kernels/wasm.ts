@@ -2,8 +2,8 @@
 // hold a view of the module's memory, and whatever a call left there is wiped before it returns.
 //
 // Memory holds the stack, the module's constants, the arguments of a call, pinned arrays, and then a call's arrays.
-import { viewOf } from '../bytes.js';
-import { OtError } from '../errors.js';
+import { viewOf } from '../util/bytes.js';
+import { OtError } from '../util/errors.js';
 import { type Binding, type Entry, type KernelArray, REFUSED, type Signature } from './kernels.js';
 
 const PAGE_BYTES = 65_536;

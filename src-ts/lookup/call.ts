@@ -1,5 +1,5 @@
-import { Inbox } from '../channel/inbox.js';
-import { OtError, type Party } from '../errors.js';
+import { OtError, type Party } from '../util/errors.js';
+import { Queue } from '../util/queue.js';
 import { errorOf, expectType, MAX_DATA_BYTES, type Message, type MessageType } from './wire.js';
 
 /** The `data` messages that may be unread at once. Each `credit` says that half as many more were read. */
@@ -26,8 +26,8 @@ export class Call {
 
   readonly #id: number;
   readonly #link: Carrier;
-  readonly #inbox = new Inbox<Message>();
-  readonly #credits = new Inbox<void>();
+  readonly #inbox = new Queue<Message>();
+  readonly #credits = new Queue<void>();
   #end: ((reason: unknown) => void) | undefined;
   #reason: unknown;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -155,7 +155,7 @@ export class Call {
   }
 
   /** Any message on this call breaks the silence, and so does `progress` that gets further. */
-  #wait<T>(inbox: Inbox<T>, timeoutMs: number): Promise<T> {
+  #wait<T>(inbox: Queue<T>, timeoutMs: number): Promise<T> {
     if (!this.#waiting) this.#heardAt = performance.now();
     const taken = inbox.take();
     this.#patienceMs = timeoutMs;

@@ -1,5 +1,5 @@
 import type { Channel } from '../channel/channel.js';
-import { OtError } from '../errors.js';
+import { OtError } from '../util/errors.js';
 import type { Call } from './call.js';
 import { Link } from './link.js';
 import { errorMessage, expectType, type Message, type ServerRole } from './wire.js';

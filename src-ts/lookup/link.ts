@@ -1,5 +1,5 @@
 import type { Channel } from '../channel/channel.js';
-import { OtError, type Party } from '../errors.js';
+import { OtError, type Party } from '../util/errors.js';
 import { Call, type Carrier } from './call.js';
 import { decode, encode, errorOf, type Message } from './wire.js';
 

@@ -1,5 +1,5 @@
 // What passes between the sender and the helper, whatever carries it.
-import type { Terms } from './deck.js';
+import type { Terms } from './deck/format.js';
 
 /** The sender's announcement of a deck. */
 export interface Offer extends Terms {

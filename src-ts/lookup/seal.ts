@@ -1,10 +1,10 @@
 // Sealed links: X-Wing to a pinned key, then libsodium's secretstream each way. Imported only when a link is sealed.
 import sodium, { type StateAddress } from 'libsodium-wrappers';
-import { toHex, wipe } from '../bytes.js';
 import type { Channel } from '../channel/channel.js';
-import { OtError, type Party } from '../errors.js';
-import { randomBytes } from '../random.js';
-import { type Hasher, xof } from '../xof.js';
+import { toHex, wipe } from '../util/bytes.js';
+import { OtError, type Party } from '../util/errors.js';
+import { randomBytes } from '../util/random.js';
+import { type Hasher, xof } from '../util/xof.js';
 import { decode, encode, expectType, type Message, type MessageType, type ServerRole } from './wire.js';
 
 export interface KeyPair {

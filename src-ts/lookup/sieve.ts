@@ -1,5 +1,5 @@
-import { wipe } from '../bytes.js';
 import type { ReceiverKernels } from '../kernels/generated/receiver.js';
+import { wipe } from '../util/bytes.js';
 
 /**
  * Keeps the drawn entries of a deck as it streams past, with the same work for every entry. The helper sifts the deck,

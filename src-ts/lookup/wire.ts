@@ -1,6 +1,6 @@
 // The messages on a receiver's two links. docs/protocol.md describes them; a change here is a new protocol version.
-import { concat, littleEndian, readU32, utf8 } from '../bytes.js';
-import { OtError, type Party } from '../errors.js';
+import { concat, littleEndian, readU32, utf8 } from '../util/bytes.js';
+import { OtError, type Party } from '../util/errors.js';
 
 export const PROTOCOL_VERSION = 1;
 

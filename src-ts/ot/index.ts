@@ -6,7 +6,7 @@ export { type MessagePortLike, messagePortChannel } from '../channel/message-por
 export { channelPair } from '../channel/pair.js';
 export { type DuplexLike, streamChannel } from '../channel/stream.js';
 export { type WebSocketLike, webSocketChannel } from '../channel/websocket.js';
-export { OtError } from '../errors.js';
+export { OtError } from '../util/errors.js';
 export * from './base/index.js';
 export * from './extension/index.js';
 export type { Options } from './settings.js';

@@ -1,12 +1,13 @@
 // How two parties find out whether they run the same protocol, and name their session. docs/protocol-base-ot.md has
 // the format.
-import { checkBytes } from '../arguments.js';
-import { concat, equalVartime } from '../bytes.js';
+
 import type { Peer, PeerOptions } from '../channel/peer.js';
-import { OtError } from '../errors.js';
 import type { Backend } from '../kernels/kernels.js';
-import { randomBytes } from '../random.js';
-import { type Field, type Hasher, xof } from '../xof.js';
+import { checkBytes } from '../util/arguments.js';
+import { concat, equalVartime } from '../util/bytes.js';
+import { OtError } from '../util/errors.js';
+import { randomBytes } from '../util/random.js';
+import { type Field, type Hasher, xof } from '../util/xof.js';
 
 /** What every two-party protocol takes. */
 export interface Options extends PeerOptions {

@@ -1,7 +1,7 @@
-import { countItems } from '../arguments.js';
-import { wipe } from '../bytes.js';
 import { DM_OUTPUT_LEN } from '../kernels/generated/darkmatter.js';
 import type { Backend } from '../kernels/kernels.js';
+import { countItems } from '../util/arguments.js';
+import { wipe } from '../util/bytes.js';
 import { encodeInput, encodeInputs, hashInputs, hashOutputs, type Input } from './hashes.js';
 import { copyKey, type DarkMatterKey } from './key.js';
 import { Matrix } from './matrix.js';

@@ -1,5 +1,5 @@
 // The two hashes that make the weak PRF into a PRF, for those who really apply the first.
-import { utf8, wipe } from '../bytes.js';
+import { utf8, wipe } from '../util/bytes.js';
 import { VALUE_BYTES } from './params.js';
 import { item } from './sections.js';
 import type { Label, Suite } from './suite.js';

@@ -6,7 +6,7 @@
 
 export type { Channel } from '../channel/channel.js';
 export { channelPair } from '../channel/pair.js';
-export { OtError } from '../errors.js';
+export { OtError } from '../util/errors.js';
 export { type DarkMatter, darkMatter } from './dark-matter.js';
 export type { Input } from './hashes.js';
 export { type DarkMatterKey, generatePrfKey } from './key.js';

@@ -1,6 +1,6 @@
-import { checkBytes } from '../arguments.js';
-import { equalVartime } from '../bytes.js';
-import { randomBytes } from '../random.js';
+import { checkBytes } from '../util/arguments.js';
+import { equalVartime } from '../util/bytes.js';
+import { randomBytes } from '../util/random.js';
 import { DEFAULT_PARAMS, ID_BYTES, inputBytes, type Params } from './params.js';
 
 /** A key of the experimental Dark Matter weak PRF. */

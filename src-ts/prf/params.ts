@@ -1,4 +1,4 @@
-import { checkOneOf } from '../arguments.js';
+import { checkOneOf } from '../util/arguments.js';
 
 /**
  * A parameter set, named after n, the bits in an input. `DM384` is the designers' conservative size.

@@ -1,7 +1,7 @@
-import { concat, utf8, wipe } from '../bytes.js';
 import { type DarkmatterKernels, loadDarkmatterKernels } from '../kernels/generated/darkmatter.js';
 import type { Backend } from '../kernels/kernels.js';
-import { randomBytes } from '../random.js';
+import { concat, utf8, wipe } from '../util/bytes.js';
+import { randomBytes } from '../util/random.js';
 import { DEFAULT_PARAMS, inputBytes, type Params, packedBytes, planesBytes } from './params.js';
 
 export interface SuiteOptions {

@@ -1,5 +1,5 @@
-import { checkBytes, checkInteger, countItems } from '../arguments.js';
 import { type AesKernels, HASH_MMO, HASH_MMO_SIGMA, HASH_TMMO, MAX_GGM_DEPTH } from '../kernels/generated/aes.js';
+import { checkBytes, checkInteger, countItems } from '../util/arguments.js';
 
 const BLOCK = 16;
 

@@ -1,5 +1,3 @@
-import { checkBytes, countItems } from '../arguments.js';
-import { wipe } from '../bytes.js';
 import {
   CURVE_BAD_POINT,
   CURVE_MAX_COUNT,
@@ -7,6 +5,8 @@ import {
   TABLE_WORDS,
 } from '../kernels/generated/curve25519.js';
 import type { Backend } from '../kernels/kernels.js';
+import { checkBytes, countItems } from '../util/arguments.js';
+import { wipe } from '../util/bytes.js';
 
 /** The size of a scalar, a point and a seed. */
 const ITEM = 32;

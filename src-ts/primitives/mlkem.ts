@@ -1,5 +1,3 @@
-import { checkBytes, countItems } from '../arguments.js';
-import { wipe } from '../bytes.js';
 import {
   MLKEM_CIPHERTEXT_LEN,
   MLKEM_COINS_LEN,
@@ -9,7 +7,9 @@ import {
   MLKEM_SECRET_LEN,
   type MlkemKernels,
 } from '../kernels/generated/mlkem.js';
-import { randomBytes } from '../random.js';
+import { checkBytes, countItems } from '../util/arguments.js';
+import { wipe } from '../util/bytes.js';
+import { randomBytes } from '../util/random.js';
 
 /** ML-KEM-768 (FIPS 203) on flat batches, item after item. */
 export interface MlKemPrimitives {

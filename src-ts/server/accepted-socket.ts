@@ -1,14 +1,14 @@
 import type { WebSocket } from 'ws';
 import type { Channel } from '../channel/channel.js';
-import { Inbox } from '../channel/inbox.js';
-import { OtError } from '../errors.js';
+import { OtError } from '../util/errors.js';
+import { Queue } from '../util/queue.js';
 
 /** Rows are sent one message at a time, so only a client that asks without reading gets near this. */
 const MAX_UNSENT_MESSAGES = 512;
 
 /** A client's socket as a channel. `send` resolves once the system has the message. A client that stops reading is cut. */
 export function acceptedChannel(socket: WebSocket, timeoutMs: number): Channel {
-  const inbox = new Inbox<Uint8Array>();
+  const inbox = new Queue<Uint8Array>();
   /** For each message that the socket has yet to report on, whoever waits for it. */
   const unsent: ((() => void) | undefined)[] = [];
   const stalled = setTimeout(() => unsent.some(Boolean) && socket.terminate(), timeoutMs);

@@ -2,11 +2,11 @@
 // One request with "Expect: 100-continue" would not do, because proxies answer that themselves.
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { toHex } from '../bytes.js';
-import { OtError } from '../errors.js';
-import { deckBytesOf } from '../lookup/deck.js';
+import { deckBytesOf } from '../lookup/deck/format.js';
 import type { DeckSink, Offer } from '../lookup/offer.js';
 import { decode, errorOf } from '../lookup/wire.js';
+import { toHex } from '../util/bytes.js';
+import { OtError } from '../util/errors.js';
 import { endpointOf, type HelperAddress } from './helper-address.js';
 import { OFFER_HEADER, signOffer } from './offer-header.js';
 

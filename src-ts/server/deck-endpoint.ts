@@ -1,10 +1,10 @@
 // The helper's end of the link from the sender. Its replies depend on the offer and the deck's length alone.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { toHex } from '../bytes.js';
-import { OtError, type OtErrorCode } from '../errors.js';
-import type { Helper } from '../lookup/helper/helper.js';
+import type { Helper } from '../lookup/deck/helper.js';
 import type { DeckSink } from '../lookup/offer.js';
 import { encode, errorMessage } from '../lookup/wire.js';
+import { toHex } from '../util/bytes.js';
+import { OtError, type OtErrorCode } from '../util/errors.js';
 import { free, isWatched } from './free.js';
 import { OFFER_HEADER, verifyOffer } from './offer-header.js';
 

@@ -1,5 +1,5 @@
 // The limits that a server has unless its operator sets others. The command line shows them in its help.
-import { DEFAULT_TIMEOUT_MS } from '../channel/timeout.js';
+import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 
 export const SERVER_LIMITS = {
   maxConnections: 4096,

@@ -2,8 +2,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type ServerOptions as SocketOptions, type WebSocket, WebSocketServer } from 'ws';
-import { OtError } from '../errors.js';
 import { MAX_FRAME_BYTES } from '../lookup/wire.js';
+import { OtError } from '../util/errors.js';
 import { networkOf } from './network.js';
 import type { ServerSettings } from './options.js';
 

@@ -1,8 +1,8 @@
-import { toHex } from '../bytes.js';
 import type { Channel } from '../channel/channel.js';
 import { loadReceiverKernels } from '../kernels/generated/receiver.js';
 import type { ServerRole } from '../lookup/wire.js';
-import { randomBytes } from '../random.js';
+import { toHex } from '../util/bytes.js';
+import { randomBytes } from '../util/random.js';
 
 export interface ServerKey {
   fingerprint: string;

@@ -1,9 +1,9 @@
 // The Helix-Deck header: an offer and its time, under HMAC-SHA-256 with the secret that the two servers share.
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { concat, littleEndian } from '../bytes.js';
-import { OtError } from '../errors.js';
 import type { Offer } from '../lookup/offer.js';
 import { PROTOCOL_VERSION } from '../lookup/wire.js';
+import { concat, littleEndian } from '../util/bytes.js';
+import { OtError } from '../util/errors.js';
 
 export const OFFER_HEADER = 'helix-deck';
 

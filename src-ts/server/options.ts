@@ -1,8 +1,8 @@
 import type { Server as HttpServer } from 'node:http';
 import { type Logger, pino } from 'pino';
-import { checkInteger } from '../arguments.js';
-import { MAX_TIMEOUT_MS } from '../channel/timeout.js';
 import type { Backend } from '../kernels/kernels.js';
+import { checkInteger } from '../util/arguments.js';
+import { MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { SERVER_LIMITS } from './defaults.js';
 import type { Service } from './service.js';
 

@@ -2,12 +2,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebSocket } from 'ws';
-import { checkInteger } from '../arguments.js';
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../channel/timeout.js';
-import { OtError } from '../errors.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { Host, type Role } from '../lookup/host.js';
 import { encode, errorMessage, type ServerRole } from '../lookup/wire.js';
+import { checkInteger } from '../util/arguments.js';
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../util/deadline.js';
+import { OtError } from '../util/errors.js';
 import { acceptedChannel } from './accepted-socket.js';
 import type { DeckEndpoint } from './deck-endpoint.js';
 import { Doorman } from './doorman.js';

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import type { Backend } from '../kernels/kernels.js';
-import type { Budget } from '../lookup/helper/budget.js';
-import type { Authorize } from '../lookup/sender/sender.js';
+import type { Authorize } from '../lookup/deck/sender.js';
+import type { Budget } from '../util/budget.js';
 import type { HelperAddress } from './helper-address.js';
 
 /** A further WebSocket endpoint on a sender's or a helper's listener, at `<url>/-/<name>`. */

@@ -3,7 +3,7 @@ import { ctr } from '@noble/ciphers/aes.js';
 import { sha256 } from '@noble/hashes/sha2.js';
 import { HASH_MMO, HASH_MMO_SIGMA, HASH_TMMO, loadAesKernels } from '../../dist/kernels/generated/aes.js';
 import { aesPrimitives } from '../../dist/primitives/aes.js';
-import { randomBytes } from '../../dist/random.js';
+import { randomBytes } from '../../dist/util/random.js';
 import { race, speedup, TIMED_BACKENDS } from './measure.js';
 
 const [key, counter] = [randomBytes(16), randomBytes(16)];

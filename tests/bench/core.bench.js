@@ -3,7 +3,7 @@
 import { loadCore } from 'helix-ot/core';
 import { shuffle } from '../../dist/core/priority.js';
 import { loadCoreKernels } from '../../dist/kernels/generated/core.js';
-import { fillRandom } from '../../dist/random.js';
+import { fillRandom } from '../../dist/util/random.js';
 import { cost, race, TIMED_BACKENDS } from './measure.js';
 
 const LENGTH = 16;

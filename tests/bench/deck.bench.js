@@ -1,6 +1,6 @@
 // The kernels of a lookup, chunk by chunk as the parties call them, each beside a plain copy of the same bytes.
 import { loadDealerKernels } from '../../dist/kernels/generated/dealer.js';
-import { fillRandom, randomBytes } from '../../dist/random.js';
+import { fillRandom, randomBytes } from '../../dist/util/random.js';
 import { cost, race, TIMED_BACKENDS } from './measure.js';
 
 const CHUNK_BYTES = 256 * 1024;

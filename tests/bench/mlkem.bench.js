@@ -1,6 +1,6 @@
 import { loadPrimitives } from 'helix-ot/primitives';
 import sodium from 'libsodium-wrappers-sumo';
-import { randomBytes } from '../../dist/random.js';
+import { randomBytes } from '../../dist/util/random.js';
 import { race, speedup, TIMED_BACKENDS } from './measure.js';
 
 const BATCH = 128;

@@ -4,7 +4,7 @@ import { randomFillSync } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { fileURLToPath } from 'node:url';
-import { readU32 } from '../../dist/bytes.js';
+import { readU32 } from '../../dist/util/bytes.js';
 
 const secret = 'a secret that only the benchmarks share';
 

@@ -1,6 +1,6 @@
 // What a Rust user would run in a browser: the crates in tests/peers, against our WebAssembly.
 import { loadPrimitives } from 'helix-ot/primitives';
-import { randomBytes } from '../../dist/random.js';
+import { randomBytes } from '../../dist/util/random.js';
 import { loadPeers, PEERS } from '../peers/load.js';
 import { race, speedup } from './measure.js';
 

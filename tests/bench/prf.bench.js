@@ -11,7 +11,7 @@ import {
 } from 'helix-ot/prf';
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
-import { randomBytes } from '../../dist/random.js';
+import { randomBytes } from '../../dist/util/random.js';
 import { cost, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
 
 const COUNT = 4096;

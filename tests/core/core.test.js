@@ -6,7 +6,7 @@ import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 import { range } from '../support/range.js';
 
-vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
+vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 
 const random = seeded('core');
 const numbersBelow = (count, bound) => new Uint32Array(random(4 * count).buffer).map((word) => word % bound);

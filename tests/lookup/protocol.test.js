@@ -15,7 +15,7 @@ import { deckProxy, messageProxy } from '../support/proxies.js';
 import { rawSocket, xof } from '../support/raw-client.js';
 import { metric, rowTable, SECRET, servers } from '../support/servers.js';
 
-vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
+vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 
 const manual = readFileSync(new URL('../../docs/protocol.md', import.meta.url), 'utf8');
 const documented = (text) => expect(manual.replace(/\n {17}/g, '')).toContain(text);

@@ -10,7 +10,7 @@ import * as m from './model.js';
 import { keyFrom, modelOf, nameOf, roles } from './oprf-roles.js';
 import { codeOf } from './tamper.js';
 
-vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
+vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 
 const TRANSCRIPTS = {
   'masked-key': 'd3b58879c2d2a7ead86e377f22c5c1d1bb99590926802c8a6285c5d2b8f683a6',

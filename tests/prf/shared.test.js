@@ -2,16 +2,16 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { channelPair, darkMatter, dealShares, sharedDarkMatter } from 'helix-ot/prf';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Inbox } from '../../src-ts/channel/inbox.js';
 import { Run } from '../../src-ts/prf/shared/run.js';
 import { Suite } from '../../src-ts/prf/suite.js';
+import { Queue } from '../../src-ts/util/queue.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 import { reseed } from '../support/fixed-random.js';
 import * as m from './model.js';
 import { codeOf, FAULTS, faultAt, flip, tappedPair } from './tamper.js';
 
-vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
+vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 
 const PROTOCOLS = ['two-round', 'four-round'];
 const TRANSCRIPTS = {
@@ -141,7 +141,7 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
 
   test('a channel that hands over the very arrays that were sent changes nothing', async () => {
     const { parties, deal, start, plain } = await setUp({ protocol });
-    const inboxes = [new Inbox(), new Inbox()];
+    const inboxes = [new Queue(), new Queue()];
     const channels = inboxes.map((inbox, side) => ({
       send: (message) => inboxes[1 - side].put(message),
       receive: (signal) => inbox.take(signal),

@@ -91,9 +91,9 @@ test('importing the receiver or the servers loads none of its protocols or kerne
   for (const path of loaded) {
     for (const edge of inputs[path]?.imports ?? []) if (edge.kind === 'import-statement') loaded.add(edge.path);
   }
-  expect(loaded).toContain('dist/lookup/sender/sender.js');
+  expect(loaded).toContain('dist/lookup/deck/sender.js');
   const ofThePrf = [...loaded].filter((path) => /^dist\/.*(prf|darkmatter)/.test(path));
-  expect(ofThePrf.sort()).toEqual(['dist/prf/key.js', 'dist/prf/params.js', 'dist/server/oprf/index.js']);
+  expect(ofThePrf.sort()).toEqual(['dist/prf/key.js', 'dist/prf/params.js', 'dist/services/oprf/index.js']);
 });
 
 test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('Chromium evaluates with a helper and without', async () => {

@@ -1,5 +1,5 @@
-// Stands in for src-ts/random.ts where a test pins a transcript:
-//   vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
+// Stands in for src-ts/util/random.ts where a test pins a transcript:
+//   vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 import { seeded } from './bytes.js';
 
 let next = seeded('');

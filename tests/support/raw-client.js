@@ -2,8 +2,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import WebSocket from 'ws';
-import { Inbox } from '../../src-ts/channel/inbox.js';
 import { decode, encode } from '../../src-ts/lookup/wire.js';
+import { Queue } from '../../src-ts/util/queue.js';
 import { closing } from './servers.js';
 
 /** The protocols' XOF on OpenSSL's SHAKE256. */
@@ -18,7 +18,7 @@ export function xof(outputLength, ...fields) {
 
 export async function rawSocket(url, options) {
   const socket = new WebSocket(url, options);
-  const inbox = new Inbox();
+  const inbox = new Queue();
   socket.on('message', (frame) => {
     const { message } = decode(frame, 'peer');
     if (message.type !== 'progress') inbox.put(message);

@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { concat } from '../../src-ts/bytes.js';
 import { loadTableKernels } from '../../src-ts/kernels/generated/table.js';
-import { locateKey, unmaskRecord } from '../../src-ts/table/keyed.js';
-import { Table } from '../../src-ts/table/table.js';
+import { locateKey, unmaskRecord } from '../../src-ts/lookup/deck/table/keyed.js';
+import { Table } from '../../src-ts/lookup/deck/table/table.js';
+import { concat } from '../../src-ts/util/bytes.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 import { reseed } from '../support/fixed-random.js';
 import { locate, lookup, mask, rowOf, textAt, xor } from './model.js';
 import { refused } from './support.js';
 
-vi.mock('../../src-ts/random.js', () => import('../support/fixed-random.js'));
+vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 beforeEach(() => reseed('keyed'));
 afterEach(() => vi.unstubAllEnvs());
 

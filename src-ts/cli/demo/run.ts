@@ -2,9 +2,9 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { toHex } from '../../bytes.js';
-import { randomBytes } from '../../random.js';
-import { figure } from '../../table/limits.js';
+import { figure } from '../../lookup/deck/table/limits.js';
+import { toHex } from '../../util/bytes.js';
+import { randomBytes } from '../../util/random.js';
 import { UsageError } from '../failure.js';
 import { FILE_GROUP } from '../table-options.js';
 import { report } from '../terminal.js';

@@ -1,9 +1,9 @@
 // The server's side of the speed page.
 import { createHash } from 'node:crypto';
-import { concat } from '../../bytes.js';
-import { OtError } from '../../errors.js';
 import { baseSend, type Channel, OtSender, type Pairs, webSocketChannel } from '../../ot/index.js';
 import type { Service } from '../../server/service.js';
+import { concat } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import { ROUNDS, SERVICE, TRIALS, type Trial } from './trials.js';
 
 /** A trial holds all its messages, and takes a core. */

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Table } from '../../table/table.js';
+import { Table } from '../../lookup/deck/table/table.js';
 import { UsageError } from '../failure.js';
 import type { Choice, SenseRecord, WordRecord } from './contract.js';
 

@@ -1,9 +1,10 @@
 // The two ways in which a helper holds a deck. Neither looks at a draw's validity until the deck has ended.
-import { concat, readU32 } from '../../bytes.js';
-import { OtError } from '../../errors.js';
+
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
+import { concat, readU32 } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import type { Call } from '../call.js';
-import { deckBytesOf, entriesPerMessage, entryBytesOf, type Terms } from '../deck.js';
+import { deckBytesOf, entriesPerMessage, entryBytesOf, type Terms } from '../deck/format.js';
 import { Sieve } from '../sieve.js';
 import { MAX_DATA_BYTES } from '../wire.js';
 

@@ -1,7 +1,7 @@
 // The rows of one call, from being wanted to having arrived.
-import type { TableLayout } from '../../table/layout.js';
+import type { TableLayout } from '../deck/table/layout.js';
+import type { CallOptions } from '../types.js';
 import type { Hand } from './hand.js';
-import type { CallOptions } from './types.js';
 
 export const rowsPerLookup = ({ form }: TableLayout): number => (form === 'keyed' ? 3 : 1);
 

@@ -1,5 +1,5 @@
-import { viewOf, wipe } from '../../bytes.js';
-import { randomBytes } from '../../random.js';
+import { viewOf, wipe } from '../../util/bytes.js';
+import { randomBytes } from '../../util/random.js';
 
 const GROUP = 256;
 

@@ -2,18 +2,19 @@
 //
 // The sender knows the order, so nothing that it can observe may depend on a position. Once the request has left, the
 // call to the sender therefore runs to its own end, whatever the helper answers and whatever becomes of the hand.
-import { bytesOf, wipe } from '../../bytes.js';
-import { OtError } from '../../errors.js';
+
 import { type ReceiverKernels, TAG_KEY_LEN } from '../../kernels/generated/receiver.js';
-import { randomBytes } from '../../random.js';
+import { bytesOf, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
 import type { Call } from '../call.js';
-import { deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from '../deck.js';
+import { deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from '../deck/format.js';
 import { Sieve } from '../sieve.js';
+import type { Progress } from '../types.js';
 import type { Message } from '../wire.js';
 import type { Hand } from './hand.js';
 import type { Remote } from './remote.js';
 import type { SecretOrder } from './secret-order.js';
-import type { Progress } from './types.js';
 import { upload } from './upload.js';
 
 export interface Exchange {

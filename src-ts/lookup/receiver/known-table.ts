@@ -1,9 +1,9 @@
-import { equalVartime, toHex } from '../../bytes.js';
-import { OtError } from '../../errors.js';
-import { overheadOf, rowsFor } from '../../table/layout.js';
-import { withinLimits } from '../deck.js';
+import { equalVartime, toHex } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { withinLimits } from '../deck/format.js';
+import { overheadOf, rowsFor } from '../deck/table/layout.js';
+import type { ConnectOptions, TableInfo } from '../types.js';
 import type { Message } from '../wire.js';
-import type { ConnectOptions, TableInfo } from './types.js';
 
 export const replaced = (): OtError =>
   new OtError('TABLE_CHANGED', 'the table was replaced, and info now describes the new one', 'sender');

@@ -1,13 +1,13 @@
-import { checkInteger } from '../../arguments.js';
-import { concat, wipe } from '../../bytes.js';
-import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
-import { pacer } from '../../pace.js';
-import { locateKey, unmaskRecord } from '../../table/keyed.js';
-import type { TableLayout } from '../../table/layout.js';
+import { checkInteger } from '../../util/arguments.js';
+import { concat, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { pacer } from '../../util/pace.js';
+import { locateKey, unmaskRecord } from '../deck/table/keyed.js';
+import type { TableLayout } from '../deck/table/layout.js';
+import type { BatchOptions, CallOptions, Lookups } from '../types.js';
 import { arrival, type Batch, type Wanted } from './batch.js';
 import { withShortcut } from './shortcut.js';
-import type { BatchOptions, CallOptions, Lookups } from './types.js';
 
 /** Clocks are read, and other tasks let in, once in this many records. */
 const PACE_MASK = 255;

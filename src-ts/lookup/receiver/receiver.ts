@@ -1,12 +1,22 @@
-import { checkInteger } from '../../arguments.js';
-import { utf8 } from '../../bytes.js';
-import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import type { Backend } from '../../kernels/kernels.js';
-import { Scope } from '../../scope.js';
-import type { TableLayout } from '../../table/layout.js';
+import { checkInteger } from '../../util/arguments.js';
+import { utf8 } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { Scope } from '../../util/scope.js';
 import type { Call } from '../call.js';
-import { DECKS_PER_LINK, MAX_DRAWS } from '../deck.js';
+import { DECKS_PER_LINK, MAX_DRAWS } from '../deck/format.js';
+import type { TableLayout } from '../deck/table/layout.js';
+import type {
+  BatchOptions,
+  CallOptions,
+  ConnectOptions,
+  Progress,
+  Receiver,
+  Session,
+  SessionOptions,
+  TableInfo,
+} from '../types.js';
 import { MAX_TEXT_BYTES, type Message, type ServerRole } from '../wire.js';
 import { type Batch, drawBatch, rowsPerLookup, type Wanted } from './batch.js';
 import { exchangeDeck } from './exchange.js';
@@ -17,16 +27,6 @@ import { Remote, type RemoteOptions } from './remote.js';
 import { helixOrder, priorityOrder } from './secret-order.js';
 import { DeckSession } from './session.js';
 import { Turns } from './turns.js';
-import type {
-  BatchOptions,
-  CallOptions,
-  ConnectOptions,
-  Progress,
-  Receiver,
-  Session,
-  SessionOptions,
-  TableInfo,
-} from './types.js';
 
 /** A receiver's options, checked, with a way to reach each server in place of its URL. */
 export interface Settings<T> extends Pick<ConnectOptions<T>, 'token' | 'expect' | 'onMessage'> {

@@ -1,7 +1,7 @@
 import type { Channel } from '../../channel/channel.js';
-import { OtError } from '../../errors.js';
-import { Scope } from '../../scope.js';
-import type { Hasher } from '../../xof.js';
+import { OtError } from '../../util/errors.js';
+import { Scope } from '../../util/scope.js';
+import type { Hasher } from '../../util/xof.js';
 import { Link } from '../link.js';
 import { type Message, PROTOCOL_VERSION, type ServerRole } from '../wire.js';
 

@@ -1,9 +1,9 @@
-import { wipe } from '../../bytes.js';
-import { OtError } from '../../errors.js';
 import { ORDER_KEY_LEN, type ReceiverKernels } from '../../kernels/generated/receiver.js';
-import { pacer } from '../../pace.js';
-import { fillRandom } from '../../random.js';
-import { feistelTables, keyStream, MAX_SHUFFLED_ROWS, shuffle } from '../order.js';
+import { wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { pacer } from '../../util/pace.js';
+import { fillRandom } from '../../util/random.js';
+import { feistelTables, keyStream, MAX_SHUFFLED_ROWS, shuffle } from '../deck/order.js';
 import { uniformBelow } from './draws.js';
 
 /** An uploaded order and its inverse take eight bytes a row at the receiver. */

@@ -1,11 +1,11 @@
-import { OtError } from '../../errors.js';
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
-import type { TableLayout } from '../../table/layout.js';
+import { OtError } from '../../util/errors.js';
 import type { Call } from '../call.js';
+import type { TableLayout } from '../deck/table/layout.js';
+import type { Session } from '../types.js';
 import { type Batch, drawBatch, rowsPerLookup, type Wanted } from './batch.js';
 import type { Hand } from './hand.js';
 import { Reader } from './reader.js';
-import type { Session } from './types.js';
 
 /** Draws from a deck that the helper keeps. */
 export class DeckSession<T> extends Reader<T> implements Session<T> {

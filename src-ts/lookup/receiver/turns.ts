@@ -1,9 +1,9 @@
-import { Inbox } from '../../channel/inbox.js';
-import type { Scope } from '../../scope.js';
+import { Queue } from '../../util/queue.js';
+import type { Scope } from '../../util/scope.js';
 
 /** Lets only so many decks be under way, first come first served. */
 export class Turns {
-  readonly #free = new Inbox<void>();
+  readonly #free = new Queue<void>();
 
   constructor(count: number) {
     for (let i = 0; i < count; i++) this.give();

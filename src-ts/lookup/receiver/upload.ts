@@ -1,8 +1,8 @@
-import { bytesOf, wipe } from '../../bytes.js';
-import { pacer } from '../../pace.js';
-import { fillRandom } from '../../random.js';
+import { bytesOf, wipe } from '../../util/bytes.js';
+import { pacer } from '../../util/pace.js';
+import { fillRandom } from '../../util/random.js';
 import type { Call } from '../call.js';
-import { chunkRowsOf, entryBytesOf } from '../deck.js';
+import { chunkRowsOf, entryBytesOf } from '../deck/format.js';
 import type { Sieve } from '../sieve.js';
 import type { Hand } from './hand.js';
 

@@ -1,4 +1,4 @@
-import { OtError } from '../../errors.js';
+import { OtError } from '../../util/errors.js';
 
 /** For each seat, this many decks may queue. */
 const QUEUE_FACTOR = 64;

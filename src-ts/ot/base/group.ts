@@ -1,6 +1,5 @@
 // The three protocols over ristretto255, as moves. src-c/baseot/ does their arithmetic.
-import { concat, equalVartime, wipe } from '../../bytes.js';
-import { OtError } from '../../errors.js';
+
 import {
   type BaseotKernels,
   BASEOT_POINT_LEN as POINT_BYTES,
@@ -8,8 +7,10 @@ import {
   BASEOT_SECRET_LEN as SECRET_BYTES,
   BASEOT_SEED_LEN as SEED_BYTES,
 } from '../../kernels/generated/baseot.js';
-import { randomBytes } from '../../random.js';
-import { xof } from '../../xof.js';
+import { concat, equalVartime, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
+import { xof } from '../../util/xof.js';
 import { choiceWords } from './choices.js';
 import { type BaseOt, KEY_BYTES, type ReceiverMoves, type SenderMoves } from './protocol.js';
 

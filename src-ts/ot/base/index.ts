@@ -1,6 +1,6 @@
-import { concat, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { Peer } from '../../channel/peer.js';
+import { concat, wipe } from '../../util/bytes.js';
 import { copyOptions, Handshake, type Role } from '../settings.js';
 import { type LoadedBaseOt, loadBaseOt } from './load.js';
 import {

@@ -1,6 +1,5 @@
 // Masny-Rindal on ML-KEM-768, as moves. src-c/mlkem/ot.h does its arithmetic.
-import { wipe } from '../../bytes.js';
-import { OtError } from '../../errors.js';
+
 import {
   loadKemotKernels,
   MLKEM_OT_COINS_LEN,
@@ -10,7 +9,9 @@ import {
   MLKEM_OT_STATE_LEN,
 } from '../../kernels/generated/kemot.js';
 import type { Backend } from '../../kernels/kernels.js';
-import { randomBytes } from '../../random.js';
+import { wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
 import type { LoadedBaseOt } from './load.js';
 import { KEY_BYTES } from './protocol.js';
 

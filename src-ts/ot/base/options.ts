@@ -1,5 +1,5 @@
-import { checkBytes, checkInteger, checkOneOf } from '../../arguments.js';
 import { BASEOT_MAX_COUNT, BASEOT_MAX_LEN, BASEOT_MAX_N } from '../../kernels/generated/baseot.js';
+import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
 import type { Options } from '../settings.js';
 import { BASE_PROTOCOLS, type BaseProtocol, KEY_BYTES } from './protocol.js';
 

@@ -1,7 +1,7 @@
-import { checkBytes } from '../../arguments.js';
-import { concat } from '../../bytes.js';
 import type { Peer } from '../../channel/peer.js';
-import { OtError } from '../../errors.js';
+import { checkBytes } from '../../util/arguments.js';
+import { concat } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import type { Handshake } from '../settings.js';
 
 /** One party to a batch of base OTs, for an application that carries the messages itself. Single use; does no I/O. */

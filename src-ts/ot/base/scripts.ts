@@ -1,5 +1,5 @@
 // The order of a base OT's messages between two parties that run it alone, and the step from keys to messages.
-import { wipe } from '../../bytes.js';
+import { wipe } from '../../util/bytes.js';
 import type { Handshake } from '../settings.js';
 import { choiceWords, type MessageKernels } from './choices.js';
 import type { LoadedBaseOt } from './load.js';

@@ -1,7 +1,8 @@
 // What the two parties share once they are set up: the place in the streams, and the hashes.
-import { wipe } from '../../bytes.js';
+
 import { EXT_ROWS_PER_KEY, type ExtensionKernels } from '../../kernels/generated/extension.js';
-import { encodeFields, type Field, xof } from '../../xof.js';
+import { wipe } from '../../util/bytes.js';
+import { encodeFields, type Field, xof } from '../../util/xof.js';
 import type { Scheme } from './options.js';
 import { type Batched, type Call, pipeline, type Span } from './pipeline.js';
 import type { Session } from './session.js';

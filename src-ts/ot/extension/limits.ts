@@ -1,6 +1,7 @@
 // Checks on the arguments of a call. They run before anything is sent, so a refused call loses nothing.
-import { checkBytes, checkInteger, countItems } from '../../arguments.js';
+
 import { EXT_MAX_COUNT, EXT_MAX_LEN, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
+import { checkBytes, checkInteger, countItems } from '../../util/arguments.js';
 import { BLOCK } from './extender.js';
 
 const MAX_STREAM_COUNT = 2 ** 48;

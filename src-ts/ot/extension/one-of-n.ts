@@ -1,11 +1,12 @@
 // 1-of-N extension: Kolesnikov and Kumaresan (ePrint 2013/491), and when malicious, Orrù, Orsini and Scholl (ePrint
 // 2016/933). A choice is a little-endian number below N = 2^bits, in as few whole bytes as hold it.
-import { checkBytes, checkInteger, countItems } from '../../arguments.js';
-import { wipe } from '../../bytes.js';
+
 import type { Channel } from '../../channel/channel.js';
-import { OtError } from '../../errors.js';
 import { EXT_MAX_WAYS } from '../../kernels/generated/extension.js';
-import { randomBytes } from '../../random.js';
+import { checkBytes, checkInteger, countItems } from '../../util/arguments.js';
+import { wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
 import { type Batch, BLOCK, type Extender, items } from './extender.js';
 import { checkCount, checkLength, countMessages, output } from './limits.js';
 import { type OneOfNOptions, oneOfNScheme } from './options.js';

@@ -1,7 +1,8 @@
 // From a caller's options to the protocol that they name.
-import { checkInteger, checkOneOf } from '../../arguments.js';
+
 import { EXT_MAX_BITS, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
-import type { Field } from '../../xof.js';
+import { checkInteger, checkOneOf } from '../../util/arguments.js';
+import type { Field } from '../../util/xof.js';
 import { BASE_PROTOCOLS, type BaseProtocol } from '../base/protocol.js';
 import type { Options } from '../settings.js';
 import { bchCode, type Code, repetitionCode, walshHadamardCode } from './codes.js';

@@ -1,6 +1,6 @@
 // How a call is cut into batches, and the fixed order in which both parties overlap them.
-import { concat, equalVartime, littleEndian } from '../../bytes.js';
-import { OtError } from '../../errors.js';
+import { concat, equalVartime, littleEndian } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import type { Session } from './session.js';
 
 /** The most batches that wait for one round trip. */

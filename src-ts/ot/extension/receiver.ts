@@ -1,8 +1,8 @@
-import { checkBytes } from '../../arguments.js';
-import { wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import type { Backend } from '../../kernels/kernels.js';
-import { randomBytes } from '../../random.js';
+import { checkBytes } from '../../util/arguments.js';
+import { wipe } from '../../util/bytes.js';
+import { randomBytes } from '../../util/random.js';
 import { type Batch, BLOCK, items } from './extender.js';
 import { checkCount, checkLength, checkStreamCount, chunk, OT_CHUNK, output } from './limits.js';
 import { type ExtensionOptions, oneOfTwoScheme } from './options.js';

@@ -1,7 +1,7 @@
 // The receiver's side of a batch, for 1-of-2 and 1-of-N alike.
-import { concat, equalVartime } from '../../bytes.js';
-import { OtError } from '../../errors.js';
-import { fillRandom } from '../../random.js';
+import { concat, equalVartime } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { fillRandom } from '../../util/random.js';
 import { type Batch, BLOCK, coinBytes, columnBytes, commit, DIGEST, Extender, items, type Party } from './extender.js';
 import { announce, type Batched, type Call, type Span } from './pipeline.js';
 

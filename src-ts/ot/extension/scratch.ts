@@ -1,5 +1,5 @@
-import { wipe } from '../../bytes.js';
 import type { Kernels } from '../../kernels/kernels.js';
+import { wipe } from '../../util/bytes.js';
 
 /** A call's working arrays. They are reused, since fresh memory costs more than the work, and wiped when it ends. */
 export class Scratch {

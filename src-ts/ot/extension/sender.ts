@@ -1,8 +1,8 @@
-import { checkBytes } from '../../arguments.js';
-import { wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { loadExtensionKernels } from '../../kernels/generated/extension.js';
 import type { Backend } from '../../kernels/kernels.js';
+import { checkBytes } from '../../util/arguments.js';
+import { wipe } from '../../util/bytes.js';
 import type { Pairs } from '../base/index.js';
 import { copyOptions } from '../settings.js';
 import { type Batch, BLOCK, items } from './extender.js';

@@ -1,7 +1,7 @@
 // The sender's side of a batch, for 1-of-2 and 1-of-N alike.
-import { concat, wipe } from '../../bytes.js';
-import { OtError } from '../../errors.js';
-import { randomBytes } from '../../random.js';
+import { concat, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
 import { type Batch, BLOCK, coinBytes, commit, DIGEST, Extender, type Party } from './extender.js';
 import { type Batched, type Call, expectCall, type Span } from './pipeline.js';
 

@@ -1,9 +1,10 @@
 // The life of one party: its calls in order, its numbered messages, and the one way that it ends.
-import { littleEndian, readU32, wipe } from '../../bytes.js';
+
 import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
-import { OtError } from '../../errors.js';
-import { nextTask } from '../../pace.js';
+import { littleEndian, readU32, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { nextTask } from '../../util/pace.js';
 import { Outgoing } from './outgoing.js';
 import { Scratch } from './scratch.js';
 

@@ -1,10 +1,11 @@
 // From the base OTs, in which the roles are reversed, to a key for each stream. There are three messages: the
 // receiver's opening, which is empty unless it has to speak first, the sender's request, and the receiver's reply.
-import { concat } from '../../bytes.js';
+
 import type { Channel } from '../../channel/channel.js';
 import { loadExtensionKernels } from '../../kernels/generated/extension.js';
-import { randomBytes } from '../../random.js';
-import { encodeFields, xof } from '../../xof.js';
+import { concat } from '../../util/bytes.js';
+import { randomBytes } from '../../util/random.js';
+import { encodeFields, xof } from '../../util/xof.js';
 import { loadBaseOt } from '../base/load.js';
 import type { BaseOt } from '../base/protocol.js';
 import { copyOptions, Handshake, type Options, type Role } from '../settings.js';

@@ -1,7 +1,7 @@
-import { equalVartime, toHex, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
-import { OtError } from '../../errors.js';
 import { type DarkmatterKernels, DM_ROWS } from '../../kernels/generated/darkmatter.js';
+import { equalVartime, toHex, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import { hashInputs, hashOutputs } from '../hashes.js';
 import { Matrix } from '../matrix.js';
 import { ID_BYTES, PARAMS, type Params, packedBytes } from '../params.js';

@@ -1,10 +1,10 @@
-import { checkBytes, checkInteger, checkOneOf } from '../../arguments.js';
-import { wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../channel/timeout.js';
-import { OtError } from '../../errors.js';
 import { loadDarkmatterKernels } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
+import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
+import { wipe } from '../../util/bytes.js';
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
+import { OtError } from '../../util/errors.js';
 import { encodeInput, encodeInputs, type Input } from '../hashes.js';
 import { ID_BYTES, PARAMS, type Params, VALUE_BYTES } from '../params.js';
 import { ClientSession, type ClientSettings, type Identity } from './client-session.js';

@@ -1,6 +1,6 @@
 import type { Channel } from '../../channel/channel.js';
 import { dial, socketUrl } from '../../channel/socket.js';
-import type { Party } from '../../errors.js';
+import type { Party } from '../../util/errors.js';
 import { createOprfClient, type OprfClient, type OprfOptions } from './client.js';
 import { limitUnread } from './unread.js';
 

@@ -1,11 +1,11 @@
-import { checkInteger } from '../../arguments.js';
-import { toHex, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../channel/timeout.js';
-import { OtError } from '../../errors.js';
 import { loadDarkmatterKernels } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
-import { randomBytes } from '../../random.js';
+import { checkInteger } from '../../util/arguments.js';
+import { toHex, wipe } from '../../util/bytes.js';
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
 import { PARAMS } from '../params.js';
 import { Suite } from '../suite.js';
 import { Link } from './link.js';

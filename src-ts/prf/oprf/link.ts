@@ -1,8 +1,8 @@
-import { concat, littleEndian } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
-import { OtError, type Party } from '../../errors.js';
 import { decode, encode, errorMessage, expectType, type ServerRole } from '../../lookup/wire.js';
+import { concat, littleEndian } from '../../util/bytes.js';
+import { OtError, type Party } from '../../util/errors.js';
 import { type MessageType, Reader, TYPES } from './wire.js';
 
 /** Opens a private channel to the helper. Helpers behind a balancer are told apart by a hash of `route`. */

@@ -1,8 +1,8 @@
-import { toHex, wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
-import { OtError } from '../../errors.js';
 import { DM_ROWS } from '../../kernels/generated/darkmatter.js';
-import { randomBytes } from '../../random.js';
+import { toHex, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
 import type { Matrix } from '../matrix.js';
 import { PARAMS, packedBytes } from '../params.js';
 import type { Suite } from '../suite.js';

@@ -1,10 +1,10 @@
-import { checkInteger } from '../../arguments.js';
-import { wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../channel/timeout.js';
-import { OtError } from '../../errors.js';
 import { type DarkmatterKernels, loadDarkmatterKernels } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
+import { checkInteger } from '../../util/arguments.js';
+import { wipe } from '../../util/bytes.js';
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
+import { OtError } from '../../util/errors.js';
 import { copyKey, type DarkMatterKey, nextKey } from '../key.js';
 import { Matrix } from '../matrix.js';
 import { Suite } from '../suite.js';

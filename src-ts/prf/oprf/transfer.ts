@@ -1,9 +1,10 @@
 // Tuples without a helper, from 2n random oblivious transfers each. The first n multiply the key by the client's r, and
 // the rest share the mask f mod 3. src-c/darkmatter/transfer.h has the arithmetic.
-import { concat, wipe } from '../../bytes.js';
+
 import type { PeerOptions } from '../../channel/peer.js';
 import { OtReceiver, OtSender } from '../../ot/extension/index.js';
-import { randomBytes } from '../../random.js';
+import { concat, wipe } from '../../util/bytes.js';
+import { randomBytes } from '../../util/random.js';
 import { packedBytes } from '../params.js';
 import { item, sections } from '../sections.js';
 import type { Suite } from '../suite.js';

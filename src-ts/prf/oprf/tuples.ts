@@ -1,6 +1,6 @@
 // A tuple pays for one query. For uniform bits f that neither side knows, the client's (r, a, gC) and the sender's
 // (d, gS) satisfy a XOR d = T(k)r XOR f, and gC + gS = f mod 3. Two answers under one tuple leak the key.
-import { concat, littleEndian, wipe } from '../../bytes.js';
+import { concat, littleEndian, wipe } from '../../util/bytes.js';
 import { packedBytes } from '../params.js';
 import type { Suite } from '../suite.js';
 

@@ -1,7 +1,7 @@
 import type { Channel } from '../../channel/channel.js';
 import { MAX_FRAME_BYTES } from '../../channel/frames.js';
-import { Inbox } from '../../channel/inbox.js';
-import { OtError } from '../../errors.js';
+import { OtError } from '../../util/errors.js';
+import { Queue } from '../../util/queue.js';
 
 /**
  * Bounds what a peer can pile up in a socket that cannot stop reading. The OPRF's parties take turns, and no message
@@ -9,7 +9,7 @@ import { OtError } from '../../errors.js';
  * is called, and `receive` fails with `BAD_MESSAGE` after the messages that were within bounds.
  */
 export function limitUnread(socket: Channel, most: number, cut = (): void => socket.close()): Channel {
-  const inbox = new Inbox<Uint8Array>();
+  const inbox = new Queue<Uint8Array>();
   async function readAhead(): Promise<never> {
     for (;;) {
       const message = await socket.receive();

@@ -1,6 +1,6 @@
 // Waits on something other than a channel, which `Peer` would bound.
-import { OtError } from '../../errors.js';
-import { Scope } from '../../scope.js';
+import { OtError } from '../../util/errors.js';
+import { Scope } from '../../util/scope.js';
 
 /** Settles as `work` does, or with the signal's reason if that comes first. */
 export function unlessAborted<T>(work: T | Promise<T>, signal?: AbortSignal, wait = new Scope()): Promise<T> {

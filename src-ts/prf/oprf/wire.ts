@@ -1,6 +1,6 @@
 // The messages of the oblivious PRF. docs/protocol-prf.md lays them out; a change here is a new version.
-import { readU32, utf8 } from '../../bytes.js';
-import { OtError, type Party } from '../../errors.js';
+import { readU32, utf8 } from '../../util/bytes.js';
+import { OtError, type Party } from '../../util/errors.js';
 
 export const VERSION = 1;
 

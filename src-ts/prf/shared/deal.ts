@@ -1,6 +1,6 @@
-import { checkBytes, checkInteger, checkOneOf } from '../../arguments.js';
-import { concat, littleEndian, viewOf } from '../../bytes.js';
-import { randomBytes } from '../../random.js';
+import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
+import { concat, littleEndian, viewOf } from '../../util/bytes.js';
+import { randomBytes } from '../../util/random.js';
 import { PARAMS } from '../params.js';
 import { sections } from '../sections.js';
 import { Suite, type SuiteOptions } from '../suite.js';

@@ -1,7 +1,7 @@
 // The protocol of Boneh, Ishai, Passelègue, Sahai and Wu (TCC 2018). Two rounds of AX+B, run in both directions, give
 // XOR shares of w = T(k)x. Two more turn them into shares mod 3, by an oblivious transfer for each bit.
-import { wipe } from '../../bytes.js';
-import { fillRandom, randomBytes } from '../../random.js';
+import { wipe } from '../../util/bytes.js';
+import { fillRandom, randomBytes } from '../../util/random.js';
 import { sections } from '../sections.js';
 import type { Online, Protocol } from './protocol.js';
 import type { Run } from './run.js';

@@ -1,11 +1,11 @@
-import { checkBytes, countItems } from '../../arguments.js';
-import { wipe } from '../../bytes.js';
 import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
-import { OtError } from '../../errors.js';
 import { DM_OUTPUT_LEN, DM_ROWS } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
 import { Handshake } from '../../ot/settings.js';
+import { checkBytes, countItems } from '../../util/arguments.js';
+import { wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import { copyKey, type DarkMatterKey } from '../key.js';
 import { Matrix } from '../matrix.js';
 import type { Params } from '../params.js';

@@ -1,7 +1,7 @@
-import { concat, wipe } from '../../bytes.js';
 import type { Peer } from '../../channel/peer.js';
-import { OtError } from '../../errors.js';
 import type { Handshake } from '../../ot/settings.js';
+import { concat, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import type { Suite } from '../suite.js';
 
 /** One party's messages and secrets in one batch. A message is built in place, and is a secret until it is sent. */

@@ -1,7 +1,7 @@
 // The protocol of Dinur, Goldfeder, Halevi, Ishai, Kelkar, Sharma and Zaverucha (Crypto 2021). The parties open the key
 // and the input under masks R and r, and then w under a mask f, of which they also hold shares mod 3.
-import { wipe } from '../../bytes.js';
-import { fillRandom, randomBytes } from '../../random.js';
+import { wipe } from '../../util/bytes.js';
+import { fillRandom, randomBytes } from '../../util/random.js';
 import { packedBytes } from '../params.js';
 import { sections } from '../sections.js';
 import type { Protocol } from './protocol.js';

@@ -2,9 +2,9 @@
 import { createPublicKey } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createLocalJWKSet, createRemoteJWKSet, errors, importSPKI, type JWTVerifyGetKey, jwtVerify } from 'jose';
-import { checkOneOf } from '../../arguments.js';
-import { utf8 } from '../../bytes.js';
-import { OtError } from '../../errors.js';
+import { checkOneOf } from '../../util/arguments.js';
+import { utf8 } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import { isLoopback } from '../network.js';
 import { Outage } from './outage.js';
 

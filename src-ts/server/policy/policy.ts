@@ -1,7 +1,7 @@
 // A ready `authorize`: who a receiver is, and how many rows they may have.
 import type { Logger } from 'pino';
-import { OtError } from '../../errors.js';
-import type { Authorize } from '../../lookup/sender/sender.js';
+import type { Authorize } from '../../lookup/deck/sender.js';
+import { OtError } from '../../util/errors.js';
 import type { JwtOptions } from './jwt.js';
 import { Outage } from './outage.js';
 import type { QuotaOptions } from './quota.js';

@@ -1,9 +1,9 @@
 // Rows for each identity, in windows that open at its first request.
 import { createHash } from 'node:crypto';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
-import { checkInteger } from '../../arguments.js';
-import { MAX_TIMEOUT_MS } from '../../channel/timeout.js';
-import { OtError } from '../../errors.js';
+import { checkInteger } from '../../util/arguments.js';
+import { MAX_TIMEOUT_MS } from '../../util/deadline.js';
+import { OtError } from '../../util/errors.js';
 
 export interface QuotaOptions {
   /** A deck is charged its whole allowance, so make this a multiple of the sender's. */

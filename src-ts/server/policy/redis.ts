@@ -1,7 +1,7 @@
 // Counts that several senders share. While Redis is away nothing queues: every request is refused.
 import { Redis } from 'ioredis';
 import { RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible';
-import { OtError } from '../../errors.js';
+import { OtError } from '../../util/errors.js';
 import { Outage } from './outage.js';
 import type { QuotaOptions, Store } from './quota.js';
 

@@ -7,7 +7,7 @@ import { reseed } from '../../support/fixed-random.js';
 import { packed, picked, someChoices } from './support.js';
 
 const drawn = vi.hoisted(() => []);
-vi.mock('../../../src-ts/random.js', async () => {
+vi.mock('../../../src-ts/util/random.js', async () => {
   const { randomBytes } = await import('../../support/fixed-random.js');
   return { randomBytes: (length) => drawn[drawn.push(randomBytes(length)) - 1] };
 });

@@ -8,7 +8,7 @@ import { seeded } from '../../support/bytes.js';
 import { reseed } from '../../support/fixed-random.js';
 import { parties } from './support.js';
 
-vi.mock('../../../src-ts/random.js', () => import('../../support/fixed-random.js'));
+vi.mock('../../../src-ts/util/random.js', () => import('../../support/fixed-random.js'));
 
 const PINNED = [
   [{}, '6fc396b71043350ac11d0abbb804326d'],

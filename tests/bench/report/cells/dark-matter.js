@@ -7,7 +7,7 @@ import { Matrix } from '../../../../dist/prf/matrix.js';
 import { readDeal } from '../../../../dist/prf/shared/deal.js';
 import { Run } from '../../../../dist/prf/shared/run.js';
 import { Suite } from '../../../../dist/prf/suite.js';
-import { randomBytes } from '../../../../dist/random.js';
+import { randomBytes } from '../../../../dist/util/random.js';
 import { bestRun, keyOf, measuring, timed } from './cell.js';
 
 const params = 'DM256';

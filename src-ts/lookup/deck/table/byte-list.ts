@@ -1,0 +1,54 @@
+// Millions of byte strings, without an object for each.
+import { KEYED_BATCH } from '../../../kernels/generated/table.js';
+
+/** Strings in a batch, which is what one call of a kernel takes. */
+export const BATCH = KEYED_BATCH;
+
+/** String i ends at `ends[i]` in `bytes`, and starts where the one before it ends. */
+export interface Batch {
+  bytes: Uint8Array;
+  ends: Uint32Array;
+}
+
+export const lengthOf = ({ ends }: Batch, i: number): number => ends[i] - (i ? ends[i - 1] : 0);
+export const itemOf = ({ bytes, ends }: Batch, i: number): Uint8Array => bytes.subarray(i ? ends[i - 1] : 0, ends[i]);
+
+/** Push every string, call `finish`, and then read. */
+export class ByteList {
+  readonly batches: Batch[] = [];
+  count = 0;
+  #bytes = Buffer.alloc(4096);
+  readonly #ends = new Uint32Array(BATCH);
+  #used = 0;
+
+  /** Copies an item in, text as UTF-8, and returns its length in bytes. */
+  push(item: string | Uint8Array): number {
+    const isText = typeof item === 'string';
+    const most = this.#used + (isText ? 3 * item.length : item.length);
+    if (most > this.#bytes.length) this.#bytes = Buffer.concat([this.#bytes], Math.ceil(1.5 * most));
+    let length = item.length;
+    if (isText) length = this.#bytes.write(item, this.#used);
+    else this.#bytes.set(item, this.#used);
+    this.#used += length;
+    this.#ends[this.count++ % BATCH] = this.#used;
+    if (this.count % BATCH === 0) this.finish();
+    return length;
+  }
+
+  /** Closes the batch in hand. */
+  finish(): this {
+    const open = this.count - this.batches.length * BATCH;
+    if (open > 0) {
+      this.batches.push({
+        bytes: new Uint8Array(this.#bytes.subarray(0, this.#used)),
+        ends: this.#ends.slice(0, open),
+      });
+    }
+    this.#used = 0;
+    return this;
+  }
+
+  at(index: number): Uint8Array {
+    return itemOf(this.batches[Math.floor(index / BATCH)], index % BATCH);
+  }
+}

@@ -1,0 +1,55 @@
+// Reading a keyed table, as src-c/keyed/key.h lays it out. Receivers import this, so it stays small.
+
+import type { ReceiverKernels } from '../../../kernels/generated/receiver.js';
+import { utf8, wipe } from '../../../util/bytes.js';
+import { recordOf } from './framing.js';
+import { CHECK_BYTES, type TableLayout } from './layout.js';
+
+export const MASK_KEY_BYTES = 32;
+
+/** Requires bytes, or text that UTF-8 can carry: it would turn all lone surrogates into one character. */
+export function checkData(name: string, value: unknown): asserts value is string | Uint8Array {
+  if (typeof value === 'string' ? /\p{Cs}/u.test(value) : !(value instanceof Uint8Array)) {
+    throw new TypeError(`${name} must be a Uint8Array, or a string without lone surrogates`);
+  }
+}
+
+/** The one spelling of all text that counts as the same key. Upper case joins "ß" with "ss", and "ς" with "σ". */
+export const canonicalText = (text: string, ignoreCase: boolean): string =>
+  (ignoreCase ? text.normalize('NFD').toLowerCase().toUpperCase().toLowerCase() : text).normalize('NFC');
+
+/** The three rows to draw for a key, and what unmasks them. Both are secret: wipe them after use. */
+export function locateKey(
+  kernels: Pick<ReceiverKernels, 'keyedLocate'>,
+  { salt, rows, ignoreCase }: Pick<TableLayout, 'salt' | 'rows' | 'ignoreCase'>,
+  key: string | Uint8Array,
+): { indices: Uint32Array; maskKey: Uint8Array } {
+  checkData('key', key);
+  const bytes = typeof key === 'string' ? utf8(canonicalText(key, ignoreCase)) : key;
+  const indices = new Uint32Array(3);
+  const maskKey = new Uint8Array(MASK_KEY_BYTES);
+  kernels.keyedLocate(indices, maskKey, salt, rows / 3, bytes, bytes.length);
+  if (bytes !== key) wipe(bytes);
+  return { indices, maskKey };
+}
+
+/**
+ * The record in a key's three rows, which lie one after another, or undefined if the key is absent. A miss takes the
+ * same steps as a hit on an empty record.
+ * @throws {@link OtError} `BAD_TABLE` if the rows claim a record longer than they are.
+ */
+export function unmaskRecord(
+  kernels: Pick<ReceiverKernels, 'keyedUnmask'>,
+  { rowBytes }: Pick<TableLayout, 'rowBytes'>,
+  rows: Uint8Array,
+  maskKey: Uint8Array,
+): Uint8Array | undefined {
+  const row = new Uint8Array(rowBytes);
+  try {
+    kernels.keyedUnmask(row, rows, rowBytes, maskKey);
+    const record = recordOf({ form: 'records' }, row.subarray(CHECK_BYTES));
+    return row[0] ? record : undefined;
+  } finally {
+    wipe(row);
+  }
+}
