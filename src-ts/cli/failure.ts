@@ -50,7 +50,7 @@ class Interruption extends Error {
   }
 }
 
-/** Runs work that must clean up if it is interrupted. A second signal ends the process at once. */
+/** Runs work that must clean up if it is interrupted. A second SIGINT or SIGTERM ends the process at once. */
 export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const stopListening = (): unknown => process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
@@ -58,8 +58,13 @@ export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>
     stopListening();
     controller.abort(new Interruption(signal));
   }
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
-  return work(controller.signal).finally(stopListening);
+  // A terminal that closes may send SIGHUP twice, so this listener stays until the work has cleaned up.
+  const hangUp = (): void => interrupt('SIGHUP');
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', hangUp);
+  return work(controller.signal).finally(() => {
+    stopListening();
+    process.off('SIGHUP', hangUp);
+  });
 }
 
 function statusOf(error: NodeJS.ErrnoException): number {

@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { format, parse } from 'node:path';
 import type { Command } from 'commander';
-import { figure } from '../lookup/deck/table/limits.js';
 import type { Table } from '../lookup/deck/table/table.js';
+import { figure } from '../records/limits.js';
 import { SENDER_LIMITS } from '../server/defaults.js';
 import type { Cost, Links } from './cost.js';
 import { interruptibly, UsageError } from './failure.js';
@@ -73,7 +73,7 @@ function costLines({ lookup, batch, session }: Cost): string[] {
 
 async function pack(file: string, flags: PackFlags): Promise<void> {
   const output = flags.dryRun ? undefined : await outputOf(file, flags);
-  const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, onProgress));
+  const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
   if (!flags.json) printWarnings(warnings);
   const { costOf } = await import('./cost.js');
   const cost = costOf(table.layout, flags.allowance);

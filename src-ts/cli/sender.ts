@@ -1,8 +1,9 @@
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
-import { figure } from '../lookup/deck/table/limits.js';
 import type { Table } from '../lookup/deck/table/table.js';
+import { RELOAD_SETTLE_MS } from '../records/disk.js';
+import { figure } from '../records/limits.js';
 import { SENDER_LIMITS } from '../server/defaults.js';
 import { helperUrlOf } from '../server/helper-address.js';
 import type { SenderServer } from '../services/sender.js';
@@ -51,7 +52,7 @@ function logWarnings(log: Logger, name: string, warnings: string[]): void {
 async function reload(server: SenderServer, files: Map<string, string>, flags: TableFlags, log: Logger): Promise<void> {
   for (const [name, file] of files) {
     try {
-      const { table, warnings } = await loadTable(file, flags);
+      const { table, warnings } = await loadTable(file, flags, { settleMs: RELOAD_SETTLE_MS });
       logWarnings(log, name, warnings);
       server.replace(name, table);
       log.info({ table: name, ...describeTable(table) }, 'reloaded');
@@ -81,7 +82,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
 
     const loaded: [string, Table][] = [];
     for (const [name, file] of files) {
-      const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, onProgress));
+      const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
       logWarnings(logger, name, warnings);
       loaded.push([name, table]);
     }

@@ -4,7 +4,7 @@ import type { FileOptions, Table, WorkOptions } from '../lookup/deck/table/table
 import { measured, wholeNumber } from './units.js';
 
 /** Each flag has the name of its option in `Table.fromFile`. */
-export type TableFlags = Omit<FileOptions, keyof WorkOptions | 'onWarning'>;
+export type TableFlags = Omit<FileOptions, keyof WorkOptions | 'onWarning' | 'settleMs'>;
 
 /** Their heading in the help. */
 export const FILE_GROUP = 'Reading a file:';
@@ -45,21 +45,30 @@ function inFlags(message: string): string {
     .replace(/the (\w+)(?: or (\w+))? option\b/g, (_, one, other) => flag(one) + (other ? ` or ${flag(other)}` : ''));
 }
 
-/** Reads any file that `Table.fromFile` does, as the flags say. Its warnings wait until no progress bar is in the way. */
-export async function loadTable(
-  file: string,
+/** Gives `read` the options that the flags stand for. Warnings are returned, since a progress bar may be in their way. */
+export async function readWithFlags<T>(
   flags: TableFlags,
-  onProgress?: WorkOptions['onProgress'],
-): Promise<{ table: Table; warnings: string[] }> {
-  const { Table } = await import('../lookup/deck/table/table.js');
+  read: (options: FileOptions) => Promise<T>,
+): Promise<{ result: T; warnings: string[] }> {
   const { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows } = flags;
   const options = { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows };
   const warnings: string[] = [];
   const onWarning = (message: string) => warnings.push(inFlags(message));
-  const table = await Table.fromFile(file, { ...options, onProgress, onWarning }).catch((error) => {
+  const result = await read({ ...options, onWarning }).catch((error) => {
     throw Object.assign(error, { message: inFlags(error.message) });
   });
-  return { table, warnings };
+  return { result, warnings };
+}
+
+/** Reads any file that `Table.fromFile` does, as the flags say. */
+export async function loadTable(
+  file: string,
+  flags: TableFlags,
+  more: Pick<FileOptions, 'onProgress' | 'settleMs'> = {},
+): Promise<{ table: Table; warnings: string[] }> {
+  const { Table } = await import('../lookup/deck/table/table.js');
+  const { result, warnings } = await readWithFlags(flags, (options) => Table.fromFile(file, { ...options, ...more }));
+  return { table: result, warnings };
 }
 
 /** What may be shown or logged about a table. */

@@ -1,5 +1,5 @@
 // Finding the key among a file's columns.
-import { canonicalText } from '../lookup/deck/table/keyed.js';
+import { canonicalText } from './keys.js';
 import { badFile } from './text.js';
 
 /** How much of the columns an error shows. */

@@ -1,7 +1,7 @@
 // CSV and its kin: from text to rows of cells.
 import { pipeline } from 'node:stream/promises';
 import { CsvError, parse } from 'csv-parse';
-import type { Draft } from '../lookup/deck/table/draft.js';
+import type { Collector } from './collector.js';
 import { type DelimitedOptions, detectDialect, linesOf, parserOptions, widthOf } from './dialect.js';
 import { Header } from './header.js';
 import { Lookahead } from './lookahead.js';
@@ -19,7 +19,7 @@ const swallowsRows = (cell: string, raw: string): boolean =>
 /** `usual` is the delimiter that the file's name suggests. */
 export async function readDelimited(
   { text, warn }: TextFile,
-  draft: Draft,
+  collector: Collector,
   usual: string,
   options: DelimitedOptions,
 ): Promise<void> {
@@ -41,7 +41,7 @@ export async function readDelimited(
     if (isHeader) {
       strays.seeHeader(cells, line, options.headerLine === undefined);
     } else {
-      draft.add(header.recordOf(cells, line), header.keyOf(cells), line);
+      collector.add(header.recordOf(cells, line), header.keyOf(cells), line);
       strays.see(cells, line);
     }
   }

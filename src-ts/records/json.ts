@@ -1,5 +1,5 @@
 // JSON and JSON Lines. A record is a value's own text without its layout, so numbers stay as they were typed.
-import type { Draft } from '../lookup/deck/table/draft.js';
+import type { Collector } from './collector.js';
 import { findKeyColumn } from './columns.js';
 import { Splitter } from './json-splitter.js';
 import { badFile, forEachLine, type Text, type TextFile } from './text.js';
@@ -9,12 +9,14 @@ const LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|[ \t\r\n]+/gs;
 const NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")|-?\d[\d.eE+-]*/gs;
 const MEMBER_NAME = /^("[^"\\]*(?:\\.[^"\\]*)*")[ \t\r\n]*:/s;
 
-function parse(draft: Draft, json: string, line: number, advice = ''): unknown {
+function parse(collector: Collector, json: string, line: number, advice = ''): unknown {
   try {
     return JSON.parse(json);
   } catch {
     // The engine's message would quote the record.
-    throw badFile(`the value that starts on line ${line} (position ${draft.records.count}) is not valid JSON${advice}`);
+    throw badFile(
+      `the value that starts on line ${line} (position ${collector.records.count}) is not valid JSON${advice}`,
+    );
   }
 }
 
@@ -38,33 +40,33 @@ function keyOf(row: unknown, json: string, key: string, line: number): string {
   return JSON.parse(json.replace(NUMBER, (token, string) => string ?? `"${token}"`))[column];
 }
 
-function addRow(draft: Draft, json: string, line: number, key?: string, advice?: string): void {
-  const row = parse(draft, json, line, advice);
-  draft.add(compact(json), key === undefined ? undefined : keyOf(row, json, key, line), line);
+function addRow(collector: Collector, json: string, line: number, key?: string, advice?: string): void {
+  const row = parse(collector, json, line, advice);
+  collector.add(compact(json), key === undefined ? undefined : keyOf(row, json, key, line), line);
 }
 
 /** Returns the member's value. */
-function addMember(draft: Draft, member: string, line: number): unknown {
+function addMember(collector: Collector, member: string, line: number): unknown {
   const [head, name] = MEMBER_NAME.exec(member) ?? [];
   if (!head) throw badFile(`the member that starts on line ${line} is not valid JSON`);
   const json = member.slice(head.length);
-  const value = parse(draft, json, line);
-  draft.add(compact(json), checkKeyText(parse(draft, name, line) as string, line), line);
+  const value = parse(collector, json, line);
+  collector.add(compact(json), checkKeyText(parse(collector, name, line) as string, line), line);
   return value;
 }
 
-export function readJsonLines(text: Text, draft: Draft, key?: string): Promise<void> {
+export function readJsonLines(text: Text, collector: Collector, key?: string): Promise<void> {
   const advice = ': JSON Lines has one whole value on each line';
-  return forEachLine(text, (json, line) => addRow(draft, json, line, key, advice));
+  return forEachLine(text, (json, line) => addRow(collector, json, line, key, advice));
 }
 
-/** Reads an array of rows, or an object from keys to records. `draftFor` learns which. */
+/** Reads an array of rows, or an object from keys to records. `collectorFor` learns which. */
 export async function readJson(
   { text, warn }: TextFile,
-  draftFor: (keyed: boolean) => Draft,
+  collectorFor: (keyed: boolean) => Collector,
   key?: string,
-): Promise<Draft> {
-  let draft: Draft | undefined;
+): Promise<Collector> {
+  let collector: Collector | undefined;
   // One list of rows among an object's members is most likely the table, in a wrapper such as {"data": [...]}.
   let lists = 0;
   let rowsLine: number | undefined;
@@ -75,9 +77,9 @@ export async function readJson(
           "members' names as keys, or set the format option to jsonl if each line is a row",
       );
     }
-    draft ??= draftFor(inObject || key !== undefined);
-    if (!inObject) return addRow(draft, item, line, key);
-    const value = addMember(draft, item, line);
+    collector ??= collectorFor(inObject || key !== undefined);
+    if (!inObject) return addRow(collector, item, line, key);
+    const value = addMember(collector, item, line);
     if (!Array.isArray(value)) return;
     lists++;
     if (value.length > 1 && value.every(isRow)) rowsLine = line;
@@ -87,5 +89,5 @@ export async function readJson(
   if (lists === 1 && rowsLine) {
     warn(`the array at line ${rowsLine} was taken as one record; if its items are the records, save the array alone`);
   }
-  return draft ?? draftFor(key !== undefined);
+  return collector ?? collectorFor(key !== undefined);
 }

@@ -1,7 +1,7 @@
 // What the readers of text formats share.
 
-import { MAX_ROW_BYTES } from '../lookup/deck/table/limits.js';
 import { OtError } from '../util/errors.js';
+import { MAX_RECORD_BYTES } from './limits.js';
 
 export type Text = AsyncIterable<string>;
 
@@ -15,7 +15,7 @@ export interface TextFile {
 export const LINE_END = /\r\n|\n|\r/g;
 
 /** The most text that one record may span before its layout and quotes are taken out. */
-const MAX_SPAN = 8 * MAX_ROW_BYTES;
+const MAX_SPAN = 8 * MAX_RECORD_BYTES;
 
 export const badFile = (why: string): OtError => new OtError('BAD_TABLE', why);
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { cpSync, existsSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Table } from 'helix-ot/server';
 import { describe, expect, test } from 'vitest';
@@ -81,6 +81,28 @@ describe('pack', () => {
     await eventually(() => expect(terminal.stdout).toMatch(/Reading +\[/));
     file('seen', '');
     expect(await terminal.ended).toMatchObject({ status: 0, stdout: expect.stringContaining('Records') });
+  });
+
+  test.each([
+    ['SIGHUP', 129],
+    ['SIGINT', 130],
+    ['SIGTERM', 143],
+  ])('leaves no file when %s comes as it writes', async (signal, status) => {
+    // The first write sends the signal, and goes on once the command's own listener has run.
+    const hook = file(
+      'signal.cjs',
+      `require('node:fs/promises').open(__filename).then(async (handle) => {
+        await handle.close();
+        Object.getPrototypeOf(handle).writeFile = () => new Promise((resume) => {
+          setInterval(() => {}, 1000);
+          if (process.listenerCount('${signal}') > 0) process.once('${signal}', resume);
+          process.kill(process.pid, '${signal}');
+        });
+      });`,
+    );
+    const packing = launch(process.execPath, ['--require', hook, BIN, 'pack', 'people.csv', '-o', 'stopped.table']);
+    expect(await packing.ended).toMatchObject({ status, stderr: 'error: interrupted\n' });
+    expect(readdirSync(path('.')).filter((name) => /\.tmp$|^stopped/.test(name))).toEqual([]);
   });
 
   test('ends quietly when its reader has gone', async () => {

@@ -31,7 +31,7 @@ type Contents = Pick<Catalogue, 'file' | 'shortlist'> & { tables: Table[] };
 const SHORTLIST_LENGTH = 5;
 
 async function readContents(file: string, flags: DemoFlags): Promise<Contents> {
-  const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, onProgress));
+  const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
   printWarnings(warnings);
   // A keyed table does not keep its keys, so it has none to suggest.
   const length = table.kind === 'indexed' ? Math.min(SHORTLIST_LENGTH, table.count) : 0;

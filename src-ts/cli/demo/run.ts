@@ -2,7 +2,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { figure } from '../../lookup/deck/table/limits.js';
+import { figure } from '../../records/limits.js';
 import { toHex } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import { UsageError } from '../failure.js';

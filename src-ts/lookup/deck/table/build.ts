@@ -1,19 +1,19 @@
-// From a draft to rows.
+// Lays records out in rows of one size.
 
 import { loadTableKernels } from '../../../kernels/generated/table.js';
+import { type ByteList, itemOf } from '../../../records/byte-list.js';
+import type { Records } from '../../../records/collector.js';
+import { figure } from '../../../records/limits.js';
+import type { Work } from '../../../records/work.js';
 import { viewOf } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
 import { randomBytes } from '../../../util/random.js';
-import { type ByteList, itemOf } from './byte-list.js';
-import type { Draft } from './draft.js';
-import { type Settled, settleDuplicates } from './duplicates.js';
 import { KeyedRows } from './keyed-rows.js';
 import { LENGTH_BYTES, overheadOf, rowsFor, SALT_BYTES, type TableLayout, VERSION_BYTES } from './layout.js';
-import { figure } from './limits.js';
-import type { Pacer } from './pacer.js';
+import { checkShapeOf, formOf } from './limits.js';
 import { measurePadding, type Padding } from './padding.js';
 
-/** All that a table is. */
+/** Everything that a `Table` holds, and that its saved file stores. */
 export interface Contents {
   layout: TableLayout;
   bytes: Uint8Array;
@@ -35,7 +35,7 @@ export function allocateRows({ rows, rowBytes }: TableLayout): Uint8Array {
   }
 }
 
-async function frameRecords(table: Uint8Array, records: ByteList, rowBytes: number, pacer: Pacer): Promise<void> {
+async function frameRecords(table: Uint8Array, records: ByteList, rowBytes: number, work: Work): Promise<void> {
   const view = viewOf(table);
   let row = 0;
   for (const batch of records.batches) {
@@ -44,25 +44,20 @@ async function frameRecords(table: Uint8Array, records: ByteList, rowBytes: numb
       view.setUint32(row * rowBytes, record.length, true);
       table.set(record, row * rowBytes + LENGTH_BYTES);
     }
-    await pacer.step('fill', row, records.count);
+    await work.step('fill', row, records.count);
   }
 }
 
-export async function build(draft: Draft, pacer: Pacer): Promise<Contents> {
-  draft.keys.finish();
-  draft.records.finish();
-  const kernels = draft.form === 'keyed' ? await loadTableKernels() : undefined;
-  const entries: Settled = kernels ? await settleDuplicates(kernels, draft, pacer) : draft;
-  const { records, positions } = entries;
+export async function build(input: Records, work: Work): Promise<Contents> {
+  const { keys, records } = input;
+  const form = formOf(keys !== undefined);
+  const overhead = overheadOf(form);
+  const { longestIndex, ...padding } = await measurePadding(input, overhead, work);
+  checkShapeOf(input, { index: longestIndex, bytes: padding.longestBytes });
 
-  const overhead = overheadOf(draft.form);
-  const originOf = (index: number) => draft.originOf(positions?.[index] ?? index);
-  const { longest, ...padding } = await measurePadding(records, overhead, originOf, pacer);
-  draft.checkShape(records.count, { position: longest.position, bytes: padding.longestBytes });
-
-  const layout = newLayout(draft.form, records.count, overhead + padding.longestBytes, draft.options.ignoreCase);
+  const layout = newLayout(form, records.count, overhead + padding.longestBytes, input.ignoreCase);
   const bytes = allocateRows(layout);
-  if (kernels) await new KeyedRows(kernels, entries, layout, pacer).fill(bytes);
-  else await frameRecords(bytes, records, layout.rowBytes, pacer);
+  if (keys) await new KeyedRows(await loadTableKernels(), { keys, records }, layout, work).fill(bytes);
+  else await frameRecords(bytes, records, layout.rowBytes, work);
   return { layout, bytes, padding };
 }

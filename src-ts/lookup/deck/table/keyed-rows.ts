@@ -7,30 +7,35 @@ import {
   type TableKernels,
 } from '../../../kernels/generated/table.js';
 import type { KernelArray } from '../../../kernels/kernels.js';
+import { BATCH, type ByteList } from '../../../records/byte-list.js';
+import { checkStatus, hashKeys } from '../../../records/key-hashes.js';
+import type { Work } from '../../../records/work.js';
 import { fillRandom } from '../../../util/random.js';
-import { BATCH } from './byte-list.js';
-import type { Settled } from './duplicates.js';
 import type { TableLayout } from './layout.js';
-import { locateAll, succeed } from './located.js';
-import type { Pacer } from './pacer.js';
 
-/** Each salt has a good chance, whatever the number of keys. */
+/** Each salt has a good chance to peel, whatever the number of keys. */
 const MAX_SALTS = 64;
-/** The most that one step takes on. */
+/** The most that is done between two pauses. */
 const STEP_ROWS = 2 ** 14;
 const STEP_BYTES = 2 ** 20;
 
+interface Entries {
+  /** No two are equal, since equal keys would never peel. */
+  keys: ByteList;
+  records: ByteList;
+}
+
 export class KeyedRows {
   readonly #kernels: TableKernels;
-  readonly #entries: Settled;
+  readonly #entries: Entries;
   readonly #layout: TableLayout;
-  readonly #pacer: Pacer;
+  readonly #work: Work;
 
-  constructor(kernels: TableKernels, entries: Settled, layout: TableLayout, pacer: Pacer) {
+  constructor(kernels: TableKernels, entries: Entries, layout: TableLayout, work: Work) {
     this.#kernels = kernels;
     this.#entries = entries;
     this.#layout = layout;
-    this.#pacer = pacer;
+    this.#work = work;
   }
 
   /** Draws the layout's salt, and writes every row. */
@@ -44,10 +49,10 @@ export class KeyedRows {
       const progress = await this.#pinning([cells, queue, homes], () => this.#peel(cells, queue, homes));
       if (progress[PEEL_PEELED] < count) continue;
 
-      // Rows that are no key's home stay random, so that they look like the rest.
+      // Peeling gives each key one row to set, its home. The other rows stay random, so that all look alike.
       for (let at = 0; at < table.length; at += STEP_BYTES) {
         fillRandom(table.subarray(at, at + STEP_BYTES));
-        await this.#pacer.rest();
+        await this.#work.pause();
       }
       return this.#pinning([table, cells, queue], async () => {
         await this.#place(table, homes);
@@ -58,41 +63,42 @@ export class KeyedRows {
     throw new Error(`the keys did not peel under ${MAX_SALTS} salts: the random source is broken`);
   }
 
-  async #pinning<T>(arrays: KernelArray[], work: () => Promise<T>): Promise<T> {
+  /** Keeps the arrays in the kernels' memory during `run`, so that WebAssembly does not copy them for each call. */
+  async #pinning<T>(arrays: KernelArray[], run: () => Promise<T>): Promise<T> {
     const releases: (() => void)[] = [];
     try {
       for (const array of arrays) releases.push(this.#kernels.pin(array));
-      return await work();
+      return await run();
     } finally {
       for (const release of releases) release();
     }
   }
 
-  #locateAll() {
-    return locateAll(this.#kernels, this.#entries.keys, this.#layout.salt, this.#layout.rows / 3);
+  #hashKeys() {
+    return hashKeys(this.#kernels, this.#entries.keys, this.#layout.salt, this.#layout.rows / 3);
   }
 
   async #peel(cells: Uint32Array, queue: Uint32Array, homes: Uint32Array): Promise<Uint32Array> {
     const { rows, count: keys } = this.#layout;
-    for (const { first, count, indices } of this.#locateAll()) {
-      succeed(this.#kernels.peelLinkVartime(cells, rows, indices, first, count));
-      await this.#pacer.step('peel', first + count, 2 * keys);
+    for (const { first, count, indices } of this.#hashKeys()) {
+      checkStatus(this.#kernels.peelLinkVartime(cells, rows, indices, first, count));
+      await this.#work.step('peel', first + count, 2 * keys);
     }
     const progress = new Uint32Array(PEEL_PROGRESS_WORDS);
     for (let more = 1; more; ) {
-      more = succeed(this.#kernels.peelVartime(progress, cells, queue, rows, homes, keys, STEP_ROWS));
-      await this.#pacer.step('peel', keys + progress[PEEL_PEELED], 2 * keys);
+      more = checkStatus(this.#kernels.peelVartime(progress, cells, queue, rows, homes, keys, STEP_ROWS));
+      await this.#work.step('peel', keys + progress[PEEL_PEELED], 2 * keys);
     }
     return progress;
   }
 
   async #place(table: Uint8Array, allHomes: Uint32Array): Promise<void> {
     const { rows, rowBytes, count: keys } = this.#layout;
-    for (const { first, count, maskKeys } of this.#locateAll()) {
+    for (const { first, count, maskKeys } of this.#hashKeys()) {
       const { bytes, ends } = this.#entries.records.batches[first / BATCH];
       const homes = allHomes.subarray(first, first + count);
-      succeed(this.#kernels.keyedPlace(table, rows, rowBytes, homes, maskKeys, bytes, bytes.length, ends, count));
-      await this.#pacer.step('fill', first + count, keys);
+      checkStatus(this.#kernels.keyedPlace(table, rows, rowBytes, homes, maskKeys, bytes, bytes.length, ends, count));
+      await this.#work.step('fill', first + count, keys);
     }
   }
 
@@ -100,20 +106,20 @@ export class KeyedRows {
     const { rows, rowBytes } = this.#layout;
     const step = Math.min(STEP_ROWS, Math.ceil(STEP_BYTES / rowBytes));
     for (let end = queued; end > 0; end -= step) {
-      succeed(this.#kernels.peelSolveVartime(table, rowBytes, cells, queue, rows, Math.max(0, end - step), end));
-      await this.#pacer.rest();
+      checkStatus(this.#kernels.peelSolveVartime(table, rowBytes, cells, queue, rows, Math.max(0, end - step), end));
+      await this.#work.pause();
     }
   }
 
   async #verify(table: Uint8Array): Promise<void> {
     const { rows, rowBytes, count: keys } = this.#layout;
     const row = new Uint8Array(rowBytes);
-    for (const { first, count, indices, maskKeys } of this.#locateAll()) {
+    for (const { first, count, indices, maskKeys } of this.#hashKeys()) {
       const { bytes, ends } = this.#entries.records.batches[first / BATCH];
-      succeed(
+      checkStatus(
         this.#kernels.keyedVerify(row, table, rows, rowBytes, indices, maskKeys, bytes, bytes.length, ends, count),
       );
-      await this.#pacer.step('verify', first + count, keys);
+      await this.#work.step('verify', first + count, keys);
     }
   }
 }

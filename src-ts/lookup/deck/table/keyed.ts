@@ -1,22 +1,12 @@
 // Reading a keyed table, as src-c/keyed/key.h lays it out. Receivers import this, so it stays small.
 
 import type { ReceiverKernels } from '../../../kernels/generated/receiver.js';
-import { utf8, wipe } from '../../../util/bytes.js';
+import { keyBytes } from '../../../records/keys.js';
+import { wipe } from '../../../util/bytes.js';
 import { recordOf } from './framing.js';
 import { CHECK_BYTES, type TableLayout } from './layout.js';
 
 export const MASK_KEY_BYTES = 32;
-
-/** Requires bytes, or text that UTF-8 can carry: it would turn all lone surrogates into one character. */
-export function checkData(name: string, value: unknown): asserts value is string | Uint8Array {
-  if (typeof value === 'string' ? /\p{Cs}/u.test(value) : !(value instanceof Uint8Array)) {
-    throw new TypeError(`${name} must be a Uint8Array, or a string without lone surrogates`);
-  }
-}
-
-/** The one spelling of all text that counts as the same key. Upper case joins "ß" with "ss", and "ς" with "σ". */
-export const canonicalText = (text: string, ignoreCase: boolean): string =>
-  (ignoreCase ? text.normalize('NFD').toLowerCase().toUpperCase().toLowerCase() : text).normalize('NFC');
 
 /** The three rows to draw for a key, and what unmasks them. Both are secret: wipe them after use. */
 export function locateKey(
@@ -24,8 +14,7 @@ export function locateKey(
   { salt, rows, ignoreCase }: Pick<TableLayout, 'salt' | 'rows' | 'ignoreCase'>,
   key: string | Uint8Array,
 ): { indices: Uint32Array; maskKey: Uint8Array } {
-  checkData('key', key);
-  const bytes = typeof key === 'string' ? utf8(canonicalText(key, ignoreCase)) : key;
+  const bytes = keyBytes(key, ignoreCase);
   const indices = new Uint32Array(3);
   const maskKey = new Uint8Array(MASK_KEY_BYTES);
   kernels.keyedLocate(indices, maskKey, salt, rows / 3, bytes, bytes.length);

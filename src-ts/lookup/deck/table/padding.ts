@@ -1,14 +1,7 @@
-// What it costs that every row is as wide as the longest record.
-import { type ByteList, lengthOf } from './byte-list.js';
-import type { Pacer } from './pacer.js';
-
-/** Where a record was in the input. */
-export interface Origin {
-  /** Among the records given, counting from 0. */
-  position: number;
-  /** Where it starts in its file, counting from 1. */
-  line?: number;
-}
+// Measures what it costs that every row is as wide as the longest record.
+import { lengthOf } from '../../../records/byte-list.js';
+import type { Origin, Records } from '../../../records/collector.js';
+import type { Work } from '../../../records/work.js';
 
 export interface Padding {
   /** The part of the room for records that padding takes, from 0 to 1. */
@@ -24,21 +17,20 @@ export interface Padding {
 const NOTABLE_BYTES = 64;
 
 export async function measurePadding(
-  records: ByteList,
+  input: Records,
   overhead: number,
-  originOf: (index: number) => Origin,
-  pacer: Pacer,
-): Promise<Padding & { longest: Origin }> {
+  work: Work,
+): Promise<Padding & { longestIndex: number }> {
+  const { records } = input;
   const counts = new Map<number, number>();
-  let [totalBytes, longestBytes, longestIndex, index] = [0, 0, 0, 0];
+  let [longestBytes, longestIndex, index] = [0, 0, 0];
   for (const batch of records.batches) {
     for (let i = 0; i < batch.ends.length; i++, index++) {
       const length = lengthOf(batch, i);
       counts.set(length, (counts.get(length) ?? 0) + 1);
       if (length > longestBytes) [longestBytes, longestIndex] = [length, index];
     }
-    totalBytes += batch.bytes.length;
-    await pacer.rest();
+    await work.pause();
   }
 
   const lengths = Uint32Array.from(counts.keys()).sort();
@@ -53,12 +45,12 @@ export async function measurePadding(
   };
   const othersBytes = ranked(Math.ceil(0.99 * (records.count - 1)) - 1);
   const excess = longestBytes - othersBytes;
-  const longest = originOf(longestIndex);
   return {
-    share: longestBytes && 1 - totalBytes / (records.count * longestBytes),
+    share: longestBytes && 1 - records.totalBytes / (records.count * longestBytes),
     typicalBytes: ranked(Math.floor((records.count - 1) / 2)),
     longestBytes,
-    ...(excess >= NOTABLE_BYTES && excess > overhead + othersBytes && { outlier: { ...longest, othersBytes } }),
-    longest,
+    ...(excess >= NOTABLE_BYTES &&
+      excess > overhead + othersBytes && { outlier: { ...input.originOf(longestIndex), othersBytes } }),
+    longestIndex,
   };
 }

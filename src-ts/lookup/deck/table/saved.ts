@@ -1,13 +1,14 @@
 // The file that a table is saved in: a header, the rows, and the SHA-256 of both. docs/tables.md has the layout.
 import { createHash } from 'node:crypto';
+import { figure } from '../../../records/limits.js';
 import { equalVartime, toHex, viewOf } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
 import { allocateRows, type Contents } from './build.js';
 import { FORMS, overheadOf, rowsFor, SALT_BYTES, type TableLayout, VERSION_BYTES } from './layout.js';
-import { figure, MAX_ROW_BYTES, MAX_ROWS, MAX_TABLE_BYTES } from './limits.js';
+import { MAX_ROW_BYTES, MAX_ROWS, MAX_TABLE_BYTES } from './limits.js';
 import type { Padding } from './padding.js';
 
-/** Its first byte starts no UTF-8 text, and its line end shows up a copy made as text. */
+/** No UTF-8 text starts with the first byte. A copy made in text mode changes the CR LF, and so is noticed. */
 const MAGIC = [0x89, 0x48, 0x58, 0x4f, 0x54, 0x0d, 0x0a, 0x00];
 const FORMAT = 1;
 const HEADER_BYTES = 96;
@@ -32,7 +33,7 @@ const AT = {
   othersBytes: 80,
 } as const;
 
-/** Whether a file that starts so is a saved table, or the stump of one. A copy as text alters the rest. */
+/** Compares only the bytes before the line end, so that a truncated table, or one copied as text, is still known. */
 export const looksSaved = (start: Uint8Array): boolean =>
   start.length > 0 && start.subarray(0, MAGIC.indexOf(0x0d)).every((byte, i) => byte === MAGIC[i]);
 

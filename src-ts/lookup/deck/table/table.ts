@@ -1,46 +1,18 @@
-import { fileURLToPath } from 'node:url';
-import { onFile, writeAtomically } from '../../../records/disk.js';
-import { type FileFormat, type FileOptions, readTable } from '../../../records/read.js';
+import { checkPath, onFile, writeAtomically } from '../../../records/disk.js';
+import type { FileFormat, FileOptions } from '../../../records/file-options.js';
+import { collectEntries, collectRecords, type Source } from '../../../records/iterables.js';
+import type { KeyOptions } from '../../../records/keys.js';
+import { type TableProgress, Work, type WorkOptions } from '../../../records/work.js';
 import { checkInteger, countItems } from '../../../util/arguments.js';
 import { toHex } from '../../../util/bytes.js';
 import { build, type Contents, newLayout } from './build.js';
-import { BATCH } from './byte-list.js';
-import { Draft, type KeyOptions } from './draft.js';
+import { tableOfFile } from './file.js';
 import type { TableLayout } from './layout.js';
-import { checkShape, MAX_ROW_BYTES } from './limits.js';
-import { Pacer, type TableProgress, type WorkOptions } from './pacer.js';
+import { checkShape, MAX_ROW_BYTES, TABLE_LIMITS } from './limits.js';
 import type { Padding } from './padding.js';
 import { encodeSaved, savedBytes } from './saved.js';
 
 export type { FileFormat, FileOptions, KeyOptions, Padding, TableProgress, WorkOptions };
-
-type Source<T> = Iterable<T> | AsyncIterable<T>;
-
-async function collect<T>(name: string, source: Source<T>, pacer: Pacer, add: (item: T) => void): Promise<void> {
-  // A string is iterable too, and would make a table of its characters.
-  if (typeof source !== 'object' || source === null || !(Symbol.iterator in source || Symbol.asyncIterator in source)) {
-    throw new TypeError(`${name} must be an array or another iterable`);
-  }
-  const total = Array.isArray(source) ? source.length : 0;
-  let done = 0;
-  const take = (item: T): boolean => {
-    add(item);
-    return ++done % BATCH === 0 && done !== total;
-  };
-  if (Symbol.iterator in source) {
-    for (const item of source) if (take(item)) await pacer.step('read', done, total);
-  } else {
-    for await (const item of source) await (take(item) ? pacer.step('read', done, total) : pacer.rest());
-  }
-  if (done === 0) throw new RangeError(`${name} is empty, and a table needs at least one record`);
-  await pacer.step('read', done, done);
-}
-
-function checkPath(path: unknown): string {
-  if (path instanceof URL) return fileURLToPath(path);
-  if (typeof path !== 'string' || path === '') throw new TypeError('path must be the name of a file, or a file: URL');
-  return path;
-}
 
 /**
  * What a sender serves: records in rows of one size. A table never changes once it is built. Building one yields to the
@@ -75,10 +47,8 @@ export class Table {
    * @throws {@link OtError} `LIMIT` for a record of about 1 MiB or more, or a table past 4 GiB.
    */
   static async fromRecords(records: Source<string | Uint8Array>, options: WorkOptions = {}): Promise<Table> {
-    const pacer = new Pacer(options);
-    const draft = new Draft('records');
-    await collect('records', records, pacer, (record) => draft.addPlain(record));
-    return new Table(await build(draft, pacer));
+    const work = new Work(options);
+    return new Table(await build(await collectRecords(records, TABLE_LIMITS, work), work));
   }
 
   /**
@@ -91,13 +61,8 @@ export class Table {
     entries: Source<readonly [key: string | Uint8Array, record: string | Uint8Array]>,
     options: KeyOptions & WorkOptions = {},
   ): Promise<Table> {
-    const pacer = new Pacer(options);
-    const draft = new Draft('keyed', options);
-    await collect('entries', entries, pacer, (entry) => {
-      if (!Array.isArray(entry) || entry.length !== 2) throw new TypeError('an entry must be a [key, record] pair');
-      draft.addPlain(entry[1], entry[0]);
-    });
-    return new Table(await build(draft, pacer));
+    const work = new Work(options);
+    return new Table(await build(await collectEntries(entries, options, TABLE_LIMITS, work), work));
   }
 
   /**
@@ -108,7 +73,7 @@ export class Table {
    * @throws {@link OtError} `NOT_FOUND`, `LIMIT`, or `BAD_TABLE` with the line at fault.
    */
   static async fromFile(path: string | URL, options: FileOptions = {}): Promise<Table> {
-    return new Table(await readTable(checkPath(path), options));
+    return new Table(await tableOfFile(path, options, new Work(options)));
   }
 
   /**
@@ -118,8 +83,8 @@ export class Table {
    */
   async save(path: string | URL, options: WorkOptions = {}): Promise<void> {
     const file = checkPath(path);
-    const pacer = new Pacer(options);
-    await onFile(file, () => writeAtomically(file, encodeSaved(this), savedBytes(this.layout), pacer));
+    const work = new Work(options);
+    await onFile(file, () => writeAtomically(file, encodeSaved(this), savedBytes(this.layout), work));
   }
 
   /** Whether records are fetched by position or by key. */

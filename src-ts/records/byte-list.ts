@@ -1,5 +1,5 @@
-// Millions of byte strings, without an object for each.
-import { KEYED_BATCH } from '../../../kernels/generated/table.js';
+// Holds millions of byte strings without an object for each, and without one array for all, which would stop at 4 GiB.
+import { KEYED_BATCH } from '../kernels/generated/table.js';
 
 /** Strings in a batch, which is what one call of a kernel takes. */
 export const BATCH = KEYED_BATCH;
@@ -17,6 +17,7 @@ export const itemOf = ({ bytes, ends }: Batch, i: number): Uint8Array => bytes.s
 export class ByteList {
   readonly batches: Batch[] = [];
   count = 0;
+  totalBytes = 0;
   #bytes = Buffer.alloc(4096);
   readonly #ends = new Uint32Array(BATCH);
   #used = 0;
@@ -30,12 +31,13 @@ export class ByteList {
     if (isText) length = this.#bytes.write(item, this.#used);
     else this.#bytes.set(item, this.#used);
     this.#used += length;
+    this.totalBytes += length;
     this.#ends[this.count++ % BATCH] = this.#used;
     if (this.count % BATCH === 0) this.finish();
     return length;
   }
 
-  /** Closes the batch in hand. */
+  /** Ends the last batch, which may not be full. */
   finish(): this {
     const open = this.count - this.batches.length * BATCH;
     if (open > 0) {
@@ -46,6 +48,11 @@ export class ByteList {
     }
     this.#used = 0;
     return this;
+  }
+
+  /** Frees a batch that will not be read again. */
+  release(batch: number): void {
+    this.batches[batch] = { bytes: new Uint8Array(), ends: new Uint32Array() };
   }
 
   at(index: number): Uint8Array {

@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { Table } from '../../src-ts/lookup/deck/table/table.js';
 import { scratch } from '../support/scratch.js';
-import { textAt, textsOf } from './model.js';
-import { refused } from './support.js';
+import { textAt, textsOf } from '../table/model.js';
+import { refused } from '../table/support.js';
 
 const { folder, path, write } = scratch();
 const read = (name, content, options) => Table.fromFile(write(name, content), { onWarning() {}, ...options });

@@ -1,5 +1,5 @@
-// Long work on a table shares its thread with a live sender.
-import { pacer } from '../../../util/pace.js';
+// Reports the progress of a long build, stops it on request, and lets a live server share its thread.
+import { pacer } from '../util/pace.js';
 
 /** A build goes through some of these phases, in this order. Only `peel` ever starts again. */
 export interface TableProgress {
@@ -16,9 +16,10 @@ export interface WorkOptions {
   onProgress?: (progress: TableProgress) => void;
 }
 
-export class Pacer {
-  readonly #options: WorkOptions;
-  readonly #pause = pacer();
+export class Work {
+  readonly signal: WorkOptions['signal'];
+  readonly #onProgress: WorkOptions['onProgress'];
+  readonly #yieldIfDue = pacer();
 
   constructor(options: WorkOptions) {
     if (typeof options !== 'object' || options === null) throw new TypeError('options must be an object');
@@ -28,23 +29,21 @@ export class Pacer {
       throw new TypeError('onProgress must be a function');
     }
     signal?.throwIfAborted();
-    this.#options = { signal, onProgress };
+    this.signal = signal;
+    this.#onProgress = onProgress;
   }
 
-  /** Call between steps of work. It yields to the event loop at the end of a time slice. */
-  rest(): Promise<void> {
-    return this.#resume(this.#pause());
+  /** Yields to the event loop if a time slice is used up, and throws if the work was stopped. */
+  async pause(): Promise<void> {
+    await this.#yieldIfDue();
+    this.signal?.throwIfAborted();
   }
 
-  /** As `rest`, and reports progress at the end of a time slice or of the phase. */
-  step(phase: TableProgress['phase'], done: number, total: number): Promise<void> {
-    const paused = this.#pause();
-    if (paused || done === total) this.#options.onProgress?.({ phase, done, total });
-    return this.#resume(paused);
-  }
-
-  async #resume(paused: Promise<void> | undefined): Promise<void> {
-    await paused;
-    this.#options.signal?.throwIfAborted();
+  /** Pauses in the same way, and reports progress at the end of a time slice or of the phase. */
+  async step(phase: TableProgress['phase'], done: number, total: number): Promise<void> {
+    const yielded = this.#yieldIfDue();
+    if (yielded || done === total) this.#onProgress?.({ phase, done, total });
+    await yielded;
+    this.signal?.throwIfAborted();
   }
 }

@@ -1,0 +1,66 @@
+// Reads records, or keys and records, from an application's own iterables.
+import { BATCH } from './byte-list.js';
+import { Collector, type Limits, type Records } from './collector.js';
+import { settleDuplicates } from './duplicates.js';
+import type { KeyOptions } from './keys.js';
+import type { Work } from './work.js';
+
+export type Source<T> = Iterable<T> | AsyncIterable<T>;
+
+/** Visits every item, and returns how many there were. `name` is the argument's name, for errors. */
+export async function forEachItem<T>(
+  name: string,
+  source: Source<T>,
+  work: Work,
+  visit: (item: T) => void,
+): Promise<number> {
+  // A string is iterable too, and would make a table of its characters.
+  if (typeof source !== 'object' || source === null || !(Symbol.iterator in source || Symbol.asyncIterator in source)) {
+    throw new TypeError(`${name} must be an array or another iterable`);
+  }
+  const total = Array.isArray(source) ? source.length : 0;
+  let done = 0;
+  const isTimeToReport = (): boolean => ++done % BATCH === 0 && done !== total;
+  if (Symbol.iterator in source) {
+    // This loop awaits once for each batch, which is much faster than `for await` on an array.
+    for (const item of source) {
+      visit(item);
+      if (isTimeToReport()) await work.step('read', done, total);
+    }
+  } else {
+    for await (const item of source) {
+      visit(item);
+      await (isTimeToReport() ? work.step('read', done, total) : work.pause());
+    }
+  }
+  if (done > 0) await work.step('read', done, done);
+  return done;
+}
+
+const empty = (name: string) => new RangeError(`${name} is empty, and a table needs at least one record`);
+
+export async function collectRecords(
+  records: Source<string | Uint8Array>,
+  limits: Limits,
+  work: Work,
+): Promise<Records> {
+  const collector = new Collector(limits);
+  if ((await forEachItem('records', records, work, (record) => collector.addPlain(record))) === 0)
+    throw empty('records');
+  return settleDuplicates(collector, work);
+}
+
+export async function collectEntries(
+  entries: Source<readonly [key: string | Uint8Array, record: string | Uint8Array]>,
+  options: KeyOptions,
+  limits: Limits,
+  work: Work,
+): Promise<Records> {
+  const collector = new Collector(limits, options);
+  const count = await forEachItem('entries', entries, work, (entry) => {
+    if (!Array.isArray(entry) || entry.length !== 2) throw new TypeError('an entry must be a [key, record] pair');
+    collector.addPlain(entry[1], entry[0]);
+  });
+  if (count === 0) throw empty('entries');
+  return settleDuplicates(collector, work);
+}
