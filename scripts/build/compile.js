@@ -7,7 +7,10 @@ import { cached, fromRoot, listFiles, run } from './files.js';
 
 export const COMMON_FLAGS = ['-std=gnu11', '-Isrc-c', '-Wall', '-Wextra', '-fno-strict-aliasing'];
 
-/** What each back end adds to the common flags. `js` is the portable code, built as WebAssembly for wasm2js. */
+/**
+ * What each back end adds to the common flags. `js` is the portable code, built as WebAssembly for wasm2js.
+ * src-c/backend/cpu.c must check for every instruction that a native back end's flags allow.
+ */
 export const BACKEND_FLAGS = {
   x86: ['-DHX_BACKEND_X86', '-mavx2', '-mbmi', '-mbmi2', '-maes', '-mpclmul', '-mpopcnt'],
   portable: [],

@@ -3,11 +3,15 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 
+/* For AVX, the builtin also checks that the operating system saves the wide registers. */
+#define HAS(feature) __builtin_cpu_supports(feature)
+
 static uint32_t detect(void) {
-  /* The builtin also checks that the operating system saves the wide registers. */
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("aes") ||
-      !__builtin_cpu_supports("pclmul"))
-    return 0;
+  /* The compiler may use all that the flags in scripts/build/compile.js name, and all that -mavx2 implies. A virtual
+   * machine can hide any one of them. */
+  const int named = HAS("avx2") && HAS("bmi") && HAS("bmi2") && HAS("aes") && HAS("pclmul") && HAS("popcnt");
+  const int implied = HAS("sse3") && HAS("ssse3") && HAS("sse4.1") && HAS("sse4.2") && HAS("avx");
+  if (!named || !implied) return 0;
   unsigned eax, ebx, ecx, edx;
   __cpuid_count(7, 0, eax, ebx, ecx, edx);
   return HX_CPU_X86 | ((ecx & bit_VAES) && (ecx & bit_VPCLMULQDQ) ? HX_CPU_WIDE : 0);

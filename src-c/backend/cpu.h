@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 enum {
-  HX_CPU_X86 = 1,  /* AVX2, BMI2, AES-NI and PCLMUL: all that the x86 back end assumes. */
+  HX_CPU_X86 = 1,  /* Every instruction that the x86 back end is compiled for. */
   HX_CPU_WIDE = 2, /* VAES and VPCLMUL, on 256 bits. */
 };
 

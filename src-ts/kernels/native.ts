@@ -21,7 +21,7 @@ export const forcedBackend = (): string | undefined => process.env.HELIX_OT_BACK
 /** Loads an addon, or throws why it cannot be used here. */
 export function loadAddon(backend: Backend): Addon {
   if (backend === 'x86' && !(loadAddon('portable').cpuFeatures() & CPU_X86)) {
-    throw new Error('this processor lacks AVX2, BMI2, AES-NI or PCLMUL');
+    throw new Error('this processor lacks one of SSE3 to AVX2, BMI1, BMI2, POPCNT, AES-NI and PCLMUL');
   }
   const platform = `${process.platform}-${process.arch}`;
   try {

@@ -3,6 +3,7 @@
 import { TARGETS } from '../../wasm/link.js';
 import { PUBLIC_INPUTS } from './exceptions.js';
 import { ALL_KERNELS, isArray, KERNELS, report, reportFindings, tally } from './harness.js';
+import { checkDetection } from './processors.js';
 import { recordCalls } from './record.js';
 import { checkArguments, checkByFuzzing, checkLengths } from './sanitizers.js';
 import { BUILDS, checkTiming } from './timing.js';
@@ -32,6 +33,7 @@ const checks = [
   ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, () => checkByFuzzing(backend)]),
   ['lengths', checkLengths],
   ['arguments', checkArguments],
+  ['detection', checkDetection],
 ].filter(([name]) => wanted(name));
 const builds = BUILDS.filter(({ name }) => wanted(`valgrind ${name}`));
 if (builds.length > 0) checks.push(['valgrind', (calls) => checkTiming(calls, builds)]);
