@@ -22,7 +22,4 @@ await embedModules(names);
 shell('node node_modules/typescript/bin/tsc');
 removeStaleOutput(root);
 await (await import('./demo.js')).buildDemo();
-
-const { buildNative, compiler, hasCompiler } = await import('./build/native.js');
-if (await hasCompiler()) await buildNative();
-else console.error(`No C compiler answers to "${compiler}", so the servers will run on WebAssembly, more slowly.`);
+await (await import('./build/native.js')).buildNativeOrWarn();

@@ -35,7 +35,7 @@ const units = cFiles
   .filter((file) => file.endsWith('.c'))
   .flatMap((file) => {
     const before = reached.size;
-    for (const text of textsOf(file)) if (text.includes('HX_BACKEND_X86')) reached.add(text);
+    for (const text of textsOf(file)) if (/HX_BACKEND_X86|HX_HARDWARE_CRYPTO/.test(text)) reached.add(text);
     const backends = [BACKEND_FLAGS.portable, ...(reached.size > before ? [BACKEND_FLAGS.x86] : [])];
     return backends.map((flags) => ({ file, flags }));
   });

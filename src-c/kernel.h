@@ -41,6 +41,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the kernels read word
 
 #define HX_BLOCK_LEN 16
 
+/* These back ends have instructions for AES and for carry-less multiplication. The others have aes/sliced.h. */
+#if defined(HX_BACKEND_X86) || defined(HX_BACKEND_NEON)
+#define HX_HARDWARE_CRYPTO
+#endif
+
 enum { HX_OK = 0, HX_INVALID = -1 };
 
 HX_INLINE size_t hx_min(size_t a, size_t b) { return a < b ? a : b; }

@@ -13,6 +13,7 @@ export const COMMON_FLAGS = ['-std=gnu11', '-Isrc-c', '-Wall', '-Wextra', '-fno-
  */
 export const BACKEND_FLAGS = {
   x86: ['-DHX_BACKEND_X86', '-mavx2', '-mbmi', '-mbmi2', '-maes', '-mpclmul', '-mpopcnt'],
+  neon: ['-DHX_BACKEND_NEON', '-march=armv8-a+crypto'],
   portable: [],
   'wasm-simd': ['-DHX_BACKEND_WASM_SIMD', '-msimd128', '-mbulk-memory'],
   js: ['-mbulk-memory', '-mno-nontrapping-fptoint'],

@@ -1,5 +1,5 @@
-/* AES-128 and AES-256 (FIPS 197), encryption only, in constant time. x86 has it in backend/aesni.c, and the other
- * back ends in sliced.c. */
+/* AES-128 and AES-256 (FIPS 197), encryption only, in constant time. x86 has it in backend/aesni.c, ARM in
+ * backend/aes_neon.c, and the other back ends in sliced.c. */
 #ifndef HX_AES_AES_H
 #define HX_AES_AES_H
 #include "kernel.h"

@@ -16,7 +16,7 @@ void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t t
     if (kind == HX_HASH_MMO_SIGMA) {
       for (size_t i = 0; i < blocks; i++) {
         const hx_block block = hx_load_block(x + i * HX_BLOCK_LEN);
-        fed[i] = __builtin_shufflevector(block, block, 1, 0) ^ (block & (hx_block){0, UINT64_MAX});
+        fed[i] = HX_SHUFFLE(block, block, 1, 0) ^ (block & (hx_block){0, UINT64_MAX});
       }
       input = forward = (const uint8_t *)fed;
     } else if (kind == HX_HASH_TMMO) {

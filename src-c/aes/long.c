@@ -7,7 +7,7 @@
 #include "aes/long.h"
 #include "aes/sliced.h"
 
-#if !defined(HX_BACKEND_X86)
+#if !defined(HX_HARDWARE_CRYPTO)
 #include "ct.h"
 
 enum { RUN = 256, RUN_GROUPS = RUN / HX_AES_GROUP, PACKED = RUN_GROUPS / 4 };
@@ -27,8 +27,8 @@ _Static_assert((int)PACKED <= (int)HX_SLICED_GROUPS, "the diagonals are computed
 /* Fills each row with its cell on the diagonal. */
 HX_INLINE hx_plane smear(hx_plane x) {
   x &= DIAGONAL;
-  x |= __builtin_shufflevector(x, x, 1, 2, 3, 0);
-  return x | __builtin_shufflevector(x, x, 2, 3, 0, 1);
+  x |= HX_SHUFFLE(x, x, 1, 2, 3, 0);
+  return x | HX_SHUFFLE(x, x, 2, 3, 0, 1);
 }
 
 static void second_substitution(hx_plane (*states)[8], const hx_plane first_key[8], size_t groups) {
@@ -50,7 +50,7 @@ static void cache_diagonals(cache *c, const hx_aes_key *key, uint64_t high, uint
     for (int b = 0; b < 8; b++) {
       hx_plane plane = c->states[p][b];
       HX_UNROLL for (size_t i = 0; i < 4; i++) {
-        plane = __builtin_shufflevector(plane, plane, 1, 2, 3, 0);
+        plane = HX_SHUFFLE(plane, plane, 1, 2, 3, 0);
         c->diagonals[4 * p + i][b] = plane & DIAGONAL;
       }
     }

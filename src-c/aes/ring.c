@@ -1,7 +1,7 @@
-/* Sliced AES under many keys: each of a group's eight states gets a key of its own. x86 is in backend/aesni.c. */
+/* Sliced AES under many keys: each of a group's eight states gets a key of its own. See backend/ for the rest. */
 #include "aes/ring.h"
 
-#if !defined(HX_BACKEND_X86)
+#if !defined(HX_HARDWARE_CRYPTO)
 #include "aes/hash.h"
 #include "aes/sliced.h"
 #include "ct.h"

@@ -2,13 +2,13 @@
  * them behind, and MixColumns and the round keys follow it there. */
 #include "aes/sliced.h"
 
-#if !defined(HX_BACKEND_X86)
+#if !defined(HX_HARDWARE_CRYPTO)
 #include "aes/sbox.h"
 #include "ct.h"
 
 HX_INLINE hx_plane unshift_rows(hx_plane x) {
-  x ^= (x ^ __builtin_shufflevector(x, x, 3, 0, 1, 2)) & 0xff00ff00;
-  return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xffff0000);
+  x ^= (x ^ HX_SHUFFLE(x, x, 3, 0, 1, 2)) & 0xff00ff00;
+  return x ^ ((x ^ HX_SHUFFLE(x, x, 2, 3, 0, 1)) & 0xffff0000);
 }
 
 /* MixColumns and AddRoundKey. A cell becomes 2 * (a0 + a1) + a1 + (a2 + a3), counting down its column from itself. */
@@ -81,11 +81,11 @@ void hx_sliced_schedule(hx_aes_key *key, int given) {
     /* Written without a choice between vectors, which WebAssembly would make with a select. */
     const uint32_t rotates = (round & (given - 1)) == 0, shift = 8 * rotates;
     ROLLED for (int b = 0; b < 8; b++) {
-      hx_plane word = __builtin_shufflevector(next[b], next[b], 3, 3, 3, 3) ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
+      hx_plane word = HX_SHUFFLE(next[b], next[b], 3, 3, 3, 3) ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
       word = (word >> shift | word << (32 - shift) % 32) ^ (constant >> b & rotates) * 0xff;
       hx_plane sums = keys[round - given][b];
-      sums ^= __builtin_shufflevector(zero, sums, 3, 4, 5, 6);
-      sums ^= __builtin_shufflevector(zero, sums, 0, 1, 4, 5);
+      sums ^= HX_SHUFFLE(zero, sums, 3, 4, 5, 6);
+      sums ^= HX_SHUFFLE(zero, sums, 0, 1, 4, 5);
       next[b] = sums ^ word;
     }
     if (rotates) constant = constant << 1 ^ (constant >> 7) * 0x11b;

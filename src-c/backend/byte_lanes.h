@@ -13,10 +13,10 @@ HX_INLINE hx_u8v hx_load_table(const uint8_t *table) {
 }
 #else
 HX_INLINE hx_u8v hx_zip_low(hx_u8v a, hx_u8v b) {
-  return __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  return HX_SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
 }
 HX_INLINE hx_u8v hx_zip_high(hx_u8v a, hx_u8v b) {
-  return __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  return HX_SHUFFLE(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
 }
 HX_INLINE hx_u8v hx_load_table(const uint8_t *table) { return hx_load_vector(table); }
 #endif

@@ -5,7 +5,7 @@
  * multiplication, and two levels of Karatsuba make a 128-bit one from nine of those. */
 #include "backend/clmul.h"
 
-#if !defined(HX_BACKEND_X86)
+#if !defined(HX_HARDWARE_CRYPTO)
 
 #define EVERY_FOURTH_BIT 0x1111111111111111U
 

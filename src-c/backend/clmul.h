@@ -34,6 +34,23 @@ HX_INLINE int hx_clmul_is_wide(void) { return (hx_cpu_features() & HX_CPU_WIDE) 
     return product;                                                                                                    \
   }
 
+#else
+
+HX_INLINE int hx_clmul_is_wide(void) { return 0; }
+
+#endif
+
+#if defined(HX_BACKEND_NEON)
+/* The same with PMULL. As on x86, bit 0 of `halves` picks the half of a, and bit 4 that of b. */
+#define HX_DEFINE_CLMUL(name, halves)                                                                                  \
+  HX_INLINE hx_u64v hx_clmul_##name(hx_u64v a, hx_u64v b, int wide) {                                                  \
+    (void)wide;                                                                                                        \
+    return (hx_u64v)vreinterpretq_u64_p128(vmull_p64((poly64_t)a[(halves)&1], (poly64_t)b[(halves) >> 4]));            \
+  }
+#endif
+
+#if defined(HX_HARDWARE_CRYPTO)
+
 HX_DEFINE_CLMUL(low_low, 0x00)
 HX_DEFINE_CLMUL(high_low, 0x01)
 HX_DEFINE_CLMUL(low_high, 0x10)
@@ -54,8 +71,6 @@ HX_INLINE void hx_clmul_add(hx_products *sum, hx_u64v a, hx_u64v b, int wide) {
 
 #else
 
-HX_INLINE int hx_clmul_is_wide(void) { return 0; }
-
 void hx_clmul_add_word(hx_products *sum, hx_u64v a, hx_u64v b, int wide);
 void hx_clmul_add(hx_products *sum, hx_u64v a, hx_u64v b, int wide);
 
@@ -71,6 +86,8 @@ HX_INLINE hx_u64v hx_polyval_down(hx_u64v v, int wide) {
 #if defined(HX_BACKEND_X86)
   const hx_u64v middle_terms = hx_clmul_low_low(v, (hx_u64v){0} + 0xc200000000000000, wide);
   return (hx_u64v)_mm256_shuffle_epi32((__m256i)v, 0x4e) ^ middle_terms;
+#elif defined(HX_BACKEND_NEON)
+  return HX_SHUFFLE(v, v, 1, 0) ^ hx_clmul_low_low(v, (hx_u64v){0xc200000000000000, 0}, wide);
 #else
   (void)wide;
   return hx_half_down(v) ^ hx_half_down(hx_half_up(v << 63 ^ v << 62 ^ v << 57)) ^

@@ -16,6 +16,16 @@ static uint32_t detect(void) {
   __cpuid_count(7, 0, eax, ebx, ecx, edx);
   return HX_CPU_X86 | ((ecx & bit_VAES) && (ecx & bit_VPCLMULQDQ) ? HX_CPU_WIDE : 0);
 }
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+
+/* The compiler's flag for AES and PMULL also allows the SHA instructions. */
+#define NEEDED (HWCAP_ASIMD | HWCAP_AES | HWCAP_PMULL | HWCAP_SHA1 | HWCAP_SHA2)
+
+static uint32_t detect(void) { return (getauxval(AT_HWCAP) & NEEDED) == NEEDED ? HX_CPU_NEON : 0; }
+#elif defined(__aarch64__) && defined(__APPLE__)
+/* All of Apple's 64-bit processors have the cryptographic extension. */
+static uint32_t detect(void) { return HX_CPU_NEON; }
 #else
 static uint32_t detect(void) { return 0; }
 #endif

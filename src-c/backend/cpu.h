@@ -6,6 +6,7 @@
 enum {
   HX_CPU_X86 = 1,  /* Every instruction that the x86 back end is compiled for. */
   HX_CPU_WIDE = 2, /* VAES and VPCLMUL, on 256 bits. */
+  HX_CPU_NEON = 4, /* Every instruction that the neon back end is compiled for. */
 };
 
 uint32_t hx_cpu_features(void);

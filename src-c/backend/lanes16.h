@@ -9,6 +9,8 @@
 HX_INLINE hx_i16v hx_i16_multiply_rounded(hx_i16v a, hx_i16v b) {
 #if defined(HX_BACKEND_X86)
   return (hx_i16v)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b);
+#elif defined(HX_BACKEND_NEON)
+  return (hx_i16v)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b);
 #elif defined(HX_BACKEND_WASM_SIMD)
   return (hx_i16v)wasm_i16x8_q15mulr_sat((v128_t)a, (v128_t)b);
 #else

@@ -11,6 +11,8 @@ HX_INLINE void hx_store_ordered(volatile hx_u32v *to, hx_u32v value) { *to = val
 HX_INLINE hx_u32v hx_settled(hx_u32v value) {
 #if defined(HX_BACKEND_X86)
   __asm__ volatile("" : "+x"(value));
+#elif defined(HX_BACKEND_NEON)
+  __asm__ volatile("" : "+w"(value));
 #endif
   return value;
 }

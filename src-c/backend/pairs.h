@@ -16,6 +16,9 @@ HX_INLINE hx_u32v hx_pairs_high(hx_u32v a) { return (hx_u32v)((hx_i32v)a >> 16);
 HX_INLINE hx_u32v hx_pairs_dot(hx_u32v a, hx_u32v b) {
 #if defined(HX_BACKEND_X86)
   return (hx_u32v)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(HX_BACKEND_NEON)
+  const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+  return (hx_u32v)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
 #elif defined(HX_BACKEND_WASM_SIMD)
   return (hx_u32v)wasm_i32x4_dot_i16x8((v128_t)a, (v128_t)b);
 #else
@@ -40,6 +43,8 @@ HX_INLINE hx_u32v hx_pairs_swap(hx_u32v a) {
   const hx_u32v order = {0x01000302, 0x05040706, 0x09080b0a, 0x0d0c0f0e,
                          0x01000302, 0x05040706, 0x09080b0a, 0x0d0c0f0e};
   return (hx_u32v)hx_shuffle_bytes((hx_u8v)a, (hx_u8v)order);
+#elif defined(HX_BACKEND_NEON)
+  return (hx_u32v)vrev32q_u16((uint16x8_t)a);
 #elif defined(HX_BACKEND_WASM_SIMD)
   return (hx_u32v)wasm_i16x8_shuffle((v128_t)a, (v128_t)a, 1, 0, 3, 2, 5, 4, 7, 6);
 #else

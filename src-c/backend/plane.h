@@ -40,8 +40,8 @@ HX_INLINE hx_u8v hx_interleave_bytes(hx_u8v a, hx_u8v b, int high) {
 #if defined(HX_BACKEND_X86)
   return (hx_u8v)(high ? _mm256_unpackhi_epi8((__m256i)a, (__m256i)b) : _mm256_unpacklo_epi8((__m256i)a, (__m256i)b));
 #else
-  if (high) return __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
-  return __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  if (high) return HX_SHUFFLE(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  return HX_SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
 #endif
 }
 
@@ -52,8 +52,8 @@ HX_INLINE hx_plane hx_rotate_plane(hx_plane x, unsigned rows, unsigned columns) 
   static const hx_u8v rotations[2][4] = {HX_ROTATIONS(1), HX_ROTATIONS(2)};
   return (hx_plane)hx_shuffle_bytes((hx_u8v)x, rotations[rows - 1][columns % 4]);
 #else
-  if (columns & 1) x = __builtin_shufflevector(x, x, 1, 2, 3, 0);
-  if (columns & 2) x = __builtin_shufflevector(x, x, 2, 3, 0, 1);
+  if (columns & 1) x = HX_SHUFFLE(x, x, 1, 2, 3, 0);
+  if (columns & 2) x = HX_SHUFFLE(x, x, 2, 3, 0, 1);
   return x >> 8 * rows | x << (32 - 8 * rows);
 #endif
 }
@@ -62,7 +62,7 @@ HX_INLINE hx_plane hx_shift_rows_twice(hx_plane x) {
 #if defined(HX_BACKEND_WASM_SIMD)
   return (hx_plane)hx_shuffle_bytes((hx_u8v)x, (hx_u8v){0, 9, 2, 11, 4, 13, 6, 15, 8, 1, 10, 3, 12, 5, 14, 7});
 #else
-  return x ^ ((x ^ __builtin_shufflevector(x, x, 2, 3, 0, 1)) & 0xff00ff00);
+  return x ^ ((x ^ HX_SHUFFLE(x, x, 2, 3, 0, 1)) & 0xff00ff00);
 #endif
 }
 

@@ -1,8 +1,8 @@
 /* The vector types that every kernel is written in.
  *
- * They are the compiler's own, so C's operators work lane by lane on all four back ends. The build defines
- * HX_BACKEND_X86 or HX_BACKEND_WASM_SIMD, or neither for portable code. An operation that C cannot spell gets a
- * function in this folder, the only place for intrinsics. Never use ?: on vectors: V8 compiles it to a jump. */
+ * They are the compiler's own, so C's operators work lane by lane on every back end. The build defines
+ * HX_BACKEND_X86, HX_BACKEND_NEON or HX_BACKEND_WASM_SIMD, or none for portable code. An operation that C cannot spell
+ * gets a function in this folder, the only place for intrinsics. Never use ?: on vectors: V8 compiles it to a jump. */
 #ifndef HX_BACKEND_VECTOR_H
 #define HX_BACKEND_VECTOR_H
 #include "kernel.h"
@@ -11,6 +11,9 @@
 #if defined(HX_BACKEND_X86)
 #include <immintrin.h>
 #define HX_VECTOR_LEN 32
+#elif defined(HX_BACKEND_NEON)
+#include <arm_neon.h>
+#define HX_VECTOR_LEN 16
 #elif defined(HX_BACKEND_WASM_SIMD)
 #include <wasm_simd128.h>
 #define HX_VECTOR_LEN 16
@@ -28,6 +31,14 @@ typedef uint64_t hx_u64v __attribute__((vector_size(HX_VECTOR_LEN)));
 
 /* Sixteen bytes on every back end: an AES block or an element of GF(2^128), low half first. */
 typedef uint64_t hx_block __attribute__((vector_size(HX_BLOCK_LEN)));
+
+/* The lanes of a and then of b, picked by a constant index for each lane of the result. All three have the same type.
+ * GCC has no __builtin_shufflevector before version 12. */
+#if defined(__clang__)
+#define HX_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define HX_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
+#endif
 
 /* Defines hx_load_<name> and hx_store_<name>, which need no alignment. */
 #define HX_DEFINE_ACCESS(name, type)                                                                                   \
@@ -56,6 +67,8 @@ HX_INLINE void hx_xor_bytes(uint8_t *out, const uint8_t *a, const uint8_t *b, si
 HX_INLINE hx_u8v hx_shuffle_bytes(hx_u8v table, hx_u8v indices) {
 #if defined(HX_BACKEND_X86)
   return (hx_u8v)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+#elif defined(HX_BACKEND_NEON)
+  return (hx_u8v)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
 #elif defined(HX_BACKEND_WASM_SIMD)
   return (hx_u8v)wasm_i8x16_swizzle((v128_t)table, (v128_t)indices);
 #else

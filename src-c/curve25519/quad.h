@@ -18,7 +18,7 @@
 /* out = (quad[a], quad[b], quad[c], quad[d]) */
 #define HX_QUAD_PICK(out, quad, a, b, c, d)                                                                            \
   HX_CURVE_UNROLL for (size_t word_ = 0; word_ < HX_FIELD_WORDS; word_++)(out)->words[word_] =                         \
-      __builtin_shufflevector((quad)->words[word_], (quad)->words[word_], HX_QUAD_ORDER(a, b, c, d))
+      HX_SHUFFLE((quad)->words[word_], (quad)->words[word_], HX_QUAD_ORDER(a, b, c, d))
 
 /* (a, b, c, d) becomes (b - a, b + a, d - c, d + c). */
 HX_INLINE void hx_quad_butterfly(hx_field *out, const hx_field *quad) {

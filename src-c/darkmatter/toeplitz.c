@@ -2,19 +2,19 @@
 #include "backend/clmul.h"
 #include "ct.h"
 
-#if defined(HX_BACKEND_X86)
+#if defined(HX_HARDWARE_CRYPTO)
 
 HX_INLINE hx_u64v load_two(const uint8_t *first, size_t step) {
   return hx_join_blocks(hx_load_block(first), hx_load_block(first + step));
 }
 
 /* T(k)x is the middle third of the polynomial k(X)x(X), so only the products of blocks that reach it are made.
- * A vector takes two items. The last of an odd batch fills both halves. */
+ * Each block of a vector takes an item. The last of an odd batch fills both, where there are two. */
 HX_INLINE void by_multiplication(uint8_t *w, const uint8_t *keys, size_t key_stride, const uint8_t *x, size_t blocks,
                                  size_t count, int wide) {
   const size_t len = HX_DM_LEN(1, blocks);
-  for (size_t item = 0; item < count; item += 2) {
-    const size_t next = item + 1 < count;
+  for (size_t item = 0; item < count; item += HX_BLOCK_LANES) {
+    const size_t next = HX_BLOCK_LANES > 1 && item + 1 < count;
     hx_u64v carried = {0};
     HX_UNROLL for (size_t i = 0; i <= blocks; i++) {
       hx_products sum = {0};

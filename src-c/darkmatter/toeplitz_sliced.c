@@ -2,7 +2,7 @@
  * split, which trades a product for additions, pays all the way down to a few bits. */
 #include "darkmatter/toeplitz.h"
 
-#if !defined(HX_BACKEND_X86)
+#if !defined(HX_HARDWARE_CRYPTO)
 #include "backend/byte_lanes.h"
 #include "ct.h"
 

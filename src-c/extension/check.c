@@ -6,7 +6,7 @@
 /* X^128, reduced. */
 #define WRAP 0x87
 
-#if defined(HX_BACKEND_X86)
+#if defined(HX_HARDWARE_CRYPTO)
 
 HX_INLINE hx_block reduce(const hx_products *sum, int wide) {
   const hx_u64v wrap = hx_repeat_block((hx_block){WRAP, 0});
@@ -62,7 +62,7 @@ HX_INLINE bundle add(bundle a, const bundle *b) {
 
 HX_INLINE hx_plane times_x(hx_plane a) {
   const hx_plane carries = 0 - (a >> 31);
-  return a << 1 ^ (__builtin_shufflevector(carries, carries, 3, 0, 1, 2) & (hx_plane){WRAP, 1, 1, 1});
+  return a << 1 ^ (HX_SHUFFLE(carries, carries, 3, 0, 1, 2) & (hx_plane){WRAP, 1, 1, 1});
 }
 
 /* A quad's table, of which only the first `used` blocks exist. */

@@ -10,7 +10,7 @@ enum { TILE_GROUPS = 16, TILE_ROWS = 128 * HX_BLOCK_LANES };
 typedef struct {
   hx_u32v planes[TILE_GROUPS][8];
   hx_block rows[TILE_ROWS];
-#if !defined(HX_BACKEND_X86)
+#if !defined(HX_HARDWARE_CRYPTO)
   hx_plane mixed[TILE_GROUPS][8];
 #endif
 } tile;
@@ -67,7 +67,7 @@ void hx_ext_rows(uint8_t *rows, const uint8_t *matrix, const uint8_t *offset, si
 
 /* A tile is hashed in the form that the back end's AES works on: `enter` brings it there, and `shift` XORs a block into
  * each of its rows. */
-#if defined(HX_BACKEND_X86)
+#if defined(HX_HARDWARE_CRYPTO)
 
 HX_INLINE void enter(tile *t) { unslice(t); }
 

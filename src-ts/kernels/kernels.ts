@@ -1,11 +1,12 @@
 /**
- * Where the kernels run. All four give identical bytes.
+ * Where the kernels run. All give identical bytes.
  * - `x86`: native, with AVX2, AES-NI and PCLMUL, and VAES and VPCLMUL where present.
+ * - `neon`: native, for 64-bit ARM with its AES and carry-less multiply instructions.
  * - `portable`: native, for any processor.
  * - `wasm-simd`: WebAssembly with 128-bit SIMD.
  * - `js`: the portable code as JavaScript, for where WebAssembly is forbidden.
  */
-export type Backend = 'x86' | 'portable' | 'wasm-simd' | 'js';
+export type Backend = 'x86' | 'neon' | 'portable' | 'wasm-simd' | 'js';
 
 export type KernelArray = Uint8Array | Uint32Array;
 

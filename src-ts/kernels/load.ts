@@ -6,6 +6,8 @@ import { type Backend, type Binding, type Entry, type Kernels, REFUSED, type Sig
 import { WasmBinding } from './wasm.js';
 import type * as WasmSource from './wasm-source.js';
 
+const BACKENDS: Backend[] = ['x86', 'neon', 'portable', 'wasm-simd', 'js'];
+
 export interface KernelModule {
   source: typeof WasmSource;
   /** Whether WebAssembly runs this module faster than the portable addon does. */
@@ -34,9 +36,9 @@ export function checkStatus(name: string, status: number): number {
 export async function loadKernels(module: KernelModule, named?: Backend): Promise<Kernels> {
   const forced = named ?? forcedBackend();
   if (forced !== undefined) {
-    checkOneOf<Backend>(named ? 'backend' : 'HELIX_OT_BACKEND', forced, ['x86', 'portable', 'wasm-simd', 'js']);
+    checkOneOf<Backend>(named ? 'backend' : 'HELIX_OT_BACKEND', forced, BACKENDS);
   }
-  const ahead = NATIVE_BACKENDS.filter((backend) => backend === 'x86' || !module.prefersWasm);
+  const ahead = NATIVE_BACKENDS.filter((backend) => backend !== 'portable' || !module.prefersWasm);
   const candidates = new Set<Backend>(forced ? [forced] : [...ahead, 'wasm-simd', ...NATIVE_BACKENDS, 'js']);
   const bindings = module.bindings ?? {};
   module.bindings = bindings;

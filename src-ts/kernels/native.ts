@@ -3,8 +3,11 @@ import { createRequire } from 'node:module';
 import { bytesOf } from '../util/bytes.js';
 import type { Backend, Background, Binding, Entry, KernelArray } from './kernels.js';
 
-/** `HX_CPU_X86` in src-c/backend/cpu.h. */
-const CPU_X86 = 1;
+/** What a back end needs of the processor, and the bit of src-c/backend/cpu.h that says that it is there. */
+const NEEDS: Partial<Record<Backend, { bit: number; features: string }>> = {
+  x86: { bit: 1, features: 'SSE3 to AVX2, BMI1, BMI2, POPCNT, AES-NI and PCLMUL' },
+  neon: { bit: 4, features: "ARM's NEON, AES, PMULL and SHA" },
+};
 
 /** An array this large is worth huge pages. */
 const LARGE_BYTES = 2 ** 23;
@@ -14,14 +17,15 @@ export type Addon = Record<string, Entry> & {
   cpuFeatures(mask?: number): number;
 };
 
-export const NATIVE_BACKENDS: readonly Backend[] = ['x86', 'portable'];
+export const NATIVE_BACKENDS: readonly Backend[] = [process.arch === 'arm64' ? 'neon' : 'x86', 'portable'];
 
 export const forcedBackend = (): string | undefined => process.env.HELIX_OT_BACKEND || undefined;
 
 /** Loads an addon, or throws why it cannot be used here. */
 export function loadAddon(backend: Backend): Addon {
-  if (backend === 'x86' && !(loadAddon('portable').cpuFeatures() & CPU_X86)) {
-    throw new Error('this processor lacks one of SSE3 to AVX2, BMI1, BMI2, POPCNT, AES-NI and PCLMUL');
+  const needs = NEEDS[backend];
+  if (needs && !(loadAddon('portable').cpuFeatures() & needs.bit)) {
+    throw new Error(`this processor lacks one of ${needs.features}`);
   }
   const platform = `${process.platform}-${process.arch}`;
   try {

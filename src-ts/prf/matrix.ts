@@ -15,7 +15,13 @@ export type Way = 'naive' | 'packed' | 'lookup';
 const KERNELS = { naive: 'dmCompressNaive', packed: 'dmCompressPacked', lookup: 'dmCompressLookup' } as const;
 
 /** A lookup pays for a whole vector of items, and where there is no byte shuffle it never pays off. */
-const FEWEST_FOR_LOOKUP: Record<Backend, number> = { x86: 12, 'wasm-simd': 12, portable: Infinity, js: Infinity };
+const FEWEST_FOR_LOOKUP: Record<Backend, number> = {
+  x86: 12,
+  neon: 12,
+  'wasm-simd': 12,
+  portable: Infinity,
+  js: Infinity,
+};
 
 /** The public matrix B that an id names. */
 export class Matrix {

@@ -85,6 +85,7 @@ export function reportFindings(title, findings, planted) {
     title,
     real.map(([name, finding]) => `${name}: ${finding}`),
   );
+  if (planted.length === 0) return;
   report(
     `  and it catches ${planted.join(', ')}`,
     planted.filter((name) => !findings.has(name)).map((name) => `${name} went unnoticed`),

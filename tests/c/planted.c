@@ -38,3 +38,5 @@ void hx_planted_stack(uint8_t *out) {
   hx_wipe(frame, sizeof frame);
   memcpy(out, frame, 16);
 }
+
+void hx_planted_char(uint8_t *out) { memset(out, (char)0x80 / 2, 16); }

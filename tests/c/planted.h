@@ -29,4 +29,7 @@ HX_KERNEL void hx_planted_wrap(HX_OUT((a * b * c + 7) / 8) out, size_t a, HX_RAN
 /* Two frames that each fit on the WebAssembly stack, but not together. */
 HX_KERNEL void hx_planted_stack(HX_OUT(16) out);
 
+/* Its output depends on whether char has a sign, which it has on x86 and lacks on ARM. */
+HX_KERNEL void hx_planted_char(HX_OUT(16) out);
+
 #endif

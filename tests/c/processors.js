@@ -1,7 +1,18 @@
-// Checks that need another processor than this one, which qemu supplies.
+// Checks with other compilers, and on other processors, which qemu supplies.
 import { BACKEND_FLAGS, compile } from '../../scripts/build/compile.js';
 import { run } from '../../scripts/build/files.js';
-import { attempt, link, report } from './harness.js';
+import { addonFlags } from '../../scripts/build/native.js';
+import { attempt, ENTRIES, link, report, reportFindings, SOURCES } from './harness.js';
+
+const ARM = { compiler: 'aarch64-linux-gnu-gcc', emulator: 'qemu-aarch64' };
+
+/** Builds whose every output must match that of gcc's `x86`. GCC 11 is the oldest compiler that is supported. */
+export const OTHER_BUILDS = [
+  { name: 'gcc-11 x86', compiler: 'gcc-11', backend: 'x86' },
+  { name: 'gcc-11 portable', compiler: 'gcc-11', backend: 'portable' },
+  { name: 'arm neon', ...ARM, backend: 'neon' },
+  { name: 'arm portable', ...ARM, backend: 'portable' },
+];
 
 /** The extensions that a compiler's flags allow, by qemu's names, from the macros that the flags define. */
 async function extensionsAllowedBy(flags) {
@@ -29,4 +40,34 @@ export async function checkDetection() {
     if (await runsX86(`Haswell,-${extension}`)) faults.push(`a processor without ${extension} is accepted`);
   }
   report(`the x86 back end is refused without any one of ${extensions.join(', ')}`, faults);
+
+  const forArm = await link(ARM.compiler, ['-static', ...(await compile({ ...ARM, flags: ['-O3'], sources }))]);
+  const features = await run(ARM.emulator, ['-cpu', 'neoverse-n1', forArm]);
+  report("an ARM server's processor is given the neon back end", features === '4' ? [] : [`it has ${features}`]);
+}
+
+/** Replays the calls on a build with the addon's flags. For each it gives the status, then each argument in hex. */
+async function resultsOf({ compiler, backend, emulator }, calls) {
+  const sources = [...SOURCES, ENTRIES, 'tests/c/replay.c', 'tests/c/printing_host.c'];
+  const program = await link(compiler, [
+    '-static',
+    ...(await compile({ compiler, flags: addonFlags(backend), sources })),
+  ]);
+  const [command, ...args] = [...(emulator ? [emulator] : []), program, ...calls.map(({ path }) => path)];
+  const results = (await run(command, args)).match(/(?<=^result ).*/gm);
+  if (results.length !== calls.length) throw new Error('the replay stopped early');
+  return results.map((line) => line.split(' '));
+}
+
+export async function checkSameBytes(allCalls, build) {
+  const calls = allCalls.filter(({ kernel }) => !kernel.name.startsWith('planted') || kernel.name === 'plantedChar');
+  const expected = await resultsOf({ compiler: 'cc', backend: 'x86' }, calls);
+  const findings = new Map();
+  for (const [i, result] of (await resultsOf(build, calls)).entries()) {
+    const { kernel, path } = calls[i];
+    const names = ['its status', ...kernel.parameters.map(({ name }) => name)];
+    const differing = names.filter((_, at) => result[at] !== expected[i][at]);
+    if (differing.length > 0) findings.set(kernel.name, `differs in ${differing.join(', ')} for ${path}`);
+  }
+  reportFindings(`${build.name}: every kernel gives the same bytes`, findings, build.emulator ? ['plantedChar'] : []);
 }

@@ -3,7 +3,7 @@
 import { TARGETS } from '../../wasm/link.js';
 import { PUBLIC_INPUTS } from './exceptions.js';
 import { ALL_KERNELS, isArray, KERNELS, report, reportFindings, tally } from './harness.js';
-import { checkDetection } from './processors.js';
+import { checkDetection, checkSameBytes, OTHER_BUILDS } from './processors.js';
 import { recordCalls } from './record.js';
 import { checkArguments, checkByFuzzing, checkLengths } from './sanitizers.js';
 import { BUILDS, checkTiming } from './timing.js';
@@ -34,6 +34,7 @@ const checks = [
   ['lengths', checkLengths],
   ['arguments', checkArguments],
   ['detection', checkDetection],
+  ...OTHER_BUILDS.map((build) => [`bytes ${build.name}`, (calls) => checkSameBytes(calls, build)]),
 ].filter(([name]) => wanted(name));
 const builds = BUILDS.filter(({ name }) => wanted(`valgrind ${name}`));
 if (builds.length > 0) checks.push(['valgrind', (calls) => checkTiming(calls, builds)]);

@@ -48,7 +48,7 @@ function expectElement(limbs, expected) {
 }
 
 const { path } = scratch();
-const native = BACKENDS.filter((backend) => backend === 'x86' || backend === 'portable');
+const native = BACKENDS.filter((backend) => backend !== 'wasm-simd' && backend !== 'js');
 
 describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve arithmetic on %s', (backend) => {
   beforeAll(async () => {

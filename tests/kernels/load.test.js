@@ -4,6 +4,7 @@ import { loadDealerKernels } from '../../src-ts/kernels/generated/dealer.js';
 
 vi.mock('#native', async (original) => ({
   ...(await original()),
+  NATIVE_BACKENDS: ['x86', 'portable'],
   forcedBackend: () => undefined,
   bindNative(backend) {
     if (backend === 'x86') throw new Error('this processor is no x86');

@@ -14,4 +14,4 @@ export async function inProcess(project, command, job) {
 }
 
 /** The back end that the addons should give on this machine. */
-export const NATIVE = process.arch === 'x64' ? 'x86' : 'portable';
+export const NATIVE = { x64: 'x86', arm64: 'neon' }[process.arch] ?? 'portable';

@@ -1,10 +1,10 @@
 import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
-import { loadAddon } from '../../src-ts/kernels/native.js';
+import { loadAddon, NATIVE_BACKENDS } from '../../src-ts/kernels/native.js';
 import { lacks } from './requires.js';
 
-/** The back ends that this machine runs: all four in CI. */
+/** The back ends that this machine runs: all but `neon` in CI. */
 export const BACKENDS = [];
-for (const backend of ['x86', 'portable', 'wasm-simd', 'js']) {
+for (const backend of [...NATIVE_BACKENDS, 'wasm-simd', 'js']) {
   const kernels = await loadReceiverKernels(backend).catch(() => undefined);
   if (!lacks(kernels, `the ${backend} back end`)) BACKENDS.push(backend);
 }
