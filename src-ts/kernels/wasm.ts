@@ -2,6 +2,7 @@
 // hold a view of the module's memory, and whatever a call left there is wiped before it returns.
 //
 // Memory holds the stack, the module's constants, the arguments of a call, pinned arrays, and then a call's arrays.
+import { arrayGetter, isBytes, isWords } from '../util/arguments.js';
 import { viewOf } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { type Binding, type Entry, type KernelArray, REFUSED, type Signature } from './kernels.js';
@@ -13,12 +14,7 @@ const ARGUMENTS_BYTES = 16 * ARGUMENT_BYTES;
 
 const align = (address: number): number => Math.ceil(address / 64) * 64;
 
-// A subclass can override any property of an array, so the binding calls the built-in getters.
-const builtIn = <T>(name: PropertyKey): (() => T) =>
-  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), name)?.get as () => T;
-const TYPE = /* @__PURE__ */ builtIn<string | undefined>(Symbol.toStringTag);
-const SIZE = /* @__PURE__ */ builtIn<number>('byteLength');
-const isBytes = (value: unknown): boolean => TYPE.call(value) === 'Uint8Array';
+const SIZE = /* @__PURE__ */ arrayGetter<number>('byteLength');
 const sizeOf = (array: KernelArray): number => SIZE.call(array);
 
 interface Region {
@@ -61,7 +57,7 @@ export class WasmBinding implements Binding {
             this.#view.setFloat64(slot, value, true);
             continue;
           }
-          if (TYPE.call(value) !== (kind >= 'a' ? 'Uint8Array' : 'Uint32Array')) return REFUSED + i;
+          if (!(kind >= 'a' ? isBytes(value) : isWords(value))) return REFUSED + i;
           const array = value as KernelArray;
           const [size, region] = [sizeOf(array), this.#pinned.get(array)];
           if (region && region.size !== size) return REFUSED + i;

@@ -1,4 +1,5 @@
 // The two hashes that make the weak PRF into a PRF, for those who really apply the first.
+import { isBytes } from '../util/arguments.js';
 import { utf8, wipe } from '../util/bytes.js';
 import { VALUE_BYTES } from './params.js';
 import { item } from './sections.js';
@@ -9,7 +10,7 @@ export type Input = Uint8Array | string;
 
 export function encodeInput(name: string, input: unknown): Uint8Array {
   if (typeof input === 'string') return utf8(input);
-  if (input instanceof Uint8Array) return new Uint8Array(input);
+  if (isBytes(input)) return new Uint8Array(input);
   throw new TypeError(`${name} must be a Uint8Array or a string`);
 }
 

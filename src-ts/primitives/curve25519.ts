@@ -5,7 +5,7 @@ import {
   TABLE_WORDS,
 } from '../kernels/generated/curve25519.js';
 import type { Backend } from '../kernels/kernels.js';
-import { checkBytes, countItems } from '../util/arguments.js';
+import { checkBytes, countItems, isArrayBuffer } from '../util/arguments.js';
 import { wipe } from '../util/bytes.js';
 
 /** The size of a scalar, a point and a seed. */
@@ -128,7 +128,7 @@ export function curve25519Primitives(kernels: Curve25519Kernels): Curve25519Prim
       checkBytes('seed', seed, ITEM);
       checkBytes('message', message);
       // The message is hashed twice. If another thread changed it in between, the signature would reveal the key.
-      const stable = message.buffer instanceof ArrayBuffer ? message : new Uint8Array(message);
+      const stable = isArrayBuffer(message.buffer) ? message : new Uint8Array(message);
       const signature = new Uint8Array(SIGNATURE);
       kernels.ed25519Sign(signature, seed, stable, stable.length, generatorOf(kernels));
       return signature;

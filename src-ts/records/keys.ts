@@ -1,5 +1,5 @@
 // When two keys are the same. Receivers import this file, so it is small and uses no Node module.
-import { checkOneOf } from '../util/arguments.js';
+import { checkOneOf, isBytes } from '../util/arguments.js';
 import { utf8 } from '../util/bytes.js';
 
 export const MAX_KEY_BYTES = 2 ** 16;
@@ -24,7 +24,7 @@ export function checkKeyOptions({ ignoreCase = false, duplicates = 'error' }: Ke
 
 /** Requires bytes, or text without lone surrogates, since UTF-8 would turn them all into one character. */
 export function checkData(name: string, value: unknown): asserts value is string | Uint8Array {
-  if (typeof value === 'string' ? /\p{Cs}/u.test(value) : !(value instanceof Uint8Array)) {
+  if (typeof value === 'string' ? /\p{Cs}/u.test(value) : !isBytes(value)) {
     throw new TypeError(`${name} must be a Uint8Array, or a string without lone surrogates`);
   }
 }

@@ -1,4 +1,5 @@
 // Reports the progress of a long build, stops it on request, and lets a live server share its thread.
+import { checkSignal } from '../util/arguments.js';
 import { pacer } from '../util/pace.js';
 
 /** A build goes through some of these phases, in this order. Only `peel` ever starts again. */
@@ -24,7 +25,7 @@ export class Work {
   constructor(options: WorkOptions) {
     if (typeof options !== 'object' || options === null) throw new TypeError('options must be an object');
     const { signal, onProgress } = options;
-    if (signal !== undefined && !(signal instanceof AbortSignal)) throw new TypeError('signal must be an AbortSignal');
+    checkSignal(signal);
     if (onProgress !== undefined && typeof onProgress !== 'function') {
       throw new TypeError('onProgress must be a function');
     }

@@ -1,8 +1,29 @@
 // Checks on what callers pass to the public API. Errors name the argument and never repeat its value.
 
+/** A built-in getter of typed arrays. A subclass can override the property, but cannot mislead this. */
+export const arrayGetter = <T>(name: PropertyKey): (() => T) =>
+  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), name)?.get as () => T;
+
+const TYPE = /* @__PURE__ */ arrayGetter<string | undefined>(Symbol.toStringTag);
+
+// `instanceof` would refuse an array from another realm, such as an iframe, `node:vm` or Jest's sandbox.
+export const isBytes = (value: unknown): value is Uint8Array => TYPE.call(value) === 'Uint8Array';
+export const isWords = (value: unknown): value is Uint32Array => TYPE.call(value) === 'Uint32Array';
+
+/** Whether a value is an `ArrayBuffer` of any realm. A shared one is not. */
+export const isArrayBuffer = (value: unknown): value is ArrayBuffer =>
+  Object.prototype.toString.call(value) === '[object ArrayBuffer]';
+
+/** Requires an `AbortSignal` of any realm, or none. */
+export function checkSignal(signal: unknown): asserts signal is AbortSignal | undefined {
+  if (signal !== undefined && typeof (signal as AbortSignal | null)?.throwIfAborted !== 'function') {
+    throw new TypeError('signal must be an AbortSignal');
+  }
+}
+
 /** Requires a `Uint8Array`, of exactly `length` bytes if that is given. */
 export function checkBytes(name: string, value: unknown, length?: number): asserts value is Uint8Array {
-  if (!(value instanceof Uint8Array)) throw new TypeError(`${name} must be a Uint8Array`);
+  if (!isBytes(value)) throw new TypeError(`${name} must be a Uint8Array`);
   if (length !== undefined && value.length !== length) {
     throw new RangeError(`${name} must be ${length} bytes long, not ${value.length}`);
   }
