@@ -58,11 +58,12 @@ export async function runServer(
   start: (options: ServerOptions, logger: Logger) => Promise<Started>,
 ): Promise<never> {
   followParent();
-  const { pino, stdTimeFunctions } = await import('pino');
-  const root = pino(
-    { level: flags.logLevel, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    process.stderr,
-  );
+  const [{ stdTimeFunctions }, { boundedLogger }] = await Promise.all([import('pino'), import('../server/log.js')]);
+  const root = boundedLogger({
+    level: flags.logLevel,
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  });
   const logger = root.child({ role });
   const starting = serverOptionsOf(flags).then((options) => start({ ...options, logger: root }, logger));
   reloadOnHangup(starting);

@@ -130,7 +130,7 @@ export function addSender(program: Command): void {
     .description('Serve files as tables. SIGHUP reads them again, and SIGTERM lets work under way finish.')
     .argument('[[name=]file...]', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table; the first is the default')
     .requiredOption('--helper <url>', "the helper's URL")
-    .option('--helper-ca <file>', "PEM certificates to trust for the helper, in place of the system's")
+    .option('--helper-ca <file>', "PEM certificates to trust for the helper, in place of Node's bundled ones")
     .option('--insecure-helper', 'allow a helper off loopback without TLS; whoever reads that link can get the table')
     .addOption(
       measured('--threads', wholeNumber(1, MAX_THREADS), 'threads that deal (default: one less than the cores)'),

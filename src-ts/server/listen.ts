@@ -1,4 +1,3 @@
-// Putting an HTTP server on a port, and saying where that is.
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import https from 'node:https';
@@ -7,7 +6,7 @@ export async function listen(server: Server, port = 0, host = '127.0.0.1'): Prom
   await once(server.listen({ port, host, backlog: 4096 }), 'listening');
 }
 
-/** Where this machine can reach a server. The scheme gains an "s" if the server has TLS. */
+/** The origin at which this machine can reach a server. The scheme gains an "s" if the server has TLS. */
 export function originOf(server: Server, scheme: 'http' | 'ws'): string {
   const bound = server.address();
   if (!bound || typeof bound === 'string') throw new Error('the HTTP server is not listening on a port');

@@ -2,7 +2,10 @@ import { createServer } from 'node:http';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { listen, originOf } from './listen.js';
 
-/** One server's metrics. None counts draws, and no label comes from a client. */
+/**
+ * One server's Prometheus metrics. No metric may count draws, which the sender must not learn, and no label may come
+ * from a client, who could then add series without limit.
+ */
 export class Metrics {
   readonly #registry = new Registry();
 
@@ -33,7 +36,7 @@ export class Metrics {
 
   async serve({ port, host }: { port: number; host?: string }): Promise<{ url: string; close(): void }> {
     const server = createServer(async (request, response) => {
-      if (request.url !== '/metrics') response.writeHead(404).end();
+      if (request.url?.split('?')[0] !== '/metrics') response.writeHead(404).end();
       else response.writeHead(200, { 'content-type': this.#registry.contentType }).end(await this.text());
     });
     await listen(server, port, host);

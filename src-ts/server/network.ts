@@ -1,25 +1,21 @@
-// What an address says about who is there.
-import { BlockList, isIPv6 } from 'node:net';
+// Reading network addresses: whether a URL stays on this machine, and which client an address stands for.
+import ipaddr from 'ipaddr.js';
 
 export function isLoopback({ hostname }: URL): boolean {
   const address = hostname.replace(/^\[|\]$/g, '');
-  const loopback = new BlockList();
-  loopback.addSubnet('127.0.0.0', 8);
-  loopback.addAddress('::1', 'ipv6');
-  return hostname === 'localhost' || loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+  return hostname === 'localhost' || (ipaddr.isValid(address) && ipaddr.process(address).range() === 'loopback');
 }
 
-/** Whom an address stands for. One subscriber has a whole IPv6 /64, and could escape every limit by changing address. */
-export function networkOf(address: string): string {
-  if (!isIPv6(address)) return address;
-  // A URL spells every address in hex, with at most one "::".
-  const [head, tail = []] = new URL(`http://[${address.replace(/%.*/, '')}]`).hostname
-    .slice(1, -1)
-    .split('::')
-    .map((part) => part.match(/\w+/g) ?? []);
-  const groups = [...head, ...Array(8 - head.length - tail.length).fill('0'), ...tail];
-  if (groups.slice(0, 6).join(':') !== '0:0:0:0:0:ffff') return `${groups.slice(0, 4).join(':')}::/64`;
-  // An IPv4 client of a server that listens on "::".
-  const [high, low] = groups.slice(6).map((group) => Number.parseInt(group, 16));
-  return [high >> 8, high & 255, low >> 8, low & 255].join('.');
+/**
+ * The name under which a client's limits are counted, from its address as a socket or a proxy writes it. The name is
+ * an IPv4 address or an IPv6 /64, because a client can change its port, and the rest of an IPv6 address, at will.
+ */
+export function networkOf(written: string): string {
+  const unwrapped = written.trim().replace(/^"?\[?|[\]%"].*/g, ''); // Quotes, brackets and what follows, and a zone.
+  const host = ipaddr.isValid(unwrapped) ? unwrapped : unwrapped.replace(/:\d+$/, '');
+  if (!ipaddr.isValid(host)) return host;
+  const address = ipaddr.process(host);
+  if (address instanceof ipaddr.IPv4) return address.toString();
+  // Quotas in Redis are shared with other releases under this spelling.
+  return `${address.toNormalizedString().split(':', 4).join(':')}::/64`;
 }

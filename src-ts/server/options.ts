@@ -1,9 +1,10 @@
 import type { Server as HttpServer } from 'node:http';
-import { type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
 import type { Backend } from '../kernels/kernels.js';
 import { checkInteger } from '../util/arguments.js';
 import { MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { SERVER_LIMITS } from './defaults.js';
+import { boundedLogger } from './log.js';
 import type { Service } from './service.js';
 
 const MIN_SECRET_BYTES = 32;
@@ -85,7 +86,7 @@ function canonicalOrigin(text: string): string {
 }
 
 export function settingsOf(role: string, options: ServerOptions): ServerSettings {
-  const { secret, path = '', server, logger = pino({ level: 'warn' }, process.stderr) } = options;
+  const { secret, path = '', server, logger = boundedLogger({ level: 'warn' }) } = options;
   if (typeof secret !== 'string') throw new TypeError('secret must be a string');
   if (Buffer.byteLength(secret) < MIN_SECRET_BYTES) {
     throw new RangeError(`secret must be at least ${MIN_SECRET_BYTES} bytes long; "openssl rand -hex 32" makes one`);

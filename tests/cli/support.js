@@ -1,6 +1,6 @@
 // The built command, run as real processes.
 import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { afterAll, vi } from 'vitest';
 import { scratch } from '../support/scratch.js';
@@ -30,13 +30,26 @@ export function workspace() {
       ...options,
     });
     const running = { child, killSignal, stdout: '', stderr: '' };
+    const changes = new EventEmitter();
+    const changed = () => changes.emit('change');
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {
         running[name] += text;
+        changed();
       });
     }
     if (input !== undefined) child.stdin.end(input);
     running.ended = once(child, 'close').then(([status]) => Object.assign(running, { status }));
+    /** Resolves with the first truthy result of `find`, which is tried whenever the program prints. */
+    running.until = async (find) => {
+      while (!find()) {
+        if ('status' in running) throw new Error(`the program ended first:\n${running.stderr}`);
+        await once(changes, 'change');
+      }
+      return find();
+    };
+    running.printed = (text) => running.until(() => running.stdout.includes(text) || running.stderr.includes(text));
+    running.ended.then(changed, changed);
     started.push(running);
     return running;
   }
@@ -49,7 +62,7 @@ export function workspace() {
     await Promise.race([once(server.child.stdout, 'data'), server.ended]);
     if (!server.stdout) throw new Error(server.stderr);
     const logged = (msg) => jsonLines(server.stderr).filter((line) => line.msg === msg);
-    const awaitLog = (msg, nth = 0) => eventually(() => logged(msg)[nth] ?? Promise.reject(new Error(`no "${msg}"`)));
+    const awaitLog = (msg, nth = 0) => server.until(() => logged(msg)[nth]);
     return Object.assign(server, JSON.parse(server.stdout), { logged, awaitLog });
   }
 

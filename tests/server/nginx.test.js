@@ -1,9 +1,9 @@
-// docs/nginx.conf, with only its addresses and paths changed, before two senders and two helpers.
+// docs/nginx.conf, with only its addresses and paths changed, in front of two senders and two helpers.
 import { chmodSync, readFileSync } from 'node:fs';
 import tls from 'node:tls';
 import { connect } from 'helix-ot';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { eventually, workspace } from '../cli/support.js';
+import { workspace } from '../cli/support.js';
 import { freePorts } from '../support/ports.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, metric, rowTable, SECRET } from '../support/servers.js';
@@ -15,7 +15,7 @@ const behindProxy = ['--trust-proxy', '--metrics-port', 0];
 
 describe.skipIf(lacks(nginx && findProgram('openssl'), 'nginx and openssl'))('behind nginx', () => {
   let [urls, senders, helpers, row, proxy] = [];
-  const startHelper = (port = 0) => serve(['helper', ...behindProxy, '--port', port]);
+  const startHelper = (port = 0) => serve(['helper', ...behindProxy, '--path', '/ot', '--port', port]);
   const open = async () => closing(await connect({ ...urls, token }));
   const connections = ({ metricsUrl }) =>
     metric({ metrics: async () => (await fetch(metricsUrl)).text() }, 'connections');
@@ -48,7 +48,7 @@ describe.skipIf(lacks(nginx && findProgram('openssl'), 'nginx and openssl'))('be
     row = rows.row;
     await rows.table.save(path('main.table'));
     const ports = await freePorts(2);
-    urls = { sender: `wss://127.0.0.1:${ports[0]}/main`, helper: `wss://127.0.0.1:${ports[1]}` };
+    urls = { sender: `wss://127.0.0.1:${ports[0]}/main`, helper: `wss://127.0.0.1:${ports[1]}/ot` };
     const startSender = () =>
       serve(['sender', 'main.table', ...behindProxy, '--helper', urls.helper, '--helper-ca', cert]);
     const all = await Promise.all([startSender(), startSender(), startHelper(), startHelper()]);
@@ -67,7 +67,7 @@ describe.skipIf(lacks(nginx && findProgram('openssl'), 'nginx and openssl'))('be
       http { access_log off; ${temporary.join(' ')} include ${file('helix-ot.conf', shipped)}; }`;
     chmodSync(folder, 0o755);
     proxy = launch(nginx, ['-p', folder, '-e', 'stderr', '-c', file('nginx.conf', main)], { killSignal: 'SIGTERM' });
-    await eventually(() => expect(proxy.stderr).toContain('start worker process'));
+    await proxy.printed('start worker process');
   });
 
   test('lookups and sessions work in both modes, with no deck buffered and nothing secret logged', async () => {
@@ -80,9 +80,11 @@ describe.skipIf(lacks(nginx && findProgram('openssl'), 'nginx and openssl'))('be
 
     expect(proxy.stderr).not.toMatch(/buffered|\[(warn|error|crit|emerg)\]/);
     const log = ['sender', 'helper'].map((role) => readFileSync(path(`helix-ot-${role}.log`), 'utf8')).join('');
-    expect(log).toMatch(/PUT \/-\/deck route=[\da-f]{32} 204/);
+    expect(log).toMatch(/PUT \/ot\/-\/deck route=[\da-f]{32} 204/);
     for (const line of log.trim().split('\n')) {
-      expect(line).toMatch(/^\S+ 127\.0\.0\.1 [A-Z]+ (\/|\/main|\/-\/deck) route=(-|[\da-f]{32}) \d+ [\d.:]+$/);
+      expect(line).toMatch(
+        /^\S+ 127\.0\.0\.1 [A-Z]+ (\/ot\/?|\/main|\/ot\/-\/deck) route=(-|[\da-f]{32}) \d+ [\d.:]+$/,
+      );
     }
     for (const hidden of [token, SECRET]) expect(log).not.toContain(hidden);
   });
