@@ -5,7 +5,7 @@ import { createPolicy, type JwtOptions, type Policy, type QuotaOptions } from '.
 import { UsageError } from './failure.js';
 import { readSecret } from './secrets.js';
 import { repeatable } from './server-options.js';
-import { COUNT, DURATION, measured } from './units.js';
+import { COUNT, measured, PERIOD } from './units.js';
 
 const DEFAULT_PERIOD_MS = 3_600_000;
 
@@ -32,7 +32,7 @@ export function addPolicyOptions(command: Command): Command {
     .option('--jwt-audience <aud>', 'the audience that a token must name')
     .option('--jwt-algorithm <alg>', 'such as RS256; may be repeated (default with a secret: HS256)', repeatable)
     .addOption(measured('--quota', COUNT, "rows in each period for a token's subject, or else for an address"))
-    .addOption(measured('--quota-period', DURATION, 'how often the quota renews (default: 1h)'))
+    .addOption(measured('--quota-period', PERIOD, 'how often the quota renews, such as 30d (default: 1h)'))
     .option('--redis-url-file <file>', 'share the quota through the Redis at this URL (or HELIX_OT_REDIS_URL)');
 }
 

@@ -30,6 +30,13 @@ export const DURATION: Measure = {
   advice: 'Give a time of up to 24 days with its unit, such as 500ms, 30s, 5m, 2h or 1d.',
 };
 
+/** A quota's period sets no timer, so it may be longer than other times. */
+export const PERIOD: Measure = {
+  ...DURATION,
+  max: 3660 * DURATION.units.d,
+  advice: 'Give a time of up to 3660 days with its unit, such as 30s, 5m, 2h or 30d.',
+};
+
 export const SIZE: Measure = {
   name: 'size',
   units: { '': 1, kB: 1e3, KiB: 2 ** 10, MB: 1e6, MiB: 2 ** 20, GB: 1e9, GiB: 2 ** 30 },

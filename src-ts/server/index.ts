@@ -11,5 +11,5 @@ export { type SenderOptions, type SenderServer, startSender } from '../services/
 export { OtError } from '../util/errors.js';
 export { generateKey } from './keys.js';
 export type { Server, ServerOptions } from './options.js';
-export * from './policy/policy.js';
+export { createPolicy, type JwtOptions, type Policy, type PolicyOptions, type QuotaOptions } from './policy/policy.js';
 export type { Service } from './service.js';

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { connect, text } from 'helix-ot';
 import { connectOprf, darkMatter } from 'helix-ot/prf';
@@ -7,7 +8,7 @@ import { beforeAll, expect, test } from 'vitest';
 import WebSocket from 'ws';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, failure, SECRET } from '../support/servers.js';
-import { BIN, eventually, jsonLines, workspace } from './support.js';
+import { BIN, jsonLines, workspace } from './support.js';
 
 const { path, file, run, launch, serve, certificate } = workspace();
 const words = file('words.txt', 'alpha\nbeta\ngamma\n');
@@ -67,7 +68,7 @@ test("a server outlives its log's reader", async () => {
 test('a forked server goes when its parent is killed', async () => {
   const fork = file('fork.cjs', "require('node:child_process').fork(process.argv[2], ['helper', '-p', '0', '--json'])");
   const parent = launch(process.execPath, [fork, BIN]);
-  const { url } = await eventually(() => JSON.parse(parent.stdout));
+  const { url } = await parent.until(() => jsonLines(parent.stdout)[0]);
   parent.child.kill('SIGKILL');
   await parent.ended; // The server held its pipes open too.
   await expect(fetch(url.replace('ws', 'http'))).rejects.toMatchObject({ cause: { code: 'ECONNREFUSED' } });
@@ -84,9 +85,12 @@ test('applies tokens, a quota, origins and limits, and logs nothing secret', asy
   const { key, fingerprint } = await generateKey();
   const flags = '--jwt-issuer me --jwt-audience you --quota 6 --allowance 3 --origin https://app.example --key line';
   const files = ['--secret-file', file('secret', `${SECRET}\n`), '--key-file', file('key', `${key}\n`)];
-  const sender = await startSender([words, ...flags.split(' '), ...files, '--metrics-port', 0, '--path', '/ot'], {
-    env: { HELIX_OT_JWT_SECRET: jwtSecret, HELIX_OT_SECRET: undefined },
-  });
+  const sender = await startSender(
+    [words, ...flags.split(' '), ...files, '--quota-period', '30d', '--metrics-port', 0, '--path', '/ot'],
+    {
+      env: { HELIX_OT_JWT_SECRET: jwtSecret, HELIX_OT_SECRET: undefined },
+    },
+  );
   const token = await new SignJWT({ iss: 'me', aud: 'you', sub: 'lovelace' })
     .setProtectedHeader({ alg: 'HS256' })
     .setExpirationTime('5m')
@@ -95,11 +99,12 @@ test('applies tokens, a quota, origins and limits, and logs nothing secret', asy
   expect((await failure((await open(sender.url)).lookup('beta'))).code).toBe('UNAUTHORIZED');
   const receiver = await open(sender.url, { token, senderKey: fingerprint });
   expect([await receiver.lookup('gamma'), await receiver.lookup('delta')]).toEqual(['gamma', undefined]);
-  expect((await failure(receiver.lookup('gamma'))).code).toBe('ALLOWANCE');
-  closing(new WebSocket(sender.url, { origin: 'https://other.example' }));
-  await eventually(async () => {
-    expect(await (await fetch(sender.metricsUrl)).text()).toMatch(/refused_connections_total.*UNAUTHORIZED.* 1/);
+  await expect(receiver.lookup('gamma')).rejects.toMatchObject({
+    code: 'ALLOWANCE',
+    message: expect.stringMatching(/renews in 259\d{4} s/),
   });
+  await once(new WebSocket(sender.url, { origin: 'https://other.example' }), 'close');
+  expect(await (await fetch(sender.metricsUrl)).text()).toMatch(/refused_connections_total.*UNAUTHORIZED.* 1/);
   expect(await (await fetch(`${sender.url.replace('ws', 'http')}/-/health`)).text()).toBe('ok\n');
 
   await sender.awaitLog('deck', 3);
@@ -153,6 +158,8 @@ test.each([
   [[], { HELIX_OT_JWT_SECRET: '' }, /HELIX_OT_JWT_SECRET is empty/],
   [[], { HELIX_OT_JWT_SECRET: SECRET }, /must not be the one shared with the helper/],
   [['--quota-period', '1d'], {}, /need --quota/],
+  [['--quota', '1', '--quota-period', '3661d'], {}, /up to 3660 days/],
+  [['--timeout', '30d'], {}, /up to 24 days/],
 ])('a sender with wrong settings does not start (%#)', async (args, env, why) => {
   const { status, stderr } = await run(['sender', words, '--port', 0, '--helper', helper.url, ...args], { env });
   expect([status, stderr]).toEqual([2, expect.stringMatching(why)]);

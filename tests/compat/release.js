@@ -1,4 +1,5 @@
 // The released commit, built from the history, so that tests can run it against today's code.
+// It imports today's node_modules, where rate-limiter-flexible is kept for it alone.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';

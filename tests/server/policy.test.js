@@ -4,14 +4,12 @@ import { createServer } from 'node:http';
 import { createPolicy } from 'helix-ot/server';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import { pino } from 'pino';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { networkOf } from '../../src-ts/server/network.js';
-import { eventually, workspace } from '../cli/support.js';
-import { freePorts } from '../support/ports.js';
-import { findProgram, lacks } from '../support/requires.js';
-import { closing, failure, rowTable, servers } from '../support/servers.js';
+import { describe, expect, test } from 'vitest';
+import { isLoopback, networkOf } from '../../src-ts/server/network.js';
+import { workspace } from '../cli/support.js';
+import { closing, failure } from '../support/servers.js';
 
-const { file, launch } = workspace();
+const { file } = workspace();
 const secret = 'what the issuer and the sender both know';
 const names = { issuer: 'https://id.example', audience: 'words' };
 const now = () => Math.floor(Date.now() / 1000);
@@ -27,6 +25,10 @@ const outcome = (...args) =>
     () => 'admitted',
     (error) => error.code,
   );
+
+const pemFile = (name, { publicKey }) => file(`${name}.pem`, publicKey.export({ type: 'spki', format: 'pem' }));
+const setFile = (name, { publicKey }) =>
+  file(`${name}.json`, JSON.stringify({ keys: [publicKey.export({ format: 'jwk' })] }));
 
 function recorder() {
   const lines = [];
@@ -89,6 +91,17 @@ describe('tokens', () => {
     expect(fetches).toBe(2);
   });
 
+  test('verifies against an RSA key of 2,048 bits', async () => {
+    const rsa = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    const token = await sign({}, rsa.privateKey, { alg: 'RS256' });
+    for (const source of [{ publicKeyFile: pemFile('rsa', rsa) }, { jwks: setFile('rsa', rsa) }]) {
+      const policy = await policyOf({ jwt: { ...source, ...names, algorithms: ['RS256'] } });
+      expect(await outcome(policy, { token })).toBe('admitted');
+    }
+  });
+
+  const short = generateKeyPairSync('rsa', { modulusLength: 1024 });
+  const [shortPem, shortSet] = [pemFile('short', short), setFile('short', short)];
   const privateFile = file('private.pem', pair.privateKey.export({ type: 'pkcs8', format: 'pem' }));
   test.each([
     [{}, /jwt, quota or both/],
@@ -102,10 +115,13 @@ describe('tokens', () => {
     [{ jwt: { publicKeyFile, ...names, algorithms: ['HS256'] } }, /one of: RS256/],
     [{ jwt: { publicKeyFile, ...names, algorithms: ['RS256'] } }, /not a PEM public key for RS256/],
     [{ jwt: { publicKeyFile: privateFile, ...es256 } }, /private key/],
+    [{ jwt: { publicKeyFile: shortPem, ...names, algorithms: ['RS256'] } }, /RSA key of 1024 bits/],
+    [{ jwt: { jwks: shortSet, ...names, algorithms: ['PS256'] } }, /RSA key of 1024 bits/],
     [{ jwt: { jwks: publicKeyFile, ...es256 } }, /not a JSON Web Key Set/],
     [{ jwt: { jwks: 'http://id.example/jwks', ...es256 } }, /https:/],
     [{ quota: { rows: 0, seconds: 1 } }, /rows/],
-    [{ quota: { rows: 1, seconds: 30 * 86_400 } }, /seconds/],
+    [{ quota: { rows: 1, seconds: 3661 * 86_400 } }, /seconds/],
+    [{ quota: { rows: 1, seconds: 1, redisUrl: 'redis://127.0.0.1:1/quotas' } }, /must look like redis:/],
     [{ quota: { rows: 1, seconds: 1, redisUrl: '' } }, /must look like redis:/],
   ])('refuses unsafe or incomplete settings (%#)', async (options, why) => {
     await expect(createPolicy(options)).rejects.toThrow(why);
@@ -120,98 +136,22 @@ test.each([
   ['2001:db8::', '2001:db8:0:0::/64'],
   ['fe80::1%eth0', 'fe80:0:0:0::/64'],
   ['::', '0:0:0:0::/64'],
+  ['203.0.113.9:50001', '203.0.113.9'],
+  [' 203.0.113.9 ', '203.0.113.9'],
+  ['::ffff:203.0.113.9:50001', '203.0.113.9'],
+  ['[::ffff:cb00:7109]:50001', '203.0.113.9'],
+  ['[2001:db8:0:7::1]', '2001:db8:0:7::/64'],
+  ['[2001:db8:0:7::1]:443', '2001:db8:0:7::/64'],
+  ['"[2001:db8:0:7::1]:443"', '2001:db8:0:7::/64'],
+  ['2001:db8:0:7::1:50001', '2001:db8:0:7::/64'],
+  ['2001:db8:0:7:1:2:3:4:443', '2001:db8:0:7::/64'],
+  ['[fe80::1%br-lan.2]:443', 'fe80:0:0:0::/64'],
+  ['unknown:50001', 'unknown'],
+  ['unix:', 'unix:'],
 ])('the address %s stands for %s', (address, network) => expect(networkOf(address)).toBe(network));
 
-/** What holds wherever the counts are kept. Each test has an address of its own. */
-function keepsQuotas(store) {
-  const quotaOf = (rows, seconds = 600) => policyOf({ quota: { rows, seconds, ...store() } });
-
-  test('charges each identity apart, and nothing for a refusal', async () => {
-    const policy = await quotaOf(10);
-    const address = '192.0.2.10';
-    expect(await outcome(policy, { address, rows: 11 })).toBe('ALLOWANCE');
-    await ask(policy, { address, rows: 7 });
-    await expect(ask(policy, { address, rows: 4 })).rejects.toThrow(/has 3 of the 4 rows asked for, and renews in \d+/);
-    await ask(policy, { address, rows: 3 });
-    expect(await outcome(policy, { address })).toBe('ALLOWANCE');
-    expect(await outcome(policy, { address: '192.0.2.11', rows: 10 })).toBe('admitted');
-  });
-
-  test('admits exactly the quota from a burst, whatever it refuses among them', async () => {
-    const policy = await quotaOf(20);
-    const address = '192.0.2.20';
-    await ask(policy, { address, rows: 5 });
-    const sizes = Array.from({ length: 60 }, (_, i) => (i % 2 ? 1 : 16));
-    const outcomes = await Promise.all(sizes.map((rows) => outcome(policy, { address, rows })));
-    expect(sizes.filter((_, i) => outcomes[i] === 'admitted')).toEqual(Array(15).fill(1));
-  });
-
-  test('renews', async () => {
-    const policy = await quotaOf(2, 1);
-    const request = { address: '192.0.2.30', rows: 2 };
-    expect(await Promise.all([outcome(policy, request), outcome(policy, request)])).toEqual(['admitted', 'ALLOWANCE']);
-    await eventually(() => ask(policy, request));
-  });
-}
-
-describe('a quota in memory', () => {
-  keepsQuotas(() => ({}));
-
-  test("applies to a receiver's address, and the receiver hears why", async () => {
-    const { table, row } = await rowTable(50);
-    const { authorize } = await policyOf({ quota: { rows: 11, seconds: 600 } });
-    const { open } = await servers(table, { sender: { authorize, allowance: 10 } });
-    expect(await (await open()).getMany([4, 2])).toEqual([row(4), row(2)]);
-    const again = await open();
-    expect(await failure(again.session())).toMatchObject({ code: 'ALLOWANCE', party: 'sender' });
-    expect(await again.get(9)).toEqual(row(9));
-    await expect(ask({ authorize }, { address: '127.0.0.1' })).rejects.toThrow(/has 0 of/);
-  });
-});
-
-const redisServer = findProgram('redis-server');
-
-describe.skipIf(lacks(redisServer, 'redis-server'))('a quota in Redis', () => {
-  const password = 'hunter2-hunter2';
-  let [port, redis, redisUrl] = [];
-  async function startRedis() {
-    redis = launch(redisServer, ['--bind', '127.0.0.1', '--port', `${port}`, '--save', '', '--requirepass', password]);
-    await eventually(() => expect(redis.stdout).toContain('Ready to accept'));
-  }
-  beforeAll(async () => {
-    [port] = await freePorts(1);
-    redisUrl = `redis://:${password}@127.0.0.1:${port}`;
-    await startRedis();
-  });
-
-  keepsQuotas(() => ({ redisUrl }));
-
-  test('is shared between senders', async () => {
-    const options = { jwt: { secret, ...names }, quota: { rows: 9, seconds: 600, redisUrl } };
-    const senders = [await policyOf(options), await policyOf(options)];
-    const token = await sign();
-    const burst = Array.from({ length: 30 }, (_, i) => outcome(senders[i % 2], { token, address: `192.0.2.${i}` }));
-    expect((await Promise.all(burst)).filter((result) => result === 'admitted')).toHaveLength(9);
-  });
-
-  test('a wrong password fails at the start, and is not repeated', async () => {
-    const quota = { rows: 1, seconds: 1, redisUrl: redisUrl.replace(password, 'mistyped') };
-    const error = await failure(createPolicy({ quota }));
-    expect([error.code, error.message]).toEqual(['UNREACHABLE', 'Redis is unavailable (WRONGPASS)']);
-  });
-
-  test('refuses while Redis is stalled or dead, and recovers', async () => {
-    const { lines, logger } = recorder();
-    const policy = await policyOf({ quota: { rows: 1000, seconds: 600, redisUrl }, logger });
-    redis.child.kill('SIGSTOP');
-    expect(await outcome(policy)).toBe('BUSY');
-    redis.child.kill('SIGKILL');
-    await redis.ended;
-    const nextTurn = new Promise((resolve) => setImmediate(resolve, 'waiting'));
-    expect(await Promise.race([outcome(policy), nextTurn])).toBe('BUSY');
-    await startRedis();
-    await eventually(() => ask(policy));
-    expect(lines.join()).toContain('Redis is unavailable');
-    expect(lines.join()).not.toContain(password);
-  });
+test('only this machine is loopback', () => {
+  const here = ['localhost', '127.0.0.1', '127.9.9.9', '[::1]', '[::ffff:127.0.0.1]'];
+  const elsewhere = ['127.0.0.1.example', 'localhost.example', '192.0.2.1', '0.0.0.0', '[::]', '[2001:db8::1]'];
+  expect([...here, ...elsewhere].filter((host) => isLoopback(new URL(`ws://${host}:1`)))).toEqual(here);
 });

@@ -1,5 +1,5 @@
 // Bearer tokens, verified as RFC 8725 advises: the algorithms are pinned, and issuer, audience and expiry are required.
-import { createPublicKey } from 'node:crypto';
+import { createPublicKey, type KeyObject } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createLocalJWKSet, createRemoteJWKSet, errors, importSPKI, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import { checkOneOf } from '../../util/arguments.js';
@@ -10,6 +10,10 @@ import { Outage } from './outage.js';
 
 const CLOCK_TOLERANCE_SECONDS = 5;
 const JWKS_TIMEOUT_MS = 3000;
+/** An unknown key makes the set be fetched again at most this often, so that strangers cannot flood the issuer. */
+const JWKS_COOLDOWN_MS = 30_000;
+/** RFC 7518, section 3.3. */
+const MIN_RSA_BITS = 2048;
 
 const SHARED_ALGORITHMS = ['HS256', 'HS384', 'HS512'];
 const PUBLIC_ALGORITHMS = [
@@ -24,11 +28,11 @@ export interface JwtOptions {
   secret?: string;
   /** The issuer's PEM public key or certificate. */
   publicKeyFile?: string;
-  /** The issuer's key set: an https: URL, which is fetched again as its keys change, or a JSON file. */
+  /** The issuer's key set: an https: URL, or a JSON file. A key that is new at the URL may be refused for 30 seconds. */
   jwks?: string;
   issuer: string;
   audience: string;
-  /** The only ones accepted, such as `['RS256']`. With `secret` it may be left out, for HS256. */
+  /** The only algorithms to accept, such as `['RS256']`. With `secret` it may be left out, for HS256. */
   algorithms?: readonly string[];
 }
 
@@ -39,31 +43,47 @@ function sharedKey(secret: string, algorithms: string[]): JWTVerifyGetKey {
   return () => key;
 }
 
-async function publicKey(file: string, algorithms: string[]): Promise<JWTVerifyGetKey> {
-  const pem = await readFile(file, 'utf8');
-  if (pem.includes('PRIVATE KEY')) throw new TypeError(`${file} holds a private key; give its public key`);
-  try {
-    const key = createPublicKey(pem);
-    const spki = key.export({ type: 'spki', format: 'pem' }).toString();
-    await Promise.all(algorithms.map((algorithm) => importSPKI(spki, algorithm)));
-    return () => key;
-  } catch (cause) {
-    throw new TypeError(`${file} is not a PEM public key for ${algorithms.join(' and ')}`, { cause });
+/** jose checks the size only when it verifies, so a short key would start a server that refuses every token. */
+function checkRsaSize(file: string, key: KeyObject): void {
+  const bits = key.asymmetricKeyDetails?.modulusLength ?? MIN_RSA_BITS;
+  if (bits < MIN_RSA_BITS) {
+    throw new RangeError(`${file} holds an RSA key of ${bits} bits, and JWTs need at least ${MIN_RSA_BITS}`);
   }
 }
 
-async function keySetInFile(file: string): Promise<JWTVerifyGetKey> {
-  const text = await readFile(file, 'utf8');
+async function publicKey(file: string, algorithms: string[]): Promise<JWTVerifyGetKey> {
+  const pem = await readFile(file, 'utf8');
+  if (pem.includes('PRIVATE KEY')) throw new TypeError(`${file} holds a private key; give its public key`);
+  let key: KeyObject;
   try {
-    return createLocalJWKSet(JSON.parse(text));
+    key = createPublicKey(pem);
+    const spki = key.export({ type: 'spki', format: 'pem' }).toString();
+    await Promise.all(algorithms.map((algorithm) => importSPKI(spki, algorithm)));
+  } catch (cause) {
+    throw new TypeError(`${file} is not a PEM public key for ${algorithms.join(' and ')}`, { cause });
+  }
+  checkRsaSize(file, key);
+  return () => key;
+}
+
+async function keySetInFile(file: string, algorithms: string[]): Promise<JWTVerifyGetKey> {
+  const text = await readFile(file, 'utf8');
+  let keySet: ReturnType<typeof createLocalJWKSet>;
+  let rsaKeys: KeyObject[];
+  try {
+    keySet = createLocalJWKSet(JSON.parse(text));
+    const signingKeys = keySet.jwks().keys.filter(({ kty, use }) => kty === 'RSA' && use !== 'enc');
+    rsaKeys = signingKeys.map(({ kty, n, e }) => createPublicKey({ key: { kty, n, e }, format: 'jwk' }));
   } catch {
     throw new TypeError(`${file} is not a JSON Web Key Set`);
   }
+  if (algorithms.some((algorithm) => /^[RP]S/.test(algorithm))) for (const key of rsaKeys) checkRsaSize(file, key);
+  return keySet;
 }
 
 function keySetAt(url: URL): JWTVerifyGetKey {
   if (url.protocol !== 'https:' && !isLoopback(url)) throw new RangeError('a JWKS off loopback needs an https: URL');
-  const keySet = createRemoteJWKSet(url, { timeoutDuration: JWKS_TIMEOUT_MS });
+  const keySet = createRemoteJWKSet(url, { timeoutDuration: JWKS_TIMEOUT_MS, cooldownDuration: JWKS_COOLDOWN_MS });
   return (header, token) =>
     keySet(header, token).catch((error) => {
       if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys) throw error;
@@ -77,10 +97,10 @@ async function keysOf(
 ): Promise<JWTVerifyGetKey> {
   if (secret !== undefined) return sharedKey(secret, algorithms);
   if (publicKeyFile !== undefined) return publicKey(publicKeyFile, algorithms);
-  return /^https?:\/\//i.test(jwks) ? keySetAt(new URL(jwks)) : keySetInFile(jwks);
+  return /^https?:\/\//i.test(jwks) ? keySetAt(new URL(jwks)) : keySetInFile(jwks, algorithms);
 }
 
-/** In fixed words, since the reason is logged and the token's own text must not be. */
+/** The reason is logged, so it uses fixed words. jose's own message could quote the token. */
 function refusalOf(error: unknown): OtError {
   let why = 'the token is not valid';
   if (error instanceof errors.JWTExpired) why = 'the token has expired';

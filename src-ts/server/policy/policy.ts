@@ -1,10 +1,10 @@
-// A ready `authorize`: who a receiver is, and how many rows they may have.
+// The built-in `authorize` and `settle`: a token says who a receiver is, and a quota how many rows they may have.
 import type { Logger } from 'pino';
-import type { Authorize } from '../../lookup/deck/sender.js';
+import type { Authorize, Settle } from '../../rpc/authorize.js';
 import { OtError } from '../../util/errors.js';
 import type { JwtOptions } from './jwt.js';
 import { Outage } from './outage.js';
-import type { QuotaOptions } from './quota.js';
+import { Quota, type QuotaOptions } from './quota.js';
 
 export type { JwtOptions, QuotaOptions };
 
@@ -13,16 +13,26 @@ export interface PolicyOptions {
   jwt?: JwtOptions;
   /** Caps each identity's rows over time, in all tables together. */
   quota?: QuotaOptions;
-  /** Hears why Redis or the JWKS is unavailable. Receivers get only `BUSY`. */
+  /** Logs why Redis or the JWKS is unavailable. Receivers get only `BUSY`. */
   logger?: Logger;
 }
 
 export interface Policy {
   /** For `startSender`. It refuses with `UNAUTHORIZED`, `ALLOWANCE` or `BUSY`, and charges only what it admits. */
   authorize: Authorize;
+  /**
+   * For `startSender`. It refunds a request that delivered nothing. A sender that is given `authorize` itself and no
+   * `settle` calls this anyway, so pass it on only if you wrap either.
+   */
+  settle: Settle;
   /** Closes the link to Redis, if there is one. */
   close(): Promise<void>;
 }
+
+const settles = new WeakMap<Authorize, Settle>();
+
+/** @internal The `settle` that belongs to a built-in `authorize`, for a sender that was given only that. */
+export const settleOf = (authorize: Authorize | undefined): Settle | undefined => authorize && settles.get(authorize);
 
 /**
  * Makes an `authorize` from JWT bearer tokens, a quota, or both.
@@ -33,22 +43,31 @@ export interface Policy {
  * });
  * @throws {@link OtError} `UNREACHABLE` if Redis is named and does not answer.
  */
-export async function createPolicy({ jwt, quota, logger }: PolicyOptions): Promise<Policy> {
-  if (!jwt && !quota) throw new TypeError('a policy needs jwt, quota or both');
+export async function createPolicy(options: PolicyOptions): Promise<Policy> {
+  const { jwt, logger } = options;
+  if (!jwt && !options.quota) throw new TypeError('a policy needs jwt, quota or both');
   const subjectOf = jwt && (await (await import('./jwt.js')).verifierOf(jwt));
-  const ledger = quota && (await (await import('./quota.js')).openQuota(quota));
-  return {
-    async authorize({ token, rows }, { address }) {
-      try {
-        const identity = subjectOf ? `subject ${await subjectOf(token)}` : `address ${address}`;
-        await ledger?.charge(identity, rows);
-        return identity;
-      } catch (error) {
-        if (!(error instanceof Outage)) throw error;
-        logger?.error({ reason: error.message }, 'a request could not be judged, so it was refused');
-        throw new OtError('BUSY', 'requests cannot be authorized just now');
-      }
-    },
-    close: async () => ledger?.close(),
+  const quota = options.quota && (await Quota.open(options.quota));
+
+  const authorize: Authorize = async (request, { address }, reportQuota) => {
+    try {
+      const identity = subjectOf ? `subject ${await subjectOf(request.token)}` : `address ${address}`;
+      await quota?.charge(identity, request, reportQuota);
+      return identity;
+    } catch (error) {
+      if (!(error instanceof Outage)) throw error;
+      logger?.error({ reason: error.message }, 'a request could not be judged, so it was refused');
+      throw new OtError('BUSY', 'requests cannot be authorized just now');
+    }
   };
+  const settle: Settle = async (outcome) => {
+    try {
+      await quota?.settle(outcome);
+    } catch (error) {
+      if (!(error instanceof Outage)) throw error;
+      logger?.error({ reason: error.message }, 'a request that delivered nothing could not be refunded');
+    }
+  };
+  settles.set(authorize, settle);
+  return { authorize, settle, close: async () => quota?.close() };
 }

@@ -1,69 +1,99 @@
-// Rows for each identity, in windows that open at its first request.
+// Charges each identity for its rows, once for each id in a period, and refunds what delivered nothing.
+//
+// Every admitted request adds a use of its id to the store, and only one that delivered nothing takes its use back.
+// The rows are refunded with the last use, so never while a request with that id is open or was delivered, at any sender.
 import { createHash } from 'node:crypto';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
+import type { DeckRequest, Outcome, QuotaState } from '../../rpc/authorize.js';
 import { checkInteger } from '../../util/arguments.js';
-import { MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
+import { type Charge, memoryStore, type Store } from './store.js';
+
+const MAX_SECONDS = 3660 * 86_400;
+/** A repeat is free but still costs the sender work, so an id is admitted only this often in a period. */
+const MAX_USES = 32;
+/** A program may call `authorize` and never `settle`. Past this many open ids, the oldest loses its right to a refund. */
+const MAX_OPEN_IDS = 2 ** 15;
 
 export interface QuotaOptions {
   /** A deck is charged its whole allowance, so make this a multiple of the sender's. */
   rows: number;
-  /** How long a window lasts, up to 24 days. */
+  /** How long a period lasts from an identity's first request, up to ten years. */
   seconds: number;
   /** A redis: or rediss: URL, for senders that share the quota. Without it the counts are in memory. */
   redisUrl?: string;
 }
 
-/** Where the counts are kept. */
-export interface Store {
-  /** Adds the rows if they fit, in one step. Either way, returns the count as it would be with them. */
-  add(key: string, rows: number): Promise<{ consumedPoints: number; msBeforeNext: number }>;
-  close(): void;
+/** This process's overlapping requests with one identity and id. An outcome does not say which of them it is for. */
+interface OpenRequests {
+  unsettled: number;
+  delivered: boolean;
+  charges: [Charge, period: string][];
 }
 
-export interface Quota {
-  /** @throws {@link OtError} `ALLOWANCE` if the rows do not fit, and then nothing is charged. */
-  charge(identity: string, rows: number): Promise<void>;
-  close(): void;
-}
+/** Gives a key one size, however long a token's subject or an id is. */
+const digest = (text: string): string => createHash('sha256').update(text).digest('base64url');
+const keyOf = (identity: string, id: string): string => digest(JSON.stringify([identity, id]));
 
-function inMemory({ rows: points, seconds: duration }: QuotaOptions): Store {
-  const limiter = new RateLimiterMemory({ points, duration });
-  async function add(key: string, rows: number): ReturnType<Store['add']> {
-    const { consumedPoints = 0, msBeforeNext = 0 } = (await limiter.get(key)) ?? {};
-    if (msBeforeNext <= 0 || consumedPoints + rows <= points) return limiter.consume(key, rows);
-    return { consumedPoints: consumedPoints + rows, msBeforeNext };
+export class Quota {
+  readonly #rows: number;
+  readonly #store: Store;
+  readonly #open = new Map<string, OpenRequests>();
+
+  private constructor(rows: number, store: Store) {
+    this.#rows = rows;
+    this.#store = store;
   }
-  // The limiter counts even what it refuses, so `add` looks first, and calls take turns.
-  let turn: Promise<unknown> = Promise.resolve();
-  return {
-    add(key, rows) {
-      const added = turn.then(() => add(key, rows));
-      turn = added.catch(() => {});
-      return added;
-    },
-    close() {},
-  };
-}
 
-export async function openQuota(options: QuotaOptions): Promise<Quota> {
-  const { rows: most, seconds, redisUrl } = options;
-  checkInteger("a quota's rows", most, 1, 2 ** 40);
-  checkInteger("a quota's seconds", seconds, 1, Math.floor(MAX_TIMEOUT_MS / 1000));
-  const store =
-    redisUrl === undefined ? inMemory(options) : await (await import('./redis.js')).inRedis(redisUrl, options);
-  return {
-    async charge(identity, rows) {
-      if (rows > most) {
-        throw new OtError('ALLOWANCE', `this asks for ${rows} rows, and the whole quota is ${most}: ask for fewer`);
-      }
-      // Hashed, so that a key has one size whatever a token's subject is.
-      const key = createHash('sha256').update(identity).digest('base64url');
-      const { consumedPoints, msBeforeNext } = await store.add(key, rows);
-      if (consumedPoints <= most) return;
-      const [left, wait] = [Math.max(0, most - (consumedPoints - rows)), Math.ceil(msBeforeNext / 1000)];
-      throw new OtError('ALLOWANCE', `the quota has ${left} of the ${rows} rows asked for, and renews in ${wait} s`);
-    },
-    close: () => store.close(),
-  };
+  static async open({ rows, seconds, redisUrl }: QuotaOptions): Promise<Quota> {
+    checkInteger("a quota's rows", rows, 1, 2 ** 40);
+    checkInteger("a quota's seconds", seconds, 1, MAX_SECONDS);
+    const limits = { rows, seconds, maxUses: MAX_USES };
+    if (redisUrl === undefined) return new Quota(rows, memoryStore(limits));
+    return new Quota(rows, await (await import('./redis.js')).redisStore(redisUrl, limits));
+  }
+
+  /** @throws {@link OtError} `ALLOWANCE` if the request is refused, and then nothing is charged. */
+  async charge(identity: string, request: DeckRequest, report?: (quota: QuotaState) => void): Promise<void> {
+    const { id, method, table, rows } = request;
+    if (rows > this.#rows) {
+      throw new OtError('ALLOWANCE', `this asks for ${rows} rows, and the whole quota is ${this.#rows}: ask for fewer`);
+    }
+    const repeatable = method === 'replica' && id ? digest(JSON.stringify([id, table, rows])) : undefined;
+    const charge = { account: digest(identity), rows, id: repeatable };
+    const { verdict, used, renewsInMs, period } = await this.#store.charge(charge);
+    const remaining = Math.max(0, this.#rows - used);
+    report?.({ remaining, renewsAt: new Date(Date.now() + renewsInMs) });
+    if (verdict !== 'admitted') {
+      const why =
+        verdict === 'spent'
+          ? `the quota has ${remaining} of the ${rows} rows asked for`
+          : `the quota allows the same request only ${MAX_USES} times`;
+      const message = `${why}, and renews in ${Math.ceil(renewsInMs / 1000)} s`;
+      throw new OtError('ALLOWANCE', message, undefined, { retryAfterMs: Math.max(1, renewsInMs) });
+    }
+    // A program that builds its own requests may give no id, and then cannot settle them.
+    if (id) this.#remember(keyOf(identity, id), charge, period);
+  }
+
+  async settle({ identity, id, delivered }: Outcome): Promise<void> {
+    const key = keyOf(identity, id);
+    const open = this.#open.get(key);
+    if (!open) return;
+    open.delivered ||= delivered !== false;
+    if (--open.unsettled > 0) return;
+    this.#open.delete(key);
+    if (!open.delivered) await Promise.all(open.charges.map(([charge, period]) => this.#store.release(charge, period)));
+  }
+
+  close(): void {
+    this.#store.close();
+  }
+
+  #remember(key: string, charge: Charge, period: string): void {
+    const open = this.#open.get(key) ?? { unsettled: 0, delivered: false, charges: [] };
+    open.unsettled++;
+    open.charges.push([charge, period]);
+    this.#open.set(key, open);
+    if (this.#open.size > MAX_OPEN_IDS) this.#open.delete(this.#open.keys().next().value as string);
+  }
 }

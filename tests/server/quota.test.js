@@ -1,0 +1,287 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:tls';
+import fc from 'fast-check';
+import { createPolicy } from 'helix-ot/server';
+import { Redis } from 'ioredis';
+import { pino } from 'pino';
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { settleOf } from '../../src-ts/server/policy/policy.js';
+import { eventually, workspace } from '../cli/support.js';
+import { lacksRelease, loadRelease } from '../compat/release.js';
+import { freePorts } from '../support/ports.js';
+import { range } from '../support/range.js';
+import { findProgram, lacks } from '../support/requires.js';
+import { closing, failure, rowTable, servers } from '../support/servers.js';
+
+const { launch } = workspace();
+const MONTH = 30 * 86_400;
+const policyOf = async (quota, logger) => closing(await createPolicy({ quota: { seconds: MONTH, ...quota }, logger }));
+
+/** Asks as a sender does, for a deck or, with `unlock`, for something repeatable. `end` settles it. */
+async function ask(policy, { rows = 1, unlock, address = '192.0.2.1' } = {}) {
+  const request = { id: unlock ?? randomUUID(), method: unlock ? 'replica' : 'deck', table: 'main', rows };
+  let quota;
+  const identity = await policy.authorize(request, { address }, (reported) => (quota = reported));
+  return { ...quota, end: (delivered) => policy.settle({ ...request, identity, delivered }) };
+}
+const outcome = (...args) =>
+  ask(...args).then(
+    () => 'admitted',
+    (error) => error.code,
+  );
+const remaining = async (policy) => (await ask(policy, { rows: 0 })).remaining;
+
+/** What holds in either store. `twoSenders(rows)` gives two policies with one count, and `endPeriod` renews it. */
+function keepsQuotas({ twoSenders, endPeriod }) {
+  test('charges each identity apart, and nothing for a refusal', async () => {
+    const [policy] = await twoSenders(10);
+    expect(await failure(ask(policy, { rows: 11 }))).toMatchObject({ code: 'ALLOWANCE', retryable: false });
+    await ask(policy, { rows: 7 });
+    await expect(ask(policy, { rows: 4 })).rejects.toThrow(/has 3 of the 4 rows asked for, and renews in \d+/);
+    await ask(policy, { rows: 3 });
+    expect(await outcome(policy)).toBe('ALLOWANCE');
+    expect(await outcome(policy, { address: '192.0.2.11', rows: 10 })).toBe('admitted');
+  });
+
+  test('says what is left and when it renews, in a period of 30 days', async () => {
+    const [policy] = await twoSenders(10);
+    const { remaining, renewsAt } = await ask(policy, { rows: 7 });
+    const { retryable, retryAfterMs } = await failure(ask(policy, { rows: 4 }));
+    expect([remaining, retryable]).toEqual([3, true]);
+    for (const ms of [renewsAt - Date.now(), retryAfterMs]) expect(ms / 86_400_000).toBeCloseTo(30);
+  });
+
+  test('admits exactly the quota from a burst, whatever it refuses among them', async () => {
+    const senders = await twoSenders(20);
+    await ask(senders[0], { rows: 5 });
+    const sizes = range(60, (i) => (i % 3 ? 1 : 16));
+    const outcomes = await Promise.all(sizes.map((rows, i) => outcome(senders[i % 2], { rows })));
+    expect(sizes.filter((_, i) => outcomes[i] === 'admitted')).toEqual(Array(15).fill(1));
+  });
+
+  test('refunds what was not delivered, once, and only in the period that charged it', async () => {
+    const [policy] = await twoSenders(10);
+    const [kept, cut, late] = await Promise.all([1, 2, 4].map((rows) => ask(policy, { rows })));
+    await Promise.all([kept.end(true), cut.end(false), cut.end(false), kept.end(false)]);
+    expect(await remaining(policy)).toBe(5);
+    await endPeriod();
+    await ask(policy, { rows: 6 });
+    await late.end(false);
+    expect(await remaining(policy)).toBe(4);
+  });
+
+  test('charges an id once in a period, even when nothing is left, and bounds its repeats', async () => {
+    const senders = await twoSenders(3);
+    const unlock = { unlock: 'a', rows: 3 };
+    for (let i = 0; i < 32; i++) await (await ask(senders[i % 2], unlock)).end(true);
+    const refusal = await failure(ask(senders[0], unlock));
+    expect(refusal).toMatchObject({ code: 'ALLOWANCE', retryable: true, message: expect.stringContaining('32 times') });
+    await endPeriod();
+    expect((await ask(senders[0], unlock)).remaining).toBe(0);
+    expect(await outcome(senders[0], { unlock: 'a', rows: 2 })).toBe('ALLOWANCE');
+    expect((await ask(senders[0], { ...unlock, address: '192.0.2.2' })).remaining).toBe(0);
+  });
+
+  test('no order of repeats, cuts, refunds and period ends yields a free record', async () => {
+    const [MOST, PRICES] = [9, { a: 1, b: 2, c: 4, deck: 3 }];
+    const senders = await twoSenders(MOST);
+    const asks = fc.record({ name: fc.constantFrom('a', 'a', 'b', 'c', 'deck'), at: fc.nat(1) });
+    const ends = fc.record({ pick: fc.nat(), delivered: fc.constantFrom(false, false, true) });
+    const step = fc.oneof({ weight: 5, arbitrary: asks }, { weight: 5, arbitrary: ends }, fc.constant('renew'));
+    const together = fc.array(step, { minLength: 1, maxLength: 3 });
+    const price = (requests) =>
+      [...new Map(requests.map(({ id, rows }) => [id, rows])).values()].reduce((a, b) => a + b, 0);
+
+    async function run(rounds) {
+      await endPeriod();
+      let [admitted, earlier] = [[], []];
+      for (const round of rounds) {
+        if (round[0] === 'renew') {
+          await endPeriod();
+          [admitted, earlier] = [[], [...earlier, ...admitted]];
+        }
+        const open = [...earlier, ...admitted].filter(({ delivered }) => delivered === undefined);
+        const take = async ({ name, at, pick, delivered }) => {
+          if (name) {
+            const request = { unlock: name === 'deck' ? undefined : name, rows: PRICES[name] };
+            await ask(senders[at], request).then(
+              ({ end }) => admitted.push({ id: request.unlock ?? Symbol('deck'), rows: request.rows, end }),
+              (error) => expect(error.code).toBe('ALLOWANCE'),
+            );
+          } else if (pick !== undefined && open.length > 0) {
+            const [request] = open.splice(pick % open.length, 1);
+            request.delivered = delivered;
+            await request.end(delivered);
+          }
+        };
+        await Promise.all(round.map(take));
+
+        // Whatever was or may yet be delivered is paid for. More is held only for an id that an earlier period shares.
+        const used = MOST - (await remaining(senders[0]));
+        const owed = admitted.filter(({ delivered }) => delivered !== false);
+        const shared = admitted.filter(({ id }) => earlier.some((old) => old.id === id && old.delivered !== false));
+        expect(used).toBeGreaterThanOrEqual(price(owed));
+        expect(used).toBeLessThanOrEqual(price([...owed, ...shared]));
+      }
+      for (const { delivered, end } of [...earlier, ...admitted]) if (delivered === undefined) await end(false);
+    }
+    await fc.assert(fc.asyncProperty(fc.array(together, { maxLength: 16, size: 'max' }), run), {
+      seed: 1,
+      numRuns: 200,
+    });
+  });
+}
+
+describe('a quota in memory', () => {
+  describe('on a clock that the test moves', () => {
+    beforeEach(() => {
+      vi.useFakeTimers({ toFake: ['performance'] });
+      return () => vi.useRealTimers();
+    });
+    keepsQuotas({
+      twoSenders: async (rows) => Array(2).fill(await policyOf({ rows })),
+      endPeriod: () => vi.advanceTimersByTime(1000 * MONTH),
+    });
+  });
+
+  test('a sender finds the settle of the built-in authorize, and of no other', async () => {
+    const { authorize, settle } = await policyOf({ rows: 1 });
+    expect([authorize, () => 'ada', undefined].map(settleOf)).toEqual([settle, undefined, undefined]);
+  });
+
+  test('requests that are never settled are forgotten in the end, and stay charged', async () => {
+    const policy = await policyOf({ rows: 100_000 });
+    const [first, second] = [await ask(policy, { rows: 100 }), await ask(policy, { rows: 10 })];
+    for (let i = 0; i < 2 ** 15 - 1; i++) await ask(policy, { rows: 0 });
+    await Promise.all([first.end(false), second.end(false)]);
+    expect(await remaining(policy)).toBe(100_000 - 100);
+  });
+
+  test("applies to a receiver's address, and the receiver hears why", async () => {
+    const { table, row } = await rowTable(50);
+    const policy = await policyOf({ rows: 11 });
+    const { open } = await servers(table, { sender: { authorize: policy.authorize, allowance: 10 } });
+    expect(await (await open()).getMany([4, 2])).toEqual([row(4), row(2)]);
+    const again = await open();
+    expect(await failure(again.session())).toMatchObject({ code: 'ALLOWANCE', party: 'sender' });
+    expect(await again.get(9)).toEqual(row(9));
+    await expect(ask(policy, { address: '127.0.0.1' })).rejects.toThrow(/has 0 of/);
+  });
+});
+
+test("a rediss: URL sends the server's name", async () => {
+  const names = [];
+  const SNICallback = (name, answer) => answer(new Error(`${names.push(name)}`));
+  const listener = closing(createServer({ SNICallback }).listen(0, 'localhost'));
+  await once(listener, 'listening');
+  const redisUrl = `rediss://localhost:${listener.address().port}`;
+  expect(await failure(policyOf({ rows: 1, redisUrl }))).toMatchObject({ code: 'UNREACHABLE' });
+  expect(names[0]).toBe('localhost');
+});
+
+const redisServer = findProgram('redis-server');
+
+describe.skipIf(lacks(redisServer, 'redis-server'))('a quota in Redis', () => {
+  const password = 'hunter2-hunter2';
+  let [port, redis, redisUrl, admin] = [];
+  async function startRedis(...more) {
+    redis = launch(redisServer, [
+      '--bind',
+      '127.0.0.1',
+      '--port',
+      `${port}`,
+      '--save',
+      '',
+      '--requirepass',
+      password,
+      ...more,
+    ]);
+    await redis.printed('Ready to accept');
+  }
+  beforeAll(async () => {
+    [port] = await freePorts(1);
+    redisUrl = `redis://:${password}@127.0.0.1:${port}`;
+    await startRedis();
+    admin = new Redis(redisUrl).on('error', () => {});
+  });
+  afterAll(() => admin.disconnect());
+  beforeEach(async () => void (await admin.flushall()));
+
+  /** Expires the counts alone, which is the worst case: the ids outlive them. */
+  async function endPeriod() {
+    for (const key of await admin.keys('helix-ot:quota:[^{]*[^}]')) await admin.pexpire(key, 0);
+  }
+  keepsQuotas({ twoSenders: (rows) => Promise.all(range(2, () => policyOf({ rows, redisUrl }))), endPeriod });
+
+  test('renews by itself, and leaves no key behind', async () => {
+    const policy = await policyOf({ rows: 2, seconds: 1, redisUrl });
+    const requests = ['a', 'b'].map((unlock) => outcome(policy, { rows: 2, unlock }));
+    expect(await Promise.all(requests)).toEqual(['admitted', 'ALLOWANCE']);
+    await expect.poll(() => admin.keys('*')).toEqual([]);
+    expect(await outcome(policy, { rows: 2 })).toBe('admitted');
+  });
+
+  test('keeps nothing for each deck', async () => {
+    const policy = await policyOf({ rows: 100, redisUrl });
+    for (let i = 0; i < 10; i++) await (await ask(policy)).end(i % 2 === 0);
+    const [ids] = await admin.keys('helix-ot:quota:ids:*');
+    expect([await admin.dbsize(), await admin.hkeys(ids)]).toEqual([2, ['period']]);
+  });
+
+  test.skipIf(lacksRelease())('shares its counts with a released sender', async () => {
+    const { server } = await loadRelease();
+    const released = closing(await server.createPolicy({ quota: { rows: 10, seconds: 600, redisUrl } }));
+    const policy = await policyOf({ rows: 10, seconds: 1200, redisUrl });
+    await ask(released, { rows: 3 });
+    const cut = await ask(policy, { rows: 5 });
+    await expect(ask(released, { rows: 3 })).rejects.toThrow(/has 2 of/);
+    await cut.end(false);
+    await ask(released, { rows: 7 });
+    expect(await remaining(policy)).toBe(0);
+
+    // A period that the released sender starts owes nothing to the one before.
+    await endPeriod();
+    const late = await ask(policy, { rows: 4, unlock: 'a' });
+    await endPeriod();
+    await ask(released, { rows: 5 });
+    await late.end(false);
+    expect((await ask(policy, { rows: 4, unlock: 'a' })).remaining).toBe(1);
+  });
+
+  test.each([
+    ['a wrong password', (url) => url.replace(password, 'mistyped'), 'WRONGPASS'],
+    ['a database that does not exist', (url) => `${url}/99`, 'it has no database of that number'],
+  ])('%s fails at the start', async (_, spoil, why) => {
+    const error = await failure(policyOf({ rows: 1, redisUrl: spoil(redisUrl) }));
+    expect([error.code, error.message]).toEqual(['UNREACHABLE', `Redis is unavailable (${why})`]);
+  });
+
+  test('refuses while Redis is stalled, dead or without its database, and recovers', async () => {
+    const lines = [];
+    const logger = pino({}, { write: (line) => lines.push(line) });
+    const policy = await policyOf({ rows: 1000, redisUrl: `${redisUrl}/5` }, logger);
+    const cut = await ask(policy);
+    expect(await admin.info('keyspace')).toMatch(/^# Keyspace\s+db5:\S+\s*$/);
+    redis.child.kill('SIGSTOP');
+    expect(await outcome(policy)).toBe('BUSY');
+    redis.child.kill('SIGKILL');
+    await redis.ended;
+    const nextTurn = new Promise((resolve) => setImmediate(resolve, 'waiting'));
+    expect(await Promise.race([outcome(policy), nextTurn])).toBe('BUSY');
+    await cut.end(false);
+    expect(lines.at(-1)).toContain('could not be refunded');
+
+    await startRedis('--databases', '2');
+    await eventually(async () => {
+      expect(await outcome(policy)).toBe('BUSY');
+      expect(await admin.info('commandstats')).toContain('cmdstat_eval');
+    });
+    expect([lines.at(-1), await admin.dbsize()]).toEqual([expect.stringContaining('no database'), 0]);
+    redis.child.kill('SIGKILL');
+    await redis.ended;
+    await startRedis();
+    await eventually(() => ask(policy));
+    expect(lines.join()).not.toContain(password);
+  });
+});
