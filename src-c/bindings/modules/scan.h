@@ -1,0 +1,7 @@
+/* The kernels of a replica's servers: hashing its trees, and answering queries. */
+#include "keccak/batch.h"
+#include "replica/scan.h"
+#include "replica/selection.h"
+
+/* The binding wipes the whole stack after each call. */
+#define HX_STACK_LEN 49152

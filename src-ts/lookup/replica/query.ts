@@ -1,0 +1,54 @@
+// The receiver's side of fetching buckets: a share of each position for each server, and the check of their answers.
+import { DPF_RANDOM_LEN, loadQueryKernels, type QueryKernels } from '../../kernels/generated/query.js';
+import type { Backend } from '../../kernels/kernels.js';
+import { wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { fillRandom, randomBytes } from '../../util/random.js';
+import { answerBytes, depthOf, type Mode, type Shape, shareBytes } from './shape.js';
+
+/** Positions come in pairs, one pair for each lookup: a bucket of half 0, and then one of half 1. */
+export class Queries {
+  readonly #kernels: QueryKernels;
+
+  constructor(kernels: QueryKernels) {
+    this.#kernels = kernels;
+  }
+
+  /** Fresh shares for the two servers. The two together give the positions away, so wipe them once they are sent. */
+  split(shape: Shape, mode: Mode, positions: Uint32Array): { sender: Uint8Array; helper: Uint8Array } {
+    const count = positions.length;
+    const sender = new Uint8Array((count / 2) * shareBytes(shape, mode));
+    const helper = new Uint8Array(sender.length);
+    if (mode === 'unconditional') {
+      this.#kernels.bitsSplit(fillRandom(sender), helper, positions, shape.buckets, count);
+    } else {
+      const random = randomBytes(count * DPF_RANDOM_LEN);
+      this.#kernels.dpfSplit(sender, helper, positions, random, depthOf(shape.buckets), count);
+      wipe(random);
+    }
+    return { sender, helper };
+  }
+
+  /**
+   * Returns the buckets at the positions, one after another.
+   * @param roots The roots of both halves, from a manifest that was hashed to the version.
+   * @throws {@link OtError} `INTEGRITY` if any byte of an answer is wrong, or `BAD_MESSAGE` if its length is.
+   */
+  verify(shape: Shape, positions: Uint32Array, sender: Uint8Array, helper: Uint8Array, roots: Uint8Array): Uint8Array {
+    const count = positions.length;
+    const length = (count / 2) * answerBytes(shape);
+    if (sender.length !== length || helper.length !== length) {
+      const party = sender.length === length ? 'helper' : 'sender';
+      throw new OtError('BAD_MESSAGE', `the ${party}'s answer has the wrong length`, party);
+    }
+    const { bucketBytes } = shape;
+    const buckets = new Uint8Array(count * bucketBytes);
+    const depth = depthOf(shape.buckets);
+    if (this.#kernels.verifyAnswers(buckets, sender, helper, positions, roots, bucketBytes, depth, count) < 0) {
+      throw new OtError('INTEGRITY', "the servers' answers do not match the table's version");
+    }
+    return buckets;
+  }
+}
+
+export const loadQueries = async (backend?: Backend): Promise<Queries> => new Queries(await loadQueryKernels(backend));

@@ -1,0 +1,11 @@
+// A worker of scan-threads.ts: it runs one kernel for each message, and sends back the kernel's output.
+import { parentPort, workerData } from 'node:worker_threads';
+import { loadScanKernels } from '../../kernels/generated/scan.js';
+import type { WorkerCall, WorkerResult } from './scan-threads.js';
+
+const loading = loadScanKernels(workerData);
+
+parentPort?.on('message', async ({ name, args }: WorkerCall) => {
+  const result: WorkerResult = { out: args[0], status: Reflect.apply((await loading)[name], undefined, args) };
+  parentPort?.postMessage(result, [result.out.buffer as ArrayBuffer]);
+});

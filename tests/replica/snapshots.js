@@ -1,0 +1,22 @@
+// Snapshots of seeded buckets, for tests of the scan.
+import { Draft } from '../../src-ts/lookup/replica/snapshot.js';
+import { seeded } from '../support/bytes.js';
+
+/** Two halves, each an array of buckets. */
+export function randomHalves({ buckets, bucketBytes }, seed = '') {
+  const random = seeded(`${buckets} of ${bucketBytes} ${seed}`);
+  return [0, 1].map(() => Array.from({ length: buckets }, () => random(bucketBytes)));
+}
+
+export async function snapshotOf(halves, options) {
+  const draft = await Draft.create({ buckets: halves[0].length, bucketBytes: halves[0][0].length }, options);
+  for (const [half, buckets] of halves.entries())
+    for (const [i, bytes] of buckets.entries()) draft.bucket(half, i).set(bytes);
+  return draft.seal();
+}
+
+/** What a receiver should get for some positions. */
+export const bucketsAt = (halves, positions) => Buffer.concat(Array.from(positions, (at, i) => halves[i % 2][at]));
+
+/** Bytes compare far faster this way than by `toEqual`. */
+export const same = (a, b) => Buffer.compare(a, b) === 0;
