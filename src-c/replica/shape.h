@@ -11,7 +11,7 @@
 #define HX_NODE_LEN 32
 #define HX_MAX_TREE_DEPTH 24
 #define HX_MAX_BUCKETS 0x1000000
-#define HX_MAX_BUCKET_LEN 0x200000
+#define HX_MAX_BUCKET_LEN 0x400000
 
 #define HX_ANSWER_LEN(bucket_len, depth) ((bucket_len) + HX_NODE_LEN * (depth))
 

@@ -16,7 +16,7 @@ export const NODE_BYTES = 32;
 
 /** A bucket's size is a multiple of this. */
 export const BUCKET_UNIT = NODE_BYTES;
-export const MAX_BUCKET_BYTES = 2 ** 21;
+export const MAX_BUCKET_BYTES = 2 ** 22;
 export const MAX_BUCKETS = 2 ** 24;
 
 /** The levels of a half's Merkle tree, below its root. */
