@@ -1,20 +1,10 @@
 #include "extension/check.h"
 #include "backend/clmul.h"
 #include "ct.h"
+#include "extension/field.h"
 #include "extension/masked.h"
 
-/* X^128, reduced. */
-#define WRAP 0x87
-
 #if defined(HX_HARDWARE_CRYPTO)
-
-HX_INLINE hx_block reduce(const hx_products *sum, int wide) {
-  const hx_u64v wrap = hx_repeat_block((hx_block){WRAP, 0});
-  hx_products once = {0}, twice = {0};
-  hx_clmul_add_word(&once, wrap, hx_products_high(sum), wide);
-  hx_clmul_add_word(&twice, wrap, hx_products_high(&once), wide);
-  return hx_sum_blocks(hx_products_low(sum) ^ hx_products_low(&once) ^ hx_products_low(&twice));
-}
 
 HX_INLINE hx_block hash_column(const uint8_t *column, const uint8_t *weights, size_t len, int wide) {
   hx_products sum = {0};
@@ -25,7 +15,7 @@ HX_INLINE hx_block hash_column(const uint8_t *column, const uint8_t *weights, si
     const hx_u64v alone = hx_join_blocks(hx_load_block(weights + at), (hx_block){0, 0});
     hx_clmul_add(&sum, hx_repeat_block(hx_load_block(column + at)), alone, wide);
   }
-  return reduce(&sum, wide) ^ hx_load_block(column + len);
+  return hx_field_reduce(&sum, wide) ^ hx_load_block(column + len);
 }
 
 void hx_ext_hash_columns(uint8_t *hashes, const uint8_t *matrix, const uint8_t *weights, size_t columns,
@@ -58,11 +48,6 @@ typedef struct {
 HX_INLINE bundle add(bundle a, const bundle *b) {
   HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) a.of[c] ^= b->of[c];
   return a;
-}
-
-HX_INLINE hx_plane times_x(hx_plane a) {
-  const hx_plane carries = 0 - (a >> 31);
-  return a << 1 ^ (HX_SHUFFLE(carries, carries, 3, 0, 1, 2) & (hx_plane){WRAP, 1, 1, 1});
 }
 
 /* A quad's table, of which only the first `used` blocks exist. */
@@ -104,7 +89,7 @@ static bundle weigh(workspace *w, const uint8_t *const columns[TOGETHER], const 
   }
   bundle hash = {0};
   for (size_t i = 128; i-- > 0;) {
-    HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) hash.of[c] = times_x(hash.of[c]);
+    HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) hash.of[c] = hx_field_times_x(hash.of[c]);
     hash = add(hash, &w->sums[i % 8 * 16 + i / 8]);
   }
   return hash;

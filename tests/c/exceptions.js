@@ -89,6 +89,13 @@ export const PUBLIC_INPUTS = [
     ],
   },
   {
+    reason: "What both parties to a round of Ferret know: its trees' keys, its messages, and the seed of its code.",
+    inputs: [
+      ...['silentSenderTrees.keys', 'silentReceiverTrees.keys', 'silentReceiverTrees.corrections'],
+      ...['silentWeigh.seed', 'silentFlip.flips', 'silentEncode.seed'],
+    ],
+  },
+  {
     reason: 'Public keys, ciphertexts, and what a verifier is shown.',
     inputs: [
       ...['mlkemEncaps.public_keys', 'mlkemDecaps.ciphertexts', 'x25519.points'],

@@ -1,6 +1,7 @@
 // Records the kernel calls that the scenarios make, so that each check starts from real keys, points and states.
 import { rmSync } from 'node:fs';
 import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
+import { loadSilentKernels } from '../../dist/kernels/generated/silent.js';
 import { loadTableKernels } from '../../dist/kernels/generated/table.js';
 import { loadAddon } from '../../dist/kernels/native.js';
 import { Matrix } from '../../dist/prf/matrix.js';
@@ -59,6 +60,29 @@ async function resumedPeel({ backend }) {
   for (const steps of [6, 2, 3]) kernels.peelVartime(progress, cells, queue, 6, homes, 2, steps);
 }
 
+/** Ferret's kernels on a few trees, since the public API's calls are too large to replay and to fuzz many times. */
+async function smallFerret({ backend, random }) {
+  const kernels = await loadSilentKernels(backend);
+  const [sum, seed, delta] = [random(16), random(32), random(16)];
+  for (const [depth, trees] of [
+    [2, 16],
+    [6, 3],
+    [11, 1],
+  ]) {
+    const [leaves, spans] = [new Uint8Array((16 * trees) << depth), (trees << depth) / 64];
+    const [corrections, cots] = [random(16 * trees * depth), random(16 * trees * depth)];
+    kernels.silentSenderTrees(leaves, corrections, cots, random(16 * trees), delta, random(16 * trees), depth, trees);
+    kernels.silentReceiverTrees(leaves, corrections, cots, random(16 * trees), depth, trees);
+    kernels.silentWeighHoles(sum, cots, seed, depth, trees);
+    kernels.silentWeigh(sum, leaves, seed, 5, spans);
+    kernels.silentEncode(new Uint8Array(leaves.length), leaves, random(16 << depth), seed, depth, 5, spans);
+  }
+  kernels.silentPack(sum, random(16 * 128));
+  kernels.silentMark(random(16 * 19), random(3), 19);
+  kernels.silentAddChoices(random(3), random(16 * 19), 19);
+  kernels.silentFlip(random(16 * 19), random(3), delta, 19);
+}
+
 /** Zeros for each array, and for each number 16, which is the length of most. */
 const plantedCall = (kernel) => ({
   kernel,
@@ -88,7 +112,7 @@ export async function recordCalls() {
       return call.status;
     };
   }
-  for (const scenario of [...Object.values(SCENARIOS), yardsticks, resumedPeel])
+  for (const scenario of [smallFerret, ...Object.values(SCENARIOS), yardsticks, resumedPeel])
     await play(scenario, { backend: 'x86' });
   Object.assign(addon, originals);
 

@@ -3,6 +3,7 @@
 import { TARGETS } from '../../wasm/link.js';
 import { PUBLIC_INPUTS } from './exceptions.js';
 import { ALL_KERNELS, isArray, KERNELS, report, reportFindings, tally } from './harness.js';
+import { checkMutants } from './mutants.js';
 import { checkDetection, checkSameBytes, OTHER_BUILDS } from './processors.js';
 import { recordCalls } from './record.js';
 import { checkArguments, checkByFuzzing, checkLengths } from './sanitizers.js';
@@ -31,6 +32,7 @@ const checks = [
   ['marks', checkMarks],
   ...TARGETS.map((target) => [`wasm2c ${target.backend}`, (calls) => checkWasm(calls, target)]),
   ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, () => checkByFuzzing(backend)]),
+  ['mutants', checkMutants],
   ['lengths', checkLengths],
   ['arguments', checkArguments],
   ['detection', checkDetection],

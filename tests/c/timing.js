@@ -29,10 +29,10 @@ export async function findLeaks(program, calls) {
   return findings;
 }
 
-async function build({ compiler, level, backend }) {
+export async function buildReplayer({ compiler, level, backend }, kernelSources = SOURCES) {
   // The bound on the WebAssembly stack holds only if every frame has a fixed size.
   const flags = [level, '-fPIC', '-DHX_TRACK_SECRETS', '-Werror=vla', '-Werror=alloca', ...BACKEND_FLAGS[backend]];
-  const kernels = await compile({ compiler, flags, sources: SOURCES });
+  const kernels = await compile({ compiler, flags, sources: kernelSources });
   const sources = [ENTRIES, 'tests/c/replay.c', 'tests/c/native_host.c'];
   return link(compiler, [...kernels, ...(await compile({ compiler: 'gcc', flags: ['-O1'], sources }))]);
 }
@@ -64,7 +64,7 @@ export const BUILDS = ['gcc', 'clang'].flatMap((compiler) =>
 export async function checkTiming(calls, builds) {
   const secretCalls = calls.filter(({ kernel }) => hasSecrets(kernel));
   await onEachCore(builds, async (target) => {
-    const program = await build(target);
+    const program = await buildReplayer(target);
     reportFindings(`valgrind, ${target.name}: no leak`, await findLeaks(program, secretCalls), PLANTED_LEAKS);
     if (target === BUILDS[0]) await checkExceptions(program, calls);
   });
