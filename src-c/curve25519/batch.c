@@ -15,11 +15,9 @@ static int refuse_first(size_t first, uint32_t bad_points, uint32_t identities) 
   return -1 - (2 * ((int)first + lane) + (lanes[0] >> lane & 1 ? HX_CURVE_BAD_POINT : HX_CURVE_IDENTITY));
 }
 
-void hx_curve_generator_table(uint32_t *generator) { hx_table_build_generator((hx_table *)generator); }
-
 /* Up to HX_CURVE_CHUNK items of X25519: by the ladder, or without points by the generator's table. */
-static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *points, const hx_table *generator,
-                        size_t first, size_t count) {
+static int x25519_chunk(uint8_t *out, const uint8_t *scalars, size_t stride, const uint8_t *points,
+                        const hx_table *generator, size_t first, size_t count) {
   struct {
     hx_field x[HX_CURVE_CHUNK / HX_LANES], z[HX_CURVE_CHUNK / HX_LANES];
     uint8_t clamped[HX_LANES][HX_SCALAR_LEN];
@@ -31,8 +29,10 @@ static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *poi
   for (size_t at = first; at < first + count && status == HX_OK; at += HX_LANES, groups++) {
     const size_t lanes = hx_min(HX_LANES, first + count - at);
     hx_field *x = &work.x[groups], *z = &work.z[groups];
-    memcpy(work.clamped, scalars + at * HX_SCALAR_LEN, lanes * HX_SCALAR_LEN);
-    for (size_t lane = 0; lane < lanes; lane++) hx_scalar_clamp(work.clamped[lane]);
+    for (size_t lane = 0; lane < lanes; lane++) {
+      memcpy(work.clamped[lane], scalars + (at + lane) * stride, HX_SCALAR_LEN);
+      hx_scalar_clamp(work.clamped[lane]);
+    }
     if (points) {
       hx_ladder(x, z, (uint8_t *)work.clamped, points + at * HX_POINT_LEN, lanes);
       status = refuse_first(at, hx_lanes_bits(hx_field_is_zero(z)) & ((1U << lanes) - 1), 0);
@@ -54,8 +54,8 @@ static int x25519_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *poi
 }
 
 /* Up to HX_CURVE_CHUNK items: multiples of the points, or without points of the generator. */
-static int ristretto_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *points, const hx_table *generator,
-                           size_t first, size_t count) {
+static int ristretto_chunk(uint8_t *out, const uint8_t *scalars, size_t stride, const uint8_t *points,
+                           const hx_table *generator, size_t first, size_t count) {
   struct {
     hx_points halves[HX_CURVE_CHUNK / HX_LANES];
     uint8_t halved[HX_LANES][HX_SCALAR_LEN];
@@ -64,8 +64,7 @@ static int ristretto_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *
   for (size_t at = first; at < first + count && status == HX_OK; at += HX_LANES) {
     const size_t lanes = hx_min(HX_LANES, first + count - at);
     hx_points *half = &work.halves[(at - first) / HX_LANES];
-    for (size_t lane = 0; lane < lanes; lane++)
-      hx_scalar_halve(work.halved[lane], scalars + (at + lane) * HX_SCALAR_LEN);
+    for (size_t lane = 0; lane < lanes; lane++) hx_scalar_halve(work.halved[lane], scalars + (at + lane) * stride);
     uint32_t invalid = 0;
     if (points) {
       invalid = hx_ristretto_decode(half, points + at * HX_POINT_LEN, HX_POINT_LEN, lanes);
@@ -80,31 +79,36 @@ static int ristretto_chunk(uint8_t *out, const uint8_t *scalars, const uint8_t *
   return status;
 }
 
-/* Runs one of the two above on each chunk of a batch. */
-static int in_chunks(__typeof__(x25519_chunk) *run, uint8_t *out, const uint8_t *scalars, const uint8_t *points,
-                     const uint32_t *generator, size_t count) {
+/* Runs one of the two above on each chunk of a batch. Item i takes the scalar at scalars + i * stride. */
+static int in_chunks(__typeof__(x25519_chunk) *run, uint8_t *out, const uint8_t *scalars, size_t stride,
+                     const uint8_t *points, const uint32_t *generator, size_t count) {
   int status = HX_OK;
   for (size_t first = 0; first < count && status == HX_OK; first += HX_CURVE_CHUNK) {
-    status = run(out, scalars, points, (const hx_table *)generator, first, hx_min(HX_CURVE_CHUNK, count - first));
+    status =
+        run(out, scalars, stride, points, (const hx_table *)generator, first, hx_min(HX_CURVE_CHUNK, count - first));
   }
   hx_curve_wipe_stack();
   return status;
 }
 
 int hx_x25519(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
-  return in_chunks(x25519_chunk, out, scalars, points, NULL, count);
+  return in_chunks(x25519_chunk, out, scalars, HX_SCALAR_LEN, points, NULL, count);
 }
 
 void hx_x25519_base(uint8_t *out, const uint8_t *scalars, const uint32_t *generator, size_t count) {
-  in_chunks(x25519_chunk, out, scalars, NULL, generator, count);
+  in_chunks(x25519_chunk, out, scalars, HX_SCALAR_LEN, NULL, generator, count);
 }
 
 int hx_ristretto_mul(uint8_t *out, const uint8_t *scalars, const uint8_t *points, size_t count) {
-  return in_chunks(ristretto_chunk, out, scalars, points, NULL, count);
+  return in_chunks(ristretto_chunk, out, scalars, HX_SCALAR_LEN, points, NULL, count);
+}
+
+int hx_ristretto_scale(uint8_t *out, const uint8_t *scalar, const uint8_t *points, size_t count) {
+  return in_chunks(ristretto_chunk, out, scalar, 0, points, NULL, count);
 }
 
 int hx_ristretto_mul_base(uint8_t *out, const uint8_t *scalars, const uint32_t *generator, size_t count) {
-  return in_chunks(ristretto_chunk, out, scalars, NULL, generator, count);
+  return in_chunks(ristretto_chunk, out, scalars, HX_SCALAR_LEN, NULL, generator, count);
 }
 
 void hx_ristretto_map(uint8_t *out, const uint8_t *hashes, size_t count) {

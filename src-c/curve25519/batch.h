@@ -15,8 +15,6 @@
 #define HX_CURVE_BAD_POINT 0
 #define HX_CURVE_IDENTITY 1
 
-HX_KERNEL void hx_curve_generator_table(HX_OUT_WORDS(HX_TABLE_WORDS) generator);
-
 /* Clamps the scalars, and ignores a point's top bit. A point of small order is a bad point. */
 HX_KERNEL int hx_x25519(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars, HX_IN(32 * count) points,
                         HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
@@ -32,6 +30,10 @@ HX_KERNEL int hx_ristretto_mul(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * coun
 
 HX_KERNEL int hx_ristretto_mul_base(HX_OUT(32 * count) out, HX_SECRET HX_IN(32 * count) scalars,
                                     HX_IN_WORDS(HX_TABLE_WORDS) generator, HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
+
+/* hx_ristretto_mul with one scalar for every point. */
+HX_KERNEL int hx_ristretto_scale(HX_OUT(32 * count) out, HX_SECRET HX_IN(32) scalar, HX_SECRET HX_IN(32 * count) points,
+                                 HX_RANGE(0, HX_CURVE_MAX_COUNT) count);
 
 /* The point of each 64 uniform bytes. */
 HX_KERNEL void hx_ristretto_map(HX_OUT(32 * count) out, HX_SECRET HX_IN(64 * count) hashes,

@@ -55,7 +55,10 @@ static uint32_t decode(hx_points *out, const uint8_t *bytes, size_t count) {
 
 /* The secret scalar s, and after it the prefix for nonces. */
 static void expand(uint8_t expanded[HX_SHA512_LEN], const uint8_t seed[SEED_LEN]) {
-  hx_sha512(expanded, seed, SEED_LEN, NULL, 0);
+  hx_sha512 hash;
+  hx_sha512_start(&hash);
+  hx_sha512_absorb(&hash, seed, SEED_LEN);
+  hx_sha512_finish(expanded, &hash);
   hx_scalar_clamp(expanded);
 }
 
@@ -63,7 +66,11 @@ static void expand(uint8_t expanded[HX_SHA512_LEN], const uint8_t seed[SEED_LEN]
 static void hash_to_scalar(uint8_t out[HX_SCALAR_LEN], const uint8_t *prefix, size_t prefix_len, const uint8_t *message,
                            size_t len) {
   uint8_t hash[HX_SHA512_LEN];
-  hx_sha512(hash, prefix, prefix_len, message, len);
+  hx_sha512 state;
+  hx_sha512_start(&state);
+  hx_sha512_absorb(&state, prefix, prefix_len);
+  hx_sha512_absorb(&state, message, len);
+  hx_sha512_finish(hash, &state);
   hx_scalar_reduce(out, hash);
   hx_wipe(hash, sizeof hash);
 }

@@ -122,33 +122,52 @@ void hx_points_broadcast(hx_points *out, const hx_points *a, size_t lane) {
   hx_field_broadcast(&out->t, &a->t, lane);
 }
 
-void hx_points_mul(hx_points *out, const hx_points *points, const uint8_t *scalars, size_t stride, size_t count) {
-  if (count == 1) {
-    hx_single_mul(out, points, scalars);
+void hx_points_copy(hx_points *out, size_t to, const hx_points *a, size_t from) {
+  hx_u32v *target = (hx_u32v *)&out[to / HX_LANES];
+  const hx_u32v *source = (const hx_u32v *)&a[from / HX_LANES];
+  for (size_t i = 0; i < sizeof *a / HX_VECTOR_LEN; i++) target[i][to % HX_LANES] = source[i][from % HX_LANES];
+}
+
+static void prepare_term(hx_term *term, size_t count) {
+  prepared *multiples = (prepared *)term->multiples;
+  hx_points multiple;
+  hx_points_identity(&multiple);
+  for (size_t j = 0; j <= 8; j++) {
+    if (j == 1) multiple = term->points;
+    if (j > 1) add_prepared(&multiple, &multiple, &multiples[1], true);
+    prepare(&multiples[j], &multiple);
+  }
+  hx_digits_load(&term->digits, term->scalars[0], HX_SCALAR_LEN, count);
+}
+
+void hx_points_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t count) {
+  if (count <= 2 * HX_QUADS) { /* A pass on quads takes about a third of the time of one on whole vectors. */
+    hx_single_mul_sum(out, terms, term_count, count);
     return;
   }
   struct {
-    prepared multiples[9], chosen;
-    hx_points sum;
-    hx_strings digits;
+    prepared chosen;
     hx_digit digit;
   } work;
-  hx_points_identity(&work.sum);
-  prepare(&work.multiples[0], &work.sum);
-  work.sum = *points;
-  for (size_t j = 1; j <= 8; j++) {
-    if (j > 1) add_prepared(&work.sum, &work.sum, &work.multiples[1], true);
-    prepare(&work.multiples[j], &work.sum);
-  }
-
-  hx_digits_load(&work.digits, scalars, stride, count);
+  for (size_t t = 0; t < term_count; t++) prepare_term(&terms[t], count);
   hx_points_identity(out);
   for (size_t i = HX_DIGITS; i-- > 0;) {
-    hx_digit_at(&work.digit, &work.digits, i);
-    hx_digit_scan((hx_u32v *)&work.chosen, &work.digit, (hx_u32v *)work.multiples, sizeof(prepared) / HX_VECTOR_LEN);
-    hx_addends_negate_where(&work.chosen.addends, &work.digit.negative);
-    add_prepared(out, out, &work.chosen, i == 0);
+    for (size_t t = 0; t < term_count; t++) {
+      hx_digit_at(&work.digit, &terms[t].digits, i);
+      hx_digit_scan((hx_u32v *)&work.chosen, &work.digit, (hx_u32v *)terms[t].multiples,
+                    sizeof(prepared) / HX_VECTOR_LEN);
+      hx_addends_negate_where(&work.chosen.addends, &work.digit.negative);
+      add_prepared(out, out, &work.chosen, i == 0 || t + 1 < term_count);
+    }
     if (i > 0) hx_points_double(out, out, 4);
   }
   hx_wipe(&work, sizeof work);
+}
+
+void hx_points_mul(hx_points *out, const hx_points *points, const uint8_t *scalars, size_t stride, size_t count) {
+  hx_term term;
+  term.points = *points;
+  for (size_t lane = 0; lane < count; lane++) memcpy(term.scalars[lane], scalars + lane * stride, HX_SCALAR_LEN);
+  hx_points_mul_sum(out, &term, 1, count);
+  hx_wipe(&term, sizeof term);
 }

@@ -2,6 +2,7 @@
 #ifndef HX_CURVE25519_EDWARDS_H
 #define HX_CURVE25519_EDWARDS_H
 #include "curve25519/algebra.h"
+#include "curve25519/scalar.h"
 
 #define HX_POINT_LEN 32
 
@@ -27,8 +28,23 @@ void hx_points_select(hx_points *out, uint32_t lanes, const hx_points *a, const 
 /* Copies one lane of a to every lane. */
 void hx_points_broadcast(hx_points *out, const hx_points *a, size_t lane);
 
+/* Copies point `from` of a to point `to` of out. Each may be an array, whose points are numbered through its lanes. */
+void hx_points_copy(hx_points *out, size_t to, const hx_points *a, size_t from);
+
 /* Multiplies each lane's point by its scalar: 32 bytes, of which the top bit is ignored. */
 void hx_points_mul(hx_points *out, const hx_points *points, const uint8_t *scalars, size_t stride, size_t count);
+
+/* A term of a sum of products: a point and a scalar in each lane. */
+typedef struct {
+  hx_points points;
+  uint8_t scalars[HX_LANES][HX_SCALAR_LEN];
+  hx_strings digits; /* This and the next are room to work in, and the caller's to wipe. */
+  hx_field multiples[4 * 9];
+} hx_term;
+
+/* In each of the first `count` lanes, the sum of every term's product. The terms share their doublings (Straus's
+ * method), so each after the first costs about a third as much. out is no part of a term. */
+void hx_points_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t count);
 
 /* Points made ready to be added: y + x and y - x at magnitude up to 2, and 2 d t. */
 typedef struct {

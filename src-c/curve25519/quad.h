@@ -1,5 +1,5 @@
 /* A single operation has no neighbours to fill the lanes, so it runs four of its own field operations at once. A quad
- * is an hx_field that holds four related values. Where a vector has eight lanes, the upper four are not used. */
+ * is an hx_field that holds four related values. Where a vector has eight lanes, the upper four are a second quad. */
 #ifndef HX_CURVE25519_QUAD_H
 #define HX_CURVE25519_QUAD_H
 #include "curve25519/algebra.h"

@@ -1,5 +1,6 @@
 #include "curve25519/scalar.h"
 #include "ct.h"
+#include "curve25519/divsteps.h"
 
 /* Numbers are 32-bit words, lowest first. Nine hold any value on the way to a remainder. */
 #define WORDS 9
@@ -62,6 +63,24 @@ void hx_scalar_mul_add(uint8_t out[HX_SCALAR_LEN], const uint8_t a[HX_SCALAR_LEN
   multiply_into(work.sum, work.a, work.b);
   hx_scalar_reduce(out, (const uint8_t *)work.sum);
   hx_wipe(&work, sizeof work);
+}
+
+void hx_scalar_negate(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]) {
+  uint32_t minus_one[WORDS];
+  memcpy(minus_one, order, sizeof order);
+  minus_one[0]--;
+  hx_scalar_mul(out, scalar, (const uint8_t *)minus_one);
+}
+
+void hx_scalar_invert(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]) {
+  static const hx_modulus modulus = {
+      {0x1cf5d3ed, 0x20498c69, 0x2f79cd65, 0x37be77a8, 0x00000014, 0x00000000, 0x00000000, 0x00000000, 0x00001000},
+      0x12547e1b};
+  uint32_t words[HX_WIDE_SCALAR_LEN / 4] = {0};
+  memcpy(words, scalar, HX_SCALAR_LEN);
+  hx_invert_words(words, &modulus);
+  hx_scalar_reduce(out, (const uint8_t *)words);
+  hx_wipe(words, sizeof words);
 }
 
 void hx_scalar_halve(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]) {

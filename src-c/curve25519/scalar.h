@@ -20,6 +20,17 @@ void hx_scalar_reduce(uint8_t out[HX_SCALAR_LEN], const uint8_t wide[HX_WIDE_SCA
 void hx_scalar_mul_add(uint8_t out[HX_SCALAR_LEN], const uint8_t a[HX_SCALAR_LEN], const uint8_t b[HX_SCALAR_LEN],
                        const uint8_t c[HX_SCALAR_LEN]);
 
+HX_INLINE void hx_scalar_mul(uint8_t out[HX_SCALAR_LEN], const uint8_t a[HX_SCALAR_LEN],
+                             const uint8_t b[HX_SCALAR_LEN]) {
+  hx_scalar_mul_add(out, a, b, (const uint8_t[HX_SCALAR_LEN]){0});
+}
+
+/* out = -scalar mod l */
+void hx_scalar_negate(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]);
+
+/* out = 1 / scalar mod l, for a scalar below l. Zero stays zero. */
+void hx_scalar_invert(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]);
+
 /* A scalar below 2^255 that is half of this one, modulo l. The top bit is ignored. */
 void hx_scalar_halve(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_LEN]);
 

@@ -2,7 +2,7 @@
 #include "backend/vector.h"
 #include "ct.h"
 
-#define BLOCK_LEN 128
+#define BLOCK_LEN HX_SHA512_BLOCK_LEN
 #define LENGTH_LEN 16
 #define ROUNDS 80
 
@@ -50,30 +50,31 @@ static void compress(uint64_t state[8], const uint8_t block[BLOCK_LEN]) {
   for (size_t i = 0; i < 8; i++) state[i] += sums[i];
 }
 
-void hx_sha512(uint8_t out[HX_SHA512_LEN], const uint8_t *prefix, size_t prefix_len, const uint8_t *message,
-               size_t len) {
-  uint64_t state[8];
-  uint8_t block[BLOCK_LEN];
-  memcpy(state, initial, sizeof state);
-  memcpy(block, prefix, prefix_len);
-  size_t filled = prefix_len;
-  for (size_t at = 0; at < len;) {
-    const size_t taken = hx_min(BLOCK_LEN - filled, len - at);
-    memcpy(block + filled, message + at, taken);
-    at += taken;
-    filled = (filled + taken) % BLOCK_LEN;
-    if (filled == 0) compress(state, block);
-  }
+void hx_sha512_start(hx_sha512 *hash) {
+  memcpy(hash->state, initial, sizeof initial);
+  hash->len = 0;
+}
 
-  block[filled++] = 0x80;
-  memset(block + filled, 0, BLOCK_LEN - filled);
-  if (filled > BLOCK_LEN - LENGTH_LEN) {
-    compress(state, block);
-    memset(block, 0, BLOCK_LEN);
+void hx_sha512_absorb(hx_sha512 *hash, const void *bytes, size_t len) {
+  for (size_t at = 0; at < len;) {
+    const size_t filled = hash->len % BLOCK_LEN, taken = hx_min(BLOCK_LEN - filled, len - at);
+    memcpy(hash->block + filled, (const uint8_t *)bytes + at, taken);
+    at += taken;
+    hash->len += taken;
+    if (filled + taken == BLOCK_LEN) compress(hash->state, hash->block);
   }
-  hx_store_u64(block + BLOCK_LEN - 8, __builtin_bswap64(8 * ((uint64_t)prefix_len + len)));
-  compress(state, block);
-  for (size_t i = 0; i < 8; i++) hx_store_u64(out + 8 * i, __builtin_bswap64(state[i]));
-  hx_wipe(state, sizeof state);
-  hx_wipe(block, sizeof block);
+}
+
+void hx_sha512_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash) {
+  size_t filled = hash->len % BLOCK_LEN;
+  hash->block[filled++] = 0x80;
+  memset(hash->block + filled, 0, BLOCK_LEN - filled);
+  if (filled > BLOCK_LEN - LENGTH_LEN) {
+    compress(hash->state, hash->block);
+    memset(hash->block, 0, BLOCK_LEN);
+  }
+  hx_store_u64(hash->block + BLOCK_LEN - 8, __builtin_bswap64(8 * hash->len));
+  compress(hash->state, hash->block);
+  for (size_t i = 0; i < 8; i++) hx_store_u64(out + 8 * i, __builtin_bswap64(hash->state[i]));
+  hx_wipe(hash, sizeof *hash);
 }

@@ -5,20 +5,22 @@
 
 void hx_single_identity(hx_single *out) { out->quad = hx_field_small((hx_u32v)HX_QUAD(0, 1, 0, 1)); }
 
-void hx_single_from_lane(hx_single *out, const hx_points *points, size_t lane) {
-  *out = (hx_single){0};
-  hx_field_move_lane(&out->quad, 0, &points->x, lane);
-  hx_field_move_lane(&out->quad, 1, &points->y, lane);
-  hx_field_move_lane(&out->quad, 2, &points->t, lane);
-  hx_field_move_lane(&out->quad, 3, &points->z, lane);
+static void load_quad(hx_single *out, size_t quad, const hx_points *points, size_t lane) {
+  const hx_field *coordinates[] = {&points->x, &points->y, &points->t, &points->z};
+  for (size_t i = 0; i < 4; i++) hx_field_move_lane(&out->quad, 4 * quad + i, coordinates[i], lane);
 }
 
-void hx_single_to_lane(hx_points *out, size_t lane, const hx_single *point) {
-  hx_field_move_lane(&out->x, lane, &point->quad, 0);
-  hx_field_move_lane(&out->y, lane, &point->quad, 1);
-  hx_field_move_lane(&out->t, lane, &point->quad, 2);
-  hx_field_move_lane(&out->z, lane, &point->quad, 3);
+static void store_quad(hx_points *out, size_t lane, const hx_single *point, size_t quad) {
+  hx_field *coordinates[] = {&out->x, &out->y, &out->t, &out->z};
+  for (size_t i = 0; i < 4; i++) hx_field_move_lane(coordinates[i], lane, &point->quad, 4 * quad + i);
 }
+
+void hx_single_from_lane(hx_single *out, const hx_points *points, size_t lane) {
+  *out = (hx_single){0};
+  load_quad(out, 0, points, lane);
+}
+
+void hx_single_to_lane(hx_points *out, size_t lane, const hx_single *point) { store_quad(out, lane, point, 0); }
 
 /* From (E, H, F, G) to (E F, G H, E H, F G). */
 HX_INLINE void complete(hx_single *out, const hx_field *ehfg) {
@@ -75,30 +77,43 @@ static void prepare(hx_field *out, const hx_single *point) {
   hx_field_mul(out, out, &factors);
 }
 
-void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scalar) {
+/* Gives a quad each to the term's lanes from `first` on. */
+static void prepare_term(hx_term *term, size_t first, size_t quads) {
+  uint8_t scalars[HX_LANES][HX_SCALAR_LEN];
+  for (size_t lane = 0; lane < 4 * quads; lane++) memcpy(scalars[lane], term->scalars[first + lane / 4], HX_SCALAR_LEN);
+  hx_digits_load(&term->digits, scalars[0], HX_SCALAR_LEN, 4 * quads);
+  hx_wipe(scalars, sizeof scalars);
+
+  hx_single multiple;
+  hx_single_identity(&multiple);
+  for (size_t j = 0; j <= 8; j++) {
+    for (size_t quad = 0; quad < quads && j == 1; quad++) load_quad(&multiple, quad, &term->points, first + quad);
+    if (j > 1) hx_single_add(&multiple, &term->multiples[1], &(hx_lane_mask){0});
+    prepare(&term->multiples[j], &multiple);
+  }
+}
+
+void hx_single_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t count) {
   struct {
-    hx_field multiples[9], chosen;
+    hx_field chosen;
     hx_single sum;
-    hx_strings digits;
     hx_digit digit;
   } work;
-  hx_single_identity(&work.sum);
-  for (size_t j = 0; j <= 8; j++) {
-    if (j == 1) hx_single_from_lane(&work.sum, points, 0);
-    if (j > 1) hx_single_add(&work.sum, &work.multiples[1], &(hx_lane_mask){0});
-    prepare(&work.multiples[j], &work.sum);
-  }
-
-  hx_digits_load(&work.digits, scalar, 0, HX_LANES);
-  hx_single_identity(&work.sum);
-  for (size_t i = HX_DIGITS; i-- > 0;) {
-    hx_digit_at(&work.digit, &work.digits, i);
-    hx_digit_scan(work.chosen.words, &work.digit, (hx_u32v *)work.multiples, HX_FIELD_WORDS);
-    hx_single_add(&work.sum, &work.chosen, &work.digit.negative);
-    if (i > 0) hx_single_double(&work.sum, 4);
-  }
   hx_points_identity(out);
-  hx_single_to_lane(out, 0, &work.sum);
+  for (size_t first = 0; first < count; first += HX_QUADS) {
+    const size_t quads = hx_min(HX_QUADS, count - first);
+    for (size_t t = 0; t < term_count; t++) prepare_term(&terms[t], first, quads);
+    hx_single_identity(&work.sum);
+    for (size_t i = HX_DIGITS; i-- > 0;) {
+      for (size_t t = 0; t < term_count; t++) {
+        hx_digit_at(&work.digit, &terms[t].digits, i);
+        hx_digit_scan(work.chosen.words, &work.digit, (hx_u32v *)terms[t].multiples, HX_FIELD_WORDS);
+        hx_single_add(&work.sum, &work.chosen, &work.digit.negative);
+      }
+      if (i > 0) hx_single_double(&work.sum, 4);
+    }
+    for (size_t quad = 0; quad < quads; quad++) store_quad(out, first + quad, &work.sum, quad);
+  }
   hx_wipe(&work, sizeof work);
 }
 

@@ -3,6 +3,9 @@
 #define HX_CURVE25519_SINGLE_H
 #include "curve25519/edwards.h"
 
+/* The quads in a vector. */
+#define HX_QUADS (HX_LANES / 4)
+
 /* (x, y, t, z), at magnitude 1. */
 typedef struct {
   hx_field quad;
@@ -20,8 +23,8 @@ void hx_single_double(hx_single *point, size_t times);
 /* Adds the quad (y - x, y + x, 2 d t, 2 z) of magnitude up to 2, or subtracts it if the mask is set in every lane. */
 void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask *subtract);
 
-/* hx_points_mul with a count of 1. */
-void hx_single_mul(hx_points *out, const hx_points *points, const uint8_t *scalar);
+/* hx_points_mul_sum for a few lanes, HX_QUADS of them at a time. The other lanes of out are the identity. */
+void hx_single_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t count);
 
 /* a p - b q, for public scalars whose top bits are ignored, and the points in lane 0. The other lanes of out are the
  * identity. */

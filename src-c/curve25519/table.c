@@ -87,6 +87,8 @@ void hx_table_build_generator(hx_table *out) {
   hx_table_build(out, &generator, 0);
 }
 
+void hx_curve_generator_table(uint32_t *generator) { hx_table_build_generator((hx_table *)generator); }
+
 /* The digit that is added at each step. */
 HX_INLINE size_t digit_of_step(size_t step) { return step < HX_TABLE_ROWS ? 2 * step + 1 : 2 * (step - HX_TABLE_ROWS); }
 

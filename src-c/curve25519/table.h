@@ -17,6 +17,9 @@ typedef struct {
 void hx_table_build(hx_table *out, const hx_points *points, size_t lane);
 void hx_table_build_generator(hx_table *out);
 
+/* The generator's table, for the kernels that take it as `generator`. */
+HX_KERNEL void hx_curve_generator_table(HX_OUT_WORDS(HX_TABLE_WORDS) generator);
+
 /* Multiplies the table's point by each lane's scalar: 32 bytes, of which the top bit is ignored. */
 void hx_table_mul(hx_points *out, const hx_table *table, const uint8_t *scalars, size_t stride, size_t count);
 

@@ -1,10 +1,5 @@
-import {
-  CURVE_BAD_POINT,
-  CURVE_MAX_COUNT,
-  type Curve25519Kernels,
-  TABLE_WORDS,
-} from '../kernels/generated/curve25519.js';
-import type { Backend } from '../kernels/kernels.js';
+import { CURVE_BAD_POINT, CURVE_MAX_COUNT, type Curve25519Kernels } from '../kernels/generated/curve25519.js';
+import { generatorOf } from '../kernels/generator.js';
 import { checkBytes, countItems, isArrayBuffer } from '../util/arguments.js';
 import { wipe } from '../util/bytes.js';
 
@@ -12,6 +7,8 @@ import { wipe } from '../util/bytes.js';
 const ITEM = 32;
 const HASH = 64;
 const SIGNATURE = 64;
+
+const BAD_ENCODING = 'is not a valid ristretto255 encoding';
 
 /**
  * X25519 (RFC 7748), ristretto255 (RFC 9496) and Ed25519 (RFC 8032). A batch is its items end to end, 32 bytes each
@@ -32,6 +29,11 @@ export interface Curve25519Primitives {
    */
   ristrettoMul(scalars: Uint8Array, points: Uint8Array): Uint8Array;
   /**
+   * Multiplies every point by one scalar, whose top bit is ignored.
+   * @throws `RangeError` as `ristrettoMul` does.
+   */
+  ristrettoScale(scalar: Uint8Array, points: Uint8Array): Uint8Array;
+  /**
    * Multiplies the generator by each scalar, whose top bit is ignored.
    * @throws `RangeError` for a product that is the identity.
    */
@@ -44,20 +46,6 @@ export interface Curve25519Primitives {
   ed25519Sign(seed: Uint8Array, message: Uint8Array): Uint8Array;
   /** False for a wrong signature, and for a key or signature that is not canonical or has small order. */
   ed25519Verify(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean;
-}
-
-/** Each back end's table of the generator's multiples, built at first use and pinned for good. */
-const generators: Partial<Record<Backend, Uint32Array>> = {};
-
-function generatorOf(kernels: Curve25519Kernels): Uint32Array {
-  let table = generators[kernels.backend];
-  if (!table) {
-    table = new Uint32Array(TABLE_WORDS);
-    kernels.pin(table);
-    kernels.curveGeneratorTable(table);
-    generators[kernels.backend] = table;
-  }
-  return table;
 }
 
 /** Gives the part of a batch that the current slice covers. */
@@ -88,9 +76,13 @@ function inSlices(
   return out;
 }
 
-function countPairs(scalars: Uint8Array, points: Uint8Array): number {
-  const count = countItems('scalars', scalars, ITEM);
-  checkBytes('points', points, count * ITEM);
+function countPairs(scalars: Uint8Array, points: Uint8Array, advice = ''): number {
+  const [count, pointCount] = [countItems('scalars', scalars, ITEM), countItems('points', points, ITEM)];
+  if (count !== pointCount) {
+    throw new RangeError(
+      `scalars and points must be equally long, not ${scalars.length} and ${points.length} bytes${advice}`,
+    );
+  }
   return count;
 }
 
@@ -108,10 +100,18 @@ export function curve25519Primitives(kernels: Curve25519Kernels): Curve25519Prim
       ),
     ristrettoMul: (scalars, points) =>
       inSlices(
-        countPairs(scalars, points),
+        countPairs(scalars, points, '; ristrettoScale multiplies many points by one scalar'),
         (out, slice, count) => kernels.ristrettoMul(out, slice(scalars), slice(points), count),
-        'is not a valid ristretto255 encoding',
+        BAD_ENCODING,
       ),
+    ristrettoScale(scalar, points) {
+      checkBytes('scalar', scalar, ITEM);
+      return inSlices(
+        countItems('points', points, ITEM),
+        (out, slice, count) => kernels.ristrettoScale(out, scalar, slice(points), count),
+        BAD_ENCODING,
+      );
+    },
     ristrettoMulBase: (scalars) =>
       inSlices(countItems('scalars', scalars, ITEM), (out, slice, count) =>
         kernels.ristrettoMulBase(out, slice(scalars), generatorOf(kernels), count),

@@ -102,7 +102,22 @@ export const PUBLIC_INPUTS = [
       ...['ed25519Verify.public_key', 'ed25519Verify.message', 'ed25519Verify.signature'],
     ],
   },
-  { reason: "The lengths of a table's keys and records, while it is built.", inputs: ['ends'] },
+  {
+    reason: "RFC 9497's messages, public keys and public input.",
+    inputs: [
+      'blinded',
+      'evaluated',
+      'info',
+      'voprfVerify.proof',
+      'voprfVerify.public_key',
+      'voprfClientKey.public_key',
+      'voprfBlindEvaluate.public_key',
+    ],
+  },
+  {
+    reason: "The lengths of a table's keys and records, while it is built, and of RFC 9497's inputs.",
+    inputs: ['ends'],
+  },
 ];
 
 export const excuseFor = (kernel, argument, values) =>

@@ -7,6 +7,7 @@ import { baseReceive, baseSend, channelPair, OneOfNReceiver, OneOfNSender, OtRec
 import * as prf from 'helix-ot/prf';
 import { loadPrimitives } from 'helix-ot/primitives';
 import { startHelper, startSender, Table } from 'helix-ot/server';
+import { loadVoprf } from 'helix-ot/voprf';
 
 /**
  * What a scenario is given.
@@ -156,7 +157,7 @@ async function primitives({ backend, random }) {
     const scalars = random(32 * count);
     p.x25519(scalars, p.x25519Base(random(32 * count)));
     p.ristrettoMul(scalars, p.ristrettoFromHash(random(64 * count)));
-    p.ristrettoMulBase(scalars);
+    p.ristrettoScale(random(32), p.ristrettoMulBase(scalars));
     const [seed, message] = [scalars.subarray(0, 32), random(25 * count)];
     p.ed25519Verify(p.ed25519PublicKey(scalars).subarray(0, 32), message, p.ed25519Sign(seed, message));
     const { publicKeys, secretKeys } = p.mlKem768KeyGen(random(64 * Math.min(count, 5)));
@@ -167,9 +168,25 @@ async function primitives({ backend, random }) {
   }
 }
 
+async function rfc9497({ backend, random }) {
+  for (const [mode, count] of [
+    ['oprf', 2],
+    ['voprf', 1],
+    ['poprf', 9],
+  ]) {
+    const voprf = await loadVoprf({ mode, backend });
+    const { secretKey, publicKey } = voprf.deriveKeyPair(random(32), random(count));
+    const [inputs, info] = [spread(200, count).map(random), mode === 'poprf' ? random(5) : undefined];
+    const { blinded, finalize } = voprf.blind(inputs, { publicKey: mode === 'oprf' ? undefined : publicKey, info });
+    finalize(voprf.blindEvaluate(secretKey, blinded, { info }));
+    voprf.evaluate(secretKey, inputs, { info });
+  }
+}
+
 /** @type {Record<string, (world: World) => Promise<void>>} */
 export const SCENARIOS = {
   primitives,
+  'RFC 9497': rfc9497,
   "the paper's protocols": paper,
   'lookups of narrow rows': lookups(300, 16),
   'lookups of wide rows': lookups(37, 301),

@@ -17,6 +17,7 @@ typedef struct {
   limbs results[RESULTS];
   uint8_t encoded[32], reduced[HX_SCALAR_LEN], mul_add[HX_SCALAR_LEN], halved[HX_SCALAR_LEN];
   uint32_t is_reduced;
+  uint8_t negated[HX_SCALAR_LEN], inverted[HX_SCALAR_LEN]; /* Of `reduced`. */
 } answer;
 
 int main(void) {
@@ -34,6 +35,8 @@ int main(void) {
       hx_scalar_reduce(out[lane].reduced, (const uint8_t *)in[lane].bytes);
       hx_scalar_mul_add(out[lane].mul_add, in[lane].bytes[0], in[lane].bytes[1], in[lane].bytes[2]);
       hx_scalar_halve(out[lane].halved, in[lane].bytes[0]);
+      hx_scalar_negate(out[lane].negated, out[lane].reduced);
+      hx_scalar_invert(out[lane].inverted, out[lane].reduced);
       out[lane].is_reduced = hx_scalar_is_reduced(in[lane].bytes[0]);
     }
     hx_strings strings;

@@ -18,7 +18,7 @@ const [MAX_MAGNITUDE, LIMB_BOUND, TOP_BOUND] = ['MAX_MAGNITUDE', 'LIMB_BOUND', '
 );
 const BOUNDS = [...Array(19).fill(LIMB_BOUND), TOP_BOUND];
 const ZERO = BOUNDS.map(() => 0);
-const ANSWER_BYTES = 372;
+const ANSWER_BYTES = 436;
 const MOST_LANES = 8;
 
 const random = seeded('curve arithmetic');
@@ -54,7 +54,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
   beforeAll(async () => {
     const sources = [
       'tests/curve25519/arithmetic.c',
-      ...['field', 'algebra', 'inverse', 'scalar'].map((name) => `src-c/curve25519/${name}.c`),
+      ...['field', 'algebra', 'divsteps', 'inverse', 'scalar'].map((name) => `src-c/curve25519/${name}.c`),
     ];
     await run(compiler, [...COMMON_FLAGS, ...BACKEND_FLAGS[backend], '-O1', ...sources, '-o', path(backend)]);
   });
@@ -74,7 +74,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
       const record = output.subarray(n * ANSWER_BYTES);
       const limbs = (at) => BOUNDS.map((_, i) => record.readInt16LE(at + 2 * i));
       const [product, square, scaled, tight, decoded, inverse] = [0, 40, 80, 120, 160, 200].map(limbs);
-      const [encoded, reduced, mulAdd, halved] = [240, 272, 304, 336].map((at) =>
+      const [encoded, reduced, mulAdd, halved, negated, inverted] = [240, 272, 304, 336, 372, 404].map((at) =>
         toNumber(record.subarray(at, at + 32)),
       );
       const isReduced = record.readInt32LE(368) === -1;
@@ -91,6 +91,8 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
         mulAdd,
         halved,
         isReduced,
+        negated,
+        inverted,
       };
     });
   }
@@ -125,12 +127,13 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
     }
   });
 
-  test('inverts edge and random numbers, and each power of two and its neighbours', () => {
+  test('inverts edge and random numbers, and each power of two and its neighbours, modulo p and l', () => {
     const powers = Array.from({ length: 255 }, (_, i) => 2n ** BigInt(i)).flatMap((x) => [x - 1n, x, x + 1n, P - x]);
     const numbers = [...EDGE_NUMBERS, ...powers, ...Array.from({ length: 1000 }, () => toNumber(random(32)))];
-    for (const { x, inverse } of ask(numbers.map((x) => ({ x, numbers: [x, 0n, 0n] })))) {
+    for (const { x, inverse, negated, inverted } of ask(numbers.map((x) => ({ x, numbers: [x, 0n, 0n] })))) {
       const element = BigInt.asUintN(255, x) % P;
       expectElement(inverse, element === 0n ? 0n : invert(element, P));
+      expect([negated, inverted]).toEqual([mod(-x, L), x % L === 0n ? 0n : invert(x, L)]);
     }
   });
 

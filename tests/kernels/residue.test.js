@@ -130,7 +130,7 @@ describe.each(Object.entries(SCENARIOS))('%s', (name, scenario) => {
     expect(await residueOf(run)).toEqual(NONE);
   });
 
-  if (name === 'primitives' || name === "the paper's protocols") return;
+  if (['primitives', 'RFC 9497', "the paper's protocols"].includes(name)) return;
   test('leaves nothing when a link fails', async () => {
     const run = async () => {
       for (const share of [0.4, 0.6, 0.8]) {

@@ -201,3 +201,15 @@ test('a batch may be longer than one call of a kernel', async () => {
   expect(hex(ours.ristrettoMulBase(concat(scalars)))).toBe(hex(expected));
   expect(() => ours.ristrettoMulBase(concat([...scalars, toBytes(0n)]))).toThrow(`item ${scalars.length} `);
 });
+
+test.each(BACKENDS)('ristrettoScale multiplies many points by one scalar on %s', async (backend) => {
+  const ours = await loadPrimitives({ backend });
+  for (const count of [0, 1, 2, 3, 4, 5, 9]) {
+    const [scalar, points] = [random(32), several(count, () => sodium.crypto_core_ristretto255_from_hash(random(64)))];
+    const products = points.map((point) => sodium.crypto_scalarmult_ristretto255(scalar, point));
+    expect(ours.ristrettoScale(scalar, concat(points))).toEqual(concat(products));
+    expect(() => ours.ristrettoScale(scalar, concat([...points, toBytes(1n)]))).toThrow(`item ${count} of points`);
+  }
+  expect(() => ours.ristrettoScale(random(64), random(64))).toThrow('scalar must be 32 bytes');
+  expect(() => ours.ristrettoMul(random(32), random(64))).toThrow(/equally long, not 32 and 64 bytes; ristrettoScale/);
+});
