@@ -15,8 +15,19 @@ export interface DataChannelLike {
   addEventListener(type: string, listener: (event: object) => void): void;
 }
 
+export interface RtcChannelOptions extends ChannelOptions {
+  /**
+   * The data channel's `RTCPeerConnection`, which alone knows the largest message that the peer takes. Without it, frames
+   * are at most 16 KiB.
+   */
+  connection?: { readonly sctp: { readonly maxMessageSize: number } | null };
+}
+
+/** The frame size for a peer whose limit is unknown. Browsers all take more. */
+const SAFE_FRAME_BYTES = 16_384;
+
 /** A channel over a reliable, ordered WebRTC data channel that is open or still connecting. It takes that over. */
-export function rtcChannel(dataChannel: DataChannelLike, options?: ChannelOptions): Channel {
+export function rtcChannel(dataChannel: DataChannelLike, options?: RtcChannelOptions): Channel {
   if (typeof dataChannel?.send !== 'function' || typeof dataChannel.readyState !== 'string') {
     throw new TypeError('dataChannel must be an RTCDataChannel');
   }
@@ -26,6 +37,7 @@ export function rtcChannel(dataChannel: DataChannelLike, options?: ChannelOption
   const link = new FramedLink(
     {
       hasRoom: () => dataChannel.readyState !== 'connecting' && dataChannel.bufferedAmount < SEND_WINDOW_BYTES,
+      frameBytes: () => options?.connection?.sctp?.maxMessageSize || SAFE_FRAME_BYTES,
       write: (frame) => dataChannel.send(frame as Uint8Array<ArrayBuffer>),
       close: () => dataChannel.close(),
     },

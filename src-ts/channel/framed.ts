@@ -21,15 +21,17 @@ export const SEND_WINDOW_BYTES = 4 * 2 ** 20;
 const DEFAULT_LIMIT_BYTES = 64 * 2 ** 20;
 /** What may still arrive after a transport is paused. */
 const PAUSE_SLACK_BYTES = 4 * SEND_WINDOW_BYTES;
-/** Charged for each message besides its content, so that empty ones cannot pile up for free. */
+/** Each message counts as this much more than its content, so that empty ones cannot pile up without limit. */
 const OVERHEAD_BYTES = 256;
 
 export interface Transport {
   /** Whether to write now. After `false`, the transport calls `flush` when it is worth asking again. */
   hasRoom(): boolean;
+  /** The longest frame to write, where the peer takes less than `MAX_FRAME_BYTES`. */
+  frameBytes?(): number;
   /** Throws unless the transport is open. */
   write(frame: Uint8Array): void;
-  /** Brackets a run of writes, which may then go out as one. */
+  /** Called before and after a run of writes, so that the transport can send them as one. */
   setCorked?(corked: boolean): void;
   setPaused?(paused: boolean): void;
   /** Closes after delivering what was written. */
@@ -46,15 +48,7 @@ interface Sending {
 const closedError = (cause?: unknown): OtError =>
   new OtError('CLOSED', 'the channel is closed', 'peer', cause === undefined ? undefined : { cause });
 
-/** By `receive`, not by channel: an application that wraps that method may keep the messages that it sees. */
-const reassemblers = new WeakMap<Channel['receive'], Reassembler>();
-
-export type Recycler = Pick<Reassembler, 'recycle'>;
-
-/** What takes back a message from `channel.receive`, once nothing will read it again. Only an adapter has one. */
-export const recyclerOf = (channel: Channel): Recycler | undefined => reassemblers.get(channel.receive);
-
-/** The state behind an adapter's `channel`. The adapter reports its transport's events to the public methods. */
+/** Turns a transport into a `channel`. An adapter reports the transport's events to the public methods. */
 export class FramedLink {
   readonly #transport: Transport;
   readonly #maxUnreadBytes: number;
@@ -87,7 +81,6 @@ export class FramedLink {
       this.#unreadBytes += message.length + OVERHEAD_BYTES;
       this.#inbox.put(message);
     });
-    reassemblers.set(this.channel.receive, this.#reassembler);
   }
 
   /** Takes in one frame, from a transport that keeps frames apart. */
@@ -150,7 +143,9 @@ export class FramedLink {
       try {
         while (this.#outbox.length > 0 && mayWrite()) {
           const sending = this.#outbox[0];
-          this.#transport.write(sending.frames[sending.written++]);
+          const frame = sending.frames[sending.written++];
+          const most = this.#transport.frameBytes?.() ?? MAX_FRAME_BYTES;
+          for (let at = 0; at < frame.length; at += most) this.#transport.write(frame.subarray(at, at + most));
           if (sending.written === sending.frames.length) this.#outbox.shift()?.resolve();
         }
       } finally {
@@ -174,9 +169,8 @@ export class FramedLink {
     if (this.#ending) return;
     this.#ending = reason;
     this.#inbox.end(reason);
-    this.#reassembler.stopRecycling();
     for (const { reject } of this.#outbox.splice(0)) reject(reason);
-    this.#throttle(); // A paused transport would never read the peer's goodbye.
+    this.#throttle(); // A paused transport would never see the peer close its end.
     this.#transport.close();
   }
 }

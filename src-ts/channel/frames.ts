@@ -5,10 +5,8 @@ import { OtError } from '../util/errors.js';
 /** Proxies and data channels refuse larger frames. */
 export const MAX_FRAME_BYTES = 65_536;
 const PREFIX_BYTES = 4;
-/** The most that is kept of recycled messages. */
-const SPARE_BYTES = 9 * 2 ** 20;
 
-/** Cuts a message into frames. Only the first, which holds the length, is a copy, so that is the short one. */
+/** Cuts a message into frames. The first holds the length and so must be a copy, which is why it takes the odd bytes. */
 export function toFrames(message: Uint8Array): Uint8Array[] {
   const odd = message.length % MAX_FRAME_BYTES;
   const head = message.subarray(0, odd + PREFIX_BYTES <= MAX_FRAME_BYTES ? odd : 0);
@@ -28,9 +26,6 @@ export class Reassembler {
   readonly #prefix = new Uint8Array(PREFIX_BYTES);
   #target: Uint8Array = this.#prefix;
   #filled = 0;
-  /** Recycled messages, all of one length. */
-  #spare: Uint8Array[] = [];
-  #recycling = true;
 
   constructor(maxMessageBytes: number, deliver: (message: Uint8Array) => void) {
     this.#maxMessageBytes = maxMessageBytes;
@@ -53,21 +48,8 @@ export class Reassembler {
     }
   }
 
-  /** Takes back a delivered message, to hold a later one of its length. Fresh memory costs more than filling it. */
-  recycle(message: Uint8Array): void {
-    if (!this.#recycling || message.length < MAX_FRAME_BYTES) return;
-    if (this.#spare[0]?.length !== message.length) this.#spare = [];
-    if ((this.#spare.length + 1) * message.length <= SPARE_BYTES) this.#spare.push(message);
-  }
-
-  stopRecycling(): void {
-    this.#recycling = false;
-    this.#spare = [];
-  }
-
   #allocate(): Uint8Array {
     const length = readU32(this.#prefix, 0);
-    if (this.#spare[0]?.length === length) return this.#spare.pop() as Uint8Array;
     if (length <= this.#maxMessageBytes) return new Uint8Array(length);
     const limit = `maxMessageBytes is ${this.#maxMessageBytes}`;
     throw new OtError('LIMIT', `the peer began a message of ${length} bytes, and ${limit}`, 'peer');

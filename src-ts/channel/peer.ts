@@ -1,13 +1,25 @@
 import { checkInteger } from '../util/arguments.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { OtError } from '../util/errors.js';
+import { Scope } from '../util/scope.js';
 import type { Channel } from './channel.js';
-import { type Recycler, recyclerOf } from './framed.js';
 
 export interface PeerOptions {
   signal?: AbortSignal;
-  /** The longest silence to wait through. 30 seconds by default. */
+  /** The longest silence to wait through, or `Infinity`. 30 seconds by default. */
   timeoutMs?: number;
+  /** How long a call waits for the peer to begin its matching call, or `Infinity`. `timeoutMs` by default. */
+  startTimeoutMs?: number;
+}
+
+/** For each channel, the party whose calls are using it. */
+const claims = new WeakMap<Channel, Peer>();
+let peersMade = 0;
+
+export function checkChannel(channel: Channel): void {
+  if (typeof channel?.send !== 'function' || typeof channel.receive !== 'function') {
+    throw new TypeError('channel must be a Channel, with send, receive and close');
+  }
 }
 
 /**
@@ -16,21 +28,58 @@ export interface PeerOptions {
  */
 export class Peer {
   readonly #channel: Channel;
+  readonly #life: Scope;
   readonly #signal: AbortSignal | undefined;
   readonly #timeoutMs: number;
-  /** Dropped for good once a message has come through anything but the adapter's own `receive`. */
-  #recycler: Recycler | undefined;
+  readonly #startTimeoutMs: number;
+  /** Both ends of a channel set their parties up in the same order, so they agree on which of two is the older. */
+  readonly #birth = peersMade++;
+  /** Whether a message has come from the peer in this call. */
+  #started = false;
 
-  constructor(channel: Channel, { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: PeerOptions = {}) {
-    if (typeof channel?.send !== 'function' || typeof channel.receive !== 'function') {
-      throw new TypeError('channel must be a Channel, with send, receive and close');
-    }
+  /** @param life Every wait fails when this scope ends. */
+  constructor(channel: Channel, options: PeerOptions = {}, life = new Scope()) {
+    const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, startTimeoutMs = timeoutMs } = options;
+    checkChannel(channel);
     if (signal !== undefined && !(signal instanceof AbortSignal)) throw new TypeError('signal must be an AbortSignal');
-    checkInteger('timeoutMs', timeoutMs, 1, MAX_TIMEOUT_MS);
+    for (const [name, ms] of Object.entries({ timeoutMs, startTimeoutMs })) {
+      if (ms !== Infinity) checkInteger(name, ms, 1, MAX_TIMEOUT_MS);
+    }
     this.#channel = channel;
+    this.#life = life;
     this.#signal = signal;
     this.#timeoutMs = timeoutMs;
-    this.#recycler = recyclerOf(channel);
+    this.#startTimeoutMs = startTimeoutMs;
+  }
+
+  /**
+   * Keeps other parties off the channel until `release`. Messages do not say which party they are for, so two parties
+   * whose calls overlapped would read each other's.
+   * @throws {@link OtError} `BUSY` if another party has the channel.
+   */
+  claim(): void {
+    const holder = claims.get(this.#channel);
+    if (holder && holder !== this) {
+      const advice = 'parties on one channel must take turns, so await each call, or give each party its own channel';
+      const error = new OtError('BUSY', `the calls of two parties overlap: ${advice}`);
+      // The far end may have begun the two calls in the other order. So that both ends never keep different calls,
+      // only the older party's may go on.
+      if (this.#birth < holder.#birth) {
+        holder.#life.end(error);
+        holder.close();
+      }
+      throw error;
+    }
+    claims.set(this.#channel, this);
+  }
+
+  release(): void {
+    if (claims.get(this.#channel) === this) claims.delete(this.#channel);
+  }
+
+  /** Until the next message arrives, waits are bounded by `startTimeoutMs`, as they are at first. */
+  expectNewCall(): void {
+    this.#started = false;
   }
 
   send(message: Uint8Array): Promise<void> {
@@ -39,9 +88,12 @@ export class Peer {
 
   /** @throws {@link OtError} `BAD_MESSAGE` if a length is given and the message has another. */
   async receive(length?: number): Promise<Uint8Array> {
-    if (recyclerOf(this.#channel) !== this.#recycler) this.#recycler = undefined;
     const waiting = new AbortController();
-    const message = await this.#inTime(() => this.#channel.receive(waiting.signal), waiting);
+    const message = await this.#inTime(() => this.#channel.receive(waiting.signal)).catch((reason) => {
+      waiting.abort(reason);
+      throw reason;
+    });
+    this.#started = true;
     if (!(message instanceof Uint8Array)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
     if (length !== undefined && message.length !== length) {
       throw new OtError('BAD_MESSAGE', `the peer sent ${message.length} bytes where ${length} were due`, 'peer');
@@ -49,12 +101,7 @@ export class Peer {
     return message;
   }
 
-  /** Lets the channel reuse the memory of a message from `receive`. */
-  recycle(message: Uint8Array): void {
-    this.#recycler?.recycle(message);
-  }
-
-  /** After a failure, so that the other party does not wait for what will never come. */
+  /** Closes the channel after a failure, so that the other party does not wait for what will never come. */
   close(): void {
     try {
       this.#channel.close();
@@ -63,30 +110,23 @@ export class Peer {
     }
   }
 
-  /** @param waiting Aborted if the operation is given up. */
-  #inTime<T>(operation: () => T | Promise<T>, waiting?: AbortController): Promise<T> {
-    return new Promise<T>((resolve, reject) => {
-      this.#signal?.throwIfAborted();
-      const stopWatching = (): void => {
-        clearTimeout(timer);
-        this.#signal?.removeEventListener('abort', abort);
-      };
-      const giveUp = (reason: unknown): void => {
-        stopWatching();
-        reject(reason);
-        waiting?.abort(reason);
-      };
-      const abort = (): void => giveUp(this.#signal?.reason);
-      const timer = setTimeout(
-        () => giveUp(new OtError('TIMEOUT', `the peer was silent for ${this.#timeoutMs} ms`, 'peer')),
-        this.#timeoutMs,
-      );
-      this.#signal?.addEventListener('abort', abort);
-      const fail = (cause: unknown): void =>
-        reject(
-          cause instanceof OtError ? cause : new OtError('CLOSED', 'the channel failed or closed', 'peer', { cause }),
-        );
-      (async () => operation())().finally(stopWatching).then(resolve, fail);
-    });
+  async #inTime<T>(operation: () => T | Promise<T>): Promise<T> {
+    const wait = new Scope(this.#life);
+    wait.follow(this.#signal);
+    wait.check();
+    const ms = this.#started ? this.#timeoutMs : this.#startTimeoutMs;
+    const why = this.#started ? '' : ', and may not have begun its call: startTimeoutMs sets that wait';
+    if (ms < Infinity)
+      wait.endAfter(ms, () => new OtError('TIMEOUT', `the peer was silent for ${ms} ms${why}`, 'peer'));
+    const attempt = async (): Promise<T> => {
+      try {
+        return await operation();
+      } catch (cause) {
+        throw cause instanceof OtError
+          ? cause
+          : new OtError('CLOSED', 'the channel failed or closed', 'peer', { cause });
+      }
+    };
+    return wait.race(attempt()).finally(wait.end);
   }
 }

@@ -74,7 +74,7 @@ export function outputWords(name: string, out: unknown, length: number, others: 
   return out;
 }
 
-/** Requires the `out` of a phase that has two outputs. A lone array would otherwise be ignored without a word. */
+/** A phase with two outputs takes an object as `out`. This refuses a lone array, which would be silently ignored. */
 export function checkOutputs(out: unknown): void {
   if (typeof out !== 'object' || out === null || ArrayBuffer.isView(out)) {
     throw new TypeError('out must be an object of arrays, named as in the result');

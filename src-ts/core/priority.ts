@@ -19,7 +19,7 @@ import {
 const SHUFFLE_WORDS = 1 << 14;
 
 const CACHE_LINE_BYTES = 64;
-/** A transfer this large fits no cache. */
+/** A transfer of this many bytes is larger than a processor's cache. */
 const UNCACHED_BYTES = 1 << 25;
 
 /** The size of one Priority transfer. */
@@ -106,7 +106,7 @@ export function priority(kernels: CoreKernels, given: PriorityShape): Priority {
         checkBelowN('permutations', kernels.priorityRespond(response, messages, pads, permutations, count, n, length));
         return response;
       }
-      // Each read at random misses the cache here, so masking first, in order, halves the misses.
+      // At this size every read at random misses the cache. Masking in order first leaves one such read, not two.
       const masked = new Uint8Array(messages.length);
       const release = kernels.pin(masked);
       try {

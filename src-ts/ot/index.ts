@@ -1,6 +1,6 @@
 // helix-ot/ot: two-party oblivious transfer over any channel.
 export type { Channel } from '../channel/channel.js';
-export { type DataChannelLike, rtcChannel } from '../channel/data-channel.js';
+export { type DataChannelLike, type RtcChannelOptions, rtcChannel } from '../channel/data-channel.js';
 export type { ChannelOptions } from '../channel/framed.js';
 export { type MessagePortLike, messagePortChannel } from '../channel/message-port.js';
 export { channelPair } from '../channel/pair.js';
@@ -8,5 +8,5 @@ export { type DuplexLike, streamChannel } from '../channel/stream.js';
 export { type WebSocketLike, webSocketChannel } from '../channel/websocket.js';
 export { OtError } from '../util/errors.js';
 export * from './base/index.js';
-export * from './extension/index.js';
 export type { Options } from './settings.js';
+export * from './transfer/index.js';

@@ -21,9 +21,10 @@ export interface Options extends PeerOptions {
   nonce?: Uint8Array;
 }
 
-/** A protocol whose parties have other names gives one of them each role. */
+/** A protocol whose parties have other names, such as the shared PRF, maps them to these two. */
 export type Role = 'sender' | 'receiver';
 
+/** What two parties must agree on before they run a protocol. */
 export interface Terms {
   /** Names the family of protocols, and so fixes which settings follow. */
   suite: string;
@@ -79,7 +80,7 @@ export class Handshake {
     const drawn = !nonce && role === leader ? randomBytes(NONCE_BYTES) : undefined;
     const known = nonce ?? drawn;
     this.#nonceBytesDue = known ? 0 : NONCE_BYTES;
-    if (known) this.#name(known);
+    if (known) this.#deriveSid(known);
     this.header = concat([
       Uint8Array.of(VERSION, ROLES.indexOf(role)),
       ...this.#fingerprints.map(([, fingerprint]) => fingerprint),
@@ -122,7 +123,7 @@ export class Handshake {
     if (ROLES[role] === this.#role) {
       throw new OtError('UNSUPPORTED', `both sides took the same role, "${this.#role}"`, 'peer');
     }
-    if (this.#nonceBytesDue > 0) this.#name(take(this.#nonceBytesDue));
+    if (this.#nonceBytesDue > 0) this.#deriveSid(take(this.#nonceBytesDue));
     return message.subarray(at);
   }
 
@@ -138,7 +139,7 @@ export class Handshake {
     throw new OtError('BAD_MESSAGE', `the peer sent ${rest.length} bytes where ${length} were due`, 'peer');
   }
 
-  #name(nonce: Uint8Array): void {
+  #deriveSid(nonce: Uint8Array): void {
     this.#sid = xof(this.#hasher, SID_BYTES, 'ot1/sid', VERSION, ...this.#values, nonce);
   }
 }

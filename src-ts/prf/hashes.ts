@@ -1,4 +1,4 @@
-// The two hashes that make the weak PRF into a PRF, for those who really apply the first.
+// The input hash and the output hash. They make the weak PRF a PRF, but only against callers that apply the input hash.
 import { utf8, wipe } from '../util/bytes.js';
 import { VALUE_BYTES } from './params.js';
 import { item } from './sections.js';

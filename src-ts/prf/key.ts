@@ -27,7 +27,7 @@ export function copyKey(options: DarkMatterKey): Required<DarkMatterKey> {
   return { key: new Uint8Array(key), id: new Uint8Array(id), params };
 }
 
-/** The same for the key that is to follow the one with that id. */
+/** Checks and copies a key that is to replace the one with this `id`. */
 export function nextKey(id: Uint8Array, given: DarkMatterKey): Required<DarkMatterKey> {
   const next = copyKey(given);
   if (equalVartime(next.id, id)) throw new RangeError('a new key needs a new id');

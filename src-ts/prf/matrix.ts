@@ -14,7 +14,10 @@ export type Way = 'naive' | 'packed' | 'lookup';
 
 const KERNELS = { naive: 'dmCompressNaive', packed: 'dmCompressPacked', lookup: 'dmCompressLookup' } as const;
 
-/** A lookup pays for a whole vector of items, and where there is no byte shuffle it never pays off. */
+/**
+ * The smallest batch for which table lookups are the quicker way. They cost the same for one item as for a whole vector,
+ * and are never quicker on a back end with no byte shuffle.
+ */
 const FEWEST_FOR_LOOKUP: Record<Backend, number> = { x86: 12, 'wasm-simd': 12, portable: Infinity, js: Infinity };
 
 /** The public matrix B that an id names. */

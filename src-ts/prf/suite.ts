@@ -133,7 +133,7 @@ export class Suite {
     return out;
   }
 
-  /** The same with nothing in common but the label. */
+  /** Hashes each item under the set's name and the label alone. */
   hash(length: number, label: Label, items: Uint8Array, count = 1): Uint8Array {
     return this.hashEach(length, label, new Uint8Array(), items, count);
   }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { Duplex } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { channelPair, messagePortChannel, rtcChannel, streamChannel, webSocketChannel } from 'helix-ot/ot';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -80,9 +80,12 @@ describe.each([
     const writing = (async () => {
       for (; sent < 96; sent++) await a.send(message);
     })();
-    await sleep(300);
-    expect(sent).toBeLessThan(48);
-    for (let i = 0; i < 96; i++) expect((await b.receive()).length).toBe(MiB);
+    for (let read = 0; read < 96; read++) {
+      // Each turn of the event loop lets the transport move all that it will.
+      for (let turn = 0; turn < 50; turn++) await nextTurn();
+      expect(sent - read).toBeLessThan(48);
+      expect((await b.receive()).length).toBe(MiB);
+    }
     await writing;
   });
 
@@ -185,6 +188,23 @@ test.each([{ ordered: false }, { maxRetransmits: 0 }, { maxPacketLifeTime: 100 }
     expect(() => rtcChannel({ send() {}, readyState: 'open', ordered: true, ...setting })).toThrow(/reliable/);
   },
 );
+
+test.each([
+  [{ connection: { sctp: { maxMessageSize: 1200 } } }, 1200],
+  [{ connection: { sctp: { maxMessageSize: Infinity } } }, 65_536],
+  [undefined, 16_384],
+])('a data channel with %j sends frames of at most %i bytes', async (options, most) => {
+  const frames = [];
+  const dataChannel = Object.assign(new EventTarget(), { readyState: 'open', ordered: true, bufferedAmount: 0 });
+  dataChannel.send = (frame) => {
+    frames.push(frame.length);
+    dataChannel.dispatchEvent(Object.assign(new Event('message'), { data: frame.slice().buffer }));
+  };
+  const [echo, message] = [rtcChannel(dataChannel, options), seeded('frames')(200_000)];
+  await echo.send(message);
+  expect(same(await echo.receive(), message)).toBe(true);
+  expect(Math.max(...frames)).toBe(most);
+});
 
 test('a stream gets all the frames of a message in one write', async () => {
   const writes = [];

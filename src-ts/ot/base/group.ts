@@ -1,4 +1,4 @@
-// The three protocols over ristretto255, as moves. src-c/baseot/ does their arithmetic.
+// The three protocols over ristretto255, in the form that protocol.ts describes. src-c/baseot/ does their arithmetic.
 
 import {
   type BaseotKernels,
@@ -26,7 +26,7 @@ function checkPoints(status: number, message: 'offer' | 'request', keys?: Uint8A
 }
 
 /** A sender whose offer is one point and whose answer is empty. */
-function silentSender(
+function answerlessSender(
   kernels: BaseotKernels,
   keyCount: number,
   derive: (keys: Uint8Array, sid: Uint8Array, offer: Uint8Array, request: Uint8Array, secret: Uint8Array) => number,
@@ -51,7 +51,7 @@ interface ReceiverState {
   request: Uint8Array;
 }
 
-/** What sets one protocol's receiver apart. Both steps return a kernel's verdict on the offer. */
+/** What sets one protocol's receiver apart. Both steps return a kernel's status, which is negative for a bad offer. */
 interface ReceiverSteps {
   request(state: ReceiverState, sid: Uint8Array, offer: Uint8Array): number;
   derive(keys: Uint8Array, state: ReceiverState, sid: Uint8Array, offer: Uint8Array, answer: Uint8Array): number;
@@ -91,7 +91,7 @@ export function masnyRindal(kernels: BaseotKernels, count: number): BaseOt {
     requestBytes,
     answerBytes: 0,
     requestNeedsOffer: false,
-    sender: () => silentSender(kernels, 2 * count, (...arrays) => kernels.masnyRindalSenderKeys(...arrays, count)),
+    sender: () => answerlessSender(kernels, 2 * count, (...arrays) => kernels.masnyRindalSenderKeys(...arrays, count)),
     receiver: receiverOf(kernels, count, requestBytes, {
       request({ request, secret, choices }, sid) {
         const seeds = randomBytes(count * SEED_BYTES);
@@ -112,7 +112,8 @@ export function chouOrlandi(kernels: BaseotKernels, count: number, n: number): B
     requestBytes,
     answerBytes: 0,
     requestNeedsOffer: true,
-    sender: () => silentSender(kernels, n * count, (...arrays) => kernels.chouOrlandiSenderKeys(...arrays, n, count)),
+    sender: () =>
+      answerlessSender(kernels, n * count, (...arrays) => kernels.chouOrlandiSenderKeys(...arrays, n, count)),
     receiver: receiverOf(kernels, count, requestBytes, {
       request: ({ request, secret, choices }, _sid, offer) =>
         kernels.chouOrlandiRequest(request, offer, secret, choices, n, count),

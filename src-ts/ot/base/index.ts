@@ -1,5 +1,5 @@
 import type { Channel } from '../../channel/channel.js';
-import { Peer } from '../../channel/peer.js';
+import { Peer, type PeerOptions } from '../../channel/peer.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { copyOptions, Handshake, type Role } from '../settings.js';
 import { type LoadedBaseOt, loadBaseOt } from './load.js';
@@ -56,6 +56,16 @@ async function receiver(
   }
 }
 
+async function run<T>(channel: Channel, options: BaseOptions, start: () => Promise<Party<T>>): Promise<T> {
+  const peer = new Peer(channel, options);
+  peer.claim();
+  try {
+    return await (await start()).run(peer);
+  } finally {
+    peer.release();
+  }
+}
+
 /**
  * Offers `count` transfers, and returns the messages offered: random ones, unless `options.messages` gives them.
  * The channel stays open for whatever follows, unless the run fails.
@@ -64,8 +74,7 @@ async function receiver(
  * const { m0, m1 } = await baseSend(channel, 128);
  */
 export async function baseSend(channel: Channel, count: number, options: BaseSendOptions = {}): Promise<Offered> {
-  const peer = new Peer(channel, options);
-  return (await sender(count, options)).run(peer);
+  return run(channel, options, () => sender(count, options));
 }
 
 /**
@@ -81,23 +90,22 @@ export async function baseReceive(
   count: number,
   options: BaseReceiveOptions = {},
 ): Promise<Uint8Array> {
-  const peer = new Peer(channel, options);
-  return (await receiver(choices, count, options)).run(peer);
+  return run(channel, options, () => receiver(choices, count, options));
 }
 
-/** {@link baseSend} with no channel: the application carries the messages, and keeps its own time. */
+/** {@link baseSend} with no channel: the application carries the messages, and sets any timeout. */
 export function startBaseSend(
   count: number,
-  options: Omit<BaseSendOptions, 'signal' | 'timeoutMs'> = {},
+  options: Omit<BaseSendOptions, keyof PeerOptions> = {},
 ): Promise<BaseParty<Offered>> {
   return sender(count, options);
 }
 
-/** {@link baseReceive} with no channel: the application carries the messages, and keeps its own time. */
+/** {@link baseReceive} with no channel: the application carries the messages, and sets any timeout. */
 export function startBaseReceive(
   choices: Uint8Array | Uint32Array,
   count: number,
-  options: Omit<BaseReceiveOptions, 'signal' | 'timeoutMs'> = {},
+  options: Omit<BaseReceiveOptions, keyof PeerOptions> = {},
 ): Promise<BaseParty<Uint8Array>> {
   return receiver(choices, count, options);
 }

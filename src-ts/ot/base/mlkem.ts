@@ -1,4 +1,4 @@
-// Masny-Rindal on ML-KEM-768, as moves. src-c/mlkem/ot.h does its arithmetic.
+// Masny-Rindal on ML-KEM-768, in the form that protocol.ts describes. src-c/mlkem/ot.h does its arithmetic.
 
 import {
   loadKemotKernels,

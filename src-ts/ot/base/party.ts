@@ -1,11 +1,12 @@
 import type { Peer } from '../../channel/peer.js';
 import { checkBytes } from '../../util/arguments.js';
 import { concat } from '../../util/bytes.js';
+import { Closable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
 import type { Handshake } from '../settings.js';
 
 /** One party to a batch of base OTs, for an application that carries the messages itself. Single use; does no I/O. */
-export interface BaseParty<Result> {
+export interface BaseParty<Result> extends Disposable, AsyncDisposable {
   /**
    * Takes what the peer sent, if anything, and returns what to send it, which may be empty. Either party may start.
    * @throws {@link OtError} for a message that is wrong in any way. That wipes the party, and later calls are `CLOSED`.
@@ -22,13 +23,16 @@ export interface BaseParty<Result> {
   close(): void;
 }
 
-/** A part of what the peer sends, and the parts that it draws in reply. */
+/** One step of a script: the length of a part that the peer sends, and the parts to send in reply. */
 export interface Stage {
   bytes: number;
   react(part: Uint8Array): Uint8Array[];
 }
 
-/** All that one party does. The opening follows its header, and the first stage's part follows the peer's. */
+/**
+ * One role of a protocol, as data. Its first message is its header and then `opening`. The peer's first message is a
+ * header and then the part for the first stage.
+ */
 export interface Script<Result> {
   opening: Uint8Array;
   stages: Stage[];
@@ -37,7 +41,8 @@ export interface Script<Result> {
   wipe(): void;
 }
 
-export class Party<Result> implements BaseParty<Result> {
+/** Runs a script, either step by step or over a channel. */
+export class Party<Result> extends Closable implements BaseParty<Result> {
   readonly #handshake: Handshake;
   #script: Script<Result> | undefined;
   #opened = false;
@@ -45,6 +50,7 @@ export class Party<Result> implements BaseParty<Result> {
   #progress = 0;
 
   constructor(handshake: Handshake, script: Script<Result>) {
+    super();
     this.#handshake = handshake;
     this.#script = script;
   }
@@ -100,7 +106,8 @@ export class Party<Result> implements BaseParty<Result> {
   }
 
   #live(): Script<Result> {
-    if (!this.#script) throw new OtError('CLOSED', 'this party has finished, failed or been closed');
+    if (!this.#script)
+      throw new OtError('CLOSED', 'this party has finished, failed or been closed', undefined, { retryable: false });
     return this.#script;
   }
 

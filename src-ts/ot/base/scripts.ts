@@ -1,4 +1,4 @@
-// The order of a base OT's messages between two parties that run it alone, and the step from keys to messages.
+// A base OT run by itself, outside an extension: the order of its messages, and how its keys become the caller's messages.
 import { wipe } from '../../util/bytes.js';
 import type { Handshake } from '../settings.js';
 import { choiceWords, type MessageKernels } from './choices.js';

@@ -2,7 +2,7 @@
 // the rest share the mask f mod 3. src-c/darkmatter/transfer.h has the arithmetic.
 
 import type { PeerOptions } from '../../channel/peer.js';
-import { OtReceiver, OtSender } from '../../ot/extension/index.js';
+import { OtReceiver, OtSender } from '../../ot/transfer/index.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import { packedBytes } from '../params.js';

@@ -41,7 +41,7 @@ function prepareProduct(run: Run, dealt: Dealt): Online {
   };
 }
 
-/** Party 1 keeps random trits, and offers what completes them for either value of party 2's bit. */
+/** Party 1 takes random trits as its share, and offers the matching share for either value of party 2's bit. */
 function prepareOffer(run: Run, dealt: Dealt): Conversion {
   const { suite, count } = run;
   const [pads, z] = [run.copy(dealt.pads), run.hold(suite.randomTrits(count))];

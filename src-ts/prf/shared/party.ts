@@ -5,6 +5,7 @@ import type { Backend } from '../../kernels/kernels.js';
 import { Handshake } from '../../ot/settings.js';
 import { checkBytes, countItems } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
+import { disposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
 import { copyKey, type DarkMatterKey } from '../key.js';
 import { Matrix } from '../matrix.js';
@@ -14,8 +15,8 @@ import { readDeal } from './deal.js';
 import type { Online } from './protocol.js';
 import { Run } from './run.js';
 
-/** One party's part in one batch of the experimental, semi-honest two-party evaluation. It serves once. */
-export interface SharedBatch {
+/** One party's part in one batch of the experimental, semi-honest two-party evaluation. It can be used once. */
+export interface SharedBatch extends Disposable, AsyncDisposable {
   /** How many inputs it was dealt for. */
   readonly count: number;
   /**
@@ -23,7 +24,7 @@ export interface SharedBatch {
    * Takes this party's XOR shares of `count` n-bit inputs, and returns its shares mod 3 of the weak PRF's outputs,
    * 22 bytes each. A failure closes the channel.
    * @throws {@link OtError} `UNSUPPORTED` if the parties differ in their parameters, id or deal, `BAD_MESSAGE` for a
-   * message of the wrong length, `CLOSED` for a used or closed batch or channel, `VERSION` and `TIMEOUT`.
+   * message of the wrong length, `CLOSED` for a used or closed batch or channel, `BUSY` while another party uses the channel, `VERSION` and `TIMEOUT`.
    */
   weak(channel: Channel, inputs: Uint8Array, options?: PeerOptions): Promise<Uint8Array>;
   /**
@@ -50,13 +51,17 @@ export interface SharedDarkMatter {
 function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): SharedBatch {
   const { suite, count } = run;
   let spent = false;
-  return {
+  return disposable<SharedBatch>({
     count,
     async weak(channel, inputs, options) {
       const peer = new Peer(channel, options);
       checkBytes('inputs', inputs, count * suite.bytes);
       options?.signal?.throwIfAborted();
-      if (spent) throw new OtError('CLOSED', 'a prepared batch serves once only, and this one is used or closed');
+      if (spent)
+        throw new OtError('CLOSED', 'a prepared batch serves once only, and this one is used or closed', undefined, {
+          retryable: false,
+        });
+      peer.claim();
       spent = true;
       run.start(peer);
       try {
@@ -65,15 +70,16 @@ function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): Sha
         peer.close();
         throw error;
       } finally {
+        peer.release();
         run.end();
       }
     },
     close() {
-      // Wiping the masks under a run would have it send the key and the inputs bare.
+      // Wiping the masks under a run would have it send the key and the inputs unmasked.
       if (!spent) run.end();
       spent = true;
     },
-  };
+  });
 }
 
 /**

@@ -32,7 +32,7 @@ export class Run {
     return this.hold(new Uint8Array(secret));
   }
 
-  /** Copies what will become the first message behind the settings, and returns a view of that copy. */
+  /** Lays out the first message, as the settings header and then a copy of `body`. Returns a view of that copy. */
   open(body: Uint8Array): Uint8Array {
     const { header } = this.#handshake;
     this.#opening = this.hold(concat([header, body]));

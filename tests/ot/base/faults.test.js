@@ -1,6 +1,6 @@
 // Each message of each protocol, harmed in each way. Every promise must settle, and a failure must be an OtError.
 import { baseReceive, baseSend, channelPair } from 'helix-ot/ot';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { hex, seeded } from '../../support/bytes.js';
 import { join } from './reference.js';
 import { PROTOCOLS, packed, picked, record, start, tappedPair } from './support.js';
@@ -20,6 +20,7 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
   /** Harms each message in turn, in a run of its own, and yields how the party that it was meant for ended. */
   async function* victims(harm, timeoutMs) {
     const { sent } = await record(choices, options);
+    expect(Math.min(sent.sender.length, sent.receiver.length)).toBeGreaterThan(0);
     for (const [side, from] of ROLES.entries()) {
       for (const target of sent[from].keys()) {
         let harmed = false;
@@ -89,8 +90,12 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
 
 test('a silent peer is a TIMEOUT, even on a channel that ignores signals and cannot close', async () => {
   const never = () => new Promise(() => {});
-  const channel = { send: never, receive: never, close: () => expect.unreachable() };
+  const close = vi.fn(() => {
+    throw new Error('cannot close');
+  });
+  const channel = { send: never, receive: never, close };
   await expect(baseSend(channel, 1, { timeoutMs: 10 })).rejects.toMatchObject({ code: 'TIMEOUT' });
+  expect(close).toHaveBeenCalled();
 });
 
 test('an abort throws its reason, and the peer learns at once', async () => {

@@ -1,6 +1,6 @@
 import { channelPair, OneOfNReceiver, OneOfNSender, OT_CHUNK, OtReceiver, OtSender } from 'helix-ot/ot';
 import { describe, expect, test } from 'vitest';
-import { expectRandomOts, outcome, parties, tappedPair } from './support.js';
+import { expectRandomOts, nextReceive, outcome, parties, tappedPair } from './support.js';
 
 const bytes = (length) => new Uint8Array(length);
 
@@ -181,9 +181,10 @@ test('a silent peer is a timeout, an abort throws its reason, and closing ends t
   controller.abort('enough');
   expect(await Promise.all(calls)).toEqual(['enough', 'enough']);
 
-  const { receiver } = await parties();
-  const pending = [receiver.random(2 ** 20), receiver.random(1)].map(outcome);
-  setTimeout(() => receiver.close());
+  const { receiver, ends } = await parties();
+  const pending = [receiver.random(9), receiver.random(1)].map(outcome);
+  await nextReceive(ends[1]);
+  receiver.close();
   expect(await Promise.all(pending)).toEqual(['CLOSED', 'CLOSED']);
 });
 

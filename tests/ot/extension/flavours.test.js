@@ -4,7 +4,16 @@ import { describe, expect, test } from 'vitest';
 import { xor } from '../../support/aes-model.js';
 import { BACKENDS } from '../../support/backends.js';
 import { misaligned, seeded } from '../../support/bytes.js';
-import { countDistinct, expectRandomOts, expectSame, item, parties, picked, pickedByBits } from './support.js';
+import {
+  countDistinct,
+  expectRandomOts,
+  expectSame,
+  item,
+  nextReceive,
+  parties,
+  picked,
+  pickedByBits,
+} from './support.js';
 
 /** The pinned transcripts cover the js back end. */
 const QUICK_BACKENDS = BACKENDS.filter((backend) => backend !== 'js');
@@ -190,15 +199,14 @@ describe.each(['malicious', 'semi-honest'])('a %s stream', (security) => {
   });
 
   test('sends a window ahead, and no more, however slowly the peer reads', async () => {
-    const { sender, receiver, log } = await parties({ security, k: 4 });
+    const { sender, receiver, log, ends } = await parties({ security, k: 4 });
     log.length = 0;
+    const blocked = nextReceive(ends[1]);
     const drained = (async () => {
       for await (const _ of receiver.randomStream(2 ** 28));
     })();
-    const batches = () => log.filter(({ message }) => message.length > OT_CHUNK).length;
-    await expect.poll(batches, { timeout: 20_000 }).toBe(16);
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    expect(batches()).toBe(16);
+    await blocked;
+    expect(log.filter(({ message }) => message.length > OT_CHUNK).length).toBe(16);
 
     for await (const _ of sender.randomStream(2 ** 28)) {
       await expect(sender.random(1)).rejects.toMatchObject({ code: 'BUSY' });

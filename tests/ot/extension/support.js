@@ -75,3 +75,15 @@ export const outcome = (promise) =>
     () => 'ok',
     (error) => error.code ?? error,
   );
+
+/** Resolves when a party next waits for a message on this channel. */
+export function nextReceive(channel) {
+  const { receive } = channel;
+  return new Promise((resolve) => {
+    channel.receive = (signal) => {
+      channel.receive = receive;
+      resolve();
+      return channel.receive(signal);
+    };
+  });
+}

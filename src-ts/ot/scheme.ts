@@ -1,16 +1,16 @@
 // From a caller's options to the protocol that they name.
 
-import { EXT_MAX_BITS, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
-import { checkInteger, checkOneOf } from '../../util/arguments.js';
-import type { Field } from '../../util/xof.js';
-import { BASE_PROTOCOLS, type BaseProtocol } from '../base/protocol.js';
-import type { Options } from '../settings.js';
-import { bchCode, type Code, repetitionCode, walshHadamardCode } from './codes.js';
+import { EXT_MAX_BITS, EXT_MAX_ROWS } from '../kernels/generated/extension.js';
+import { checkInteger, checkOneOf } from '../util/arguments.js';
+import type { Field } from '../util/xof.js';
+import { BASE_PROTOCOLS, type BaseProtocol } from './base/protocol.js';
+import type { Options } from './settings.js';
+import { bchCode, type Code, repetitionCode, walshHadamardCode } from './softspoken/codes.js';
 
 /** The extensions of Masny and Rindal (ePrint 2019/706), by the names in its first version. */
 export type Variant = 'ext-Su' | 'ext-Su+' | 'ext-Su pi' | 'ext-Uu pi';
 
-/** Both sides must pass the same. `signal` and `timeoutMs` hold for every later call too. */
+/** Both sides must pass the same. `signal` and the timeouts hold for every later call too. */
 export interface ExtensionOptions extends Options {
   /** `'masny-rindal'` by default. */
   base?: BaseProtocol;
@@ -30,10 +30,15 @@ export interface OneOfNOptions extends Omit<ExtensionOptions, 'k' | 'hash' | 'va
   variant?: 'ext-Su+';
 }
 
+/** The protocol that a caller's options name. */
 export interface Scheme {
   suite: string;
   base: BaseProtocol;
   code: Code;
+  /** The width of a COT. */
+  rowBytes: number;
+  /** The bits from one choice to the next: 1-of-2 packs them, and 1-of-N gives each whole bytes. */
+  choiceBits: number;
   logK: number;
   /** Who can influence the base OTs' seeds and choices, in Masny and Rindal's terms. */
   seeds: 'endemic' | 'Su' | 'Uu';
@@ -42,7 +47,9 @@ export interface Scheme {
   hash: 'tmmo' | 'mmo' | 'shake' | 'pi';
   /** Whether each batch's hash takes a value that the sender has committed to. */
   coins: boolean;
+  /** The most OTs in a batch. */
   batchRows: number;
+  /** What the two parties compare as they set up. */
   settings: Record<string, Field>;
 }
 
@@ -83,6 +90,8 @@ function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
     suite,
     base,
     code,
+    rowBytes: 16 * code.bands,
+    choiceBits: code.bands === 1 ? 1 : 8 * Math.ceil(code.bits / 8),
     logK: Math.log2(k),
     ...(variant ? VARIANTS[variant] : plain),
     // Where a row costs more, a batch has fewer, so that none holds a page's thread for long.

@@ -1,76 +1,86 @@
-// From the base OTs, in which the roles are reversed, to a key for each stream. There are three messages: the
-// receiver's opening, which is empty unless it has to speak first, the sender's request, and the receiver's reply.
-
+// SoftSpoken's setup: from the base OTs, in which the roles are reversed, to a key for each AES stream. There are three
+// messages: the receiver's opening, which is empty unless it has to speak first, the sender's request, and the
+// receiver's reply.
 import type { Channel } from '../../channel/channel.js';
 import { loadExtensionKernels } from '../../kernels/generated/extension.js';
-import { concat } from '../../util/bytes.js';
+import { concat, wipe } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import { encodeFields, xof } from '../../util/xof.js';
 import { loadBaseOt } from '../base/load.js';
 import type { BaseOt } from '../base/protocol.js';
+import { BLOCK, DIGEST, items, NOTHING, type Party } from '../party.js';
+import { WINDOW } from '../pipeline.js';
+import type { Scheme } from '../scheme.js';
+import { Session } from '../session.js';
 import { copyOptions, Handshake, type Options, type Role } from '../settings.js';
-import { BLOCK, commit, DIGEST, NOTHING, type Party } from './extender.js';
-import type { Scheme } from './options.js';
-import { WINDOW } from './pipeline.js';
-import { checkOpening, Receiving } from './receiving.js';
-import { drawCoin, Sending } from './sending.js';
-import { Session } from './session.js';
+import type { CotSource } from '../source.js';
+import { checkOpening, commit } from './matrix.js';
+import { SoftSpokenReceiver } from './receiver.js';
+import { drawCoin, SoftSpokenSender } from './sender.js';
 
-/** The coin of a Uu base: 32 random bytes, and 32 that hide them. */
+/** The receiver's coin toss for Uu seeds: 32 random bytes, and 32 that keep its commitment from revealing them. */
 const TOSS_BYTES = 2 * DIGEST;
 
-interface Setup extends Party {
+interface Setup extends Omit<Party, 'eid' | 'delta'> {
   ot: BaseOt;
   handshake: Handshake;
   columns: number;
   receiverFirst: boolean;
-  /** Keeps a secret until the setup ends. */
-  brief(secret: Uint8Array): Uint8Array;
+  /** Has a secret wiped when the setup ends. */
+  wipeLater(secret: Uint8Array): Uint8Array;
 }
 
-async function setUp<T>(
+/**
+ * Runs the base OTs, and returns the party with its source of COTs.
+ * @param ownDelta The sender's, if the caller chose it.
+ */
+export async function setUpSoftSpoken(
   channel: Channel,
+  role: Role,
   scheme: Scheme,
   given: Options,
-  role: Role,
-  play: (setup: Setup) => Promise<T>,
-): Promise<T> {
+  ownDelta?: Uint8Array,
+): Promise<[Party, CotSource]> {
   const options = copyOptions(given);
-  const columns = 128 * scheme.code.bands;
-  const [kernels, ot] = await Promise.all([
-    loadExtensionKernels(options.backend),
-    loadBaseOt(scheme.base, columns, options.backend),
-  ]);
-  const receiverFirst = ot.requestNeedsOffer || scheme.seeds === 'Uu';
-  const terms = { suite: scheme.suite, role, settings: scheme.settings };
-  const handshake = new Handshake(kernels, { ...terms, leader: receiverFirst ? 'receiver' : 'sender' }, options);
   const session = new Session(channel, options);
+  const delta = ownDelta && session.hold(new Uint8Array(ownDelta));
+  const columns = 8 * scheme.rowBytes;
   const secrets: Uint8Array[] = [];
-  const brief = (secret: Uint8Array): Uint8Array => secrets[secrets.push(secret) - 1];
-  let result!: T;
   try {
-    await session.call([], async () => {
-      result = await play({
-        kernels,
-        session,
-        scheme,
-        ot,
-        handshake,
-        columns,
-        receiverFirst,
-        brief,
-        get sid() {
-          return handshake.sid;
-        },
-      });
-    });
+    session.peer.claim();
+    const [kernels, ot] = await Promise.all([
+      loadExtensionKernels(options.backend),
+      loadBaseOt(scheme.base, columns, options.backend),
+    ]);
+    session.checkOpen();
+    if (delta && kernels.extCompare(delta, new Uint8Array(BLOCK), BLOCK) === 0) {
+      throw new RangeError('delta must not be zero');
+    }
+    const receiverFirst = ot.requestNeedsOffer || scheme.seeds === 'Uu';
+    const leader = receiverFirst ? 'receiver' : 'sender';
+    const handshake = new Handshake(kernels, { suite: scheme.suite, role, leader, settings: scheme.settings }, options);
+    const setup: Setup = {
+      role,
+      kernels,
+      session,
+      scheme,
+      ot,
+      handshake,
+      columns,
+      receiverFirst,
+      wipeLater: (secret) => secrets[secrets.push(secret) - 1],
+      get sid() {
+        return handshake.sid;
+      },
+    };
+    return await session.call([], () => (role === 'sender' ? setUpSender(setup, delta) : setUpReceiver(setup)));
+  } catch (error) {
+    session.close();
+    throw error;
   } finally {
-    for (const secret of secrets) session.release(secret);
+    wipe(...secrets);
   }
-  return result;
 }
-
-const partyOf = ({ kernels, session, scheme, sid }: Setup): Party => ({ kernels, session, scheme, sid });
 
 /** The length of each part of each message. A part that the scheme lacks is empty. */
 function layout({ scheme, ot, columns, receiverFirst }: Setup) {
@@ -104,13 +114,13 @@ function split<Name extends string>(message: Uint8Array, lengths: Record<Name, n
   return Object.fromEntries(parts);
 }
 
-/** Hashes the receiver's coin into a seed for each column, so that neither party can steer it. */
+/** Hashes the receiver's coin toss into each column's seed, so that neither party can choose the seeds. */
 function mixToss({ kernels, sid, columns }: Setup, seeds: Uint8Array, toss: Uint8Array): void {
   const prefix = encodeFields('ot1/uu', sid, toss.subarray(0, DIGEST));
   const mixed = new Uint8Array(seeds.length);
   kernels.extOracle(mixed, BLOCK, prefix, prefix.length, 0, seeds, 1, columns);
   seeds.set(mixed);
-  mixed.fill(0);
+  wipe(mixed);
 }
 
 /** With k = 1 there is no tree: each column has two leaves, and leaf x is its seed 1 - x. */
@@ -124,17 +134,24 @@ function pairUp(leaves: Uint8Array, seeds0: Uint8Array, seeds1: Uint8Array): voi
 const newLeaves = ({ session, scheme, columns }: Setup): Uint8Array =>
   session.hold(new Uint8Array(((columns >> scheme.logK) * BLOCK) << (1 << scheme.logK)));
 
-/** Turns the leaves into keys, and returns the id that binds them to all that was said. */
-function finishKeys({ kernels, sid, scheme }: Setup, leaves: Uint8Array, delta: Uint8Array, messages: Uint8Array[]) {
+/** Turns the leaves into the streams' keys, under an id that binds all three messages. */
+function finish(setup: Setup, leaves: Uint8Array, delta: Uint8Array, messages: Uint8Array[]): Party {
+  const { role, kernels, session, scheme, sid } = setup;
   const eid = xof(kernels, DIGEST, 'ot1/eid', sid, ...messages);
-  kernels.extStreamKeys(leaves, delta, eid, scheme.code.bands, scheme.logK);
-  return eid;
+  kernels.extStreamKeys(
+    leaves,
+    role === 'sender' ? delta : new Uint8Array(scheme.rowBytes),
+    eid,
+    scheme.code.bands,
+    scheme.logK,
+  );
+  return { role, kernels, session, scheme, sid, eid, delta };
 }
 
-async function playSender(setup: Setup, given: Uint8Array | undefined): Promise<Sending> {
-  const { kernels, session, scheme, ot, handshake, columns, receiverFirst, brief } = setup;
+async function setUpSender(setup: Setup, ownDelta?: Uint8Array): Promise<[Party, CotSource]> {
+  const { kernels, session, scheme, ot, handshake, columns, receiverFirst, wipeLater } = setup;
   const lengths = layout(setup);
-  const delta = session.hold(given ? new Uint8Array(given) : randomBytes(columns / 8));
+  const delta = ownDelta ?? session.hold(randomBytes(columns / 8));
   const coins = Array.from({ length: scheme.coins ? WINDOW : 0 }, () => drawCoin(setup));
   const moves = ot.receiver(delta);
   try {
@@ -148,12 +165,12 @@ async function playSender(setup: Setup, given: Uint8Array | undefined): Promise<
     const reply = await session.peer.receive(total(lengths.reply));
     const parts = split(reply, lengths.reply);
 
-    const seeds = brief(moves.finish(setup.sid, receiverFirst ? earlyOffer : parts.lateOffer, parts.answer));
+    const seeds = wipeLater(moves.finish(setup.sid, receiverFirst ? earlyOffer : parts.lateOffer, parts.answer));
     if (scheme.seeds === 'Uu') {
       checkOpening(setup, 'receiver', parts.toss, tossCommitment);
       mixToss(setup, seeds, parts.toss);
     } else if (scheme.seeds === 'Su') {
-      const picked = brief(new Uint8Array(seeds.length));
+      const picked = wipeLater(new Uint8Array(seeds.length));
       kernels.extPick(picked, parts.maskedSeeds, delta, 0, 0, 2, BLOCK, columns);
       kernels.extXor(seeds, picked, seeds.length);
     }
@@ -165,15 +182,15 @@ async function playSender(setup: Setup, given: Uint8Array | undefined): Promise<
     else kernels.extRecoverTrees(leaves, parts.sums, seeds, delta, setup.sid, scheme.logK);
     if (trees.found.length > 0)
       kernels.extDigestTrees(trees.found, parts.tagSums, leaves, delta, setup.sid, scheme.logK);
-    const eid = finishKeys(setup, leaves, delta, [opening, request, reply]);
-    return new Sending(partyOf(setup), eid, leaves, { delta, coins, trees });
+    const party = finish(setup, leaves, delta, [opening, request, reply]);
+    return [party, new SoftSpokenSender(party, { keys: leaves, coins, trees })];
   } finally {
     moves.wipe();
   }
 }
 
-async function playReceiver(setup: Setup): Promise<Receiving> {
-  const { kernels, session, scheme, ot, handshake, columns, receiverFirst, brief } = setup;
+async function setUpReceiver(setup: Setup): Promise<[Party, CotSource]> {
+  const { kernels, session, scheme, ot, handshake, columns, receiverFirst, wipeLater } = setup;
   const lengths = layout(setup);
   const reply = new Uint8Array(total(lengths.reply));
   const parts = split(reply, lengths.reply);
@@ -188,8 +205,8 @@ async function playReceiver(setup: Setup): Promise<Receiving> {
     const { request, commitments } = split(message, lengths.request);
 
     const { answer, keys } = moves.answer(setup.sid, request);
-    brief(keys);
-    const seeds = scheme.seeds === 'Su' ? brief(randomBytes(keys.length)) : keys;
+    wipeLater(keys);
+    const seeds = scheme.seeds === 'Su' ? wipeLater(randomBytes(keys.length)) : keys;
     const halves = [seeds.subarray(0, columns * BLOCK), seeds.subarray(columns * BLOCK)] as const;
     if (!receiverFirst) parts.lateOffer.set(offer);
     parts.answer.set(answer);
@@ -207,22 +224,16 @@ async function playReceiver(setup: Setup): Promise<Receiving> {
     const leaves = newLeaves(setup);
     if (scheme.logK === 0) pairUp(leaves, ...halves);
     else {
-      const roots = brief(randomBytes((columns >> scheme.logK) * BLOCK));
+      const roots = wipeLater(randomBytes((columns >> scheme.logK) * BLOCK));
       kernels.extGrowTrees(leaves, parts.sums, roots, seeds, setup.sid, scheme.logK);
     }
     if (parts.treeDigest.length > 0)
       kernels.extProveTrees(parts.tagSums, parts.treeDigest, leaves, setup.sid, scheme.logK);
-    const eid = finishKeys(setup, leaves, new Uint8Array(columns / 8), [opening, message, reply]);
+    const party = finish(setup, leaves, NOTHING, [opening, message, reply]);
     await session.peer.send(reply);
-    const each = (_: unknown, i: number): Uint8Array => commitments.subarray(i * DIGEST, (i + 1) * DIGEST);
-    return new Receiving(partyOf(setup), eid, leaves, Array.from({ length: commitments.length / DIGEST }, each));
+    const each = (_: unknown, i: number): Uint8Array => items(commitments, { first: i, count: 1 }, DIGEST);
+    return [party, new SoftSpokenReceiver(party, leaves, Array.from({ length: commitments.length / DIGEST }, each))];
   } finally {
     moves.wipe();
   }
 }
-
-export const setUpSender = (channel: Channel, scheme: Scheme, options: Options, delta?: Uint8Array): Promise<Sending> =>
-  setUp(channel, scheme, options, 'sender', (setup) => playSender(setup, delta));
-
-export const setUpReceiver = (channel: Channel, scheme: Scheme, options: Options): Promise<Receiving> =>
-  setUp(channel, scheme, options, 'receiver', playReceiver);

@@ -1,24 +1,24 @@
 import { EXT_MAX_COUNT } from '../../kernels/generated/extension.js';
-import { BLOCK, type Extender, items } from './extender.js';
+import { BLOCK, copyBits, items, type Party } from '../party.js';
 
 type Fill = (arrays: Uint8Array[], first: number) => Promise<void>;
 
-/** Random OTs that were made ahead of time. Each leaves the stock as it is handed out, so none is used twice. */
-export class Stock {
-  readonly #extender: Extender;
+/** Random OTs that were made ahead of time. Each is wiped here as it is handed out, so none is used twice. */
+export class PrecomputedOts {
+  readonly #party: Party;
   /** The bits that an OT takes in each array: a whole message, or one choice. */
   readonly #widths: number[];
   #arrays: Uint8Array[] = [];
   #first = 0;
   #count = 0;
 
-  constructor(extender: Extender, widths: number[]) {
-    this.#extender = extender;
+  constructor(party: Party, widths: number[]) {
+    this.#party = party;
     this.#widths = widths;
   }
 
   get count(): number {
-    return this.#extender.session.open ? this.#count : 0;
+    return this.#party.session.open ? this.#count : 0;
   }
 
   /**
@@ -27,7 +27,7 @@ export class Stock {
    */
   async add(count: number, fill: Fill): Promise<void> {
     let fits = false;
-    await this.#extender.session.call([], async () => {
+    await this.#party.session.call([], async () => {
       fits = this.#count + count <= EXT_MAX_COUNT;
       if (fits) await this.#grow(count, fill);
     });
@@ -41,12 +41,12 @@ export class Stock {
     this.#count -= count;
     return this.#arrays.map((array, i) => {
       if (this.#widths[i] === 1) {
-        const bits = this.#extender.session.scratch.take(Math.ceil(count / 8)).fill(0);
-        this.#extender.copyBits(bits, 0, array, first, count);
-        this.#extender.copyBits(array, first, new Uint8Array(bits.length), 0, count);
+        const bits = this.#party.session.scratch.take(Math.ceil(count / 8)).fill(0);
+        copyBits(this.#party, bits, 0, array, { first, count });
+        copyBits(this.#party, array, first, new Uint8Array(bits.length), { first: 0, count });
         return bits;
       }
-      const messages = this.#extender.session.scratch.take(count * BLOCK);
+      const messages = this.#party.session.scratch.take(count * BLOCK);
       messages.set(items(array, { first, count }));
       items(array, { first, count }).fill(0);
       return messages;
@@ -55,12 +55,12 @@ export class Stock {
 
   /** Moves what is left to the start of larger arrays, and fills the rest. */
   async #grow(count: number, fill: Fill): Promise<void> {
-    const { session } = this.#extender;
+    const { session } = this.#party;
     const arrays = this.#widths.map((width) =>
       session.hold(new Uint8Array(Math.ceil(((this.#count + count) * width) / 8))),
     );
     for (const [i, old] of this.#arrays.entries()) {
-      if (this.#widths[i] === 1) this.#extender.copyBits(arrays[i], 0, old, this.#first, this.#count);
+      if (this.#widths[i] === 1) copyBits(this.#party, arrays[i], 0, old, { first: this.#first, count: this.#count });
       else arrays[i].set(items(old, { first: this.#first, count: this.#count }));
       session.release(old);
     }

@@ -2,7 +2,7 @@
 
 import { EXT_MAX_COUNT, EXT_MAX_LEN, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
 import { checkBytes, checkInteger, countItems } from '../../util/arguments.js';
-import { BLOCK } from './extender.js';
+import { BLOCK } from '../party.js';
 
 const MAX_STREAM_COUNT = 2 ** 48;
 const MAX_ARRAY_BYTES = 2 ** 31;
@@ -17,7 +17,7 @@ export function checkCount(count: number, bytesEach = BLOCK): void {
 
 export const checkStreamCount = (count: number): void => checkInteger('count', count, 0, MAX_STREAM_COUNT);
 
-/** All the messages of one OT travel together, so more of them must be shorter. */
+/** All the messages of one OT travel together, so the more there are, the shorter each must be. */
 export const checkLength = (length: number, runs = 2): void =>
   checkInteger('length', length, 1, (2 * EXT_MAX_LEN) / runs);
 

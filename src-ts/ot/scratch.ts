@@ -1,21 +1,23 @@
-import type { Kernels } from '../../kernels/kernels.js';
-import { wipe } from '../../util/bytes.js';
+import type { Kernels } from '../kernels/kernels.js';
+import { wipe } from '../util/bytes.js';
 
 /** A call's working arrays. They are reused, since fresh memory costs more than the work, and wiped when it ends. */
 export class Scratch {
-  /** Every array of this call, and how to unpin it if it is pinned. */
-  readonly #used = new Map<Uint8Array, (() => void) | undefined>();
+  /** Every array of this call. */
+  readonly #used = new Map<Uint8Array, { pinnedTo?: Kernels; unpin?(): void }>();
   #free: Uint8Array[] = [];
-  /** Wiped arrays of the call before. */
+  /** The wiped arrays of the call before. */
   #spare: Uint8Array[] = [];
 
-  /** An array with any contents. Only kernels may touch one that is pinned to them. */
+  /** Returns an array with any contents. Only the kernels that it is pinned to, if any, may touch it. */
   take(length: number, pinnedTo?: Kernels): Uint8Array {
-    const free = this.#free.findIndex((array) => array.length === length && !this.#used.get(array) === !pinnedTo);
+    const free = this.#free.findIndex(
+      (array) => array.length === length && this.#used.get(array)?.pinnedTo === pinnedTo,
+    );
     if (free >= 0) return this.#free.splice(free, 1)[0];
     const spare = this.#spare.findIndex((array) => array.length === length);
     const array = spare >= 0 ? this.#spare.splice(spare, 1)[0] : new Uint8Array(length);
-    this.#used.set(array, pinnedTo?.pin(array));
+    this.#used.set(array, { pinnedTo, unpin: pinnedTo?.pin(array) });
     return array;
   }
 
@@ -24,9 +26,9 @@ export class Scratch {
     this.#free.push(...arrays.filter((array) => this.#used.has(array)));
   }
 
-  /** Ends a call. */
+  /** Wipes a finished call's arrays, and keeps them for the next call. */
   clear(): void {
-    for (const unpin of this.#used.values()) unpin?.();
+    for (const { unpin } of this.#used.values()) unpin?.();
     this.#spare = [...this.#used.keys()];
     wipe(...this.#spare);
     this.#used.clear();

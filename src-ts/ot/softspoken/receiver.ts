@@ -1,0 +1,98 @@
+import { concat } from '../../util/bytes.js';
+import { fillRandom } from '../../util/random.js';
+import { BLOCK, copyBits, DIGEST, type Party } from '../party.js';
+import { AFTER_WINDOW, type Batched, type Span } from '../pipeline.js';
+import type { CotSource, Cots } from '../source.js';
+import { checkOpening, coinBytes, columnBytes, Matrix, needsReceipt } from './matrix.js';
+
+/** SoftSpoken's receiver, for 1-of-2 and 1-of-N alike. docs/protocol-extension.md numbers the steps of a batch. */
+export class SoftSpokenReceiver implements CotSource {
+  readonly #party: Party;
+  /** The keys of the AES streams. */
+  readonly #keys: Uint8Array;
+  /** The sender's commitments to the coins that it has not yet opened, in order. */
+  readonly #commitments: Uint8Array[];
+  /** The corrections of the last window of batches, whose memory the next window will use again. */
+  readonly #sent: Uint8Array[] = [];
+  #latest: Matrix | undefined;
+
+  constructor(party: Party, keys: Uint8Array, commitments: Uint8Array[]) {
+    this.#party = party;
+    this.#keys = keys;
+    this.#commitments = commitments;
+  }
+
+  async *take(span: Span, choices = this.#drawChoices(span.count)): Batched<Cots> {
+    const { session, scheme, kernels } = this.#party;
+    const { bits, bands, generator } = scheme.code;
+    if (span.follows && needsReceipt(scheme, span)) await session.receive(0);
+    const t = new Matrix(this.#party, span.count, this.#latest);
+    this.#latest = t;
+    t.choices = choices;
+    const columns = this.#choiceColumns(t);
+
+    let challenge: Uint8Array | undefined;
+    const correct = (body: Uint8Array): void => {
+      kernels.extReceiverMatrix(
+        t.bytes,
+        body,
+        this.#keys,
+        columns,
+        generator,
+        bits,
+        bands,
+        scheme.logK,
+        t.blocks,
+        t.group,
+      );
+      if (scheme.check === 'fiat-shamir') challenge = t.fiatShamir(body);
+    };
+    // By now a receipt or a challenge has shown that the batch one window earlier arrived.
+    const message = session.post(t.correctionBytes, correct, span.follows ? this.#sent.shift() : undefined);
+    if (span.leads && !span.answered) this.#sent.push(message);
+
+    if (scheme.check === 'interactive') {
+      yield AFTER_WINDOW;
+      challenge = await this.#receiveChallenge(t);
+    }
+    if (challenge) {
+      const hashColumns = t.columnHash(challenge);
+      session.postBytes(concat([hashColumns(columns), t.digest(hashColumns(t.bytes))]));
+    }
+    session.scratch.give(columns);
+    return t;
+  }
+
+  #drawChoices(count: number): Uint8Array {
+    const { session, scheme, kernels } = this.#party;
+    const choices = fillRandom(session.scratch.take(Math.ceil((count * scheme.choiceBits) / 8)));
+    if (scheme.choiceBits > 1) kernels.extClipChoices(choices, scheme.code.bits, count);
+    else if (count % 8 > 0) kernels.extClipChoices(choices.subarray(-1), count % 8, 1);
+    return choices;
+  }
+
+  /** A column for each bit of a choice. The rows past the last OT get random choices, which hide the rest in the check. */
+  #choiceColumns({ count, blocks, choices }: Matrix): Uint8Array {
+    const { session, scheme } = this.#party;
+    const stride = columnBytes(blocks);
+    const columns = session.scratch.take(scheme.code.bits * stride);
+    for (let bit = 0; bit < scheme.code.bits; bit++) {
+      const column = columns.subarray(bit * stride, bit * stride + blocks * BLOCK);
+      fillRandom(column.subarray(Math.floor(count / 8)));
+      copyBits(this.#party, column, 0, choices, { first: bit, count }, scheme.choiceBits);
+    }
+    return columns;
+  }
+
+  async #receiveChallenge(t: Matrix): Promise<Uint8Array> {
+    const { session, scheme } = this.#party;
+    const commitment = this.#commitments.shift();
+    if (!commitment) return session.receive(DIGEST);
+    const message = await session.receive(DIGEST + coinBytes(scheme) + DIGEST);
+    const coin = message.subarray(DIGEST, -DIGEST);
+    checkOpening(this.#party, 'sender', coin, commitment);
+    t.coin = coin.subarray(0, scheme.rowBytes);
+    this.#commitments.push(message.subarray(-DIGEST));
+    return message.subarray(0, DIGEST);
+  }
+}
