@@ -1,4 +1,4 @@
-// One of the demo's two servers, as a process. It takes its orders from its parent, and goes when the parent does.
+// One of the demo's two servers, as a process. Its parent sends it a config, and it exits when the parent does.
 import { totalmem } from 'node:os';
 import { basename } from 'node:path';
 import { type Server, startHelper, startSender, type Table } from '../../server/index.js';
@@ -6,8 +6,8 @@ import { fail } from '../failure.js';
 import { withProgress } from '../progress.js';
 import { loadTable } from '../table-options.js';
 import { printWarnings } from '../terminal.js';
-import type { DemoFlags } from './command.js';
 import type { Catalogue, ServedTable } from './contract.js';
+import type { DemoFlags } from './flags.js';
 import { trialService } from './trial-service.js';
 import { buildWordNet } from './wordnet.js';
 
@@ -17,9 +17,9 @@ interface Common {
   flags: DemoFlags;
 }
 
-type SenderOrders = Common & { role: 'sender'; helper: string; source: { file: string } | { wordNet: string } };
+type SenderConfig = Common & { role: 'sender'; helper: string; source: { file: string } | { wordNet: string } };
 
-export type Orders = SenderOrders | (Common & { role: 'helper' });
+export type ChildConfig = SenderConfig | (Common & { role: 'helper' });
 
 export interface Ready {
   helper: Pick<Server, 'url' | 'backend'>;
@@ -48,7 +48,7 @@ function served(sender: Server, { kind, count, rows, rowBytes, padding }: Table)
   return { url: `${sender.url}/${kind}`, count, rows, rowBytes, recordBytes };
 }
 
-async function sender({ secret, origins, flags, helper, source }: SenderOrders): Promise<Ready['sender']> {
+async function sender({ secret, origins, flags, helper, source }: SenderConfig): Promise<Ready['sender']> {
   const { tables, ...about }: Contents =
     'file' in source ? await readContents(source.file, flags) : await buildWordNet(source.wordNet);
   const server = await startSender({
@@ -72,9 +72,9 @@ async function helper({ secret, origins, flags }: Common): Promise<Ready['helper
 }
 
 process.on('disconnect', () => process.exit());
-process.once('message', (orders: Orders) => {
-  (orders.role === 'sender' ? sender(orders) : helper(orders)).then(
+process.once('message', (config: ChildConfig) => {
+  (config.role === 'sender' ? sender(config) : helper(config)).then(
     (ready) => process.send?.(ready),
-    (error) => fail(error, orders.flags.json === true),
+    (error) => fail(error, config.flags.json === true),
   );
 });

@@ -1,20 +1,12 @@
 import type { Command } from 'commander';
 import { HELPER_LIMITS, SENDER_LIMITS } from '../../server/defaults.js';
-import { addTableOptions, type TableFlags } from '../table-options.js';
+import { addTableOptions } from '../table-options.js';
 import { examples } from '../terminal.js';
 import { COUNT, DURATION, measured, PORT, wholeNumber } from '../units.js';
-
-export const DEFAULT_PORT = 7400;
+import { DEFAULT_PORT } from './flags.js';
 
 /** The rows that one lookup by key takes. */
 const MIN_ALLOWANCE = 3;
-
-export interface DemoFlags extends TableFlags {
-  port?: number;
-  allowance: number;
-  sessionIdle: number;
-  json?: boolean;
-}
 
 export function addDemo(program: Command): void {
   const allowances = wholeNumber(MIN_ALLOWANCE, COUNT.max);

@@ -23,7 +23,7 @@ export interface Catalogue {
   file?: { name: string; keyColumn?: string };
   keyed?: ServedTable;
   indexed?: ServedTable;
-  /** What the priority list starts with. */
+  /** The records that the page's priority list holds at first. */
   shortlist: Choice[];
 }
 

@@ -1,15 +1,15 @@
-// The web server for the demo's pages. It answers from memory, so no request names a file.
+// The web server for the demo's pages. It answers from memory, so that a request's path never reaches the disk.
 import { readdir, readFile } from 'node:fs/promises';
 import { createServer, type Server } from 'node:http';
 import { extname } from 'node:path';
 import { listen, originOf } from '../../server/listen.js';
 import { UsageError } from '../failure.js';
-import { DEFAULT_PORT } from './command.js';
 import type { Site } from './contract.js';
+import { DEFAULT_PORT } from './flags.js';
 
 const BUILT_PAGES = new URL('../../demo/', import.meta.url);
 
-/** Any other name is a foreign site that has pointed its DNS here. */
+/** A request with any other Host comes from a site that has pointed its DNS at this machine, and is refused. */
 const HOSTS = ['127.0.0.1', 'localhost'];
 
 const TYPES: Record<string, string> = {
@@ -24,7 +24,7 @@ const TYPES: Record<string, string> = {
 export interface Pages {
   url: string;
   origins: string[];
-  /** Until this is called, a browser is asked to come back. */
+  /** Starts to serve the pages. Until then every request gets a 503 that reloads itself. */
   open(site: Site, wordNetNotice: string | undefined): void;
   close(): void;
 }

@@ -8,12 +8,12 @@ import { randomBytes } from '../../util/random.js';
 import { UsageError } from '../failure.js';
 import { FILE_GROUP } from '../table-options.js';
 import { report } from '../terminal.js';
-import type { Orders, Ready } from './child.js';
-import type { DemoFlags } from './command.js';
+import type { ChildConfig, Ready } from './child.js';
+import type { DemoFlags } from './flags.js';
 import { listenForPages } from './pages.js';
 import { findWordNet, readNotice } from './wordnet.js';
 
-/** The demo is over, and has nothing more to say. */
+/** Thrown to end the demo with this exit status and no message. */
 class Stop {
   constructor(readonly status: number) {}
 }
@@ -31,18 +31,18 @@ class Children {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => this.#end(new Stop(0)));
   }
 
-  /** Orders go over IPC, so that the secret is in nobody's arguments or environment. */
-  start<O extends Orders>(orders: O): Promise<Ready[O['role']] & { pid?: number }> {
-    const child = fork(new URL('child.js', import.meta.url), [orders.role]);
+  /** The config goes over IPC, so that the secret is in no process's arguments or environment. */
+  start<O extends ChildConfig>(config: O): Promise<Ready[O['role']] & { pid?: number }> {
+    const child = fork(new URL('child.js', import.meta.url), [config.role]);
     let ready = false;
     this.#all.push(child);
     child.on('error', this.#end).on('exit', (status, signal) => {
-      // Ctrl-C may reach a child first. One that fails to start has said why.
+      // Ctrl-C may reach a child before this process. A child that fails to start has printed its own error.
       if (signal === 'SIGINT') this.#end(new Stop(0));
       else if (status && !ready) this.#end(new Stop(status));
-      else this.#end(new Error(`the ${orders.role} ended (${signal ?? `status ${status}`}), so the demo has stopped`));
+      else this.#end(new Error(`the ${config.role} ended (${signal ?? `status ${status}`}), so the demo has stopped`));
     });
-    child.send(orders, () => {}); // If the child has gone, its exit tells more.
+    child.send(config, () => {}); // Sending fails only if the child has gone, which `exit` reports.
     const started = new Promise<Ready[O['role']]>((resolve) => child.once('message', resolve)).then((facts) => {
       ready = true;
       return { ...facts, pid: child.pid };
@@ -55,7 +55,7 @@ class Children {
   }
 }
 
-/** A flag that says how to read a file would otherwise be ignored in silence. */
+/** Without a file, a flag that says how to read one would be silently ignored. */
 function refuseFileFlags(command: Command): void {
   const given = command.options.find(
     (option) =>

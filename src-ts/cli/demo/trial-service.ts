@@ -6,13 +6,13 @@ import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { ROUNDS, SERVICE, TRIALS, type Trial } from './trials.js';
 
-/** A trial holds all its messages, and takes a core. */
+/** Few trials run at once, because each holds all its messages in memory and keeps a core busy. */
 const MAX_RUNNING = 4;
-/** More than the largest message of any trial, and than all that a page may send ahead. */
+/** These exceed the largest message of any trial, and all that a page may send before it is read. */
 const LIMITS = { maxMessageBytes: 2 ** 22, maxUnreadBytes: 2 ** 24 };
 const WORDS_PER_MESSAGE = 4;
 
-/** Leaves the chosen messages in `m0`, and the others in `m1`. */
+/** Hashes the chosen messages, and then the others. It swaps them in place, so that `m0` holds the chosen ones. */
 function digests({ m0, m1 }: Pairs, choices: Uint8Array): Uint8Array {
   const [chosen, other] = [m0, m1].map((run) => new Int32Array(run.buffer, run.byteOffset, run.length / 4));
   for (let word = 0; word < chosen.length; word++) {

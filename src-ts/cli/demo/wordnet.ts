@@ -7,7 +7,7 @@ import { Table } from '../../lookup/deck/table/table.js';
 import { UsageError } from '../failure.js';
 import type { Choice, SenseRecord, WordRecord } from './contract.js';
 
-/** By the files' extensions. A word's first definition is from the first of these that it belongs to. */
+/** The keys are the database files' extensions. A word's definition comes from the first part that it belongs to. */
 const PARTS_OF_SPEECH = { noun: 'noun', verb: 'verb', adj: 'adjective', adv: 'adverb' };
 
 const SHORTLIST = ['cipher', 'maze', 'oblivious', 'whisper', 'serendipity'];
@@ -35,7 +35,7 @@ export async function readNotice(folder: string): Promise<string> {
   return lines.map((line) => `${line.replace(/^ +\d+/, '').trim()}\n`).join('');
 }
 
-/** Without an adjective's mark of where it may stand, such as "(p)". */
+/** A lemma as it is written: with spaces, and without the position mark that follows some adjectives, such as "(p)". */
 const spelling = (lemma: string): string => lemma.replace(/\((a|p|ip)\)$/, '').replaceAll('_', ' ');
 
 /** A gloss is a definition, and then examples in quotation marks. */

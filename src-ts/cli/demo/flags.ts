@@ -1,0 +1,10 @@
+import type { TableFlags } from '../table-options.js';
+
+export const DEFAULT_PORT = 7400;
+
+export interface DemoFlags extends TableFlags {
+  port?: number;
+  allowance: number;
+  sessionIdle: number;
+  json?: boolean;
+}
