@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // A sender deals on libuv's threads, whose number is fixed at their first use. Loading an ES module uses them, so this
-// file is CommonJS.
+// file is CommonJS, and sets the number before it loads the rest.
 import os = require('node:os');
 import util = require('node:util');
 

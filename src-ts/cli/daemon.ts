@@ -7,15 +7,15 @@ import { report } from './terminal.js';
 
 export interface Started {
   server: Server;
-  /** What else to announce, as JSON and for people. */
+  /** More to announce once the server is listening: `details` with --json, and `lines` without. */
   details?: object;
   lines?: string[];
   /** Answers SIGHUP. It logs its own failures. */
   reload?(): Promise<void>;
 }
 
-/** A child with an IPC channel to its parent goes when that closes, however the parent ended. */
-function followParent(): void {
+/** A forked server exits when its IPC channel closes, so that it never outlives its parent. */
+function exitWithParent(): void {
   if (!process.send) return;
   if (!process.connected) process.exit(0);
   process.on('disconnect', () => process.exit(0));
@@ -57,7 +57,7 @@ export async function runServer(
   flags: ServerFlags,
   start: (options: ServerOptions, logger: Logger) => Promise<Started>,
 ): Promise<never> {
-  followParent();
+  exitWithParent();
   const [{ stdTimeFunctions }, { boundedLogger }] = await Promise.all([import('pino'), import('../server/log.js')]);
   const root = boundedLogger({
     level: flags.logLevel,
@@ -78,7 +78,7 @@ export async function runServer(
     ...lines,
     ...(fingerprint ? [`Its fingerprint is ${fingerprint}`] : []),
     ...(metricsUrl ? [`Its metrics are at ${metricsUrl}`] : []),
-  ]).catch(() => {}); // Nobody is reading, and the server has its work all the same.
+  ]).catch(() => {}); // The server keeps running even if its standard output is closed.
 
   await closed;
   logger.info('closed');

@@ -35,7 +35,7 @@ const STATUS: Record<OtErrorCode, number> = {
   BAD_TABLE: EXIT.untrusted,
 };
 
-/** These are about a file, unless a party is at fault. */
+/** An error with one of these codes is about a local file, unless it names a party. */
 const FILE_CODES: OtErrorCode[] = ['NOT_FOUND', 'LIMIT', 'BAD_TABLE'];
 
 /** The user asked for something that cannot be done. The library says the same with `TypeError` and `RangeError`. */
@@ -81,7 +81,7 @@ export function fail(error: NodeJS.ErrnoException, json: boolean): void {
     process.exitCode = error.exitCode && EXIT.usage;
     return;
   }
-  // The reader has all that it wants, as with "| head".
+  // The reader closed the pipe on purpose, as "| head" does, so this is no failure.
   if (error.code === 'EPIPE' && error.syscall === 'write') process.exit(0);
 
   const { message } = error;

@@ -22,7 +22,7 @@ interface GetFlags extends Pick<ConnectOptions<never>, 'sender' | 'helper' | 'se
   json?: boolean;
 }
 
-async function wantedOf(args: string[], { from, info }: GetFlags): Promise<string[]> {
+async function queriesOf(args: string[], { from, info }: GetFlags): Promise<string[]> {
   if ([args.length > 0, from !== undefined, info].filter(Boolean).length !== 1) {
     throw new UsageError('give one of: indices or keys, --from, --info');
   }
@@ -39,11 +39,11 @@ function indexOf(digits: string, at: number): number {
   throw new UsageError(`this table has no keys, so give indices: whole numbers from 0, which item ${at + 1} is not`);
 }
 
-async function fetchAll(table: Receiver<Uint8Array>, wanted: string[], options: BatchOptions) {
-  if (table.info.kind === 'keyed') return table.lookupMany(wanted, options);
-  const indices = wanted.map(indexOf);
-  const helix = indices.length === 1 && options.padTo === undefined && options.allowance === undefined;
-  return helix ? [await table.get(indices[0], options)] : table.getMany(indices, options);
+async function fetchAll(table: Receiver<Uint8Array>, queries: string[], options: BatchOptions) {
+  if (table.info.kind === 'keyed') return table.lookupMany(queries, options);
+  const indices = queries.map(indexOf);
+  const single = indices.length === 1 && options.padTo === undefined && options.allowance === undefined;
+  return single ? [await table.get(indices[0], options)] : table.getMany(indices, options);
 }
 
 function resultOf(record: Buffer | undefined): object {
@@ -51,16 +51,16 @@ function resultOf(record: Buffer | undefined): object {
   return { found: true, ...(isUtf8(record) ? { record: record.toString() } : { base64: record.toString('base64') }) };
 }
 
-async function print(table: Receiver<Uint8Array>, wanted: string[], flags: GetFlags): Promise<void> {
+async function print(table: Receiver<Uint8Array>, queries: string[], flags: GetFlags): Promise<void> {
   const { padTo, allowance, json } = flags;
-  const records = await withProgress((onProgress) => fetchAll(table, wanted, { padTo, allowance, onProgress }));
+  const records = await withProgress((onProgress) => fetchAll(table, queries, { padTo, allowance, onProgress }));
   // The links close before any record is looked at, so that the servers cannot time what is done with it.
   await table.close();
 
   const keyed = table.info.kind === 'keyed';
   for (const [i, found] of records.entries()) {
     const record = found && Buffer.from(found);
-    const asked = keyed ? { key: wanted[i] } : { index: Number(wanted[i]) };
+    const asked = keyed ? { key: queries[i] } : { index: Number(queries[i]) };
     if (json) await write(`${jsonLine({ ...asked, ...resultOf(record) })}\n`);
     else if (!record || process.stdout.isTTY) await write(`${printable(record?.toString() ?? '')}\n`);
     else await write(Buffer.concat([record, Buffer.from('\n')]));
@@ -72,12 +72,12 @@ async function print(table: Receiver<Uint8Array>, wanted: string[], flags: GetFl
 
 async function get(args: string[], flags: GetFlags): Promise<void> {
   const { sender, helper, senderKey, helperKey, security } = flags;
-  const wanted = await wantedOf(args, flags);
+  const queries = await queriesOf(args, flags);
   const token = await readSecret(flags.tokenFile, 'HELIX_OT_TOKEN');
   const { connect } = await import('../lookup/connect.js');
   const settings = { token, expect: { version: flags.expectVersion }, timeoutMs: flags.timeout };
   const table = await connect({ sender, helper, senderKey, helperKey, security, ...settings });
-  if (!flags.info) return print(table, wanted, flags);
+  if (!flags.info) return print(table, queries, flags);
   await table.close();
   const lines = Object.entries(table.info).map(([name, value]) => `${name.padEnd(12)}${value}`);
   await report(flags.json, table.info, lines);

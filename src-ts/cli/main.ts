@@ -35,7 +35,7 @@ addGet(program);
 addKeygen(program);
 addBuildNative(program);
 
-// A failed write is reported to whoever made it. A server outlives the reader of its log.
+// A write reports its own failure to its caller. Without a listener, a closed log pipe would also crash a server.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 let json = false;

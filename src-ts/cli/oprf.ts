@@ -44,9 +44,9 @@ const isSameKey = (a: DarkMatterKey, b: DarkMatterKey): boolean =>
 
 export interface OfferedOprf {
   service: Service;
-  /** Of the first key, in hex. */
+  /** The id of the key that it starts with, in hex. */
   id: string;
-  /** Changes to the key that is now in the file, if that is another. It logs its own failures. */
+  /** Changes to the key that is now in the file, if that is a different one. It logs its own failures. */
   reload(): Promise<void>;
 }
 

@@ -36,7 +36,7 @@ export function addPolicyOptions(command: Command): Command {
     .option('--redis-url-file <file>', 'share the quota through the Redis at this URL (or HELIX_OT_REDIS_URL)');
 }
 
-/** Any one of these settings turns tokens on, so that an incomplete set is an error and never an open door. */
+/** Any one of these settings turns tokens on, so that an incomplete set is an error and never admits everyone. */
 async function jwtOf(flags: PolicyFlags, helperSecret: string): Promise<JwtOptions | undefined> {
   const secret = await readSecret(flags.jwtSecretFile, 'HELIX_OT_JWT_SECRET');
   if (secret === helperSecret) {

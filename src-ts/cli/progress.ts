@@ -1,7 +1,7 @@
 import { SingleBar } from 'cli-progress';
 import type { Progress } from '../lookup/types.js';
 
-/** Work that ends sooner shows no bar. */
+/** Work that ends within this time shows no bar. */
 const DELAY_MS = 250;
 
 const LABELS: Record<string, string> = {

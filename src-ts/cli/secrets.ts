@@ -1,4 +1,4 @@
-// Secrets come from files and the environment. Arguments are on show to every user of the machine.
+// Secrets come only from files and the environment, because every user of the machine can see a process's arguments.
 import { readFile } from 'node:fs/promises';
 import { onFile } from '../records/disk.js';
 import { UsageError } from './failure.js';

@@ -33,7 +33,7 @@ interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags {
   threads?: number;
 }
 
-/** Each table's file, by name. A file that is given no name lends its own. */
+/** Each table's file, by the table's name. Without "name=", that is the file's name less its extension. */
 function filesOf(args: string[]): Map<string, string> {
   const files = new Map<string, string>();
   for (const arg of args) {

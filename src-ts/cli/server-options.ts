@@ -31,7 +31,7 @@ export interface ServerFlags {
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-/** Leaves the command in the help's group of limits, for the role to add its own. */
+/** Adds the shared flags. "Limits" is the last group in the help, so flags that the caller adds next appear under it. */
 export function addServerOptions(command: Command, defaultPort: number): Command {
   const { maxConnections, maxConnectionsPerAddress, timeoutMs, idleMs } = SERVER_LIMITS;
   return command

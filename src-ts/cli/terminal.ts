@@ -1,9 +1,9 @@
-// Writing for people and for programs.
+// The command's output, as text that is safe for a terminal or as JSON.
 
-/** Control characters, line separators, and the marks that reorder text. Tab moves nothing that is already written. */
+/** Control characters, line separators, and the marks that reorder text. A tab is harmless, and stays. */
 const UNSAFE = /(?!\t)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-/** Text that cannot command a terminal. The escapes are JSON's, so JSON keeps its meaning. */
+/** Escapes what a terminal would obey. The escapes are JSON's, so a line of JSON keeps its meaning. */
 export const printable = (text: string): string =>
   text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 

@@ -8,7 +8,7 @@ import { DURATION, formatBytes, measured, SIZE } from '../../src-ts/cli/units.js
 import { loadKey } from '../../src-ts/server/keys.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { metric, servers } from '../support/servers.js';
-import { BIN, eventually, workspace } from './support.js';
+import { BIN, workspace } from './support.js';
 
 const { path, file, run, start, launch } = workspace();
 const rows = Array.from({ length: 400 }, (_, i) => `name${i};${i === 70 ? 'x'.repeat(900) : `00${i}`}\n`);
@@ -74,11 +74,12 @@ describe('pack', () => {
   });
 
   test.skipIf(lacks(findProgram('script'), 'script'))('draws a bar for long work on a terminal', async () => {
+    // The loop keeps the input open and flowing until the bar has been seen.
     const feed = 'while [ ! -e seen ]; do seq 20000; sleep 0.1; done';
     const command = `${feed} | "$NODE" "$BIN" pack /dev/stdin --dry-run`;
     const env = { NODE: process.execPath, BIN, TERM: 'xterm', SHELL: '/bin/sh' };
     const terminal = launch('script', ['-qec', command, '/dev/null'], { env });
-    await eventually(() => expect(terminal.stdout).toMatch(/Reading +\[/));
+    await terminal.until(() => /Reading +\[/.test(terminal.stdout));
     file('seen', '');
     expect(await terminal.ended).toMatchObject({ status: 0, stdout: expect.stringContaining('Records') });
   });

@@ -81,6 +81,7 @@ test.skipIf(lacks(existsSync('/proc/self/task'), '/proc'))("--threads sets the s
 });
 
 test('applies tokens, a quota, origins and limits, and logs nothing secret', async () => {
+  const helperDecks = helper.logged('deck').length;
   const jwtSecret = 'only the issuer and the sender know this';
   const { key, fingerprint } = await generateKey();
   const flags = '--jwt-issuer me --jwt-audience you --quota 6 --allowance 3 --origin https://app.example --key line';
@@ -108,6 +109,7 @@ test('applies tokens, a quota, origins and limits, and logs nothing secret', asy
   expect(await (await fetch(`${sender.url.replace('ws', 'http')}/-/health`)).text()).toBe('ok\n');
 
   await sender.awaitLog('deck', 3);
+  await helper.awaitLog('deck', helperDecks + 1);
   expect(sender.logged('deck').map(({ outcome }) => outcome)).toEqual(['UNAUTHORIZED', 'dealt', 'dealt', 'ALLOWANCE']);
   for (const hidden of [SECRET, jwtSecret, key, token, 'lovelace', 'gamma', 'delta']) {
     expect(sender.stdout + sender.stderr + helper.stderr).not.toContain(hidden);
