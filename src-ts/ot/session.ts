@@ -50,6 +50,10 @@ export class Session {
     throw closedError();
   }
 
+  onClose(cleanUp: () => void): void {
+    this.#life.defer(cleanUp);
+  }
+
   /** Has a secret wiped when the session ends, unless `release` wipes it sooner. */
   hold(secret: Uint8Array): Uint8Array {
     this.#secrets.add(secret);

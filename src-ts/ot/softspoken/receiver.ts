@@ -1,7 +1,7 @@
 import { concat } from '../../util/bytes.js';
 import { fillRandom } from '../../util/random.js';
 import { BLOCK, copyBits, DIGEST, type Party } from '../party.js';
-import { AFTER_WINDOW, type Batched, type Span } from '../pipeline.js';
+import { AFTER_WINDOW, type Batched, type Span, WINDOW } from '../pipeline.js';
 import type { CotSource, Cots } from '../source.js';
 import { checkOpening, coinBytes, columnBytes, Matrix, needsReceipt } from './matrix.js';
 
@@ -12,7 +12,7 @@ export class SoftSpokenReceiver implements CotSource {
   readonly #keys: Uint8Array;
   /** The sender's commitments to the coins that it has not yet opened, in order. */
   readonly #commitments: Uint8Array[];
-  /** The corrections of the last window of batches, whose memory the next window will use again. */
+  /** The latest corrections of long calls. Their memory is used again, since fresh memory costs more than filling it. */
   readonly #sent: Uint8Array[] = [];
   #latest: Matrix | undefined;
 
@@ -20,6 +20,7 @@ export class SoftSpokenReceiver implements CotSource {
     this.#party = party;
     this.#keys = keys;
     this.#commitments = commitments;
+    party.session.onClose(() => this.#sent.splice(0));
   }
 
   async *take(span: Span, choices = this.#drawChoices(span.count)): Batched<Cots> {
@@ -47,9 +48,11 @@ export class SoftSpokenReceiver implements CotSource {
       );
       if (scheme.check === 'fiat-shamir') challenge = t.fiatShamir(body);
     };
-    // By now a receipt or a challenge has shown that the batch one window earlier arrived.
-    const message = session.post(t.correctionBytes, correct, span.follows ? this.#sent.shift() : undefined);
-    if (span.leads && !span.answered) this.#sent.push(message);
+    // The sender has acknowledged all but the last window of each long call, so it has what was sent two windows ago.
+    const long = !span.answered && (span.leads || span.follows);
+    const delivered = long && this.#sent.length === 2 * WINDOW ? this.#sent.shift() : undefined;
+    const message = session.post(t.correctionBytes, correct, delivered);
+    if (long) this.#sent.push(message);
 
     if (scheme.check === 'interactive') {
       yield AFTER_WINDOW;

@@ -8,10 +8,6 @@ test.each(['semi-honest', 'malicious'])(
     const [near, far] = channelPair();
     const sentArrays = [];
     let read = 0;
-    let resolve;
-    const windowFull = new Promise((done) => {
-      resolve = done;
-    });
     // This channel copies a message as late as it may: when the sender reads it.
     const ends = [
       { ...near, receive: (signal) => near.receive(signal).then(() => sentArrays[read++].slice()) },
@@ -19,7 +15,6 @@ test.each(['semi-honest', 'malicious'])(
         ...far,
         send(message) {
           sentArrays.push(message);
-          if (sentArrays.filter(({ length }) => length > OT_CHUNK).length === 16) resolve();
           far.send(new Uint8Array());
         },
       },
@@ -27,8 +22,14 @@ test.each(['semi-honest', 'malicious'])(
     const { sender, receiver } = await parties({ security, k: 2 }, { ends });
     const count = 18 * OT_CHUNK;
     const receiving = Promise.all([receiver.random(count), receiver.random(count)]);
-    await windowFull;
-    const sent = [await sender.random(count), await sender.random(count)];
+    const sent = [];
+    for (const _ of [1, 2]) {
+      // The sender begins each call only once the receiver has run as far ahead as it may.
+      await expect
+        .poll(() => sentArrays.filter(({ length }) => length > OT_CHUNK).length, { timeout: 20_000 })
+        .toBe(18 * sent.length + 16);
+      sent.push(await sender.random(count));
+    }
     for (const [call, { choices, messages }] of (await receiving).entries()) {
       for (let i = 0; i < count; i += 4099) {
         expectSame(item(messages, i), item(bitOf(choices, i) ? sent[call].m1 : sent[call].m0, i));
