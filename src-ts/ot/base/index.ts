@@ -2,7 +2,7 @@ import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { copyOptions, Handshake, type Role } from '../settings.js';
-import { type LoadedBaseOt, loadBaseOt } from './load.js';
+import { loadBaseOt } from './load.js';
 import {
   type BaseOptions,
   type BaseReceiveOptions,
@@ -12,6 +12,7 @@ import {
   checkSend,
 } from './options.js';
 import { type BaseParty, Party } from './party.js';
+import type { LoadedBaseOt } from './protocol.js';
 import { type Offered, receiverScript, senderScript } from './scripts.js';
 
 export type { BaseOptions, BaseReceiveOptions, BaseSendOptions } from './options.js';

@@ -1,12 +1,7 @@
 import { loadBaseotKernels } from '../../kernels/generated/baseot.js';
 import type { Backend } from '../../kernels/kernels.js';
-import type { MessageKernels } from './choices.js';
 import { chouOrlandi, masnyRindal, naorPinkas } from './group.js';
-import type { BaseOt, BaseProtocol } from './protocol.js';
-
-export interface LoadedBaseOt extends BaseOt {
-  readonly kernels: MessageKernels;
-}
+import type { BaseProtocol, LoadedBaseOt } from './protocol.js';
 
 const GROUP_PROTOCOLS = { 'masny-rindal': masnyRindal, 'chou-orlandi': chouOrlandi, 'naor-pinkas': naorPinkas };
 

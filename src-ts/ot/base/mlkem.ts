@@ -12,8 +12,7 @@ import type { Backend } from '../../kernels/kernels.js';
 import { wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
-import type { LoadedBaseOt } from './load.js';
-import { KEY_BYTES } from './protocol.js';
+import { KEY_BYTES, type LoadedBaseOt } from './protocol.js';
 
 export async function loadMasnyRindalMlKem(count: number, backend?: Backend): Promise<LoadedBaseOt> {
   const kernels = await loadKemotKernels(backend);

@@ -5,6 +5,7 @@
 //
 // Nothing here adds a header, checks arguments or enforces single use: the caller passes messages of exactly the
 // lengths given, calls each method once, and calls `wipe` at the end, whatever happened.
+import type { MessageKernels } from './choices.js';
 
 export const BASE_PROTOCOLS = ['masny-rindal', 'masny-rindal-mlkem', 'chou-orlandi', 'naor-pinkas'] as const;
 
@@ -48,4 +49,8 @@ export interface BaseOt {
   sender(): SenderMoves;
   /** Copies the choices: a bit for each transfer or, for Chou-Orlandi, optionally a word for each. */
   receiver(choices: Uint8Array | Uint32Array): ReceiverMoves;
+}
+
+export interface LoadedBaseOt extends BaseOt {
+  readonly kernels: MessageKernels;
 }

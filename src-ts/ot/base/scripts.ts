@@ -2,10 +2,9 @@
 import { wipe } from '../../util/bytes.js';
 import type { Handshake } from '../settings.js';
 import { choiceWords, type MessageKernels } from './choices.js';
-import type { LoadedBaseOt } from './load.js';
 import type { Batch } from './options.js';
 import type { Script, Stage } from './party.js';
-import { KEY_BYTES } from './protocol.js';
+import { KEY_BYTES, type LoadedBaseOt } from './protocol.js';
 
 /** The sender's messages for choices 0 and 1, transfer after transfer. */
 export interface Pairs {

@@ -20,14 +20,14 @@ test.each(['semi-honest', 'malicious'])(
       },
     ];
     const { sender, receiver } = await parties({ security, k: 2 }, { ends });
-    const count = 18 * OT_CHUNK;
+    const count = 32 * OT_CHUNK;
     const receiving = Promise.all([receiver.random(count), receiver.random(count)]);
     const sent = [];
     for (const _ of [1, 2]) {
       // The sender begins each call only once the receiver has run as far ahead as it may.
       await expect
         .poll(() => sentArrays.filter(({ length }) => length > OT_CHUNK).length, { timeout: 20_000 })
-        .toBe(18 * sent.length + 16);
+        .toBe(32 * sent.length + 16);
       sent.push(await sender.random(count));
     }
     for (const [call, { choices, messages }] of (await receiving).entries()) {
