@@ -11,6 +11,8 @@ enum {
   TILE_LEN = 128,
   TILE_VECTORS = TILE_LEN / HX_VECTOR_LEN,
   NODE_VECTORS = HX_NODE_LEN / HX_VECTOR_LEN,
+  /* Wide rows are scanned in strips of columns, so that the queries' sums stay in a second-level cache. */
+  STRIP_LEN = 2048,
   LINE_LEN = 64,
 };
 
@@ -22,21 +24,39 @@ typedef struct {
   size_t row_len;
 } sums;
 
-/* The rows that one word of each query selects from. Those past the end repeat an earlier row, and are not `live`. */
+/* The rows that one word of each query selects from, and the columns from `start` to `end` of each. Rows past the last
+ * repeat an earlier one, and are not `live`. */
 typedef struct {
   const uint8_t *rows[BLOCK_ROWS];
   const uint32_t *words;
   uint32_t live;
+  size_t start, end;
 } block;
 
-/* Asks for the bytes `ahead` of these. They may lie past the array, since a prefetch never faults. */
-HX_INLINE void prefetch(const uint8_t *bytes, size_t ahead) {
-  __builtin_prefetch((const void *)((uintptr_t)bytes + ahead)); /* NOLINT(performance-no-int-to-ptr) */
+/* Walks along the strip of the rows that come next, in the order of memory, which is the fastest to fetch. Its addresses
+ * are numbers, since they run past the array; a prefetch never faults. */
+typedef struct {
+  uintptr_t next, row_end;
+  size_t row_len, gap;
+} prefetcher;
+
+HX_INLINE prefetcher prefetcher_of(const sums *to, const block *from, size_t rows_ahead) {
+  const uintptr_t row = (uintptr_t)from->rows[0] + rows_ahead * to->row_len;
+  return (prefetcher){row + from->start, row + from->end, to->row_len, to->row_len - (from->end - from->start)};
+}
+
+HX_INLINE void prefetch(prefetcher *ahead, size_t lines) {
+  HX_UNROLL for (size_t i = 0; i < lines; i++, ahead->next += LINE_LEN)
+      __builtin_prefetch((const void *)ahead->next); /* NOLINT(performance-no-int-to-ptr) */
+  if (ahead->next < ahead->row_end) return;
+  ahead->next += ahead->gap;
+  ahead->row_end += ahead->row_len;
 }
 
 /* For few queries, memory is the limit: each query adds every row under a mask. */
 static void add_by_masks(const sums *to, const block *from) {
-  const size_t len = to->row_len, ahead = GROUP_ROWS * len;
+  const size_t start = from->start, end = from->end;
+  prefetcher ahead = prefetcher_of(to, from, GROUP_ROWS);
   for (size_t group = 0; group < BLOCK_ROWS && from->live >> group; group += GROUP_ROWS) {
     for (size_t q = 0; q < to->queries; q++) {
       uint8_t *sum = to->first + q * to->stride;
@@ -47,10 +67,9 @@ static void add_by_masks(const sums *to, const block *from) {
         rows[r] = from->rows[group + r];
         masks[r] = (hx_u8v)((hx_u32v){0} + hx_mask(bits >> r));
       }
-      for (size_t at = 0; at < len; at += HX_VECTOR_LEN) {
+      for (size_t at = start; at < end; at += HX_VECTOR_LEN) {
         hx_u8v total = hx_load_vector(sum + at);
-        if (at % LINE_LEN == 0)
-          HX_UNROLL for (size_t r = 0; r < GROUP_ROWS; r++) prefetch(rows[0], ahead + GROUP_ROWS * at + r * LINE_LEN);
+        if (q == 0) prefetch(&ahead, GROUP_ROWS * HX_VECTOR_LEN / LINE_LEN);
         HX_UNROLL for (size_t r = 0; r < GROUP_ROWS; r++) total ^= hx_load_vector(rows[r] + at) & masks[r];
         hx_store_vector(sum + at, total);
       }
@@ -73,20 +92,20 @@ HX_INLINE void fill_table(subset_table table, const uint8_t *const rows[GROUP_RO
 }
 
 /* Adds the columns from `at` on, `vectors` wide. Each query adds one entry of each table, in place of four rows. */
-HX_INLINE void add_tile(const sums *to, const block *from, subset_table tables[GROUPS], size_t at, size_t vectors) {
-  const size_t next = BLOCK_ROWS * (to->row_len + at), tile_bytes = BLOCK_ROWS * vectors * HX_VECTOR_LEN;
+HX_INLINE void add_tile(const sums *to, const block *from, subset_table tables[GROUPS], prefetcher *ahead, size_t at,
+                        size_t vectors) {
   const size_t queries = to->queries, stride = to->stride;
   const uint32_t *words = from->words, live = from->live;
-  const uint8_t *start = from->rows[0];
-  const size_t early = tile_bytes / LINE_LEN > queries ? tile_bytes - queries * LINE_LEN : 0;
-  size_t asked = 0;
+  /* A tile prefetches as many lines as it reads. They would stall if they came all at once, so each query asks for one,
+   * and any others go with the tables. */
+  const size_t lines = BLOCK_ROWS * vectors * HX_VECTOR_LEN / LINE_LEN;
   for (size_t g = 0; g < GROUPS; g++) {
-    for (; asked * GROUPS < early * (g + 1); asked += LINE_LEN) prefetch(start, next + asked);
+    for (size_t line = queries + g; line < lines; line += GROUPS) prefetch(ahead, 1);
     fill_table(tables[g], from->rows + g * GROUP_ROWS, at, vectors);
   }
   uint8_t *sum = to->first + at;
-  for (size_t q = 0; q < queries; q++, sum += stride, asked += LINE_LEN) {
-    if (asked < tile_bytes) prefetch(start, next + asked);
+  for (size_t q = 0; q < queries; q++, sum += stride) {
+    if (q < lines) prefetch(ahead, 1);
     const uint32_t bits = words[q] & live;
     hx_u8v total[TILE_VECTORS];
     HX_UNROLL for (size_t v = 0; v < vectors; v++) total[v] = hx_load_vector(sum + v * HX_VECTOR_LEN);
@@ -102,24 +121,28 @@ HX_INLINE void add_tile(const sums *to, const block *from, subset_table tables[G
 static void add_by_tables(const sums *to, const block *from) {
   _Alignas(LINE_LEN) subset_table tables[GROUPS];
   for (size_t g = 0; g < GROUPS; g++) memset(tables[g][0], 0, sizeof tables[g][0]);
-  size_t at = 0;
-  for (; at + TILE_LEN <= to->row_len; at += TILE_LEN) add_tile(to, from, tables, at, TILE_VECTORS);
-  for (; at < to->row_len; at += HX_NODE_LEN) add_tile(to, from, tables, at, NODE_VECTORS);
+  prefetcher ahead = prefetcher_of(to, from, BLOCK_ROWS);
+  size_t at = from->start;
+  for (; at + TILE_LEN <= from->end; at += TILE_LEN) add_tile(to, from, tables, &ahead, at, TILE_VECTORS);
+  for (; at < from->end; at += HX_NODE_LEN) add_tile(to, from, tables, &ahead, at, NODE_VECTORS);
 }
 
 /* Adds row i XOR flip to each sum whose query has bit i set, for each i < count. With a flip of 1, count is even. */
 static void add_rows(const sums *to, const uint32_t *words, const uint8_t *rows, size_t count, size_t flip) {
-  for (size_t first = 0; first < count; first += BLOCK_ROWS, words += to->queries) {
-    const size_t present = hx_min(BLOCK_ROWS, count - first);
-    block from;
+  block from;
+  for (from.start = 0; from.start < to->row_len; from.start = from.end) {
+    from.end = to->row_len - from.start < 2 * STRIP_LEN ? to->row_len : from.start + STRIP_LEN;
     from.words = words;
-    from.live = UINT32_MAX >> (BLOCK_ROWS - present);
-    for (size_t r = 0; r < BLOCK_ROWS; r++)
-      from.rows[r] = rows + (first + (hx_min(r, present - 1) ^ flip)) * to->row_len;
-    if (to->queries <= HX_MASKED_QUERIES)
-      add_by_masks(to, &from);
-    else
-      add_by_tables(to, &from);
+    for (size_t first = 0; first < count; first += BLOCK_ROWS, from.words += to->queries) {
+      const size_t present = hx_min(BLOCK_ROWS, count - first);
+      from.live = UINT32_MAX >> (BLOCK_ROWS - present);
+      for (size_t r = 0; r < BLOCK_ROWS; r++)
+        from.rows[r] = rows + (first + (hx_min(r, present - 1) ^ flip)) * to->row_len;
+      if (to->queries <= HX_MASKED_QUERIES)
+        add_by_masks(to, &from);
+      else
+        add_by_tables(to, &from);
+    }
   }
 }
 

@@ -34,9 +34,12 @@ export const hashEachWith =
 export const itemAt = (items: Uint8Array, i: number, itemBytes: number): Uint8Array =>
   items.subarray(i * itemBytes, (i + 1) * itemBytes);
 
-/** XORs public bytes into `target`. */
+const wordsOf = (bytes: Uint8Array): Int32Array => new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
+
+/** XORs buckets or nodes into `target`. Both arrays must be aligned to four bytes. */
 export function xorInto(target: Uint8Array, source: Uint8Array): void {
-  for (let i = 0; i < source.length; i++) target[i] ^= source[i];
+  const [to, from] = [wordsOf(target), wordsOf(source)];
+  for (let i = 0; i < from.length; i++) to[i] ^= from[i];
 }
 
 /** How a tree differs from another. Applying it twice changes nothing. */

@@ -1,0 +1,113 @@
+// A replica's scan on one core, through the scanner, so that the DPF, the paths and the queue are all counted.
+import { createRequire } from 'node:module';
+import { loadQueries } from '../../dist/lookup/replica/query.js';
+import { Scanner } from '../../dist/lookup/replica/scanner.js';
+import { Draft } from '../../dist/lookup/replica/snapshot.js';
+import { randomBytes } from '../../dist/util/random.js';
+import { BACKEND_FLAGS, compile } from '../../scripts/build/compile.js';
+import { cached, run } from '../../scripts/build/files.js';
+import { compiler, nodeHeaders } from '../../scripts/build/native.js';
+import { cost, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
+
+const LARGE = { buckets: 2 ** 17, bucketBytes: 2048 };
+const DICTIONARY = { buckets: 3700, bucketBytes: 2048 };
+
+const positionsIn = ({ buckets }, lookups) => Uint32Array.from({ length: 2 * lookups }, (_, i) => (i * 7919) % buckets);
+
+async function snapshotOf(shape, backend) {
+  const draft = await Draft.create(shape, { backend });
+  // An odd length makes the buckets differ.
+  const pattern = randomBytes(65_521);
+  for (const view of [...draft.views(0), ...draft.views(1)]) Buffer.from(view.buffer).fill(pattern);
+  return draft.seal();
+}
+
+/** A contestant in which some receivers each ask one server for one lookup, all at once. */
+async function passOver(snapshot, lookups, backend) {
+  const [scanner, queries] = [await Scanner.start({ backend, threads: 1 }), await loadQueries()];
+  const { shape } = snapshot;
+  const shares = Array.from({ length: lookups }, () => queries.split(shape, 'computational', positionsIn(shape, 1)));
+  return () => Promise.all(shares.map(({ sender }, i) => scanner.answer(snapshot, 'computational', sender, `${i}`)));
+}
+
+async function bareRead(snapshot) {
+  const flags = ['-O3', '-fPIC', '-isystem', nodeHeaders, ...BACKEND_FLAGS.x86];
+  const objects = await compile({ compiler, flags, sources: ['tests/bench/bare-read.c'] });
+  const addon = await cached('bare-read.node', objects, (path) => run(compiler, ['-shared', ...objects, '-o', path]));
+  const readAll = createRequire(import.meta.url)(addon);
+  const segments = [0, 1].flatMap((half) => snapshot.base.buckets.views(half));
+  return () => segments.map((segment) => readAll(segment));
+}
+
+const ofQueries = (count) => `Scan of 512 MiB, ${count} ${count === 1 ? 'query' : 'queries'}`;
+
+export async function large() {
+  const snapshot = await snapshotOf(LARGE, 'x86');
+  const contestants = { read: await bareRead(snapshot) };
+  const counts = [1, 2, 4, 16, 64, 128];
+  for (const count of counts) contestants[count] = await passOver(snapshot, count, 'x86');
+  const times = await race(contestants, { rounds: 7, sampleMs: 0 });
+  return counts.map((count) => {
+    const sides = { unit: 'ms', ours: times[count] / count, baseline: times.read, against: 'a bare read' };
+    if (count === 1) return cost({ name: `${ofQueries(1)}, x86`, ...sides, atMost: 1.5 });
+    return speedup({ name: `${ofQueries(count)}, each, x86`, ...sides, atLeast: count === 64 ? 8 : undefined });
+  });
+}
+
+/** google-dpf-scan.cc says what the peer is. It times itself, and does less: no DPF and no paths. */
+export async function besideGoogle() {
+  const peer = process.env.GOOGLE_DPF_SCAN;
+  if (!peer) {
+    console.warn("SKIPPED: GOOGLE_DPF_SCAN names no program with Google's scan; see tests/bench/google-dpf-scan.cc");
+    return [];
+  }
+  const snapshot = await snapshotOf(LARGE, 'x86');
+  const results = [];
+  for (const count of [1, 64]) {
+    const pass = await passOver(snapshot, count, 'x86');
+    let [ours, baseline] = [Infinity, Infinity];
+    for (let round = 0; round < 2; round++) {
+      ours = Math.min(ours, (await race({ pass }, { rounds: 3, sampleMs: 0 })).pass);
+      baseline = Math.min(baseline, Number(await run(peer, [2 * LARGE.buckets, LARGE.bucketBytes, count].map(String))));
+    }
+    const against = "Google's dense scan, with no DPF";
+    results.push(speedup({ name: `${ofQueries(count)}, x86`, unit: 'ms', ours, baseline, against }));
+  }
+  return results;
+}
+
+const inTicks = (name, ms, tickMs, atMost) =>
+  cost({ name, unit: 'µs', ours: 1000 * ms, baseline: 1000 * tickMs, against: 'a tick', atMost });
+
+/** What one lookup costs one server, in a table of the dictionary's size. */
+export async function dictionary() {
+  const results = [];
+  for (const backend of TIMED_BACKENDS) {
+    const snapshot = await snapshotOf(DICTIONARY, backend);
+    const contestants = { tick: await tick() };
+    const counts = [1, 32, 64];
+    for (const count of counts) contestants[count] = await passOver(snapshot, count, backend);
+    const times = await race(contestants);
+    for (const count of counts) {
+      const atMost = backend === 'x86' && count > 1 ? 2 : undefined;
+      results.push(inTicks(`Scan of 15 MB, ${count} waiting, each, ${backend}`, times[count] / count, times.tick, atMost));
+    }
+  }
+  return results;
+}
+
+/** What one lookup in that table costs its receiver, besides the unlock. */
+export async function receiver() {
+  const snapshot = await snapshotOf(DICTIONARY);
+  const [scanner, positions] = [await Scanner.start(), positionsIn(DICTIONARY, 1)];
+  const results = [];
+  for (const backend of TIMED_BACKENDS) {
+    const queries = await loadQueries(backend);
+    const split = () => queries.split(DICTIONARY, 'computational', positions);
+    const answers = await Promise.all(Object.values(split()).map((shares) => scanner.answer(snapshot, 'computational', shares, '')));
+    const ours = () => [split(), queries.verify(DICTIONARY, positions, ...answers, snapshot.roots)];
+    const times = await race({ ours, tick: await tick() });
+    results.push(inTicks(`Split and verify a lookup, ${backend}`, times.ours, times.tick, backend === 'x86' ? 0.5 : undefined));
+  }
+  return results;
+}
