@@ -14,6 +14,7 @@ import { COUNT, formatBytes, measured } from './units.js';
 interface PackFlags extends TableFlags {
   output?: string;
   dryRun?: boolean;
+  preview?: boolean;
   allowance: number;
   json?: boolean;
 }
@@ -26,7 +27,7 @@ const LINKS: Record<keyof Links, string> = {
 };
 
 async function outputOf(file: string, flags: PackFlags): Promise<string> {
-  const { output = format({ ...parse(file), base: undefined, ext: '.table' }) } = flags;
+  const { output = format({ ...parse(file.replace(/\.gz$/i, '')), base: undefined, ext: '.table' }) } = flags;
   const [from, to] = await Promise.all([file, output].map((path) => stat(path, { bigint: true }).catch(() => {})));
   if (from && !from.isFile() && !from.isDirectory() && flags.output === undefined) {
     throw new UsageError('a table from a pipe needs a name: give --output, or --dry-run');
@@ -72,6 +73,7 @@ function costLines({ lookup, batch, session }: Cost): string[] {
 }
 
 async function pack(file: string, flags: PackFlags): Promise<void> {
+  if (flags.preview) return (await import('./preview.js')).preview(file, flags);
   const output = flags.dryRun ? undefined : await outputOf(file, flags);
   const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
   if (!flags.json) printWarnings(warnings);
@@ -96,6 +98,7 @@ export function addPack(program: Command): void {
     .argument('<file>', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table')
     .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .table)')
     .option('-n, --dry-run', 'only say what it will cost')
+    .option('--preview', 'only print the first keys and records, as they were read')
     .addOption(measured('--allowance', COUNT, "the sender's --allowance, for the costs", SENDER_LIMITS.allowance))
     .option('--json', 'print one line of JSON');
   addTableOptions(command)
@@ -104,6 +107,7 @@ export function addPack(program: Command): void {
       examples(
         'helix-ot pack cities.csv --key name --ignore-case --duplicates group',
         'helix-ot pack passwords.txt --key line --output breached.table',
+        "helix-ot pack blocked.txt --key line --no-value --comment '#' --trim --preview",
         'helix-ot pack cities.table --dry-run --json',
       ),
     )

@@ -37,7 +37,7 @@ interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags {
 function filesOf(args: string[]): Map<string, string> {
   const files = new Map<string, string>();
   for (const arg of args) {
-    const [, name = parse(arg).name, file = arg] = /^([^=/\\]*)=(.*)$/s.exec(arg) ?? [];
+    const [, name = parse(arg.replace(/\.gz$/i, '')).name, file = arg] = /^([^=/\\]*)=(.*)$/s.exec(arg) ?? [];
     if (name === '' || file === '') throw new UsageError(`"${arg}" is not a file, or name=file`);
     if (files.has(name)) throw new UsageError(`two tables are named "${name}"; name them apart with name=file`);
     files.set(name, file);

@@ -1,10 +1,28 @@
 // The flags that say how a file becomes a table.
 import { type Command, Option } from 'commander';
 import type { FileOptions, Table, WorkOptions } from '../lookup/deck/table/table.js';
+import { FORMATS } from '../records/file-options.js';
+import { DUPLICATES } from '../records/keys.js';
 import { measured, wholeNumber } from './units.js';
 
 /** Each flag has the name of its option in `Table.fromFile`. */
 export type TableFlags = Omit<FileOptions, keyof WorkOptions | 'onWarning' | 'settleMs'>;
+
+const FLAG_NAMES = [
+  'key',
+  'value',
+  'ignoreCase',
+  'duplicates',
+  'format',
+  'rows',
+  'comment',
+  'trim',
+  'encoding',
+  'delimiter',
+  'headerLine',
+  'quotes',
+  'shortRows',
+] as const;
 
 /** Their heading in the help. */
 export const FILE_GROUP = 'Reading a file:';
@@ -12,22 +30,16 @@ export const FILE_GROUP = 'Reading a file:';
 export function addTableOptions(command: Command): Command {
   return command
     .optionsGroup(FILE_GROUP)
-    .option('-k, --key <column>', 'fetch rows by this column, and not by position; "line" for plain lines')
+    .option('-k, --key <column>', 'fetch rows by this column or JSON path, and not by position; "line" for plain lines')
+    .option('--value <column>', 'store only this column or JSON path as the record')
+    .option('--no-value', 'store no record, so that the table is a set of keys')
     .option('-i, --ignore-case', 'compare keys without regard to letter case')
-    .addOption(
-      new Option('--duplicates <rule>', 'what to do when a key repeats')
-        .choices(['error', 'first', 'last', 'group'])
-        .default('error'),
-    )
-    .addOption(
-      new Option('--format <format>', "by default, the file's extension decides").choices([
-        'csv',
-        'tsv',
-        'json',
-        'jsonl',
-        'lines',
-      ]),
-    )
+    .addOption(new Option('--duplicates <rule>', 'what to do when a key repeats (default: error)').choices(DUPLICATES))
+    .addOption(new Option('--format <format>', "by default, the file's extension decides").choices(FORMATS))
+    .option('--rows <path>', 'where the array of rows is, inside a JSON object')
+    .option('--comment <text>', 'leave out lines that begin with this')
+    .option('--trim', 'drop the space around each line or cell')
+    .option('--no-trim', 'keep that space, with no warning')
     .option('--encoding <label>', 'such as windows-1252 or utf-16le (default: utf-8)')
     .option('--delimiter <text>', 'what separates cells (default: whichever of , ; | and tab fits)')
     .addOption(measured('--header-line', wholeNumber(0, 2 ** 31), "the header's line, from 1; 0 if there is none"))
@@ -50,8 +62,7 @@ export async function readWithFlags<T>(
   flags: TableFlags,
   read: (options: FileOptions) => Promise<T>,
 ): Promise<{ result: T; warnings: string[] }> {
-  const { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows } = flags;
-  const options = { key, ignoreCase, duplicates, format, encoding, delimiter, headerLine, quotes, shortRows };
+  const options = Object.fromEntries(FLAG_NAMES.map((name) => [name, flags[name]]));
   const warnings: string[] = [];
   const onWarning = (message: string) => warnings.push(inFlags(message));
   const result = await read({ ...options, onWarning }).catch((error) => {

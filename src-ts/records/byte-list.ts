@@ -55,7 +55,9 @@ export class ByteList {
     this.batches[batch] = { bytes: new Uint8Array(), ends: new Uint32Array() };
   }
 
+  /** Before `finish`, the view is good only until the next `push`. */
   at(index: number): Uint8Array {
-    return itemOf(this.batches[Math.floor(index / BATCH)], index % BATCH);
+    const batch = this.batches[Math.floor(index / BATCH)] ?? { bytes: this.#bytes, ends: this.#ends };
+    return itemOf(batch, index % BATCH);
   }
 }

@@ -1,33 +1,34 @@
-// Finding the key among a file's columns.
+// Finds the column that an option names.
 import { canonicalText } from './keys.js';
 import { badFile } from './text.js';
 
-/** How much of the columns an error shows. */
-const LISTED_COLUMNS = 50;
-const LISTED_CHARACTERS = 60;
+/** A longer list is of no help in a message, and is often a line of private data that was taken for a header. */
+const MAX_LIST_LENGTH = 200;
+const MAX_NAME_LENGTH = 60;
 
 const loosely = (name: string): string => canonicalText(name.trim(), true);
 
-const quoted = (name: string): string =>
-  JSON.stringify(name.length > LISTED_CHARACTERS ? `${name.slice(0, LISTED_CHARACTERS)}...` : name);
-
-export function listColumns(names: readonly string[]): string {
-  const more = names.length > LISTED_COLUMNS ? `, and ${names.length - LISTED_COLUMNS} more` : '';
-  return names.slice(0, LISTED_COLUMNS).map(quoted).join(', ') + more || 'none';
+/** The names in quotes, or undefined if they are too long to show. */
+export function listColumns(names: readonly string[]): string | undefined {
+  if (names.length > MAX_LIST_LENGTH || names.some((name) => name.length > MAX_NAME_LENGTH)) return undefined;
+  const list = names.map((name) => JSON.stringify(name)).join(', ') || 'none';
+  return list.length > MAX_LIST_LENGTH ? undefined : list;
 }
 
-/** The columns that `key` names exactly, or else those it names apart from letter case and surrounding space. */
-export function columnsNamed(names: readonly string[], key: string): string[] {
-  const wanted = loosely(key);
-  return names.includes(key) ? [key] : names.filter((name) => loosely(name) === wanted);
+/** The columns that have this name exactly, or else those that have it apart from letter case and surrounding space. */
+export function columnsNamed(names: readonly string[], wanted: string): string[] {
+  if (names.includes(wanted)) return [wanted];
+  const loose = loosely(wanted);
+  return names.filter((name) => loosely(name) === loose);
 }
 
-export function findKeyColumn(names: readonly string[], key: string, line: number, advice = ''): string {
-  const found = columnsNamed(names, key);
+export function findColumn(names: readonly string[], wanted: string, line: number, advice = ''): string {
+  const found = columnsNamed(names, wanted);
   if (found.length === 1) return found[0];
-  throw badFile(
-    found.length === 0
-      ? `line ${line} has no column ${quoted(key)}; the columns are ${listColumns(names)}${advice}`
-      : `on line ${line}, ${quoted(key)} could be any of ${listColumns(found)}; give the key's exact name`,
-  );
+  const name = JSON.stringify(wanted);
+  if (found.length > 1) {
+    throw badFile(`on line ${line}, ${name} could be any of ${listColumns(found) ?? 'several'}; give the exact name`);
+  }
+  const columns = listColumns(names) ?? `too long to list (${names.length} in all)`;
+  throw badFile(`line ${line} has no column ${name}; the columns are ${columns}${advice}`);
 }

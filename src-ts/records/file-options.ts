@@ -1,48 +1,85 @@
 // The options that say how a file is read.
 import { checkInteger, checkOneOf } from '../util/arguments.js';
-import type { DelimitedOptions } from './dialect.js';
 import { checkKeyOptions, type KeyOptions } from './keys.js';
 import type { WorkOptions } from './work.js';
 
-const FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'lines'] as const;
+export const FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'lines'] as const;
 export type FileFormat = (typeof FORMATS)[number];
 
-export interface FileOptions extends DelimitedOptions, KeyOptions, WorkOptions {
+export interface FileOptions extends KeyOptions, WorkOptions {
+  /**
+   * The column that holds each row's key, or in JSON a path such as `name.short`. Without it, rows are fetched by
+   * position.
+   */
+  key?: string;
+  /**
+   * The record is this column's or member's text alone. `false` stores no record: the table is a set, a hit is empty,
+   * and keys may repeat.
+   */
+  value?: string | false;
+  /** The path to the array of rows inside a JSON object, such as `features`. */
+  rows?: string;
+  /** Lines that begin with this are not rows. An empty string says that the file has no comments. */
+  comment?: string;
+  /** Drops the space around each line or cell. With false it is kept, and earns no warning. */
+  trim?: boolean;
   /** By default the file's extension decides. A saved table is known by its contents. */
   format?: FileFormat;
   /** A label that `TextDecoder` knows. UTF-8 by default. */
   encoding?: string;
+  /**
+   * What separates cells. By default, whichever of comma, semicolon, tab and bar fits the file. With `trim`, a space
+   * stands for any run of spaces and tabs.
+   */
+  delimiter?: string;
+  /** The header's line, from 1, where a title above it is not recognised. With 0, columns are "column 1" and so on. */
+  headerLine?: number;
+  /** With false, a quotation mark is a character like any other. */
+  quotes?: boolean;
+  /** Takes a row with too few cells to end in empty ones. By default it is refused, since it may have been broken. */
+  shortRows?: boolean;
   /**
    * Waits until the file is this old, and refuses it if it changes meanwhile. That catches a file which is still being
    * written. It is 0 by default, and a file that changes while it is read is always refused.
    */
   settleMs?: number;
   /**
-   * Hears of lines that may have been misread, such as totals or units that became records. A message names the file
+   * Hears of lines that may have been misread, such as totals or comments that became records. A message names the file
    * and the line. By default it goes to `process.emitWarning`.
    */
   onWarning?: (message: string) => void;
 }
 
+const TYPES = {
+  key: 'string',
+  rows: 'string',
+  comment: 'string',
+  delimiter: 'string',
+  encoding: 'string',
+  trim: 'boolean',
+  quotes: 'boolean',
+  shortRows: 'boolean',
+  onWarning: 'function',
+};
+
 export function checkFileOptions(options: FileOptions): void {
-  const types = {
-    key: 'string',
-    delimiter: 'string',
-    encoding: 'string',
-    quotes: 'boolean',
-    shortRows: 'boolean',
-    onWarning: 'function',
-  };
-  for (const [name, type] of Object.entries(types)) {
-    const value = options[name as keyof typeof types];
-    if (value !== undefined && typeof value !== type) throw new TypeError(`${name} must be a ${type}`);
+  for (const [name, type] of Object.entries(TYPES)) {
+    const given = options[name as keyof typeof TYPES];
+    if (given !== undefined && typeof given !== type) throw new TypeError(`${name} must be a ${type}`);
   }
-  const { format, delimiter, headerLine, settleMs } = options;
-  if (settleMs !== undefined) checkInteger('settleMs', settleMs, 0, 2 ** 31 - 1);
+  const { value, comment, format, delimiter, headerLine, settleMs } = options;
+  if (value !== undefined && value !== false && typeof value !== 'string') {
+    throw new TypeError('value must be a string or false');
+  }
   if (format !== undefined) checkOneOf('format', format, FORMATS);
   if (headerLine !== undefined) checkInteger('headerLine', headerLine, 0, 2 ** 31);
+  if (settleMs !== undefined) checkInteger('settleMs', settleMs, 0, 2 ** 31 - 1);
   if (delimiter !== undefined && !/^[^"\r\n]+$/.test(delimiter)) {
     throw new RangeError('delimiter must be one or more characters, and no quote or line end');
   }
-  checkKeyOptions(options);
+  if (comment && /^\s|[\r\n]/.test(comment))
+    throw new RangeError('comment must not start with space, or hold a line end');
+  if (checkKeyOptions(options).duplicates === 'group' && value === false) {
+    throw new TypeError('a set has no records to group');
+  }
 }

@@ -4,7 +4,7 @@ import { utf8 } from '../util/bytes.js';
 
 export const MAX_KEY_BYTES = 2 ** 16;
 
-const DUPLICATES = ['error', 'first', 'last', 'group'] as const;
+export const DUPLICATES = ['error', 'first', 'last', 'group'] as const;
 
 export interface KeyOptions {
   /** Compares string keys without regard to letter case. Receivers learn this from the sender. */

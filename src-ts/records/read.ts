@@ -1,54 +1,73 @@
-// Chooses the reader for a text file's format.
+// Chooses the reader for a text file, by its name and the options.
 import { extname } from 'node:path';
 import { Collector, type Limits } from './collector.js';
-import { findKeyColumn } from './columns.js';
-import { readDelimited } from './delimited.js';
+import { readCsv } from './csv/read.js';
 import type { Input } from './disk.js';
 import type { FileFormat, FileOptions } from './file-options.js';
-import { readJson, readJsonLines } from './json.js';
-import { badFile, decode, forEachLine, type TextFile } from './text.js';
+import { readJson, readJsonLines } from './json/read.js';
+import { LINE_COLUMN, readLines } from './lines.js';
+import { badFile, decode, gunzip, type Text, withoutComments } from './text.js';
+import { Warnings } from './warnings.js';
 
 const EXTENSIONS: Record<string, FileFormat> = {
   '.csv': 'csv',
   '.tsv': 'tsv',
   '.tab': 'tsv',
   '.json': 'json',
+  '.geojson': 'json',
   '.jsonl': 'jsonl',
   '.ndjson': 'jsonl',
 };
 
-/** The one column of a file of plain lines. */
-const LINE_COLUMN = 'line';
+/** These explain a file that proves not to be text. Some programs do give their text exports such names. */
+const NOT_TEXT: [RegExp, string][] = [
+  [/^\.(xls[xmb]?|ods|numbers)$/, 'is a workbook: export it as CSV'],
+  [/^\.parquet$/, 'is a Parquet file: export it as CSV'],
+  [/^\.(sqlite3?|db3?)$/, 'is a database, such as SQLite: export it as CSV'],
+  [/^\.(zip|7z|tar|tgz|bz2|xz|zst)$/, 'is an archive: unpack it first'],
+];
 
-function formatOf(path: string, { format, key, delimiter, headerLine }: FileOptions): FileFormat {
-  const hasColumns = (key ?? LINE_COLUMN) !== LINE_COLUMN || delimiter !== undefined || headerLine !== undefined;
-  return format ?? EXTENSIONS[extname(path).toLowerCase()] ?? (hasColumns ? 'csv' : 'lines');
+function formatOf(extension: string, { key, value, rows, delimiter, headerLine }: FileOptions): FileFormat {
+  const namesColumn = [key, value].some((name) => typeof name === 'string' && name !== LINE_COLUMN);
+  const hasCells = namesColumn || delimiter !== undefined || headerLine !== undefined;
+  return EXTENSIONS[extension] ?? (rows !== undefined ? 'json' : hasCells ? 'csv' : 'lines');
 }
 
-async function readText(file: TextFile, format: FileFormat, options: FileOptions, limits: Limits): Promise<Collector> {
-  const { key, ignoreCase, duplicates = 'error' } = options;
-  const collectorFor = (keyed: boolean): Collector => {
-    if (keyed) return new Collector(limits, options);
-    if (ignoreCase || duplicates !== 'error') throw new TypeError('ignoreCase and duplicates need the key option');
-    return new Collector(limits);
-  };
-  if (format === 'json') return readJson(file, collectorFor, key);
-
-  const collector = collectorFor(key !== undefined);
-  if (format === 'jsonl') await readJsonLines(file.text, collector, key);
-  else if (format !== 'lines') await readDelimited(file, collector, format === 'tsv' ? '\t' : ',', options);
-  else {
-    if (key !== undefined) findKeyColumn([LINE_COLUMN], key, 1);
-    await forEachLine(file.text, (content, line) => collector.addPlain(content, content, line));
+function newCollector(keyed: boolean, { value, ignoreCase, duplicates }: FileOptions, limits: Limits): Collector {
+  if (keyed)
+    return new Collector(limits, { ignoreCase, duplicates: duplicates ?? (value === false ? 'first' : 'error') });
+  if (value === false) throw new TypeError('a set needs the key option');
+  if (ignoreCase || (duplicates ?? 'error') !== 'error') {
+    throw new TypeError('ignoreCase and duplicates need the key option');
   }
+  return new Collector(limits);
+}
+
+async function readText(text: Text, format: FileFormat, options: FileOptions, limits: Limits, warnings: Warnings) {
+  const uncommented = options.comment ? withoutComments(text, options.comment) : text;
+  if (format === 'json')
+    return readJson(uncommented, (keyed) => newCollector(keyed, options, limits), options, warnings);
+  if (options.rows !== undefined) throw new TypeError(`the rows option is for JSON, and the file is read as ${format}`);
+
+  const collector = newCollector(options.key !== undefined, options, limits);
+  if (format === 'lines') await readLines(uncommented, collector, options, warnings);
+  else if (format === 'jsonl') await readJsonLines(uncommented, collector, options, warnings);
+  // Only the CSV parser knows whether a line starts inside quotes, so it drops comments itself.
+  else await readCsv(text, format === 'tsv' ? '\t' : ',', collector, options, warnings);
   return collector;
 }
 
-export async function collectText({ path, chunks }: Input, options: FileOptions, limits: Limits): Promise<Collector> {
-  const text = decode(chunks, new TextDecoder(options.encoding, { fatal: true }));
-  const { onWarning = (message) => process.emitWarning(message, { code: 'HELIX_OT_TABLE' }) } = options;
-  const warn = (message: string): void => onWarning(`${path}: ${message}`);
-  const collector = await readText({ text, warn }, formatOf(path, options), options, limits);
+export async function collectText(input: Input, options: FileOptions, limits: Limits): Promise<Collector> {
+  const { path, start, chunks } = input;
+  // A download is sometimes unpacked on the way and keeps its name, so the first bytes must agree.
+  const isGzip = /\.gz$/i.test(path) && start[0] === 0x1f;
+  const extension = extname(path.replace(/\.gz$/i, '')).toLowerCase();
+  const notText = NOT_TEXT.find(([pattern]) => pattern.test(extension))?.[1];
+  const text = decode(isGzip ? gunzip(chunks) : chunks, options.encoding, notText);
+
+  const format = options.format ?? formatOf(extension, options);
+  const rows = options.rows ?? (extension === '.geojson' && !options.format ? 'features' : undefined);
+  const collector = await readText(text, format, { ...options, rows }, limits, new Warnings(path, options));
   if (collector.records.count === 0) throw badFile('has no records');
   return collector;
 }

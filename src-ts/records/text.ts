@@ -1,25 +1,26 @@
-// What the readers of text formats share.
-
+// Turns a file's bytes into text, and text into lines.
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { OtError } from '../util/errors.js';
 import { MAX_RECORD_BYTES } from './limits.js';
 
+/** A file's text, in pieces. No piece ends between a CR and its LF. */
 export type Text = AsyncIterable<string>;
-
-/** A text file that is being read. */
-export interface TextFile {
-  text: Text;
-  /** Tells the user of something that may have been misread. */
-  warn(message: string): void;
-}
 
 export const LINE_END = /\r\n|\n|\r/g;
 
 /** The most text that one record may span before its layout and quotes are taken out. */
 const MAX_SPAN = 8 * MAX_RECORD_BYTES;
 
+/** An ending that only the next piece can explain: half of a CR LF, or the Ctrl-Z with which DOS programs end a file. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: Ctrl-Z is a control character.
+const UNDECIDED_END = /(\r|\x1a\r?\n?)$/;
+
 export const badFile = (why: string): OtError => new OtError('BAD_TABLE', why);
 
 export const countLineEnds = (text: string): number => text.match(LINE_END)?.length ?? 0;
+
+export const isBlank = (text: string): boolean => !/\S/.test(text);
 
 /** Stops an unfinished record from growing without end. */
 export function checkSpan(length: number, line: number, advice = ''): void {
@@ -27,26 +28,63 @@ export function checkSpan(length: number, line: number, advice = ''): void {
   throw new OtError('LIMIT', `the record at line ${line} is far past the limit of 1 MiB${advice}`);
 }
 
-/** No piece of the text ends between a CR and its LF. */
-export async function* decode(chunks: AsyncIterable<Uint8Array>, decoder: TextDecoder): AsyncGenerator<string> {
-  const advice = 'save it as UTF-8, or set the encoding option, such as to windows-1252 or utf-16le';
-  const textOf = (chunk?: Uint8Array): string => {
+export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  try {
+    // The loop throws whatever ends the pipeline, so its callback has nothing to do.
+    for await (const chunk of pipeline(chunks, createGunzip(), () => {})) yield chunk;
+  } catch (error) {
+    if (!String((error as NodeJS.ErrnoException)?.code).startsWith('Z_')) throw error;
+    throw badFile('is a gzip file that is damaged or cut short');
+  }
+}
+
+/** `notText` is the message for bytes that are not text, if the file's name tells what they are. */
+export async function* decode(chunks: AsyncIterable<Uint8Array>, encoding = 'utf-8', notText?: string): Text {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const refusal = (why: string) =>
+    badFile(notText ?? `${why}: save it as UTF-8, or set the encoding option, such as to windows-1252 or utf-16le`);
+  function textOf(chunk?: Uint8Array): string {
     let text: string;
     try {
       text = decoder.decode(chunk, { stream: chunk !== undefined });
     } catch {
-      throw badFile(`is neither a saved table nor ${decoder.encoding} text: ${advice}`);
+      throw refusal(`is neither a saved table nor ${decoder.encoding} text`);
     }
-    if (text.includes('\0')) throw badFile(`has zero bytes, so it is binary or in another encoding: ${advice}`);
+    if (text.includes('\0')) throw refusal('has zero bytes, so it is binary or in another encoding');
     return text;
-  };
+  }
   let held = '';
   for await (const chunk of chunks) {
     const text = held + textOf(chunk);
-    held = text.endsWith('\r') ? '\r' : '';
-    yield held ? text.slice(0, -1) : text;
+    held = UNDECIDED_END.exec(text.slice(-3))?.[0] ?? '';
+    yield text.slice(0, text.length - held.length);
   }
-  yield held + textOf();
+  yield held.replace('\x1a', '') + textOf();
+}
+
+/** Empties the lines that start with `marker`, after any indentation, so that the other lines keep their numbers. */
+export async function* withoutComments(text: Text, marker: string): Text {
+  // A line may be as long as the file, so only its start is held, until that shows whether it is a comment.
+  let start = '';
+  let isComment: boolean | undefined;
+  for await (const piece of text) {
+    let kept = '';
+    for (const part of piece.match(/[^\r\n]+|[\r\n]+/g) ?? []) {
+      if (part[0] === '\r' || part[0] === '\n') {
+        kept += start + part;
+        [start, isComment] = ['', undefined];
+        continue;
+      }
+      start += part;
+      const content = start.trimStart();
+      if (isComment === undefined && content.length < marker.length && start.length < MAX_RECORD_BYTES) continue;
+      isComment ??= content.startsWith(marker);
+      if (!isComment) kept += start;
+      start = '';
+    }
+    yield kept;
+  }
+  yield start;
 }
 
 /** Visits every line that is not blank. */
@@ -58,10 +96,10 @@ export async function forEachLine(text: Text, visit: (content: string, line: num
     lines[0] = open + lines[0];
     open = lines.pop() as string;
     for (const content of lines) {
-      if (/\S/.test(content)) visit(content, line);
+      if (!isBlank(content)) visit(content, line);
       line++;
     }
     checkSpan(open.length, line);
   }
-  if (/\S/.test(open)) visit(open, line);
+  if (!isBlank(open)) visit(open, line);
 }

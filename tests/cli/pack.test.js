@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { Table } from 'helix-ot/server';
 import { describe, expect, test } from 'vitest';
 import { hasCompiler } from '../../scripts/build/native.js';
@@ -47,6 +48,30 @@ describe('pack', () => {
     expect(stdout).toMatch(/Padding {2}96%.*\nOutlier {2}the record at position 70 \(line 72\) /);
     expect(stdout).toMatch(/sender to helper( +379 kB){4}\n/);
     expect(existsSync(path('dry.table'))).toBe(false);
+  });
+
+  test('previews the first keys and records as they were read, and writes nothing', async () => {
+    // The preview stops long before the fault at the end.
+    const list = file('list.txt', `# Pests\nant \n\x1b[2J\n${'bee\n'.repeat(40_000)}\0`);
+    const args = ['pack', list, '--key', 'line', '--preview'];
+    const [plain, json] = await Promise.all([
+      run(args),
+      run([...args, '--no-value', '--comment', '#', '--trim', '--json']),
+    ]);
+    expect(plain.stdout.split('\n').slice(1, 3)).toEqual([
+      'line 2     "ant " -> "ant "',
+      'line 3     "\\u001b[2J" -> "\\u001b[2J"',
+    ]);
+    expect([plain.status, plain.stderr]).toEqual([0, expect.stringMatching(/--comment to "#"\n.*--trim\n$/)]);
+    const { preview, warnings } = JSON.parse(json.stdout);
+    expect([preview.length, preview[0], warnings]).toEqual([10, { position: 0, line: 2, key: 'ant', record: '' }, []]);
+    expect(existsSync(path('list.table'))).toBe(false);
+  });
+
+  test('packs a value from the rows of a gzip file', async () => {
+    const packed = file('feed.json.gz', gzipSync('{"feed": [{"a": {"id": 1, "text": "four"}}]}'));
+    await run(['pack', packed, '--rows', 'feed', '--key', 'a.id', '--value', 'a.text']);
+    expect(await Table.fromFile(path('feed.table'))).toMatchObject({ count: 1, padding: { longestBytes: 4 } });
   });
 
   test('warns of a doubtful line, in the words of its flags', async () => {

@@ -3,9 +3,9 @@ import { recordsOfFile } from '../../src-ts/lookup/deck/table/file.js';
 import { collectEntries } from '../../src-ts/records/iterables.js';
 import { Work } from '../../src-ts/records/work.js';
 import { refused } from '../table/support.js';
+import { textsIn } from './support.js';
 
 const LIMITS = { recordBytes: () => 200 };
-const textsIn = (list) => Array.from({ length: list.count }, (_, i) => Buffer.from(list.at(i)).toString());
 const saved = (form, limits = LIMITS) =>
   recordsOfFile(new URL(`../table/fixtures/${form}.table`, import.meta.url), {}, limits, new Work({}));
 

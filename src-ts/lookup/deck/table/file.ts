@@ -15,10 +15,14 @@ import { decodeSaved, looksSaved } from './saved.js';
 const REBUILD = 'build it again from its source';
 
 /** A saved table is not built again, so it must already be what the options ask for. */
-async function readSaved({ chunks, size }: Input, { key, ignoreCase }: FileOptions): Promise<Contents> {
+async function readSaved({ chunks, size }: Input, { key, value, ignoreCase }: FileOptions): Promise<Contents> {
   const contents = await decodeSaved(chunks, size);
   if (key !== undefined && contents.layout.form !== 'keyed') throw badFile(`was saved without keys; ${REBUILD}`);
   if (ignoreCase && !contents.layout.ignoreCase) throw badFile(`was saved without ignoreCase; ${REBUILD}`);
+  // To ignore this option would serve whole records where the operator meant to serve less.
+  if (value !== undefined && (value !== false || contents.padding.longestBytes > 0)) {
+    throw badFile(`is a saved table, so its records cannot be cut down; leave the value option out, or ${REBUILD}`);
+  }
   return contents;
 }
 
