@@ -23,7 +23,7 @@ const cFiles = [...listFiles('src-c', /\.[ch]$/), ...listFiles('tests', /^tests\
 );
 
 check('npx', 'biome', 'check', '--error-on-warnings', ...(values.fix ? ['--write'] : []));
-spawnSync(process.execPath, ['scripts/imports.js'], { cwd: root, stdio: 'inherit' });
+check('node', 'scripts/imports.js');
 check('npx', 'tsc', '--strict');
 check('npx', 'tsc', '--strict', '-p', 'scripts');
 check('npx', 'tsc', '--strict', '-p', 'demo');

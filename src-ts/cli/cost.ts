@@ -1,11 +1,9 @@
 // What serving a table costs, by the protocol's own functions.
 
 import { uploadBytesOf } from '../lookup/deck/deal.js';
-import { deckBytesOf, entryBytesOf, MAX_DRAWS } from '../lookup/deck/format.js';
-import { TICKET_BYTES } from '../lookup/deck/helper.js';
+import { deckBytesOf, entryBytesOf, MAX_DRAWS, rowsPerLookup } from '../lookup/deck/format.js';
+import { heldBytesOf } from '../lookup/deck/held-deck.js';
 import type { TableLayout } from '../lookup/deck/table/layout.js';
-import { holdingBytes } from '../lookup/helper/holding.js';
-import { rowsPerLookup } from '../lookup/receiver/batch.js';
 
 /** Bytes of pads, positions and rows. The messages around them add under a kilobyte, and a few bytes in 64 KiB. */
 export interface Links {
@@ -49,6 +47,6 @@ export function costOf(layout: TableLayout, senderAllowance: number): Cost {
   return {
     lookup: deckCost(layout, each === 1 ? 'helix' : 'priority', each),
     batch: deckCost(layout, 'priority', allowance),
-    session: { lookups, helperMemoryBytes: TICKET_BYTES + holdingBytes({ ...layout, allowance, session: true }) },
+    session: { lookups, helperMemoryBytes: heldBytesOf({ ...layout, allowance, session: true }) },
   };
 }

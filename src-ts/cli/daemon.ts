@@ -1,6 +1,6 @@
 // A server's life as a process: its log, the line that says it is listening, and its signals.
 import type { Logger } from 'pino';
-import type { ServerRole } from '../lookup/wire.js';
+import type { ServerRole } from '../rpc/messages.js';
 import type { Server, ServerOptions } from '../server/options.js';
 import { type ServerFlags, serverOptionsOf } from './server-options.js';
 import { report } from './terminal.js';

@@ -1,5 +1,9 @@
 // The receiver's public types.
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { Backend } from '../kernels/kernels.js';
+
+/** A record as bytes. From TypeScript 5.7 this is `Uint8Array<ArrayBuffer>`, which `Blob` and `fetch` accept. */
+export type RecordBytes = ReturnType<Uint8Array['slice']>;
 
 /** What the sender announces about its table. */
 export interface TableInfo {
@@ -31,7 +35,7 @@ export interface ConnectOptions<T> {
   /** `unconditional` is the paper's protocol, which uploads as many bytes as the deck has. */
   security?: 'computational' | 'unconditional';
   /** Such as `text` or `json`. Without it, records are bytes. */
-  decode?: (record: Uint8Array) => T;
+  decode?: (record: RecordBytes) => T;
   /** A table that differs is refused with `TABLE_CHANGED`. */
   expect?: Partial<Pick<TableInfo, 'version' | 'count'>>;
   /** The longest silence to wait through. 30 seconds by default. */
@@ -57,14 +61,17 @@ export interface CallOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-export interface BatchOptions extends CallOptions {
-  /** Hides the batch's size from the helper by filling it up to this many lookups, as far as the allowance goes. */
-  padTo?: number;
+export interface LookupOptions extends CallOptions {
   /**
    * The rows to ask the sender for, and be charged for. The sender sees this number. By default it is the table's
    * allowance, which says nothing about the batch. A session has already asked, and ignores this.
    */
   allowance?: number;
+}
+
+export interface BatchOptions extends LookupOptions {
+  /** Hides the batch's size from the helper by filling it up to this many lookups, as far as the allowance goes. */
+  padTo?: number;
 }
 
 /** An index on a keyed table, a key on an indexed one, and a session in unconditional mode are `UNSUPPORTED`. */
@@ -75,14 +82,14 @@ export interface Lookups<T> {
   stream(indices: ArrayLike<number>, options?: BatchOptions): AsyncIterable<{ index: number; rank: number; record: T }>;
   getMany(indices: ArrayLike<number>, options?: BatchOptions): Promise<T[]>;
   /** For keyed tables. An absent key gives undefined, at the same cost as a hit. */
-  lookup(key: string | Uint8Array, options?: CallOptions): Promise<T | undefined>;
+  lookup(key: string | Uint8Array, options?: LookupOptions): Promise<T | undefined>;
   lookupMany(keys: readonly (string | Uint8Array)[], options?: BatchOptions): Promise<(T | undefined)[]>;
   /** Calls under way fail with `CLOSED`. */
   close(): Promise<void>;
 }
 
 /** A deck that the helper holds. The sender sees nothing of its lookups. */
-export interface Session<T> extends Lookups<T> {
+export interface Session<T> extends Lookups<T>, AsyncDisposable {
   /** Lookups left. It is zero once the session has closed or expired. */
   readonly remaining: number;
 }
@@ -92,12 +99,14 @@ export interface SessionOptions extends CallOptions {
   lookups?: number;
 }
 
-export interface Receiver<T> extends Lookups<T> {
+export interface Receiver<T> extends Lookups<T>, AsyncDisposable {
   /** Refreshed when a call fails with `TABLE_CHANGED`. */
   readonly info: TableInfo;
   readonly backend: Backend;
   /** Both links together, without WebSocket's framing. */
   readonly stats: { bytesSent: number; bytesReceived: number };
+  /** As of the last call, where the sender has a quota. */
+  readonly quota?: { remaining: number; renewsAt: Date };
   /** Resolves once the helper holds a deck; each lookup is then one round trip. */
   session(options?: SessionOptions): Promise<Session<T>>;
 }

@@ -1,43 +1,53 @@
+import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
-import type { Channel } from '../channel/channel.js';
+import type { Socket } from '../rpc/host.js';
 import { OtError } from '../util/errors.js';
 import { Queue } from '../util/queue.js';
 
 /** Rows are sent one message at a time, so only a client that asks without reading gets near this. */
 const MAX_UNSENT_MESSAGES = 512;
+/** A ping follows this many bytes. Its pong shows that a slow reader has got that far, which no buffer's size does. */
+const BYTES_PER_PING = 60_000;
+const READ_MARK = Uint8Array.of(1);
+/** A shorter run of bytes may be only the pong that a browser sends for a page that has stopped. */
+const MIN_ACTIVE_BYTES = 64;
 
-/** A client's socket as a channel. `send` resolves once the system has the message. A client that stops reading is cut. */
-export function acceptedChannel(socket: WebSocket, timeoutMs: number): Channel {
+/**
+ * A WebSocket of the `ws` package as a channel. `send` returns a promise only if the system has no room for the message.
+ * @param stream What the socket runs on. Bytes that arrive there are activity, even in the middle of a message.
+ */
+export function acceptedChannel(socket: WebSocket, stream?: Duplex): Socket {
   const inbox = new Queue<Uint8Array>();
-  /** For each message that the socket has yet to report on, whoever waits for it. */
-  const unsent: ((() => void) | undefined)[] = [];
-  const stalled = setTimeout(() => unsent.some(Boolean) && socket.terminate(), timeoutMs);
-  const onSent = (): void => {
-    const resolve = unsent.shift();
-    if (resolve) stalled.refresh();
-    resolve?.(); // A failure shows as the socket's closing.
-  };
+  let unsent = 0;
+  let bytesSincePing = 0;
   socket.on('message', (data: Buffer, isBinary) => {
     if (isBinary) inbox.put(data);
     else inbox.end(new OtError('BAD_MESSAGE', 'the peer sent text', 'peer'));
   });
-  socket.on('close', () => {
-    clearTimeout(stalled);
-    inbox.end(new OtError('CLOSED', 'the socket closed', 'peer'));
-  });
+  socket.on('close', () => inbox.end(new OtError('CLOSED', 'the socket closed', 'peer')));
   return {
     send(message) {
-      socket.send(message, onSent);
-      // Nearly always the system takes the message at once, and then waiting for it would cost more than sending it.
-      if (socket.bufferedAmount === 0) return void unsent.push(undefined);
-      if (!unsent.some(Boolean)) stalled.refresh();
-      if (unsent.length > MAX_UNSENT_MESSAGES && unsent.at(-MAX_UNSENT_MESSAGES)) socket.terminate();
-      return new Promise((resolve) => unsent.push(resolve));
+      let onSent: (() => void) | undefined;
+      socket.send(message, () => onSent?.()); // A failure shows as the socket's closing.
+      bytesSincePing += message.length;
+      if (bytesSincePing >= BYTES_PER_PING && socket.readyState === socket.OPEN) {
+        bytesSincePing = 0;
+        socket.ping(READ_MARK);
+      }
+      if (socket.bufferedAmount === 0) return;
+      if (++unsent > MAX_UNSENT_MESSAGES) socket.terminate();
+      return new Promise((resolve) => {
+        onSent = () => resolve(void unsent--);
+      });
     },
     receive: (signal) => inbox.take(signal),
     close() {
       inbox.end(new OtError('CLOSED', 'the socket was closed', 'peer'));
       socket.close();
+    },
+    onActivity(listener) {
+      stream?.on('data', ({ length }: Buffer) => length >= MIN_ACTIVE_BYTES && listener());
+      socket.on('pong', ({ length }) => length > 0 && listener());
     },
   };
 }

@@ -3,8 +3,8 @@
  * @module helix-ot/server
  */
 
-export type { Authorize, DeckRequest } from '../lookup/deck/sender.js';
 export * from '../lookup/deck/table/table.js';
+export type * from '../rpc/authorize.js';
 export { type HelperOptions, startHelper } from '../services/helper.js';
 export * from '../services/oprf/index.js';
 export { type SenderOptions, type SenderServer, startSender } from '../services/sender.js';

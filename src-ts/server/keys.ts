@@ -1,6 +1,6 @@
 import type { Channel } from '../channel/channel.js';
 import { loadReceiverKernels } from '../kernels/generated/receiver.js';
-import type { ServerRole } from '../lookup/wire.js';
+import type { ServerRole } from '../rpc/messages.js';
 import { toHex } from '../util/bytes.js';
 import { randomBytes } from '../util/random.js';
 
@@ -12,7 +12,7 @@ export interface ServerKey {
 /** A key is the X-Wing seed, in hex. libsodium.js is loaded only by servers that have one. */
 export async function loadKey(key: string): Promise<ServerKey> {
   if (!/^[\da-f]{64}$/i.test(key)) throw new TypeError('key must be 64 hex digits, as "helix-ot keygen" writes');
-  const [kernels, seal] = await Promise.all([loadReceiverKernels(), import('../lookup/seal.js')]);
+  const [kernels, seal] = await Promise.all([loadReceiverKernels(), import('../rpc/seal.js')]);
   const pair = await seal.keyPairOf(Buffer.from(key, 'hex'));
   return {
     fingerprint: seal.fingerprintOf(kernels, pair.publicKey),

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { Server as HttpServer } from 'node:http';
 import type { Logger } from 'pino';
 import type { Backend } from '../kernels/kernels.js';
@@ -46,7 +47,7 @@ export interface ServerOptions {
   backend?: Backend;
 }
 
-export interface Server {
+export interface Server extends AsyncDisposable {
   /** A ws: or wss: URL, good for `connect` and for `startSender`'s helper. */
   readonly url: string;
   readonly backend: Backend;

@@ -1,14 +1,20 @@
 import { OtError } from './errors.js';
+import type { Scope } from './scope.js';
 
-/** A number of bytes that may be in use at once. */
+/** The bytes of a helper's memory that may be in use at once for one purpose. */
 export class Budget {
   readonly limit: number;
   readonly #purpose: string;
+  readonly #parent: Budget | undefined;
+  readonly #share: number;
+  readonly #byAddress = new Map<string, number>();
   #used = 0;
 
-  constructor(limit: number, purpose: string) {
-    this.limit = limit;
+  constructor(limit: number, purpose: string, parent?: Budget, share = Infinity) {
+    this.limit = Math.floor(limit);
     this.#purpose = purpose;
+    this.#parent = parent;
+    this.#share = share;
   }
 
   get used(): number {
@@ -16,68 +22,41 @@ export class Budget {
   }
 
   /**
-   * Returns a function that gives the bytes back, once.
-   * @throws {@link OtError} `BUSY` if they do not fit.
+   * A budget for one purpose, which also counts against this one.
+   * @param share An address that holds this much gets no more. One below it may go over, so its first request fits.
    */
-  reserve(bytes: number): () => void {
-    if (this.#used + bytes > this.limit) {
-      const why = bytes > this.limit ? `${bytes} bytes are over its cap of ${this.limit}` : 'try again later';
-      throw new OtError('BUSY', `the helper has no memory left for ${this.#purpose}: ${why}`, 'helper');
-    }
-    this.#used += bytes;
-    let held = bytes;
-    return () => {
-      this.#used -= held;
-      held = 0;
-    };
-  }
-}
-
-/** A part of a budget that is set aside for one purpose, of which one address may have only so much. */
-export class Pool {
-  readonly #whole: Budget;
-  readonly #part: Budget;
-  readonly #share: number;
-  readonly #purpose: string;
-  readonly #held = new Map<string, number>();
-
-  constructor(whole: Budget, limit: number, share: number, purpose: string) {
-    this.#whole = whole;
-    this.#part = new Budget(Math.floor(limit), purpose);
-    this.#share = share;
-    this.#purpose = purpose;
+  part(limit: number, purpose: string, share: number): Budget {
+    return new Budget(limit, purpose, this, share);
   }
 
-  /** As `Budget.reserve`. An address that is below its share may go over it, so that its first request always fits. */
-  reserve(address: string, bytes: number): () => void {
-    if ((this.#held.get(address) ?? 0) >= this.#share) {
-      throw new OtError(
-        'BUSY',
-        `this address already has its share of the helper's memory for ${this.#purpose}`,
-        'helper',
-      );
+  /** @throws {@link OtError} `LIMIT` if this many bytes could never fit. */
+  checkFits(bytes: number): void {
+    this.#parent?.checkFits(bytes);
+    if (bytes <= this.limit) return;
+    const message = `the helper has ${this.limit} bytes of memory for ${this.#purpose}, and this one needs ${bytes}`;
+    throw new OtError('LIMIT', message, 'helper');
+  }
+
+  /**
+   * Holds the bytes until the scope ends.
+   * @throws {@link OtError} `BUSY` if they do not fit now, or `LIMIT` if they never could.
+   */
+  reserve(scope: Scope, bytes: number, address = ''): void {
+    this.checkFits(bytes);
+    const busy = (why: string): OtError => new OtError('BUSY', `${why} for ${this.#purpose}`, 'helper');
+    if ((this.#byAddress.get(address) ?? 0) >= this.#share) {
+      throw busy("this address already has its share of the helper's memory");
     }
-    const releasePart = this.#part.reserve(bytes);
-    let releaseWhole: (() => void) | undefined;
-    try {
-      releaseWhole = this.#whole.reserve(bytes);
-    } catch (error) {
-      releasePart();
-      throw error;
-    }
+    if (this.#used + bytes > this.limit) throw busy('the helper has no memory left just now');
+    this.#parent?.reserve(scope, bytes);
     this.#count(address, bytes);
-    return () => {
-      if (!releaseWhole) return;
-      releaseWhole();
-      releaseWhole = undefined;
-      releasePart();
-      this.#count(address, -bytes);
-    };
+    scope.defer(() => this.#count(address, -bytes));
   }
 
   #count(address: string, change: number): void {
-    const held = (this.#held.get(address) ?? 0) + change;
-    if (held > 0) this.#held.set(address, held);
-    else this.#held.delete(address);
+    const held = (this.#byAddress.get(address) ?? 0) + change;
+    if (held > 0) this.#byAddress.set(address, held);
+    else this.#byAddress.delete(address);
+    this.#used += change;
   }
 }

@@ -17,6 +17,7 @@ export class Deadline {
   #timerDue = Infinity;
   #due = Infinity;
   #extended = false;
+  #cancelled = false;
 
   /** It starts to run at once. */
   constructor(ms: number, expire: () => void) {
@@ -26,6 +27,7 @@ export class Deadline {
   }
 
   restart = (ms = this.#ms): void => {
+    if (this.#cancelled) return;
     this.#due = performance.now() + ms;
     this.#extended = false;
     if (this.#due < this.#timerDue) this.#setTimer(ms);
@@ -36,9 +38,10 @@ export class Deadline {
     this.#due = Infinity;
   }
 
+  /** Stops it for good. */
   cancel = (): void => {
     clearTimeout(this.#timer);
-    this.#due = this.#timerDue = Infinity;
+    this.#cancelled = true;
   };
 
   #setTimer(ms: number): void {

@@ -107,16 +107,6 @@ test('a helper that answers from another position is caught', async () => {
   expect(await failure((await open({ helper: proxy.url })).get(1))).toMatchObject({ code: 'INTEGRITY' });
 });
 
-test('a link that died without closing is replaced after one timeout', async () => {
-  const { helper, open } = await servers(table);
-  let dead = false;
-  const proxy = await messageProxy(helper.url, () => (dead && proxy.urls.length === 1 ? [] : undefined));
-  const receiver = await open({ helper: proxy.url, timeoutMs: 600 });
-  dead = true;
-  expect(await failure(receiver.get(1))).toMatchObject({ code: 'TIMEOUT', party: 'helper' });
-  expect(await receiver.get(1)).toEqual(row(1));
-});
-
 test('a token function that fails, hangs or returns no string fails the call', async () => {
   const { open } = await servers(table);
   const get = async (token) => failure((await open({ token, timeoutMs: 600 })).get(1));

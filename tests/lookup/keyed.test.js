@@ -24,20 +24,28 @@ test('a receiver learns from the sender that case is ignored', async () => {
 });
 
 test('a hit and a miss cost the same bytes and messages', async () => {
-  let frames;
-  const onMessage = (party, direction, bytes) =>
-    bytes[0] !== 8 && frames?.push(`${party} ${direction} ${bytes.length}`);
+  const frames = [];
+  const onMessage = (party, direction, [type, ...rest]) =>
+    type !== 8 && frames.push(`${party} ${direction} ${type} ${rest.length}`);
   const receiver = await (await servers(await Table.fromEntries(entries(1000)))).open({ onMessage });
-  for (const reader of [receiver, await receiver.session()]) {
-    const views = [];
+  async function viewOf(work, senderDeals) {
+    frames.length = 0;
+    const result = await work();
+    if (senderDeals) await expect.poll(() => frames).toContain('sender received 9 4');
+    return { result, view: frames.toSorted() };
+  }
+  const { result: session } = await viewOf(() => receiver.session(), true);
+  for (const [reader, messages] of [
+    [receiver, 8],
+    [session, 2],
+  ]) {
+    const lookups = [];
     for (const key of ['key 1', 'a much longer key that is absent', 'key 1']) {
-      await new Promise((resolve) => setTimeout(resolve, 50));
-      frames = [];
-      await reader.lookup(key);
-      await new Promise((resolve) => setTimeout(resolve, 50));
-      views.push(frames.sort());
+      lookups.push(await viewOf(() => reader.lookup(key), reader === receiver));
     }
-    expect(views).toEqual([views[0], views[0], views[0]]);
+    expect(lookups.map(({ result }) => result !== undefined)).toEqual([true, false, true]);
+    expect(lookups[0].view).toHaveLength(messages);
+    for (const { view } of lookups) expect(view).toEqual(lookups[0].view);
   }
 });
 

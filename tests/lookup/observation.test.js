@@ -1,5 +1,4 @@
 // The sender knows each deck's order, so nothing that it can observe may depend on a position.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Table } from 'helix-ot/server';
 import { describe, expect, test } from 'vitest';
 import { hex } from '../support/bytes.js';
@@ -7,7 +6,8 @@ import { deckProxy, messageProxy } from '../support/proxies.js';
 import { rawReceiver } from '../support/raw-client.js';
 import { collect, failure, metric, rowTable, servers } from '../support/servers.js';
 
-const typesOf = (messages) => messages.map(({ type }) => type).filter((type) => type !== 'progress');
+const typesOf = (messages) =>
+  messages.map(({ type }) => type).filter((type) => type !== 'progress' && type !== 'alive');
 
 /** All that a sender sees of a receiver, less the random bytes. */
 const viewOf = (proxy) => ({
@@ -46,7 +46,7 @@ test.each(['get', 'getMany', 'session'])(
     const { table, row } = await rowTable(5000);
     const { helper, open } = await servers(table, { between: (url) => deckProxy(url, stall) });
     const proxy = await messageProxy(helper.url);
-    const receiver = await open({ helper: proxy.url });
+    const receiver = await open({ helper: proxy.url, timeoutMs: 1500 });
     const calls = {
       get: () => receiver.get(7),
       getMany: async () => (await receiver.getMany([7, 8, 9]))[0],
@@ -54,7 +54,9 @@ test.each(['get', 'getMany', 'session'])(
     };
     const record = calls[call]();
     const finish = await rest.promise;
-    await sleep(200);
+    // The helper says this only when it has had nothing else to send for a while.
+    const before = proxy.received().length;
+    await expect.poll(() => proxy.received().slice(before)).toContainEqual({ type: 'alive', working: true });
     expect(typesOf(proxy.received())).toEqual(['ready', 'held']);
     finish();
     expect(await record).toEqual(row(7));
@@ -70,15 +72,26 @@ describe('the helper replies to the sender alike', () => {
     'to the position that pads its list': [{ positions: [2 ** 32 - 1] }, 'BAD_MESSAGE'],
     'to more draws than the allowance': [{ positions: [1, 2, 3, 4] }],
     'to a receiver that released its ticket': [
-      { positions: [1], leave: (helper, call) => helper.send(call, { type: 'release' }) },
+      {
+        positions: [1],
+        async leave(helper, call) {
+          helper.send(call, { type: 'release' });
+          await helper.next();
+        },
+      },
     ],
-    'to a receiver that hung up': [{ positions: [1], leave: (helper) => helper.close() }],
+    'to a receiver that hung up': [
+      {
+        positions: [1],
+        leave: (helper, _, server) => helper.close() ?? expect.poll(() => metric(server, 'connections')).toBe(0),
+      },
+    ],
   };
   test.each(Object.keys(cases))('%s', async (name) => {
     const [{ positions, leave }, answer] = cases[name];
     const running = await servers((await rowTable(100)).table, { between: deckProxy });
     const { sender, helper, deal } = await rawReceiver(running);
-    const meanwhile = (call) => sleep(30, leave?.(helper, call));
+    const meanwhile = (call) => leave?.(helper, call, running.helper);
     const { held } = await deal({ positions, allowance: 3, meanwhile });
     expect(held.code ?? held.type).toBe(positions.length > 3 ? 'ALLOWANCE' : 'held');
     expect(typesOf([await sender.next(), await sender.next()])).toEqual(['dealing', 'dealt']);
@@ -142,7 +155,8 @@ test('a failed tag, a bad length or an abort changes nothing on the socket to th
       onProgress: () => mishap === 'abort' && controller.abort({ code: 'abort' }),
     };
     outcomes.push(await receiver.get(mishap === 'length' ? 1 : 0, options).then(hex, (error) => error.code));
-    await sleep(100);
+    // A second lookup shows that the link has carried all that the first one caused.
+    await receiver.session();
     views.push(viewOf(watch));
   }
   expect(outcomes).toEqual(['7a65726f', 'INTEGRITY', 'BAD_TABLE', 'abort']);
@@ -152,11 +166,11 @@ test('a failed tag, a bad length or an abort changes nothing on the socket to th
 test('a queued request waits for the sender’s word, not for the helper’s answer', async () => {
   const { sender, open } = await servers((await rowTable(10)).table);
   const proxy = await messageProxy(sender.url, ({ type }) => (type === 'dealt' ? [] : undefined));
-  const receiver = await open({ sender: proxy.url });
+  const receiver = await open({ sender: proxy.url, timeoutMs: 1500 });
   const calls = [0, 1, 2, 3, 4].map((i) => receiver.get(i));
-  calls[4].catch(() => {});
+  const queued = failure(calls[4]);
   await Promise.all(calls.slice(0, 4));
-  await sleep(100);
+  expect(await queued).toMatchObject({ code: 'TIMEOUT', party: 'sender' });
   expect(typesOf(proxy.sent())).toEqual(['hello', 'request', 'request', 'request', 'request']);
 });
 
@@ -190,7 +204,10 @@ test('each deck has all-new randomness, and the ticket never reaches the sender'
   const [senderSaw, helperSaw] = [toSender, toHelper].map(({ frames }) => frames.map(({ frame }) => hex(frame)).join());
   expect(senderSaw).not.toContain(hex(toHelper.sent()[1].ticket));
   expect(helperSaw).not.toContain(hex(Buffer.from('a-token')));
-  expect([toSender.urls, toHelper.urls]).toEqual([['/'], [`/?route=${hex(toSender.sent()[1].route)}`]]);
+  expect([toSender.urls, toHelper.urls]).toEqual([
+    ['/?revision=2'],
+    [`/?route=${hex(toSender.sent()[1].route)}&revision=2`],
+  ]);
 });
 
 test('the helper’s view of one index is uniform, for Helix and for Priority', async () => {

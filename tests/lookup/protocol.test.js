@@ -6,7 +6,7 @@ import { OtError } from 'helix-ot';
 import { Table } from 'helix-ot/server';
 import { describe, expect, test, vi } from 'vitest';
 import { decode, encode } from '../../src-ts/lookup/wire.js';
-import { signOffer, verifyOffer } from '../../src-ts/server/offer-header.js';
+import { signOffer, verifyOffer } from '../../src-ts/services/deck/offer-header.js';
 import * as model from '../kernels/deck-model.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex } from '../support/bytes.js';
@@ -137,7 +137,7 @@ describe('seeded fuzzing', () => {
 
   test('no header passes without the secret', () => {
     const property = fc.property(fc.oneof(fc.string(), fc.base64String({ maxLength: 200, size: 'max' })), (header) => {
-      expect(() => verifyOffer(SECRET, header, 0)).toThrow(OtError);
+      expect(() => verifyOffer(SECRET, header)).toThrow(OtError);
     });
     fc.assert(property, { seed: 7, numRuns: 1000 });
   });

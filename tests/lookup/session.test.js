@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { BACKENDS } from '../support/backends.js';
 import { messageProxy } from '../support/proxies.js';
@@ -72,10 +71,11 @@ test('a spent session says ALLOWANCE, and the helper frees it', async () => {
 test('once every row is drawn, lookups are answered locally', async () => {
   const { table, row } = await rowTable(4);
   const { helper, open } = await servers(table);
-  const session = await (await open()).session();
+  const receiver = await open();
+  const session = await receiver.session();
   expect(await session.getMany([2, 2, 2, 2, 2])).toEqual(range(5, () => row(2)));
   await helper.close();
-  await sleep(20);
+  expect(await failure(receiver.get(0))).toMatchObject({ party: 'helper' });
   expect(await session.getMany([0, 1, 3])).toEqual([0, 1, 3].map(row));
   expect(session.remaining).toBe(292);
 });
@@ -141,8 +141,7 @@ test('one session’s expiry leaves the link good for the others', async () => {
   const { table, row } = await rowTable(100);
   const receiver = await (await servers(table, { helper: { timeoutMs: 400, sessionIdleMs: 1500 } })).open();
   const first = await receiver.session();
-  await sleep(700);
   const second = await receiver.session();
-  await expect.poll(() => first.remaining, { timeout: 5000, interval: 10 }).toBe(0);
+  await expect.poll(() => second.get(0).then(() => first.remaining), { interval: 100 }).toBe(0);
   expect(await Promise.all([second.get(1), receiver.get(2)])).toEqual([row(1), row(2)]);
 });

@@ -1,4 +1,3 @@
-// A stream hands out records that have already come without resuming its generator. It must still behave as one.
 import { expect, test } from 'vitest';
 import { collect, failure, rowTable, servers } from '../support/servers.js';
 

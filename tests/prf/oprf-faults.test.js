@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { channelPair } from 'helix-ot/prf';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { decode } from '../../src-ts/lookup/wire.js';
 import { hex } from '../support/bytes.js';
 import * as m from './model.js';
@@ -165,13 +164,15 @@ describe('a client that cheats', () => {
   });
 
   test('gets a seed once, and only while the ticket lasts; unclaimed tickets are bounded', async () => {
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+    onTestFinished(() => vi.useRealTimers());
     const world = await roles({ helper: { ticketMs: 200, maxTickets: 2 } });
     const { granted, restock } = await enrol(world, 1);
     expect(nameOf(await claim(world, granted))).toBe('seed');
     expect(refusalOf(await claim(world, granted)).code).toBe('NOT_FOUND');
     const [unclaimed] = [await restock(), await restock()];
     expect(refusalOf(await restock())).toMatchObject({ code: 'BUSY', party: 'helper' });
-    await sleep(220);
+    vi.advanceTimersByTime(200);
     expect(refusalOf(await claim(world, unclaimed)).code).toBe('NOT_FOUND');
     expect(nameOf((await enrol(world, 1)).granted)).toBe('granted');
   });

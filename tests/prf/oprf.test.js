@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { OtReceiver, OtSender } from 'helix-ot/ot';
 import { channelPair, createOprfClient, createOprfSender, darkMatter, OtError } from 'helix-ot/prf';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -179,7 +178,7 @@ describe('sessions', () => {
     const stops = [new AbortController(), new AbortController()];
     const calls = stops.map(({ signal }) => client.evaluate('a', { signal }));
     const last = client.evaluate('b');
-    await sleep(5);
+    await expect.poll(() => world.sent('answer')).toHaveLength(1);
     world.pass = (bytes) => [bytes];
     for (const i of [1, 0]) {
       stops[i].abort(i);
@@ -189,7 +188,7 @@ describe('sessions', () => {
 
     world.pass = withholdAnswers;
     const pending = [client.evaluate('c'), client.evaluate('d')].map(codeOf);
-    await sleep(5);
+    await expect.poll(() => world.sent('answer')).toHaveLength(3);
     client.close();
     expect(await Promise.all([...pending, codeOf(client.evaluate('e'))])).toEqual(['CLOSED', 'CLOSED', 'CLOSED']);
     await Promise.all(world.outcomes);

@@ -1,10 +1,9 @@
 // What a modified client, or someone without the secret, can and cannot make the servers do.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { OtError, startHelper, startSender } from 'helix-ot/server';
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { decode } from '../../src-ts/lookup/wire.js';
-import { signOffer } from '../../src-ts/server/offer-header.js';
+import { signOffer } from '../../src-ts/services/deck/offer-header.js';
 import { deckProxy } from '../support/proxies.js';
 import { deckMessages, positionsMessage, rawLink, rawReceiver, rawSocket } from '../support/raw-client.js';
 import { closing, failure, metric, rowTable, SECRET, servers } from '../support/servers.js';
@@ -33,7 +32,7 @@ describe('authorize', () => {
     expect(await receiver.getMany([1])).toEqual([row(1)]);
     await receiver.getMany([1], { allowance: 5 });
     await receiver.session({ lookups: 20 });
-    expect(asked).toEqual([
+    expect(asked).toMatchObject([
       { token: undefined, table: 'main', rows: 1, session: false },
       { token: 'good', table: 'main', rows: 300, session: false },
       { token: 'good', table: 'main', rows: 5, session: false },
@@ -104,7 +103,9 @@ describe('a modified client', () => {
     await thief.next();
     sender.send(1, request);
     expect(await owner.next()).toEqual({ type: 'dealt' });
-    expect(await Promise.race([thief.next(), sleep(100, 'nothing')])).toBe('nothing');
+    // Anything that the deck had brought the thief would come before this refusal.
+    thief.send(3, { ...ticket, rows: 0 });
+    expect(await thief.next()).toMatchObject({ code: 'LIMIT' });
   });
 
   test('cannot have one deck dealt twice', async () => {
@@ -217,7 +218,8 @@ describe('a modified client', () => {
 test('live decks are capped for each identity and in all, and the rest wait their turn', async () => {
   const stalled = [];
   const between = (url) => deckProxy(url, (deck, request) => stalled.push(() => request.end(deck)));
-  const sender = { authorize: ({ token }) => token, maxDecks: 3, maxDecksPerIdentity: 2 };
+  let asked = 0;
+  const sender = { authorize: ({ token }) => ++asked && token, maxDecks: 3, maxDecksPerIdentity: 2 };
   const running = await servers(table, { sender, between });
   const calls = [];
   for (const [token, live] of [
@@ -226,8 +228,7 @@ test('live decks are capped for each identity and in all, and the rest wait thei
   ]) {
     const receiver = await running.open({ token });
     calls.push(...[0, 1, 2].map((i) => receiver.get(i)));
-    await expect.poll(() => stalled.length).toBe(live);
-    await sleep(100);
+    await expect.poll(() => [asked, stalled.length]).toEqual([calls.length, live]);
     expect([stalled.length, await metric(running.sender, 'live_decks')]).toEqual([live, live]);
   }
   const releasing = setInterval(() => stalled.shift()?.(), 5);

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { connect, text } from 'helix-ot';
@@ -141,8 +140,8 @@ test("the operator's authorize is asked before each batch of tuples", async () =
   const authorize = vi.fn(({ token }) => (token === 'good' ? 'alice' : undefined));
   const { client } = await servers({ sender: { authorize } });
   await client({ token: 'good', prefetch: 5 });
-  expect(authorize.mock.calls).toEqual([
-    [{ token: 'good', table: '-/oprf', rows: 5, session: true }, { address: '127.0.0.1' }],
+  expect(authorize.mock.calls).toMatchObject([
+    [{ token: 'good', table: '-/oprf', rows: 5, session: true }, { address: '127.0.0.1' }, expect.any(Function)],
   ]);
   expect(await codeOf(client())).toBe('UNAUTHORIZED');
 });
@@ -158,8 +157,12 @@ test("the listener's refusals, a full helper and a missing server reach the clie
   await expect(first.evaluateMany(['a', 'b'])).rejects.toMatchObject({ code: 'UNREACHABLE', party: 'helper' });
   await sender.close();
   await expect(first.evaluate('a')).rejects.toMatchObject({ code: 'UNREACHABLE', party: 'sender' });
-  const full = await servers({ helper: { maxMemoryBytes: 100 } });
+  const settle = vi.fn();
+  const full = await servers({ sender: { settle }, helper: { maxMemoryBytes: 1500 } });
+  await requestTuple(full.sender);
+  await expect.poll(() => settle.mock.calls.length).toBe(1);
   await expect(full.client()).rejects.toMatchObject({ code: 'BUSY', party: 'helper' });
+  expect(settle.mock.calls.map(([{ delivered }]) => delivered)).toEqual([true, false]);
 });
 
 test('silent sockets, floods and unclaimed tickets are all let go', async () => {
@@ -169,8 +172,8 @@ test('silent sockets, floods and unclaimed tickets are all let go', async () => 
   });
   const silent = await Promise.all([bare(sender), bare(helper), bare(helper, '?sender')]);
   const flood = await requestTuple(sender, 'slow');
-  for (let i = 0; i < 20; i++) flood.socket.send(new Uint8Array(60_000));
-  expect(await flood.closed).toEqual(['welcome']);
+  for (let i = 0; i < 20; i++) flood.socket.send(message('transfer', new Uint8Array(60_000)));
+  expect(await flood.closed).toEqual(['welcome', 'BAD_MESSAGE']);
 
   const reserved = () => metric(helper, 'reserved_bytes');
   await requestTuple(sender);
@@ -187,15 +190,14 @@ test('an idle client hangs up on a sender that floods it, and recovers in a new 
   const world = await roles({ mode: 'helperless' });
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   onTestFinished(() => server.close());
-  server.on('connection', (socket) => world.sender.serve(acceptedChannel(socket, 5000)));
+  server.on('connection', (socket) => world.sender.serve(acceptedChannel(socket)));
   await once(server, 'listening');
   const client = await connectOprf({ sender: `ws://127.0.0.1:${server.address().port}`, prefetch: 8 });
   onTestFinished(() => client.close());
 
   const [socket] = server.clients;
-  for (let i = 0; i < 40; i++) socket.send(new Uint8Array(1000));
+  for (let i = 0; i < 40; i++) socket.send(message('transfer', new Uint8Array(1000)));
   await once(socket, 'close');
-  await expect(client.evaluate('a')).rejects.toMatchObject({ code: 'BAD_MESSAGE', party: 'sender' });
   expect(await client.evaluate('a')).toEqual(world.value('a'));
 });
 
@@ -212,9 +214,9 @@ test('reloading a key file takes a new key, passes over the same one, and report
 });
 
 test('a client outlasts idling, and not a rotation', async () => {
-  const { client, service } = await servers({ sender: { idleMs: 100 } });
+  const { client, service, sender } = await servers({ sender: { idleMs: 100 } });
   const old = await client();
-  await sleep(150);
+  await expect.poll(() => metric(sender, 'connections')).toBe(0);
   expect(await old.evaluate('a')).toEqual(prf.evaluate('a'));
   const next = generatePrfKey();
   service.rotate(next);

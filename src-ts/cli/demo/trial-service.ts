@@ -47,7 +47,7 @@ export const trialService: Service = {
   async start({ timeoutMs, logger }) {
     let running = 0;
     return {
-      accept(socket, { url }) {
+      accept({ socket, url }) {
         const trial = TRIALS.find((_, position) => url.searchParams.get('trial') === `${position}`);
         if (!trial) throw new OtError('NOT_FOUND', 'there is no such trial');
         if (running === MAX_RUNNING) throw new OtError('BUSY', 'too many trials are running');

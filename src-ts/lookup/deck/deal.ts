@@ -4,10 +4,10 @@ import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import type { Background } from '../../kernels/kernels.js';
 import { bytesOf, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
-import type { Call } from '../call.js';
-import type { DeckSink } from '../offer.js';
-import type { Message } from '../wire.js';
+import { Scope } from '../../util/scope.js';
+import type { LookupCall, Message } from '../wire.js';
 import { chunkRowsOf, entryBytesOf } from './format.js';
+import type { DeckSink } from './offer.js';
 import { feistelTables, keyStream, MAX_SHUFFLED_ROWS, shuffle } from './order.js';
 import type { TableLayout } from './table/layout.js';
 
@@ -33,18 +33,15 @@ export interface Deal {
   request: Message<'request'>;
   padKey: Uint8Array;
   /** Carries the upload of unconditional mode. The deal stops if it ends. */
-  call: Call;
+  call: LookupCall;
   sink: DeckSink;
   report(rows: number): void;
 }
 
 type Engine = DealerKernels | Background<DealerKernels>;
 
-interface Order {
-  /** Writes the indices at the positions from `first` on. */
-  fill(engine: Engine, indices: Uint32Array, first: number): unknown;
-  close(): void;
-}
+/** Writes the indices at the positions from `first` on. */
+type Order = (engine: Engine, indices: Uint32Array, first: number) => unknown;
 
 interface Buffers {
   indices: Uint32Array;
@@ -60,34 +57,24 @@ const uploadsOrder = ({ unconditional, kind }: Mode): boolean => unconditional &
 export const uploadBytesOf = (layout: TableLayout, request: Mode): number =>
   request.unconditional ? layout.rows * (entryBytesOf(layout) + (uploadsOrder(request) ? 4 : 0)) : 0;
 
-async function orderOf({ kernels, table, request, call }: Deal): Promise<Order> {
+async function orderOf({ kernels, table, request }: Deal, scope: Scope): Promise<Order> {
   const { rows } = table.layout;
-  if (uploadsOrder(request)) return { fill() {}, close() {} };
+  if (uploadsOrder(request)) return () => {};
   if (request.kind === 'helix') {
-    return {
-      fill: (engine, indices, first) => engine.helixOrder(indices, indices.length, first, rows, request.shift),
-      close() {},
-    };
+    return (engine, indices, first) => engine.helixOrder(indices, indices.length, first, rows, request.shift);
   }
   if (rows > MAX_SHUFFLED_ROWS) {
-    const { tables, close } = feistelTables(kernels, rows, request.orderKey);
-    return {
-      fill: (engine, indices, first) =>
-        engine.feistelOrder(indices, indices.length, first, tables, tables.length, rows),
-      close,
-    };
+    const tables = feistelTables(kernels, scope, rows, request.orderKey);
+    return (engine, indices, first) => engine.feistelOrder(indices, indices.length, first, tables, tables.length, rows);
   }
-  const order = await shuffle(kernels, rows, keyStream(kernels, request.orderKey), () => call.throwIfEnded());
-  return {
-    fill: (_engine, indices, first) => indices.set(order.subarray(first, first + indices.length)),
-    close: () => wipe(order),
-  };
+  const order = await shuffle(kernels, scope, rows, keyStream(kernels, request.orderKey));
+  return (_engine, indices, first) => indices.set(order.subarray(first, first + indices.length));
 }
 
 async function dealChunk(deal: Deal, engine: Engine, order: Order, chunk: Buffers, first: number): Promise<Uint8Array> {
   const { indices, entries, pads } = chunk;
   const { bytes, layout } = deal.table;
-  await order.fill(engine, indices, first);
+  await order(engine, indices, first);
   const { padKey, request } = deal;
   const count = indices.length;
   if (
@@ -115,11 +102,11 @@ export async function dealDeck(deal: Deal): Promise<void> {
     pads: request.unconditional ? new Uint8Array(chunkRows * entryBytes) : undefined,
   }));
 
-  const order = await orderOf(deal);
+  // This outlasts the call, since other threads may still be using the order when that ends.
+  const scope = new Scope();
   const jobs: Promise<Uint8Array>[] = [];
-  let unpin: (() => void) | undefined;
 
-  async function start(number: number): Promise<void> {
+  async function start(order: Order, number: number): Promise<void> {
     const first = number * chunkRows;
     const count = Math.min(chunkRows, rows - first);
     const { indices, entries, pads } = buffers[number % ahead];
@@ -128,27 +115,27 @@ export async function dealDeck(deal: Deal): Promise<void> {
       entries: entries.subarray(0, count * entryBytes),
       pads: pads?.subarray(0, count * entryBytes),
     };
-    if (uploadsOrder(request)) await call.read(bytesOf(chunk.indices));
-    if (chunk.pads) await call.read(chunk.pads);
+    if (uploadsOrder(request)) await call.read(4 * count, bytesOf(chunk.indices));
+    if (chunk.pads) await call.read(chunk.pads.length, chunk.pads);
     const job = dealChunk(deal, engine, order, chunk, first);
     job.catch(() => {}); // It is awaited in its turn.
     jobs.push(job);
   }
 
   try {
-    unpin = kernels.pin(table.bytes);
+    const order = await orderOf(deal, scope);
+    scope.defer(kernels.pin(table.bytes));
     for (let [started, written] = [0, 0]; written < chunks; written++) {
-      while (started < Math.min(chunks, written + ahead)) await start(started++);
+      while (started < Math.min(chunks, written + ahead)) await start(order, started++);
       const entries = await (jobs.shift() as Promise<Uint8Array>);
-      call.throwIfEnded();
+      call.scope.check();
       await sink.write(entries);
       deal.report(Math.min(rows, (written + 1) * chunkRows));
     }
     await sink.end();
   } finally {
     await Promise.allSettled(jobs);
-    unpin?.();
-    order.close();
+    scope.end();
     for (const { indices, pads } of buffers) wipe(indices, pads);
   }
 }

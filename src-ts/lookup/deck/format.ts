@@ -1,7 +1,7 @@
 // What the three parties must agree on about a deck. src-c/deck/deck.h defines its entries.
 import { MAX_ROW_LEN, MAX_ROWS, PAD_KEY_LEN, TAG_LEN } from '../../kernels/generated/receiver.js';
+import { MAX_DATA_BYTES } from '../../rpc/messages.js';
 import { type Hasher, xof } from '../../util/xof.js';
-import { MAX_DATA_BYTES } from '../wire.js';
 import type { TableLayout } from './table/layout.js';
 
 /** The most rows that a receiver draws from one deck, whatever the table allows. */
@@ -10,13 +10,15 @@ export const MAX_DRAWS = 2 ** 22;
 /** The most decks that one link to the sender has under way. A receiver queues the rest. */
 export const DECKS_PER_LINK = 4;
 
-/** What the helper is told twice, by the receiver and by the sender. */
+/** A deck's sizes. The receiver and the sender each tell the helper, which compares them. */
 export interface Terms {
   rows: number;
   rowBytes: number;
   allowance: number;
   session: boolean;
 }
+
+export const rowsPerLookup = ({ form }: TableLayout): number => (form === 'keyed' ? 3 : 1);
 
 export const entryBytesOf = ({ rowBytes }: { rowBytes: number }): number => rowBytes + TAG_LEN;
 

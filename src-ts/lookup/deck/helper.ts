@@ -1,106 +1,94 @@
-// The helper's role. The sender knows the order, so nothing that it can see here may depend on a position: a ticket
-// outlives its receiver, every deck is read to its end, and draws are judged only after that.
-
+// The helper's part in a deck. The sender knows the order, so nothing that it can see here may depend on a position: a
+// ticket outlives its receiver, every deck is read to its end, and draws are judged only after that.
 import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
-import { Budget, Pool } from '../../util/budget.js';
+import { type Client, progressReporter } from '../../rpc/host.js';
+import type { Budget } from '../../util/budget.js';
 import { bytesOf, toHex, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
-import type { Call } from '../call.js';
-import { type Holding, holdDrawn, holdingBytes, holdWhole, NO_DRAW } from '../helper/holding.js';
-import { type Client, progressReporter, type Role } from '../host.js';
-import type { DeckSink, Offer } from '../offer.js';
-import type { Message } from '../wire.js';
+import { Queue } from '../../util/queue.js';
+import { Scope } from '../../util/scope.js';
+import type { LookupCall, Message } from '../wire.js';
 import { deckBytesOf, deckIdOf, entryBytesOf, MAX_DRAWS, withinLimits } from './format.js';
+import { type HeldDeck, heldBytesOf, holdDrawn, holdWhole, TICKET_BYTES } from './held-deck.js';
+import type { DeckSink, Offer } from './offer.js';
 
-/** What a ticket's own objects are charged at. */
-export const TICKET_BYTES = 2048;
-const SMALL_TICKET_SLOTS = 1024;
+/** Fills the allowance beyond a receiver's draws. No deck has this position. */
+const NO_DRAW = 0xffff_ffff;
+/** A ticket with a larger allowance waits in a budget of its own, so that it cannot crowd out the small ones. */
+const SMALL_TICKET_ROWS = 1024;
 const MIN_WAITING_BYTES = 2 ** 21;
 /** The longest typed array. */
-const MAX_HOLDING_BYTES = 2 ** 32;
+const MAX_HELD_BYTES = 2 ** 32;
 /** Few enough that a Helix lookup stays under a kilobyte. */
 const PROGRESS_STEPS = 16;
 
 export interface HelperLimits {
-  maxMemoryBytes: number;
   /** How long a ticket waits for its deck. */
   ticketMs: number;
   /** How long a session waits for a draw. */
   sessionIdleMs: number;
 }
 
+/** A ticket that waits for the sender's offer. */
 interface Ticket {
   terms: Message<'ticket'>;
   address: string;
   positions: Uint32Array;
+  /** Ends when the offer comes, or the deck ends. */
+  waiting: Scope;
+  /** Holds the deck's memory. It does not end just because the receiver has left. */
+  deck: Scope;
+  /** Gets the deck once it is whole. */
+  whole: Queue<{ held: HeldDeck; lifetimeMs: number }>;
   report(rows: number): void;
-  stopWaiting(): void;
-  resolve(deck: HeldDeck): void;
-  reject(reason: unknown): void;
 }
 
-interface HeldDeck {
-  holding: Holding;
-  lifetimeMs: number;
-  free(): void;
-}
-
-export class Helper implements Role<'ticket'> {
-  readonly name = 'helper';
-  readonly opening = 'ticket';
-  readonly maxCalls = 64;
-  /** Everything that the helper holds counts against this. */
-  readonly memory: Budget;
-
+export class DeckHelper {
   readonly #kernels: ReceiverKernels;
   readonly #limits: HelperLimits;
   readonly #tickets = new Map<string, Ticket>();
-  /** Anyone can send a ticket, so waiting ones get little memory, and large ones cannot crowd out the rest. */
-  readonly #smallTickets: Pool;
-  readonly #largeTickets: Pool;
-  readonly #sessions: Pool;
+  readonly #budgets: Record<'smallTickets' | 'largeTickets' | 'decks' | 'sessions', Budget>;
 
-  constructor(kernels: ReceiverKernels, limits: HelperLimits) {
-    const cap = limits.maxMemoryBytes;
-    const waiting = Math.max(cap / 16, MIN_WAITING_BYTES);
+  /** @param memory Everything that the helper holds counts against this. */
+  constructor(kernels: ReceiverKernels, memory: Budget, limits: HelperLimits) {
+    // Anyone can send a ticket, so waiting ones get little memory.
+    const waiting = Math.max(memory.limit / 16, MIN_WAITING_BYTES);
     this.#kernels = kernels;
     this.#limits = limits;
-    this.memory = new Budget(cap, 'a deck');
-    this.#smallTickets = new Pool(this.memory, waiting, waiting / 16, 'waiting tickets');
-    this.#largeTickets = new Pool(this.memory, waiting, waiting / 4, 'large waiting tickets');
-    this.#sessions = new Pool(this.memory, cap, cap / 2, 'sessions');
+    this.#budgets = {
+      smallTickets: memory.part(waiting, 'waiting tickets', waiting / 16),
+      largeTickets: memory.part(waiting, 'large waiting tickets', waiting / 4),
+      decks: memory,
+      sessions: memory.part(memory.limit, 'sessions', memory.limit / 2),
+    };
   }
 
-  /** Whether some ticket still waits for its deck. */
-  get waiting(): boolean {
-    return this.#tickets.size > 0;
+  /** Whether some ticket still waits for its deck, or the one with this id does. */
+  isWaiting(id?: string): boolean {
+    return id === undefined ? this.#tickets.size > 0 : this.#tickets.has(id);
   }
 
-  welcome(): Message {
-    return { type: 'ready' };
+  /** Serves the receiver: holds its positions, waits for the whole deck, and answers. */
+  async serveTicket(call: LookupCall, terms: Message<'ticket'>, client: Client): Promise<undefined> {
+    const { positions, deck, whole } = this.#register(call, terms, client);
+    const dealt = whole.take();
+    // Whenever the receiver leaves, the deck is still taken to its end, and only then freed.
+    dealt.then(() => call.scope.defer(deck.end), call.scope.end);
+
+    if (terms.draws > positions.length) throw new OtError('ALLOWANCE', `this deck allows ${positions.length} draws`);
+    call.expectedBytes = 4 * terms.draws;
+    await call.read(4 * terms.draws, bytesOf(positions));
+    call.send({ type: 'held' });
+
+    const { held, lifetimeMs } = await call.scope.race(dealt);
+    call.scope.check();
+    call.scope.endAfter(lifetimeMs, () => new OtError('CLOSED', "the deck's lifetime has expired"));
+    call.send({ type: 'dealt' });
+    await held.answer(call);
   }
 
-  async serve(call: Call, terms: Message<'ticket'>, client: Client): Promise<undefined> {
-    const { positions, dealt } = this.#admit(call, terms, client);
-    let expiry: ReturnType<typeof setTimeout> | undefined;
-    try {
-      if (terms.draws > positions.length) throw new OtError('ALLOWANCE', `this deck allows ${positions.length} draws`);
-      call.expected = 4 * terms.draws;
-      await Promise.race([call.read(bytesOf(positions.subarray(0, terms.draws))), dealt]);
-      call.send({ type: 'held' });
-      const deck = await Promise.race([dealt, call.ended.then((reason) => Promise.reject(reason))]);
-      expiry = setTimeout(() => call.end(new OtError('CLOSED', "the deck's lifetime has expired")), deck.lifetimeMs);
-      call.send({ type: 'dealt' });
-      await deck.holding.answer(call);
-      return undefined;
-    } finally {
-      clearTimeout(expiry);
-      dealt.then((deck) => deck.free()).catch(() => {});
-    }
-  }
-
-  /** Takes the sender's offer, or throws its refusal. Neither depends on the receiver's draws. */
-  accept(offer: Offer): DeckSink {
+  /** Serves the sender: takes its offer, or throws the refusal. Neither depends on the receiver's draws. */
+  acceptOffer(offer: Offer): DeckSink {
     const ticket = this.#tickets.get(toHex(offer.id));
     if (!ticket) {
       throw new OtError(
@@ -108,105 +96,89 @@ export class Helper implements Role<'ticket'> {
         'no such ticket: it expired, or the receiver and the sender use different helpers',
       );
     }
-    ticket.stopWaiting();
-    try {
-      return this.#sink(ticket, this.#hold(ticket, offer));
-    } catch (error) {
-      ticket.reject(error);
+    const { terms, address, positions, deck, whole, report } = ticket;
+    const fail = (error: unknown): never => {
+      deck.end(error);
       throw error;
-    } finally {
-      wipe(ticket.positions);
-    }
-  }
-
-  close(): void {
-    for (const ticket of this.#tickets.values()) {
-      ticket.stopWaiting();
-      ticket.reject(new OtError('CLOSED', 'the helper is shutting down'));
-    }
-  }
-
-  #admit(call: Call, terms: Message<'ticket'>, client: Client): { positions: Uint32Array; dealt: Promise<HeldDeck> } {
-    if (!withinLimits(terms) || terms.allowance > Math.min(terms.rows, MAX_DRAWS)) {
-      throw new OtError('LIMIT', "a ticket's sizes are outside the limits");
-    }
-    const id = toHex(deckIdOf(this.#kernels, terms.ticket));
-    if (this.#tickets.has(id)) throw new OtError('UNAUTHORIZED', 'this ticket is already claimed');
-
-    const slots = terms.session ? 0 : terms.allowance;
-    const { address } = client;
-    const pool = slots > SMALL_TICKET_SLOTS ? this.#largeTickets : this.#smallTickets;
-    const release = pool.reserve(address, TICKET_BYTES + 4 * slots);
-
-    const positions = new Uint32Array(slots).fill(NO_DRAW);
-    const dealt = new Promise<HeldDeck>((resolve, reject) => {
-      const stopWaiting = (): void => {
-        clearTimeout(expiry);
-        this.#tickets.delete(id);
-        release();
-      };
-      const expiry = setTimeout(() => {
-        stopWaiting();
-        reject(new OtError('TIMEOUT', 'no deck came for this ticket', 'sender'));
-      }, this.#limits.ticketMs);
-      const report = progressReporter(call, client, terms.rows, PROGRESS_STEPS);
-      this.#tickets.set(id, { terms, address, positions, report, stopWaiting, resolve, reject });
-    });
-    return { positions, dealt };
-  }
-
-  #hold({ terms, address, positions }: Ticket, offer: Offer): HeldDeck {
-    // Before any position is looked at: a sender that lied about the size must not learn whether one falls inside it.
-    for (const size of ['rows', 'rowBytes', 'allowance', 'session'] as const) {
-      if (terms[size] !== offer[size]) {
+    };
+    let held: HeldDeck;
+    ticket.waiting.end();
+    try {
+      // A sender that lied about the size must not learn whether a position falls inside it, so this comes first.
+      for (const size of ['rows', 'rowBytes', 'allowance', 'session'] as const) {
+        if (terms[size] === offer[size]) continue;
         throw new OtError('BAD_MESSAGE', `the receiver and the sender disagree on the deck's ${size}`, 'sender');
       }
-    }
-    const bytes = TICKET_BYTES + holdingBytes(terms);
-    const release = terms.session ? this.#sessions.reserve(address, bytes) : this.memory.reserve(bytes);
-    try {
-      if (bytes > MAX_HOLDING_BYTES) throw new OtError('LIMIT', 'the helper holds at most 4 GiB of one deck');
-      const holding = terms.session
+      this.#budgets[terms.session ? 'sessions' : 'decks'].reserve(deck, heldBytesOf(terms), address);
+      held = terms.session
         ? holdWhole(terms, this.#limits.sessionIdleMs)
-        : holdDrawn(this.#kernels, terms, positions, terms.draws);
-      const free = (): void => {
-        holding.close();
-        release();
-      };
-      return { holding, lifetimeMs: offer.lifetimeMs, free };
+        : holdDrawn(this.#kernels, deck, terms, positions);
     } catch (error) {
-      release();
-      throw error;
+      return fail(error);
+    } finally {
+      wipe(positions);
     }
-  }
 
-  #sink({ terms, report, resolve, reject }: Ticket, deck: HeldDeck): DeckSink {
-    let [received, over] = [0, false];
-    const abort = (reason: unknown): void => {
-      if (over) return;
-      over = true;
-      deck.free();
-      reject(reason);
-    };
+    let [received, complete] = [0, false];
     const checkLength = (fits: boolean): void => {
-      if (fits && !over) return;
-      const error = new OtError('BAD_MESSAGE', 'the deck has the wrong length', 'sender');
-      abort(error);
-      throw error;
+      if (!fits || deck.ended) fail(new OtError('BAD_MESSAGE', 'the deck has the wrong length', 'sender'));
     };
     return {
       write(bytes) {
         received += bytes.length;
         checkLength(received <= deckBytesOf(terms));
-        deck.holding.take(bytes);
+        held.take(bytes);
         report(Math.floor(received / entryBytesOf(terms)));
       },
       end() {
         checkLength(received === deckBytesOf(terms));
-        over = true;
-        resolve(deck);
+        complete = true;
+        whole.put({ held, lifetimeMs: offer.lifetimeMs });
       },
-      abort,
+      abort: (reason) => void (complete || deck.end(reason)),
     };
+  }
+
+  /** Frees a ticket whose request the sender has refused. Only its receiver knows the ticket itself. */
+  withdraw({ ticket }: Message<'withdraw'>): void {
+    this.#tickets
+      .get(toHex(deckIdOf(this.#kernels, ticket)))
+      ?.deck.end(new OtError('CLOSED', 'the ticket was withdrawn'));
+  }
+
+  close(): void {
+    for (const { deck } of this.#tickets.values()) deck.end(new OtError('CLOSED', 'the helper is shutting down'));
+  }
+
+  #register(call: LookupCall, terms: Message<'ticket'>, client: Client): Ticket {
+    if (!withinLimits(terms) || terms.allowance > Math.min(terms.rows, MAX_DRAWS)) {
+      throw new OtError('LIMIT', "a ticket's sizes are outside the limits");
+    }
+    // A deck that could never fit is refused now, before the sender has charged for it.
+    if (heldBytesOf(terms) > MAX_HELD_BYTES) throw new OtError('LIMIT', 'the helper holds at most 4 GiB of one deck');
+    this.#budgets.decks.checkFits(heldBytesOf(terms));
+    const id = toHex(deckIdOf(this.#kernels, terms.ticket));
+    if (this.#tickets.has(id)) throw new OtError('UNAUTHORIZED', 'this ticket is already claimed');
+
+    const { address } = client;
+    const slots = terms.session ? 0 : terms.allowance;
+    const deck = new Scope();
+    const waiting = new Scope(deck);
+    const budget = this.#budgets[slots > SMALL_TICKET_ROWS ? 'largeTickets' : 'smallTickets'];
+    budget.reserve(waiting, TICKET_BYTES + 4 * slots, address);
+    const expiry = deck.endAfter(
+      this.#limits.ticketMs,
+      () => new OtError('TIMEOUT', 'no deck came for this ticket', 'sender'),
+    );
+    waiting.defer(expiry.cancel);
+    waiting.defer(() => this.#tickets.delete(id));
+
+    const positions = new Uint32Array(slots).fill(NO_DRAW);
+    const whole: Ticket['whole'] = new Queue();
+    deck.defer((reason) => whole.end(reason));
+    const report = progressReporter(call, client, terms.rows, PROGRESS_STEPS);
+    const ticket = { terms, address, positions, waiting, deck, whole, report };
+    this.#tickets.set(id, ticket);
+    return ticket;
   }
 }

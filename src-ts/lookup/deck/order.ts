@@ -3,6 +3,7 @@
 import { ORDER_KEY_LEN, type ReceiverKernels } from '../../kernels/generated/receiver.js';
 import { bytesOf, littleEndian, wipe } from '../../util/bytes.js';
 import { pacer } from '../../util/pace.js';
+import type { Scope } from '../../util/scope.js';
 
 /** Up to this many rows the order is a true shuffle. A Feistel network is too weak on a small domain. */
 export const MAX_SHUFFLED_ROWS = 2 ** 20;
@@ -11,12 +12,12 @@ const STEP_WORDS = 2 ** 14;
 
 type OrderKernels = Pick<ReceiverKernels, 'pin' | 'aesCtr' | 'shuffle' | 'feistelWords' | 'feistelTables'>;
 
-/** Fisher-Yates, on the random bytes that `refill` supplies. */
+/** Fisher-Yates, on the random bytes that `refill` supplies. The order is wiped when the scope ends. */
 export async function shuffle(
   kernels: OrderKernels,
+  scope: Scope,
   rows: number,
   refill: (bytes: Uint8Array) => void,
-  check: () => void,
 ): Promise<Uint32Array> {
   const order = new Uint32Array(rows);
   const random = new Uint32Array(Math.min(STEP_WORDS, 4 * Math.ceil(rows / 4)));
@@ -24,7 +25,7 @@ export async function shuffle(
   const unpin = kernels.pin(order);
   try {
     for (let done = 0; done < rows; await pause()) {
-      check();
+      scope.check();
       refill(bytesOf(random));
       done += kernels.shuffle(order, rows, done, random, random.length);
     }
@@ -32,6 +33,7 @@ export async function shuffle(
   } finally {
     unpin();
     wipe(random);
+    scope.defer(() => wipe(order));
   }
 }
 
@@ -44,20 +46,11 @@ export function keyStream(kernels: OrderKernels, key: Uint8Array): (bytes: Uint8
   };
 }
 
-/** The round tables of the Feistel order, pinned until `close`. */
-export function feistelTables(
-  kernels: OrderKernels,
-  rows: number,
-  key: Uint8Array,
-): { tables: Uint32Array; close(): void } {
+/** The round tables of the Feistel order, which are wiped when the scope ends. */
+export function feistelTables(kernels: OrderKernels, scope: Scope, rows: number, key: Uint8Array): Uint32Array {
   const tables = new Uint32Array(kernels.feistelWords(rows));
   kernels.feistelTables(tables, tables.length, rows, key);
-  const unpin = kernels.pin(tables);
-  return {
-    tables,
-    close() {
-      unpin();
-      wipe(tables);
-    },
-  };
+  scope.defer(kernels.pin(tables));
+  scope.defer(() => wipe(tables));
+  return tables;
 }

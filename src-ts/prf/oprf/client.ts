@@ -1,16 +1,29 @@
 import type { Channel } from '../../channel/channel.js';
 import { loadDarkmatterKernels } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
+import { openChannel } from '../../rpc/link.js';
+import { Remote } from '../../rpc/remote.js';
+import { checkToken } from '../../rpc/token.js';
 import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
-import { wipe } from '../../util/bytes.js';
+import { equalVartime, wipe } from '../../util/bytes.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
+import { asyncDisposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
+import { Scope } from '../../util/scope.js';
+import { Semaphore } from '../../util/semaphore.js';
 import { encodeInput, encodeInputs, type Input } from '../hashes.js';
 import { ID_BYTES, PARAMS, type Params, VALUE_BYTES } from '../params.js';
-import { ClientSession, type ClientSettings, type Identity } from './client-session.js';
-import type { DialHelper } from './link.js';
-import { unlessAborted } from './waiting.js';
-import { encodeToken, MAX_TUPLES } from './wire.js';
+import { ClientSession } from './client-session.js';
+import { converse, type DialHelper, MAX_TUPLES, type Message, VERSION } from './wire.js';
+
+/** A sender has dropped a session that was quiet for this long, unless its operator said otherwise. */
+const STALE_MS = 300_000;
+
+/** What names the function that a sender evaluates. */
+export interface Identity {
+  id: Uint8Array;
+  params: Params;
+}
 
 export interface OprfOptions {
   /** The key's id and parameters. With another key at the sender, connecting fails with `TABLE_CHANGED`. */
@@ -37,7 +50,7 @@ export interface OprfClientOptions extends OprfOptions {
  * A client of the experimental, semi-honest OPRF. Nothing proves an answer right: a sender that cheats can change any.
  * Calls take turns. After a failure or a spell of idleness, the next call opens a new session.
  */
-export interface OprfClient {
+export interface OprfClient extends AsyncDisposable {
   /** Of the sender's key. Once that is rotated, every call fails with `TABLE_CHANGED`. */
   readonly id: Uint8Array;
   readonly params: Params;
@@ -50,60 +63,71 @@ export interface OprfClient {
   close(): void;
 }
 
-class Client implements OprfClient {
-  readonly #settings: ClientSettings;
-  readonly #closing = new AbortController();
-  #identity: Partial<Identity>;
-  /** Ends the session, whether it is open or still opening. */
-  #ending = new AbortController();
-  #session: ClientSession | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+/**
+ * Experimental and semi-honest, on a weak PRF: it hides the client's inputs, and does not protect the key from a client
+ * that cheats. This is the client's role in the OPRF, over any channels. It resolves once it holds its first tuples.
+ */
+export async function createOprfClient(options: OprfClientOptions): Promise<OprfClient> {
+  const { sender, helper, token = '', prefetch = helper ? 16 : 1, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  let { id, params } = options.expect ?? {};
+  if (typeof sender !== 'function') throw new TypeError('sender must be a function that opens a channel');
+  if (helper !== undefined && typeof helper !== 'function') throw new TypeError('helper must be a function');
+  if (typeof token !== 'function') checkToken(token);
+  checkInteger('prefetch', prefetch, 1, MAX_TUPLES[helper ? 'helper' : 'transfer']);
+  checkInteger('timeoutMs', timeoutMs, 1, MAX_TIMEOUT_MS);
+  if (id !== undefined) checkBytes('expect.id', id, ID_BYTES);
+  if (params !== undefined) checkOneOf('expect.params', params, PARAMS);
+  id &&= new Uint8Array(id);
 
-  constructor(settings: ClientSettings, expected: Partial<Identity>) {
-    this.#settings = settings;
-    this.#identity = expected;
-  }
+  const kernels = await loadDarkmatterKernels(options.backend);
+  const [life, turns] = [new Scope(), new Semaphore(1)];
+  let session: ClientSession;
 
-  get id(): Uint8Array {
-    return new Uint8Array(this.#identity.id as Uint8Array);
-  }
-
-  get params(): Params {
-    return this.#identity.params as Params;
-  }
-
-  get backend(): Backend {
-    return this.#settings.kernels.backend;
-  }
-
-  async connect(signal?: AbortSignal): Promise<void> {
-    await this.#inTurn(() => this.#open(), signal);
-  }
-
-  async evaluate(input: Input, { signal }: { signal?: AbortSignal } = {}): Promise<Uint8Array> {
-    return this.#evaluate([encodeInput('input', input)], signal);
-  }
-
-  async evaluateMany(inputs: readonly Input[], { signal }: { signal?: AbortSignal } = {}): Promise<Uint8Array> {
-    return this.#evaluate(encodeInputs(inputs), signal);
-  }
-
-  close(): void {
-    this.#closing.abort(new OtError('CLOSED', 'the client is closed'));
-    this.#hangUp(this.#closing.signal.reason);
-  }
-
-  async #evaluate(inputs: Uint8Array[], signal?: AbortSignal): Promise<Uint8Array> {
-    const values = new Uint8Array(inputs.length * VALUE_BYTES);
-    const fill = async (): Promise<void> => {
-      for (let at = 0; at < values.length; ) {
-        const some = await this.#evaluateSome(inputs, at / VALUE_BYTES, signal);
-        values.set(some, at);
-        at += some.length;
+  const remote = new Remote<Message>(life, {
+    role: 'sender',
+    timeoutMs,
+    staleMs: STALE_MS,
+    async connect(scope) {
+      const { link, call } = converse(await openChannel(scope, sender), scope, { party: 'sender', timeoutMs });
+      call.send({ type: 'hello', version: VERSION });
+      const welcome = await call.next('welcome');
+      if (!equalVartime(id ?? welcome.id, welcome.id) || (params ?? welcome.params) !== welcome.params) {
+        const message = "the sender's key is not the one expected, or has been rotated";
+        throw new OtError('TABLE_CHANGED', message, 'sender', { retryable: false });
       }
-    };
+      ({ id, params } = welcome);
+      session = new ClientSession({ kernels, helper, token, prefetch, timeoutMs }, call, welcome);
+      return link;
+    },
+  });
+
+  /** Runs one step in the session, or in a new one, with new tuples, if the sender has closed that. */
+  const inSession = <T>(call: Scope, step: () => Promise<T>): Promise<T> =>
+    remote.withRetry(call, async (attempt, open) => {
+      const link = await open();
+      const keepLink = attempt.defer(link.scope.end);
+      const result = await attempt.race(step());
+      keepLink();
+      return result;
+    });
+
+  /** Runs a call after those before it. One that fails or is aborted under way takes the session with it. */
+  async function inTurn(signal: AbortSignal | undefined, work: (call: Scope) => Promise<unknown>): Promise<void> {
+    const call = new Scope(life);
+    call.follow(signal);
+    await turns.run(() => work(call), call).finally(call.end);
+  }
+
+  async function evaluate(inputs: Uint8Array[], signal: AbortSignal | undefined): Promise<Uint8Array> {
+    const values = new Uint8Array(inputs.length * VALUE_BYTES);
     try {
-      await this.#inTurn(fill, signal);
+      await inTurn(signal, async (call) => {
+        for (let at = 0; at < values.length; ) {
+          const some = await inSession(call, () => session.evaluateSome(inputs, at / VALUE_BYTES));
+          values.set(some, at);
+          at += some.length;
+        }
+      });
       return values;
     } catch (error) {
       wipe(values);
@@ -113,70 +137,19 @@ class Client implements OprfClient {
     }
   }
 
-  /** A session may have been closed since its last query. The second try is in a new one, and so under new tuples. */
-  async #evaluateSome(inputs: Uint8Array[], first: number, signal?: AbortSignal): Promise<Uint8Array> {
-    try {
-      if (this.#session) return await this.#session.evaluateSome(inputs, first);
-    } catch (error) {
-      if (!(error instanceof OtError && error.code === 'CLOSED' && error.party === 'sender')) throw error;
-      this.#hangUp(error);
-    }
-    signal?.throwIfAborted();
-    return (await this.#open()).evaluateSome(inputs, first);
-  }
-
-  async #open(): Promise<ClientSession> {
-    this.#closing.signal.throwIfAborted();
-    const ending = new AbortController();
-    this.#ending = ending;
-    const session = await ClientSession.open(this.#settings, ending, this.#identity);
-    ending.signal.throwIfAborted();
-    this.#session = session;
-    this.#identity = session.identity;
-    return session;
-  }
-
-  #hangUp(reason: unknown): void {
-    this.#session = undefined;
-    this.#ending.abort(reason);
-  }
-
-  /** Runs a call after those before it. One that fails or is aborted under way takes the session with it. */
-  #inTurn(call: () => Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
-    const done = this.#turn.then(async () => {
-      signal?.throwIfAborted();
-      this.#closing.signal.throwIfAborted();
-      await unlessAborted(call(), signal).catch((error) => {
-        this.#hangUp(error);
-        throw error;
-      });
-    });
-    this.#turn = done.catch(() => {});
-    return unlessAborted(done, signal);
-  }
-}
-
-/**
- * Experimental and semi-honest, on a weak PRF: it hides the client's inputs, and does not protect the key from a client
- * that cheats. This is the client's role in the OPRF, over any channels. It resolves once it holds its first tuples.
- */
-export async function createOprfClient(options: OprfClientOptions): Promise<OprfClient> {
-  const { sender, helper, token = '', prefetch = helper ? 16 : 1, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const { id, params } = options.expect ?? {};
-  if (typeof sender !== 'function') throw new TypeError('sender must be a function that opens a channel');
-  if (helper !== undefined && typeof helper !== 'function') throw new TypeError('helper must be a function');
-  if (typeof token !== 'function') encodeToken(token);
-  checkInteger('prefetch', prefetch, 1, MAX_TUPLES[helper ? 'helper' : 'transfer']);
-  checkInteger('timeoutMs', timeoutMs, 1, MAX_TIMEOUT_MS);
-  if (id !== undefined) checkBytes('expect.id', id, ID_BYTES);
-  if (params !== undefined) checkOneOf('expect.params', params, PARAMS);
-  const expected = { id: id && new Uint8Array(id), params };
-
-  const kernels = await loadDarkmatterKernels(options.backend);
-  const client = new Client({ kernels, sender, helper, token, prefetch, timeoutMs }, expected);
-  await client.connect(options.signal).catch((error) => {
-    client.close();
+  const close = (): void => life.end(new OtError('CLOSED', 'the client is closed', undefined, { retryable: false }));
+  await inTurn(options.signal, (call) => inSession(call, () => session.prepare(1))).catch((error) => {
+    close();
     throw error;
   });
-  return client;
+  return asyncDisposable<Omit<OprfClient, keyof AsyncDisposable>>({
+    get id() {
+      return new Uint8Array(id as Uint8Array);
+    },
+    params: params as Params,
+    backend: kernels.backend,
+    evaluate: async (input, { signal } = {}) => evaluate([encodeInput('input', input)], signal),
+    evaluateMany: async (inputs, { signal } = {}) => evaluate(encodeInputs(inputs), signal),
+    close,
+  });
 }

@@ -2,7 +2,6 @@ import type { Channel } from '../../channel/channel.js';
 import { dial, socketUrl } from '../../channel/socket.js';
 import type { Party } from '../../util/errors.js';
 import { createOprfClient, type OprfClient, type OprfOptions } from './client.js';
-import { limitUnread } from './unread.js';
 
 export interface ConnectOprfOptions extends OprfOptions {
   /** The server's own URL, with no table's name after it. */
@@ -11,17 +10,11 @@ export interface ConnectOprfOptions extends OprfOptions {
   helper?: string | URL;
 }
 
-/** The longest run from an honest server is a few messages of OT extension, a request's 8 tuples and a refusal. */
-const MAX_UNREAD_MESSAGES = 32;
-
 function dialService(server: URL, party: Party, route?: string): Channel {
   const url = new URL(server);
   url.pathname = `${url.pathname.replace(/\/$/, '')}/-/oprf`;
   if (route) url.searchParams.set('route', route);
-  const socket = dial(url, party);
-  socket.opened.catch(() => {}); // The first send hears of it, if there is one.
-  const send = (message: Uint8Array): Promise<void> => socket.opened.then(() => socket.send(message));
-  return limitUnread({ ...socket, send }, MAX_UNREAD_MESSAGES);
+  return dial(url, party);
 }
 
 /**

@@ -2,15 +2,27 @@ import type { Channel } from '../../channel/channel.js';
 import { loadDarkmatterKernels } from '../../kernels/generated/darkmatter.js';
 import type { Backend } from '../../kernels/kernels.js';
 import { checkInteger } from '../../util/arguments.js';
+import type { Budget } from '../../util/budget.js';
 import { toHex, wipe } from '../../util/bytes.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
-import { PARAMS } from '../params.js';
+import { Scope } from '../../util/scope.js';
 import { Suite } from '../suite.js';
-import { Link } from './link.js';
 import { senderShares } from './tuples.js';
-import { FLAG, MAX_TUPLES, SEED_BYTES, TICKET_BYTES } from './wire.js';
+import {
+  check,
+  checkCount,
+  converse,
+  MAX_TUPLES,
+  type Message,
+  type OprfCall,
+  SEED_BYTES,
+  TICKET_BYTES,
+} from './wire.js';
+
+/** A seed, with its name, its timer and its entry in a map. */
+const BYTES_PER_TICKET = 1024;
 
 export interface OprfHelperOptions {
   /** How long a seed waits for its client. 20 seconds by default. */
@@ -20,8 +32,10 @@ export interface OprfHelperOptions {
   /** The longest silence to wait through. 30 seconds by default. */
   timeoutMs?: number;
   backend?: Backend;
-  /** @internal Charges a ticket to a budget, and returns what refunds it. */
-  reserve?(): () => void;
+  /** @internal Tickets count against this. */
+  memory?: Budget;
+  /** @internal Runs before an order is taken, and throws unless the call leads to the sender. */
+  verifySender?(call: OprfCall): Promise<void>;
 }
 
 /**
@@ -39,71 +53,66 @@ export interface OprfHelper {
 
 /** Experimental and semi-honest: the helper's role in the OPRF on the Dark Matter weak PRF, over any channels. */
 export async function createOprfHelper(options: OprfHelperOptions = {}): Promise<OprfHelper> {
-  const { ticketMs = 20_000, maxTickets = 65_536, timeoutMs = DEFAULT_TIMEOUT_MS, reserve } = options;
+  const { ticketMs = 20_000, maxTickets = 65_536, timeoutMs = DEFAULT_TIMEOUT_MS, memory, verifySender } = options;
   for (const [name, limit] of Object.entries({ ticketMs, maxTickets, timeoutMs })) {
     checkInteger(name, limit, 1, MAX_TIMEOUT_MS);
   }
   const kernels = await loadDarkmatterKernels(options.backend);
-  const tickets = new Map<string, { seed: Uint8Array; drop(): void }>();
-  const exchanges = new Set<AbortController>();
-  let closed: OtError | undefined;
+  const life = new Scope();
+  const tickets = new Map<string, { seed: Uint8Array; scope: Scope }>();
 
   /** Draws a client's seed, and keeps it until it is claimed or expires. */
   function issue(ticket: Uint8Array): Uint8Array {
-    if (closed) throw closed;
+    life.check();
     if (tickets.size >= maxTickets) throw new OtError('BUSY', 'too many tickets are waiting', 'helper');
-    const [release, name, seed] = [reserve?.(), toHex(ticket), randomBytes(SEED_BYTES)];
-    const timer = setTimeout(drop, ticketMs);
-    function drop(): void {
-      clearTimeout(timer);
+    const scope = new Scope();
+    memory?.reserve(scope, BYTES_PER_TICKET);
+    const [name, seed] = [toHex(ticket), randomBytes(SEED_BYTES)];
+    tickets.set(name, { seed, scope });
+    scope.endAfter(ticketMs, () => {});
+    scope.defer(() => {
       tickets.delete(name);
       wipe(seed);
-      release?.();
-    }
-    tickets.set(name, { seed, drop });
+    });
     return seed;
   }
 
-  async function deal(link: Link): Promise<void> {
-    const order = await link.receive('order');
-    order.version();
-    const suite = new Suite(kernels, order.oneOf(PARAMS));
-    const [knownKey, count, mask] = [order.oneOf(FLAG), order.count(MAX_TUPLES.helper), order.last(2 * suite.bytes)];
-    const [ticket, senderSeed] = [randomBytes(TICKET_BYTES), randomBytes(SEED_BYTES)];
-    let shares: Uint8Array | undefined;
+  async function deal(call: OprfCall): Promise<Message> {
+    await verifySender?.(call);
+    const order = await call.next('order');
+    const [suite, count] = [new Suite(kernels, order.params), checkCount(call, order, MAX_TUPLES.helper)];
     try {
-      shares = senderShares(suite, { count, mask, knownKey }, issue(ticket), senderSeed);
-      await link.send('dealt', ticket, senderSeed, shares);
+      check(call, order, order.mask.length === 2 * suite.bytes, 'has the wrong length');
+      const [ticket, seed] = [randomBytes(TICKET_BYTES), randomBytes(SEED_BYTES)];
+      const bytes = senderShares(suite, { ...order, count }, issue(ticket), seed);
+      call.scope.defer(() => wipe(seed, bytes));
+      return { type: 'dealt', ticket, seed, bytes };
     } finally {
-      wipe(mask, senderSeed, shares);
+      wipe(order.mask);
     }
   }
 
   /** The sender knows the ticket too. If it claims the seed, the client gets none, and so never uses it. */
-  async function redeem(link: Link): Promise<void> {
-    const claim = await link.receive('claim');
-    claim.version();
-    const held = tickets.get(toHex(claim.last(TICKET_BYTES)));
+  async function redeem(call: OprfCall): Promise<Message> {
+    const held = tickets.get(toHex((await call.next('claim')).ticket));
     if (!held) throw new OtError('NOT_FOUND', 'the ticket is unknown, used or expired', 'helper');
-    const sent = link.send('seed', held.seed);
-    held.drop();
-    await sent;
+    const seed = held.seed.slice();
+    held.scope.end();
+    call.scope.defer(() => wipe(seed));
+    return { type: 'seed', seed };
   }
 
-  async function serve(channel: Channel, exchange: (link: Link) => Promise<void>): Promise<unknown> {
-    const ending = new AbortController();
-    const link = new Link(channel, 'peer', { timeoutMs, signal: ending.signal });
-    exchanges.add(ending);
+  async function serve(channel: Channel, answer: (call: OprfCall) => Promise<Message>): Promise<unknown> {
+    const scope = new Scope(life);
+    const { link, call } = converse(channel, scope, { party: 'peer', timeoutMs, role: 'helper' });
     try {
-      if (closed) throw closed;
-      await exchange(link);
-      link.close();
+      const leaving = call.send(await answer(call));
+      if (leaving) await link.waitFor(scope.race(leaving)).catch(() => {});
+      scope.end();
       return undefined;
     } catch (error) {
-      link.refuse(error, 'helper');
+      scope.end(error);
       return error;
-    } finally {
-      exchanges.delete(ending);
     }
   }
 
@@ -111,9 +120,8 @@ export async function createOprfHelper(options: OprfHelperOptions = {}): Promise
     serveSender: (channel) => serve(channel, deal),
     serveClient: (channel) => serve(channel, redeem),
     close() {
-      closed ??= new OtError('CLOSED', 'the helper is closed', 'helper');
-      for (const ending of exchanges) ending.abort(closed);
-      for (const { drop } of tickets.values()) drop();
+      life.end(new OtError('CLOSED', 'the helper is closed', 'helper'));
+      for (const { scope } of tickets.values()) scope.end();
     },
   };
 }

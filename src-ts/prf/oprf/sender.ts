@@ -5,11 +5,12 @@ import { checkInteger } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
+import { Scope } from '../../util/scope.js';
 import { copyKey, type DarkMatterKey, nextKey } from '../key.js';
 import { Matrix } from '../matrix.js';
 import { Suite } from '../suite.js';
-import type { DialHelper } from './link.js';
-import { type AuthorizeTuples, type Epoch, SenderSession } from './sender-session.js';
+import { type AuthorizeTuples, type KeyState, type SessionSettings, serveSession } from './sender-session.js';
+import { callHelper, converse, type DialHelper, type OprfCall } from './wire.js';
 
 /** How a sender lets its clients get tuples. */
 export interface TupleOptions {
@@ -27,6 +28,14 @@ export interface OprfSenderOptions extends DarkMatterKey, TupleOptions {
   /** Ends a session, and drops its tuples, after this long without a query. Five minutes by default. */
   idleMs?: number;
   backend?: Backend;
+  /** @internal Runs first on each link to the helper, to show it who is calling. */
+  prove?(helper: OprfCall): Promise<void>;
+}
+
+export interface ServeOptions {
+  authorize?: AuthorizeTuples;
+  /** @internal In place of `authorize`, for a server that also settles what it has charged. */
+  admit?: SessionSettings['admit'];
 }
 
 /** The holder of the key in the experimental, semi-honest OPRF. Any client that cheats recovers the key. */
@@ -35,14 +44,14 @@ export interface OprfSender {
    * Serves one client until it leaves, and closes the channel. Resolves with the error that ended the session, if one
    * did. `authorize` is asked before each batch of tuples is made, and only `true` allows it.
    */
-  serve(channel: Channel, options?: { authorize?: AuthorizeTuples }): Promise<unknown>;
+  serve(channel: Channel, options?: ServeOptions): Promise<unknown>;
   /** Changes to a new key, which needs a new id. Every session ends, and its tuples are dropped. */
   rotate(key: DarkMatterKey): void;
   /** Ends every session, and wipes the key. */
   close(): void;
 }
 
-function epochOf(kernels: DarkmatterKernels, { key, id, params }: Required<DarkMatterKey>): Epoch {
+function stateOf(kernels: DarkmatterKernels, { key, id, params }: Required<DarkMatterKey>): KeyState {
   const suite = new Suite(kernels, params);
   return { suite, matrix: new Matrix(suite, id), key, id };
 }
@@ -64,38 +73,46 @@ export async function createOprfSender(options: OprfSenderOptions): Promise<Oprf
   const helperMode = helper ? (helperKnowsKey ? 'known-key' : 'masked-key') : 'none';
 
   const kernels = await loadDarkmatterKernels(options.backend);
-  const sessions = new Set<SenderSession>();
-  let epoch = epochOf(kernels, firstKey);
-  let closed: OtError | undefined;
+  let state = stateOf(kernels, firstKey);
+  /** Ends every session under the current key. */
+  let keyScope = new Scope();
 
-  function retireKey(reason: OtError): void {
-    for (const session of sessions) session.end(reason);
-    wipe(epoch.key);
+  const openHelper: SessionSettings['callHelper'] =
+    helper &&
+    (async (scope, route) => {
+      const call = await callHelper(scope, () => helper(route), timeoutMs);
+      await options.prove?.(call);
+      return call;
+    });
+
+  const admitBy =
+    (authorize: AuthorizeTuples = () => true): SessionSettings['admit'] =>
+    async (scope, request, make) => {
+      const late = (): OtError => new OtError('TIMEOUT', `authorize took over ${timeoutMs} ms`);
+      if ((await scope.raceFor(authorize(request), timeoutMs, late)) === true) return make(() => {});
+      throw new OtError('UNAUTHORIZED', 'the request was refused');
+    };
+
+  function retireKey(why: string): void {
+    keyScope.end(new OtError('CLOSED', why));
+    wipe(state.key);
   }
 
   return {
-    async serve(channel, { authorize } = {}) {
-      const session = new SenderSession(channel, epoch, {
-        helper,
-        helperMode,
-        helperless,
-        authorize,
-        timeoutMs,
-        idleMs,
-      });
-      if (closed) session.end(closed);
-      sessions.add(session);
-      return session.run().finally(() => sessions.delete(session));
+    async serve(channel, { authorize, admit = admitBy(authorize) } = {}) {
+      const scope = new Scope(keyScope);
+      const { call } = converse(channel, scope, { party: 'peer', timeoutMs, role: 'sender' });
+      const settings = { callHelper: openHelper, helperMode, helperless, admit, timeoutMs, idleMs } as const;
+      const error: unknown = await serveSession(call, state, settings).catch((failure) => failure);
+      scope.end(error);
+      return error instanceof OtError && error.code === 'CLOSED' && error.party !== 'helper' ? undefined : error;
     },
     rotate(key) {
-      if (closed) throw closed;
-      const next = epochOf(kernels, nextKey(epoch.id, key));
-      retireKey(new OtError('CLOSED', 'the key was rotated'));
-      epoch = next;
+      keyScope.check();
+      const next = stateOf(kernels, nextKey(state.id, key));
+      retireKey('the key was rotated');
+      [state, keyScope] = [next, new Scope()];
     },
-    close() {
-      closed ??= new OtError('CLOSED', 'the sender is closed');
-      retireKey(closed);
-    },
+    close: () => retireKey('the sender is closed'),
   };
 }

@@ -1,33 +1,37 @@
 // Tuples without a helper, from 2n random oblivious transfers each. The first n multiply the key by the client's r, and
 // the rest share the mask f mod 3. src-c/darkmatter/transfer.h has the arithmetic.
 
-import type { PeerOptions } from '../../channel/peer.js';
+import type { Channel } from '../../channel/channel.js';
 import { OtReceiver, OtSender } from '../../ot/transfer/index.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import { packedBytes } from '../params.js';
 import { item, sections } from '../sections.js';
 import type { Suite } from '../suite.js';
-import type { Link } from './link.js';
 import type { ClientTuples, SenderTuples } from './tuples.js';
+import { check, type OprfCall, partsOf } from './wire.js';
 
-/** Makes tuples with the other end of a link, on one instance of OT extension. */
-export interface Maker<T> {
-  make(count: number): Promise<T>;
-  close(): void;
-}
+/** Makes tuples with the other end of a call, on one instance of OT extension, which closes with the call. */
+export type MakeTuples<T> = (count: number) => Promise<T>;
 
 const OT_BYTES = 16;
 
-const otOptions = (suite: Suite, id: Uint8Array, options: PeerOptions) =>
+const otOptions = (suite: Suite, id: Uint8Array, timeoutMs: number) =>
   ({
-    ...options,
+    timeoutMs,
     backend: suite.kernels.backend,
     context: id,
     base: 'masny-rindal',
     security: 'malicious',
     k: 4,
   }) as const;
+
+/** Carries OT extension's messages inside the call. Closing it leaves the call open, for a last message. */
+const tunnel = (call: OprfCall): Channel => ({
+  send: (bytes) => call.send({ type: 'transfer', bytes }),
+  receive: async () => (await call.next('transfer')).bytes.slice(),
+  close() {},
+});
 
 /** One tuple's outputs of OT, stretched into n pads of n bits, and then n bytes that each hold a trit mod 3. */
 function padsOf(suite: Suite, outputs: Uint8Array, tuple: number): Uint8Array {
@@ -42,67 +46,63 @@ function padsOf(suite: Suite, outputs: Uint8Array, tuple: number): Uint8Array {
 }
 
 export async function senderMaker(
-  link: Link,
+  call: OprfCall,
   suite: Suite,
   { key, id }: { key: Uint8Array; id: Uint8Array },
-  options: PeerOptions,
-): Promise<Maker<SenderTuples>> {
+  timeoutMs: number,
+): Promise<MakeTuples<SenderTuples>> {
   const { kernels, bits, bytes, blocks } = suite;
-  const ot = await OtSender.setup(link.tunnel(), otOptions(suite, id, options));
-  return {
-    async make(count) {
-      const { m0, m1 } = await ot.random(2 * bits * count);
-      const [d, g] = [randomBytes(count * bytes), new Uint8Array(2 * count * bytes)];
-      try {
-        for (let i = 0; i < count; i++) {
-          const [U, V] = [new Uint8Array(bits * bytes), new Uint8Array(2 * bytes)];
-          const [pads0, pads1] = [padsOf(suite, m0, i), padsOf(suite, m1, i)];
-          kernels.dmOfferTuple(U, V, item(d, i, bytes), item(g, i, 2 * bytes), key, pads0, pads1, blocks);
-          wipe(pads0, pads1);
-          await link.send('transfer', U, suite.pack(V));
-        }
-        return { d, g };
-      } catch (error) {
-        wipe(d, g);
-        throw error;
-      } finally {
-        wipe(m0, m1);
+  const ot = await OtSender.setup(tunnel(call), otOptions(suite, id, timeoutMs));
+  call.scope.defer(() => ot.close());
+  return async (count) => {
+    const { m0, m1 } = await ot.random(2 * bits * count);
+    const [d, g] = [randomBytes(count * bytes), new Uint8Array(2 * count * bytes)];
+    try {
+      for (let i = 0; i < count; i++) {
+        const [U, V] = [new Uint8Array(bits * bytes), new Uint8Array(2 * bytes)];
+        const [pads0, pads1] = [padsOf(suite, m0, i), padsOf(suite, m1, i)];
+        kernels.dmOfferTuple(U, V, item(d, i, bytes), item(g, i, 2 * bytes), key, pads0, pads1, blocks);
+        wipe(pads0, pads1);
+        call.send({ type: 'transfer', bytes: concat([U, suite.pack(V)]) });
       }
-    },
-    close: () => ot.close(),
+      return { d, g };
+    } catch (error) {
+      wipe(d, g);
+      throw error;
+    } finally {
+      wipe(m0, m1);
+    }
   };
 }
 
 export async function clientMaker(
-  link: Link,
+  call: OprfCall,
   suite: Suite,
   id: Uint8Array,
-  options: PeerOptions,
-): Promise<Maker<ClientTuples>> {
+  timeoutMs: number,
+): Promise<MakeTuples<ClientTuples>> {
   const { kernels, bits, bytes, blocks } = suite;
-  const ot = await OtReceiver.setup(link.tunnel(), otOptions(suite, id, options));
-  return {
-    async make(count) {
-      const { choices, messages } = await ot.random(2 * bits * count);
-      const [r, a, g] = [1, 1, 2].map((planes) => new Uint8Array(planes * count * bytes));
-      try {
-        for (let i = 0; i < count; i++) {
-          const offer = await link.receive('transfer');
-          const [U, V] = [offer.bytes(bits * bytes), offer.last(packedBytes(bits))];
-          offer.require(suite.isWellPacked(V), 'holds malformed trits');
-          const [chosen, pads] = [item(choices, i, 2 * bytes), padsOf(suite, messages, i)];
-          kernels.dmAcceptTuple(item(a, i, bytes), item(g, i, 2 * bytes), U, suite.unpack(V), chosen, pads, blocks);
-          r.set(chosen.subarray(0, bytes), i * bytes);
-          wipe(pads);
-        }
-        return { r, a, g };
-      } catch (error) {
-        wipe(r, a, g);
-        throw error;
-      } finally {
-        wipe(choices, messages);
+  const ot = await OtReceiver.setup(tunnel(call), otOptions(suite, id, timeoutMs));
+  call.scope.defer(() => ot.close());
+  return async (count) => {
+    const { choices, messages } = await ot.random(2 * bits * count);
+    const [r, a, g] = [1, 1, 2].map((planes) => new Uint8Array(planes * count * bytes));
+    try {
+      for (let i = 0; i < count; i++) {
+        const offer = await call.next('transfer');
+        const [U, V] = partsOf(call, offer, bits * bytes, packedBytes(bits));
+        check(call, offer, suite.isWellPacked(V), 'holds malformed trits');
+        const [chosen, pads] = [item(choices, i, 2 * bytes), padsOf(suite, messages, i)];
+        kernels.dmAcceptTuple(item(a, i, bytes), item(g, i, 2 * bytes), U, suite.unpack(V), chosen, pads, blocks);
+        r.set(chosen.subarray(0, bytes), i * bytes);
+        wipe(pads);
       }
-    },
-    close: () => ot.close(),
+      return { r, a, g };
+    } catch (error) {
+      wipe(r, a, g);
+      throw error;
+    } finally {
+      wipe(choices, messages);
+    }
   };
 }

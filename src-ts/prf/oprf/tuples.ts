@@ -9,7 +9,7 @@ export type ClientTuples = Record<'r' | 'a' | 'g', Uint8Array>;
 export type SenderTuples = Record<'d' | 'g', Uint8Array>;
 
 /** Numbered tuples, each handed out once and in order. */
-export class Stock<T extends Record<string, Uint8Array>> {
+export class TupleSupply<T extends Record<string, Uint8Array>> {
   #tuples: T | undefined;
   #count = 0;
   #next = 0;

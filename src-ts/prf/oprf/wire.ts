@@ -1,113 +1,89 @@
 // The messages of the oblivious PRF. docs/protocol-prf.md lays them out; a change here is a new version.
-import { readU32, utf8 } from '../../util/bytes.js';
+import type { Channel } from '../../channel/channel.js';
+import type { Call } from '../../rpc/call.js';
+import { codecOf, FLAG, type MessageOf } from '../../rpc/codec.js';
+import { type Dial, Link, openChannel, silenceOf } from '../../rpc/link.js';
+import { errorMessage, LINK_MESSAGES, type OfType, type ServerRole } from '../../rpc/messages.js';
 import { OtError, type Party } from '../../util/errors.js';
+import type { Scope } from '../../util/scope.js';
+import { ID_BYTES, PARAMS } from '../params.js';
 
 export const VERSION = 1;
-
-/** A message's first byte. A refusal is the `error` of lookups, which a listener may send before any service runs. */
-export const TYPES = {
-  refusal: 1,
-  hello: 64,
-  welcome: 65,
-  request: 66,
-  order: 67,
-  dealt: 68,
-  granted: 69,
-  claim: 70,
-  seed: 71,
-  transfer: 72,
-  query: 73,
-  answer: 74,
-  challenge: 75,
-  proof: 76,
-} as const;
-export type MessageType = keyof typeof TYPES;
-
-/** What the helper is told of the key, if there is a helper. */
-export const HELPER_MODES = ['none', 'masked-key', 'known-key'] as const;
-export type HelperMode = (typeof HELPER_MODES)[number];
-
-export const SOURCES = ['helper', 'transfer'] as const;
-export type Source = (typeof SOURCES)[number];
-
-/** The most tuples in one request. They keep every message within a 64 KiB frame, and a sender's pauses short. */
-export const MAX_TUPLES: Record<Source, number> = { helper: 512, transfer: 8 };
-
-export const FLAG = [false, true] as const;
 export const TICKET_BYTES = 32;
 export const SEED_BYTES = 32;
 export const ROUTE_BYTES = 16;
-const MAX_TOKEN_BYTES = 8192;
+export const CHALLENGE_BYTES = 32;
 
-export function encodeToken(token: unknown): Uint8Array {
-  if (typeof token !== 'string') throw new TypeError('token must be a string, or a function that gives one');
-  const bytes = utf8(token);
-  if (bytes.length > MAX_TOKEN_BYTES) throw new RangeError(`token must be at most ${MAX_TOKEN_BYTES} bytes`);
-  return bytes;
+/** The most tuples in one request. They keep every message within a 64 KiB frame, and a sender's pauses short. */
+export const MAX_TUPLES = { helper: 512, transfer: 8 };
+
+/** An honest client waits after a few messages. A server may send a few of OT extension, 8 tuples and a refusal. */
+const MAX_UNREAD = { byServer: 8, byClient: 32 };
+
+const MESSAGES = {
+  error: LINK_MESSAGES.error,
+  hello: [64, { version: { is: VERSION } }],
+  welcome: [65, { params: PARAMS, helperMode: ['none', 'masked-key', 'known-key'], helperless: FLAG, id: ID_BYTES }],
+  request: [66, { source: ['helper', 'transfer'], count: 'u32', token: 'rest' }],
+  order: [67, { version: { is: VERSION }, params: PARAMS, knownKey: FLAG, count: 'u32', mask: 'rest' }],
+  dealt: [68, { ticket: TICKET_BYTES, seed: SEED_BYTES, bytes: 'rest' }],
+  granted: [69, { bytes: 'rest' }],
+  claim: [70, { version: { is: VERSION }, ticket: TICKET_BYTES }],
+  seed: [71, { seed: SEED_BYTES }],
+  transfer: [72, { bytes: 'rest' }],
+  query: [73, { first: 'u32', count: 'u32', bytes: 'rest' }],
+  answer: [74, { bytes: 'rest' }],
+  challenge: [75, { challenge: CHALLENGE_BYTES }],
+  proof: [76, { proof: 32 }],
+} as const;
+
+export type Message<T extends keyof typeof MESSAGES = keyof typeof MESSAGES> = OfType<MessageOf<typeof MESSAGES>, T>;
+export type OprfCall = Call<Message>;
+
+/** Opens a private channel to the helper. Helpers behind a balancer are told apart by a hash of `route`. */
+export type DialHelper = (route: string) => Channel | Promise<Channel>;
+
+const codec = codecOf(MESSAGES, false);
+
+/**
+ * Puts a link on a channel, with the one call that the OPRF makes on it. Both last until the scope ends.
+ * @param role If this end is a server, which says why it closes unless all went well.
+ */
+export function converse(
+  channel: Channel,
+  scope: Scope,
+  { party, timeoutMs, role }: { party: Party; timeoutMs: number; role?: ServerRole },
+): { link: Link<Message>; call: OprfCall } {
+  const farewell = (reason: unknown) => (role && reason ? errorMessage(reason, role) : undefined);
+  const link = new Link(channel, { codec, party, timeoutMs, scope, farewell });
+  const call = link.open();
+  call.maxUnread = role ? MAX_UNREAD.byServer : MAX_UNREAD.byClient;
+  return { link, call };
 }
 
-/** Reads the fields of one message in order. Whatever is out of place is a `BAD_MESSAGE`. */
-export class Reader {
-  readonly type: MessageType;
-  readonly #message: Uint8Array;
-  readonly #from: Party;
-  #at = 1;
+/** Opens a link to the helper for one exchange. */
+export async function callHelper(scope: Scope, dial: Dial, timeoutMs: number): Promise<OprfCall> {
+  const channel = await scope.raceFor(openChannel(scope, dial), timeoutMs, () => silenceOf('helper', timeoutMs));
+  return converse(channel, scope, { party: 'helper', timeoutMs }).call;
+}
 
-  constructor(type: MessageType, message: Uint8Array, from: Party) {
-    this.type = type;
-    this.#message = message;
-    this.#from = from;
-  }
+/** Requires something of a message from the other end of the call. */
+export function check({ link: { party } }: OprfCall, message: Message, condition: boolean, fault: string): void {
+  if (!condition) throw new OtError('BAD_MESSAGE', `the ${party}'s "${message.type}" ${fault}`, party);
+}
 
-  get left(): number {
-    return this.#message.length - this.#at;
-  }
+export function checkCount(call: OprfCall, message: Message & { count: number }, most: number): number {
+  check(call, message, message.count >= 1 && message.count <= most, `must count from 1 to ${most} tuples`);
+  return message.count;
+}
 
-  /** A view of the next bytes. */
-  bytes(length: number): Uint8Array {
-    this.require(length <= this.left, 'is cut short');
-    this.#at += length;
-    return this.#message.subarray(this.#at - length, this.#at);
-  }
-
-  /** The field that ends the message. */
-  last(length: number): Uint8Array {
-    this.require(length >= this.left, 'is too long');
-    return this.bytes(length);
-  }
-
-  end(): void {
-    this.last(0);
-  }
-
-  u32(): number {
-    return readU32(this.bytes(4), 0);
-  }
-
-  count(most: number): number {
-    const count = this.u32();
-    this.require(count >= 1 && count <= most, `must count from 1 to ${most} tuples`);
-    return count;
-  }
-
-  oneOf<T>(values: readonly T[]): T {
-    const [index] = this.bytes(1);
-    this.require(index < values.length, 'names an unknown setting');
-    return values[index];
-  }
-
-  /** The token that ends a request, unless it is empty. */
-  token(): string | undefined {
-    this.require(this.left <= MAX_TOKEN_BYTES, 'has too long a token');
-    return new TextDecoder().decode(this.last(this.left)) || undefined;
-  }
-
-  version(): void {
-    const version = this.u32();
-    if (version !== VERSION) throw new OtError('VERSION', `this is version ${VERSION} of the OPRF, not ${version}`);
-  }
-
-  require(condition: boolean, fault: string): void {
-    if (!condition) throw new OtError('BAD_MESSAGE', `the ${this.#from}'s "${this.type}" ${fault}`, this.#from);
-  }
+/** Cuts the bytes that end a message into parts of these lengths, which must be all of them. */
+export function partsOf(call: OprfCall, message: Message & { bytes: Uint8Array }, ...lengths: number[]): Uint8Array[] {
+  let end = 0;
+  const parts = lengths.map((length) => {
+    end += length;
+    return message.bytes.subarray(end - length, end);
+  });
+  check(call, message, end === message.bytes.length, 'has the wrong length');
+  return parts;
 }

@@ -25,7 +25,7 @@ export function oprfSender(options: DarkMatterKey & TupleOptions): OprfSenderSer
 
     async start(context) {
       if (context.role !== 'sender') throw new TypeError('oprfSender is a service of startSender');
-      const { senderEndpoint } = await import('./sender.js');
+      const { senderEndpoint } = await import('./endpoints.js');
       const first = key;
       const { sender, accept } = await senderEndpoint(context, { ...first, helperless, helperKnowsKey });
       if (key !== first) sender.rotate(key); // It changed while the kernels were loading.
@@ -56,7 +56,7 @@ export function oprfHelper(options: Pick<OprfHelperOptions, 'ticketMs' | 'maxTic
     name: 'oprf',
     async start(context) {
       if (context.role !== 'helper') throw new TypeError('oprfHelper is a service of startHelper');
-      return (await import('./helper.js')).helperEndpoint(context, options);
+      return (await import('./endpoints.js')).helperEndpoint(context, options);
     },
   };
 }

@@ -1,0 +1,208 @@
+// The receiver's part in dealing a deck.
+//
+// The sender knows the order, so nothing that it can observe may depend on a position. Once the request has left, the
+// call to the sender therefore runs to its own end, whatever the helper answers and whatever the application does.
+import { TAG_KEY_LEN } from '../../kernels/generated/receiver.js';
+import type { Link } from '../../rpc/link.js';
+import { Refusal } from '../../rpc/messages.js';
+import { bytesOf, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { pacer } from '../../util/pace.js';
+import { fillRandom, randomBytes } from '../../util/random.js';
+import { Scope } from '../../util/scope.js';
+import { type Connection, TableReplaced, takeTurn } from '../method.js';
+import type { CallOptions } from '../types.js';
+import { encode, type LookupCall, type Message } from '../wire.js';
+import { type Batch, type DealtDeck, DeckReader } from './deck-reader.js';
+import { chunkRowsOf, deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from './format.js';
+import { PositionFilter } from './position-filter.js';
+import { helixOrder, priorityOrder, type SecretOrder } from './secret-order.js';
+import type { TableLayout } from './table/layout.js';
+
+/** What one deck is to be. */
+export interface Plan {
+  layout: TableLayout;
+  kind: Message<'request'>['kind'];
+  allowance: number;
+  /** The most rows that will be drawn. */
+  capacity: number;
+  /** The rows to draw with the ticket, which fillers bring up to the capacity. A session has none. */
+  indices: Uint32Array;
+}
+
+/** A ticket that the helper holds, with the secrets behind it. */
+interface Ticket {
+  ticket: Uint8Array;
+  order: SecretOrder;
+  reader: DeckReader;
+  batch: Batch;
+  pads: PositionFilter | undefined;
+  helper: LookupCall;
+}
+
+/** Has one deck dealt, and resolves once the helper has all of it. The deck lasts until the scope ends. */
+export async function requestDeck(
+  connection: Connection,
+  scope: Scope,
+  plan: Plan,
+  onProgress: CallOptions['onProgress'],
+): Promise<{ reader: DeckReader; batch: Batch; deck: DealtDeck }> {
+  const { kernels, route, unconditional } = connection;
+  const { layout, kind, allowance } = plan;
+  const report = (phase: string, done: number): void => {
+    try {
+      if (!scope.ended) onProgress?.({ phase, done, total: layout.rows });
+    } catch (error) {
+      scope.end(error);
+    }
+  };
+
+  await scope.race(connection.helper.link());
+  const endTurn = await takeTurn(connection, scope);
+  const keepTurn = scope.defer(endTurn);
+  const token = await connection.token(scope);
+
+  // 1. The helper gets the positions before the sender hears of the deck. Only this step is ever repeated unseen.
+  const secrets = new Scope();
+  const keepSecrets = scope.defer(secrets.end);
+  const { ticket, order, reader, batch, pads, helper } = await connection.helper.withRetry(secrets, (attempt, link) =>
+    handInTicket(connection, attempt, plan, link),
+  );
+  reader.scope.defer(scope.end);
+
+  // 2. The sender gets the order and the receiver's share of the keys.
+  const link = await scope.race(connection.sender.link());
+  helper.scope.check();
+  const [id, padSeed, tagKey] = [deckIdOf(kernels, ticket), randomBytes(32), randomBytes(TAG_KEY_LEN)];
+  scope.defer(() => wipe(padSeed, tagKey));
+  const sender = link.open();
+  sender.expectedRows = layout.rows;
+  const { shift, orderKey } = order;
+  const terms = { route, layout: layoutIdOf(kernels, layout), kind, unconditional, allowance, token };
+  sender.send({ type: 'request', id, ...terms, padSeed, tagKey, shift, orderKey });
+  // Only the sender's own word ends the turn, so the next request's timing owes nothing to the helper's answer.
+  keepTurn();
+  sender.scope.defer(endTurn);
+
+  // 3. The sender answers with its share, takes the pads of unconditional mode, and deals.
+  const dealing = (async () => {
+    const answer = await sender.next('dealing', 'table').catch((error) => {
+      if (error instanceof Refusal) withdraw(helper, ticket);
+      retireIfStale(connection, error);
+      throw error;
+    });
+    if (answer.type === 'table') {
+      withdraw(helper, ticket);
+      connection.adopt(answer);
+      throw new TableReplaced();
+    }
+    helper.link.heardNews(); // An older helper says nothing until now.
+    if (pads) await uploadPads(connection, sender, reader, order, pads, (rows) => report('upload', rows));
+    return answer.padSeed;
+  })();
+  const instructed = dealing.finally(() => wipe(ticket));
+  let arrived = false;
+  instructed
+    .then(() => sender.next('dealt'))
+    .then(sender.scope.end, (error) => {
+      sender.scope.end(error);
+      if (!arrived) scope.end(error);
+    });
+
+  // 4. Only the helper can say that the deck has arrived, but either server can say that it never will.
+  const arrival = helper.next('dealt').then(
+    () => {
+      arrived = true;
+    },
+    (error) => {
+      // The caller hears at once, but an upload goes on, or the sender would see what the helper has said.
+      keepSecrets();
+      instructed.then(secrets.end, secrets.end);
+      scope.end(error);
+    },
+  );
+  const senderSeed = await scope.race(dealing);
+  const padKey = padKeyOf(kernels, id, padSeed, senderSeed);
+  scope.defer(() => wipe(padKey, senderSeed));
+  helper.onProgress = (rows) => report('deal', rows);
+  report('deal', 0);
+  await scope.race(arrival);
+  report('deal', layout.rows);
+  scope.check();
+  return { reader, batch, deck: { helper, padKey, tagKey, pads } };
+}
+
+/** Picks an order and a ticket, and has the helper hold the positions. */
+async function handInTicket(
+  { kernels, unconditional }: Connection,
+  scope: Scope,
+  { layout, kind, allowance, capacity, indices }: Plan,
+  link: () => Promise<Link<Message>>,
+): Promise<Ticket> {
+  const { rows, rowBytes } = layout;
+  const session = kind === 'session';
+  const order = kind === 'helix' ? helixOrder(kernels, rows) : await priorityOrder(kernels, scope, rows, unconditional);
+  scope.check();
+  const reader = new DeckReader(kernels, scope, layout, order, capacity);
+  const batch = reader.draw(indices, session ? 0 : capacity);
+  const pads = unconditional ? new PositionFilter(kernels, scope, batch.positions, entryBytesOf(layout)) : undefined;
+  const ticket = randomBytes(32);
+
+  const helper = (await link()).open();
+  scope.defer((reason) => {
+    if (session || reader.opened < batch.end) helper.send({ type: 'release' });
+    helper.scope.end(reason);
+  });
+  helper.expectedRows = rows;
+  helper.expectedBytes = capacity * entryBytesOf(layout);
+  helper.send({ type: 'ticket', ticket, rows, rowBytes, allowance, session, draws: batch.end });
+  await helper.write(bytesOf(batch.positions));
+  await helper.next('held');
+  return { ticket, order, reader, batch, pads, helper };
+}
+
+/** Frees the ticket of a request that the sender has itself refused. Any other ticket waits out its time. */
+function withdraw({ link }: LookupCall, ticket: Uint8Array): void {
+  if (!link.scope.ended) link.send(0, { type: 'data', bytes: encode(0, { type: 'withdraw', ticket }) });
+}
+
+/** A server that is shutting down, or a helper that the balancer no longer picks, should not get the next deck. */
+function retireIfStale(connection: Connection, error: unknown): void {
+  if (!(error instanceof OtError) || (error.code !== 'CLOSED' && error.code !== 'NOT_FOUND')) return;
+  if (error.party === 'sender' || error.party === 'helper') connection[error.party].retire();
+}
+
+/**
+ * Unconditional mode: sends the sender a pad for every position, after the order's entries if there is an order, and
+ * keeps the pads of the drawn positions. The sender paces this, so every chunk costs the same work.
+ */
+async function uploadPads(
+  connection: Connection,
+  sender: LookupCall,
+  { layout, scope }: DeckReader,
+  { uploaded }: SecretOrder,
+  pads: PositionFilter,
+  report: (rows: number) => void,
+): Promise<void> {
+  const [chunkRows, entryBytes, orderBytes] = [chunkRowsOf(layout), entryBytesOf(layout), uploaded ? 4 : 0];
+  const buffer = new Uint8Array(chunkRows * (orderBytes + entryBytes));
+  const pause = pacer();
+  try {
+    for (let first = 0; first < layout.rows; first += chunkRows) {
+      scope.check();
+      const count = Math.min(chunkRows, layout.rows - first);
+      const chunk = buffer.subarray(0, count * (orderBytes + entryBytes));
+      if (uploaded) chunk.set(bytesOf(uploaded.subarray(first, first + count)));
+      pads.take(fillRandom(chunk.subarray(count * orderBytes)));
+      await sender.write(chunk);
+      report(first + count);
+      await pause();
+    }
+  } catch (error) {
+    // The sender would wait for the rest. No answer can exist yet, so hanging up shows no position.
+    connection.sender.retire();
+    throw error;
+  } finally {
+    wipe(buffer);
+  }
+}

@@ -1,0 +1,75 @@
+// What the receiver's calls stand on. Decks and replicas each provide it.
+import type { ReceiverKernels } from '../kernels/generated/receiver.js';
+import type { Remote } from '../rpc/remote.js';
+import { OtError } from '../util/errors.js';
+import type { Scope } from '../util/scope.js';
+import type { Semaphore } from '../util/semaphore.js';
+import type { BatchOptions, SessionOptions, TableInfo } from './types.js';
+import type { Message } from './wire.js';
+
+/** What one call wants: keys or indices, which have been checked. */
+export type Query = ({ keys: readonly (string | Uint8Array)[] } | { keys?: undefined; indices: Uint32Array }) & {
+  /** How many keys or indices there are. */
+  count: number;
+  /** The same with fillers, as far as the allowance goes. */
+  padded: number;
+  /** Whether the caller asked for one index, so that the number needs no hiding. */
+  single: boolean;
+};
+
+/** The records of one call, in the order asked. */
+export interface Answer {
+  /** Waits until `count` records can be read, and gives how many can. With `Infinity` it waits for the fillers too. */
+  arrival(count: number): Promise<number>;
+  /** A copy, or undefined for an absent key. */
+  record(rank: number): Uint8Array | undefined;
+  /** Wipes the records, which may have to wait for fillers, and then calls `closed`. */
+  close(closed?: () => void): void;
+}
+
+/** Where lookups get their records: a table, or a session of one. */
+export interface RecordSource {
+  readonly info: TableInfo;
+  fetch(query: Query, options: BatchOptions): Promise<Answer>;
+}
+
+export interface Method extends RecordSource {
+  /** A source for the session's lookups, which it need not count. The scope is the session's. */
+  session(scope: Scope, options: SessionOptions): Promise<RecordSource & { lookups: number }>;
+}
+
+/** One receiver's links and settings. */
+export interface Connection {
+  kernels: ReceiverKernels;
+  /** Ends when the receiver is closed. */
+  scope: Scope;
+  sender: Remote<Message>;
+  helper: Remote<Message>;
+  /** Keeps the calls that are open at the sender within its limit for a link. */
+  senderCalls: Semaphore;
+  /** A balancer hashes this, so that the receiver's link and the sender's requests reach the same helper. */
+  route: Uint8Array;
+  unconditional: boolean;
+  token(scope: Scope): Promise<string>;
+  /** Takes the sender's announcement of what it now serves. */
+  adopt(table: Message<'table'>): void;
+}
+
+export class TableReplaced extends OtError {
+  constructor() {
+    super('TABLE_CHANGED', 'the table was replaced, and info now describes the new one', 'sender');
+  }
+}
+
+/**
+ * Waits until the sender has room for one more of this receiver's calls, and gives the function that ends the turn.
+ * If the calls ahead find a server silent, this one fails with them, and does not wait out a timeout of its own.
+ */
+export async function takeTurn({ sender, helper, senderCalls }: Connection, scope: Scope): Promise<() => void> {
+  const watches = [sender, helper].map(({ answering }) => answering.defer(scope.end));
+  try {
+    return await senderCalls.acquire(scope);
+  } finally {
+    for (const stop of watches) stop();
+  }
+}

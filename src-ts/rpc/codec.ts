@@ -1,0 +1,127 @@
+// Turns a protocol's table of messages into their types, and into functions that encode and decode them.
+import { concat, littleEndian, readU32, utf8 } from '../util/bytes.js';
+import { OtError, type Party } from '../util/errors.js';
+
+/** Proxies cap frames, so no message is longer, even once it is sealed. */
+export const MAX_FRAME_BYTES = 65_536;
+export const MAX_TEXT_BYTES = 8192;
+
+export const FLAG = [false, true] as const;
+
+/**
+ * A number is that many bytes, a list is one byte that picks from it, and `rest` runs to the end of the frame. An
+ * object is a version in four bytes: another one is refused before the fields after it, which may differ, are read.
+ */
+type Field = number | 'u32' | 'u64' | 'text' | 'rest' | readonly unknown[] | { is: number };
+
+/** Each message has a number, which is its first byte, and its fields in order. */
+export type Schemas = Record<string, readonly [number, Record<string, Field>]>;
+
+type Value<F> = F extends 'u32' | 'u64' | { is: number }
+  ? number
+  : F extends 'text'
+    ? string
+    : F extends readonly (infer Choice)[]
+      ? Choice
+      : Uint8Array;
+
+export type MessageOf<S extends Schemas> = {
+  [T in keyof S & string]: { type: T } & { -readonly [F in keyof S[T][1]]: Value<S[T][1][F]> };
+}[keyof S & string];
+
+export interface AnyMessage {
+  type: string;
+}
+
+export interface Codec<M> {
+  encode(call: number, message: M): Uint8Array;
+  /** Only a `rest` field shares memory with the frame. Throws `BAD_MESSAGE` or `VERSION`. */
+  decode(frame: Uint8Array, from: Party): { call: number; message: M };
+}
+
+const SLAB_BYTES = 8192;
+let slab = new ArrayBuffer(0);
+let slabUsed = 0;
+
+/** Small frames are cut from a larger buffer, because a buffer for each would cost more than the rest of a send. */
+function newFrame(length: number): Uint8Array {
+  if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new ArrayBuffer(Math.max(length, SLAB_BYTES)), 0];
+  slabUsed += length;
+  return new Uint8Array(slab, slabUsed - length, length);
+}
+
+function encodeField(field: Field, value: unknown): Uint8Array {
+  if (field === 'rest' || typeof field === 'number') return value as Uint8Array;
+  if (Array.isArray(field)) return Uint8Array.of(field.indexOf(value));
+  if (field !== 'text') return littleEndian(value as number, field === 'u64' ? 8 : 4);
+  const text = utf8(value as string);
+  return concat([littleEndian(text.length, 4), text]);
+}
+
+/** @param numbered Whether a call's number follows the first byte. An `error` has one in every protocol. */
+export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<MessageOf<S>> {
+  const layouts = Object.entries(schemas).map(([type, [number, fields]]) => ({
+    type,
+    number,
+    fields: Object.entries(fields),
+    hasCall: numbered || type === 'error',
+  }));
+  const byType = Object.fromEntries(layouts.map((layout) => [layout.type, layout]));
+  const byNumber = Object.fromEntries(layouts.map((layout) => [layout.number, layout]));
+
+  return {
+    encode(call, message) {
+      const { number, fields, hasCall } = byType[message.type];
+      const parts = fields.map(([name, field]) => encodeField(field, (message as Record<string, unknown>)[name]));
+      if (hasCall) parts.unshift(littleEndian(call, 4));
+      const frame = newFrame(parts.reduce((total, part) => total + part.length, 1));
+      frame[0] = number;
+      let at = 1;
+      for (const part of parts) {
+        frame.set(part, at);
+        at += part.length;
+      }
+      return frame;
+    },
+
+    decode(frame, from) {
+      const require = (condition: unknown): void => {
+        if (!condition) throw new OtError('BAD_MESSAGE', `the ${from} sent a malformed message`, from);
+      };
+      let at = 1;
+      const skip = (length: number): number => {
+        require(length <= frame.length - at);
+        at += length;
+        return at - length;
+      };
+      const u32 = (): number => readU32(frame, skip(4));
+      const view = (length: number): Uint8Array =>
+        new Uint8Array(frame.buffer, frame.byteOffset + skip(length), length);
+      const decodeField = (field: Field): unknown => {
+        if (field === 'rest') return view(frame.length - at);
+        if (field === 'u32') return u32();
+        if (field === 'u64') return u32() + u32() * 2 ** 32;
+        if (typeof field === 'number') return view(field).slice();
+        if (field === 'text') {
+          const text = view(u32());
+          return text.length > MAX_TEXT_BYTES ? undefined : new TextDecoder().decode(text);
+        }
+        if (!('is' in field)) return field[frame[skip(1)]];
+        const version = u32();
+        if (version === field.is) return version;
+        throw new OtError('VERSION', `this server speaks protocol version ${field.is}, not ${version}`);
+      };
+
+      const layout = byNumber[frame[0]];
+      require(layout && frame.length <= MAX_FRAME_BYTES);
+      const call = layout.hasCall ? u32() : 0;
+      const message: Record<string, unknown> = { type: layout.type };
+      for (const [name, field] of layout.fields) {
+        message[name] = decodeField(field);
+        require(message[name] !== undefined);
+      }
+      require(at === frame.length);
+      return { call, message: message as MessageOf<S> };
+    },
+  };
+}

@@ -1,0 +1,143 @@
+// Sealed links: X-Wing to a pinned key, then libsodium's secretstream each way. Imported only when a link is sealed.
+import sodium, { type StateAddress } from 'libsodium-wrappers';
+import type { Channel } from '../channel/channel.js';
+import { toHex, wipe } from '../util/bytes.js';
+import { OtError, type Party } from '../util/errors.js';
+import { randomBytes } from '../util/random.js';
+import { type Hasher, xof } from '../util/xof.js';
+import { codecOf, type MessageOf } from './codec.js';
+import { expectType, LINK_MESSAGES, type OfType, type ServerRole } from './messages.js';
+
+export const SEAL_MESSAGES = {
+  error: LINK_MESSAGES.error,
+  key: [13, { publicKey: 1216, fresh: 32 }],
+  encapsulation: [14, { ciphertext: 1120, header: 24 }],
+  sealed: [15, { header: 24 }],
+} as const;
+
+type MessageType = keyof typeof SEAL_MESSAGES;
+type Message<T extends MessageType> = OfType<MessageOf<typeof SEAL_MESSAGES>, T>;
+
+const { encode, decode } = codecOf(SEAL_MESSAGES);
+
+export interface KeyPair {
+  publicKey: Uint8Array;
+  privateKey: Uint8Array;
+}
+
+const STATE_BYTES = 52;
+
+const sodiumReady = (): Promise<void> =>
+  sodium.ready.catch((cause) => {
+    const message = 'a sealed link needs libsodium.js, which cannot compile its WebAssembly here';
+    throw new OtError('UNSUPPORTED', message, undefined, { cause });
+  });
+
+export async function keyPairOf(seed: Uint8Array): Promise<KeyPair> {
+  await sodiumReady();
+  return sodium.crypto_kem_xwing_seed_keypair(seed);
+}
+
+export const fingerprintOf = (kernels: Hasher, publicKey: Uint8Array): string =>
+  toHex(xof(kernels, 32, 'lookup1/fingerprint', publicKey));
+
+const receiveType = async <T extends MessageType>(channel: Channel, from: Party, type: T): Promise<Message<T>> =>
+  expectType(decode(await channel.receive(), from).message, from, type);
+
+/** The server's fresh bytes are in both keys, so a recorded opening is useless on another link. */
+function linkKeys(
+  kernels: Hasher,
+  role: ServerRole,
+  secret: Uint8Array,
+  key: Message<'key'>,
+  ciphertext: Uint8Array,
+): Record<'toServer' | 'toReceiver', Uint8Array> {
+  const keys = xof(kernels, 64, 'lookup1/seal', role, secret, key.publicKey, key.fresh, ciphertext);
+  wipe(secret);
+  return { toServer: keys.subarray(0, 32), toReceiver: keys.subarray(32) };
+}
+
+/** A stream's state lives in libsodium's memory, and its wrappers offer no way to free one. */
+function freeState(state: StateAddress): void {
+  const { libsodium } = sodium as unknown as { libsodium: { HEAPU8: Uint8Array; _free(address: number): void } };
+  const address = state as unknown as number;
+  libsodium.HEAPU8.fill(0, address, address + STATE_BYTES);
+  libsodium._free(address);
+}
+
+function sealed(channel: Channel, from: Party, outgoing: StateAddress, incoming: StateAddress): Channel {
+  let open = true;
+  const checkOpen = (): void => {
+    if (!open) throw new OtError('CLOSED', 'the sealed link is closed', from);
+  };
+  return {
+    send(message) {
+      checkOpen();
+      return channel.send(sodium.crypto_secretstream_xchacha20poly1305_push(outgoing, message, null, 0));
+    },
+    async receive(signal) {
+      const frame = await channel.receive(signal);
+      checkOpen();
+      const opened =
+        frame.length >= sodium.crypto_secretstream_xchacha20poly1305_ABYTES &&
+        sodium.crypto_secretstream_xchacha20poly1305_pull(incoming, frame, null);
+      if (!opened) throw new OtError('INTEGRITY', `a message on the sealed link to the ${from} was altered`, from);
+      return opened.message;
+    },
+    close() {
+      if (open) [outgoing, incoming].forEach(freeState);
+      open = false;
+      channel.close();
+    },
+  };
+}
+
+/** The receiver's side. Sends nothing unless the server's key has the pinned fingerprint. */
+export async function sealAsReceiver(
+  kernels: Hasher,
+  channel: Channel,
+  role: ServerRole,
+  pin: string,
+): Promise<Channel> {
+  await sodiumReady();
+  const key = await receiveType(channel, role, 'key');
+  if (fingerprintOf(kernels, key.publicKey) !== pin) {
+    throw new OtError('UNAUTHORIZED', `the ${role}'s key does not have the pinned fingerprint`, role);
+  }
+  const { ciphertext, sharedSecret } = sodium.crypto_kem_xwing_enc_deterministic(key.publicKey, randomBytes(64));
+  const { toServer, toReceiver } = linkKeys(kernels, role, sharedSecret, key, ciphertext);
+  const { state, header } = sodium.crypto_secretstream_xchacha20poly1305_init_push(toServer);
+  try {
+    await channel.send(encode(0, { type: 'encapsulation', ciphertext, header }));
+    const reply = await receiveType(channel, role, 'sealed');
+    return sealed(
+      channel,
+      role,
+      state,
+      sodium.crypto_secretstream_xchacha20poly1305_init_pull(reply.header, toReceiver),
+    );
+  } catch (error) {
+    freeState(state);
+    throw error;
+  } finally {
+    wipe(toServer, toReceiver);
+  }
+}
+
+export async function sealAsServer(
+  kernels: Hasher,
+  channel: Channel,
+  role: ServerRole,
+  pair: KeyPair,
+): Promise<Channel> {
+  const key: Message<'key'> = { type: 'key', publicKey: pair.publicKey, fresh: randomBytes(32) };
+  channel.send(encode(0, key));
+  const opening = await receiveType(channel, 'peer', 'encapsulation');
+  const secret = sodium.crypto_kem_xwing_dec(opening.ciphertext, pair.privateKey);
+  const { toServer, toReceiver } = linkKeys(kernels, role, secret, key, opening.ciphertext);
+  const { state, header } = sodium.crypto_secretstream_xchacha20poly1305_init_push(toReceiver);
+  const incoming = sodium.crypto_secretstream_xchacha20poly1305_init_pull(opening.header, toServer);
+  wipe(toServer, toReceiver);
+  channel.send(encode(0, { type: 'sealed', header }));
+  return sealed(channel, 'peer', state, incoming);
+}

@@ -1,0 +1,77 @@
+import { inBackground } from '../../kernels/background.js';
+import type { DealerKernels } from '../../kernels/generated/dealer.js';
+import { DeckLimiter } from '../../lookup/deck/deck-limiter.js';
+import { DECKS_PER_LINK, deckBytesOf } from '../../lookup/deck/format.js';
+import { serveRequest } from '../../lookup/deck/sender.js';
+import type { Table } from '../../lookup/deck/table/table.js';
+import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
+import type { Protocol } from '../../rpc/host.js';
+import type { SENDER_LIMITS } from '../../server/defaults.js';
+import type { Service } from '../../server/service.js';
+import { wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { DeckUploader } from './upload.js';
+
+/** Finds the table that a receiver's URL names, if it is one that is served by decks. */
+export type FindTable = (url: URL) => { name: string; table: Table | undefined };
+
+/** Answers deck requests, with a log line and metrics for each. */
+export function deckSender(
+  kernels: DealerKernels,
+  find: FindTable,
+  { maxDecks, maxDecksPerIdentity, threads, ...limits }: typeof SENDER_LIMITS & { threads: number },
+): Service {
+  return {
+    name: 'deck',
+    async start(context) {
+      if (context.role !== 'sender' || !context.helper) throw new TypeError('decks need a sender with a helper');
+      const { admit, helper, secret, timeoutMs, logger, metrics } = context;
+      const uploader = new DeckUploader(helper, secret, timeoutMs);
+      const limiter = new DeckLimiter(maxDecks, maxDecksPerIdentity);
+      const background = threads > 1 ? inBackground(kernels) : undefined;
+      const pool = background && { kernels: background, threads };
+      const settings = { ...limits, kernels, pool, admit, limiter, offerDeck: uploader.offer };
+
+      metrics.gauge('live_decks', 'Decks being dealt.', () => limiter.dealing);
+      const decks = metrics.counter('decks_total', 'Decks requested, by outcome.', 'table', 'kind', 'outcome');
+      const deckBytes = metrics.counter('deck_bytes_total', 'Bytes of whole decks.', 'table');
+      const deckSeconds = metrics.seconds('deck_seconds', 'Time from a request to its whole deck.', 'table');
+
+      const protocol: Protocol<Message> = {
+        messages: LOOKUP_MESSAGES,
+        maxCalls: DECKS_PER_LINK,
+        serves: (url) => find(url).table !== undefined,
+        welcome({ url }) {
+          const { name, table } = find(url);
+          return { type: 'table', ...table?.layout, allowance: limits.allowance, name };
+        },
+        calls: {
+          async request(call, request, client) {
+            const { name, table } = find(client.url);
+            const { kind, unconditional, allowance } = request;
+            const start = performance.now();
+            const record = (outcome: string, bytes = 0, reason?: string): void => {
+              const seconds = (performance.now() - start) / 1000;
+              decks.inc({ table: name, kind, outcome });
+              deckBytes.inc({ table: name }, bytes);
+              if (outcome === 'dealt') deckSeconds.observe({ table: name }, seconds);
+              logger.info({ table: name, kind, unconditional, allowance, outcome, reason, bytes, seconds }, 'deck');
+            };
+            try {
+              const last = await serveRequest(settings, name, table, call, request, client);
+              if (table && last.type === 'dealt') record('dealt', deckBytesOf(table.layout));
+              else record('TABLE_CHANGED');
+              return last;
+            } catch (error) {
+              if (error instanceof OtError) record(error.code, 0, error.message);
+              throw error;
+            } finally {
+              wipe(request.padSeed, request.tagKey, request.orderKey);
+            }
+          },
+        },
+      };
+      return { protocol: protocol as Protocol, close: () => uploader.close() };
+    },
+  };
+}
