@@ -9,7 +9,7 @@ import { messageProxy, socketProxy } from '../support/proxies.js';
 import { rawSocket } from '../support/raw-client.js';
 import { closing, failure, rowTable, servers } from '../support/servers.js';
 
-const { table, row } = await rowTable(100);
+const { table } = await rowTable(100);
 
 async function silentServer() {
   const server = createServer((socket) => socket.on('error', () => {}).resume());
