@@ -17,13 +17,15 @@ HX_KERNEL void hx_bits_split(HX_SECRET HX_INOUT(count *HX_BIT_SHARE_LEN(buckets)
                              HX_OUT(count *HX_BIT_SHARE_LEN(buckets)) helper, HX_SECRET HX_IN_WORDS(count) positions,
                              HX_RANGE(1, HX_MAX_BUCKETS) buckets, size_t count);
 
-/* XORs the two servers' answers to count queries, and hashes each bucket and its path up to a root. Query i is of half
- * i mod 2. Returns HX_INVALID, and zeroes `out`, unless every one reaches its half's root; it does not reveal which. */
-HX_KERNEL int hx_verify_answers(HX_OUT(count *bucket_len) out,
-                                HX_SECRET HX_IN(count *HX_ANSWER_LEN(bucket_len, depth)) sender,
-                                HX_SECRET HX_IN(count *HX_ANSWER_LEN(bucket_len, depth)) helper,
-                                HX_SECRET HX_IN_WORDS(count) positions, HX_IN(2 * HX_NODE_LEN) roots,
-                                HX_RANGE(1, HX_MAX_BUCKET_LEN) bucket_len, HX_RANGE(0, HX_MAX_TREE_DEPTH) depth,
-                                size_t count);
+/* One step of count paths towards their roots: puts each node and its sibling at a level in the tree's order, ready to
+ * be hashed. The caller hashes, with the kernel that a receiver already has. Returns HX_INVALID unless level < depth.
+ */
+HX_KERNEL int hx_pair_siblings(HX_OUT(count * 2 * HX_NODE_LEN) pairs, HX_SECRET HX_IN(count *HX_NODE_LEN) nodes,
+                               HX_SECRET HX_IN(count *depth *HX_NODE_LEN) paths, HX_SECRET HX_IN_WORDS(count) positions,
+                               HX_RANGE(0, HX_MAX_TREE_DEPTH) level, HX_RANGE(0, HX_MAX_TREE_DEPTH) depth,
+                               size_t count);
+
+/* Returns HX_INVALID unless each node i is the root of half i mod 2. It does not reveal which is not. */
+HX_KERNEL int hx_match_roots(HX_SECRET HX_IN(count *HX_NODE_LEN) nodes, HX_IN(2 * HX_NODE_LEN) roots, size_t count);
 
 #endif

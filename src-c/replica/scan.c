@@ -33,8 +33,8 @@ typedef struct {
   size_t start, end;
 } block;
 
-/* Walks along the strip of the rows that come next, in the order of memory, which is the fastest to fetch. Its addresses
- * are numbers, since they run past the array; a prefetch never faults. */
+/* Walks along the strip of the rows that come next, in the order of memory, which is the fastest to fetch. Its
+ * addresses are numbers, since they run past the array; a prefetch never faults. */
 typedef struct {
   uintptr_t next, row_end;
   size_t row_len, gap;

@@ -90,7 +90,9 @@ export async function dictionary() {
     const times = await race(contestants);
     for (const count of counts) {
       const atMost = backend === 'x86' && count > 1 ? 2 : undefined;
-      results.push(inTicks(`Scan of 15 MB, ${count} waiting, each, ${backend}`, times[count] / count, times.tick, atMost));
+      results.push(
+        inTicks(`Scan of 15 MB, ${count} waiting, each, ${backend}`, times[count] / count, times.tick, atMost),
+      );
     }
   }
   return results;
@@ -104,10 +106,14 @@ export async function receiver() {
   for (const backend of TIMED_BACKENDS) {
     const queries = await loadQueries(backend);
     const split = () => queries.split(DICTIONARY, 'computational', positions);
-    const answers = await Promise.all(Object.values(split()).map((shares) => scanner.answer(snapshot, 'computational', shares, '')));
+    const answers = await Promise.all(
+      Object.values(split()).map((shares) => scanner.answer(snapshot, 'computational', shares, '')),
+    );
     const ours = () => [split(), queries.verify(DICTIONARY, positions, ...answers, snapshot.roots)];
     const times = await race({ ours, tick: await tick() });
-    results.push(inTicks(`Split and verify a lookup, ${backend}`, times.ours, times.tick, backend === 'x86' ? 0.5 : undefined));
+    results.push(
+      inTicks(`Split and verify a lookup, ${backend}`, times.ours, times.tick, backend === 'x86' ? 0.5 : undefined),
+    );
   }
   return results;
 }

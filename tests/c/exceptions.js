@@ -37,6 +37,12 @@ export const VARIABLE_TIME = [
       ...['peelSolveVartime.cells', 'peelSolveVartime.queue'],
     ],
   },
+  {
+    reason:
+      "With over two queries, a scan indexes tables by their shares' bits. A share alone is independent of its position.",
+    secrets: ['scanBuckets.selection', 'scanTree.selection', 'scanDifference.selection'],
+    when: ({ queries }) => queries > 2,
+  },
 ];
 
 /** Kernels with secrets that have a division or a remainder. The run through wasm2c checks the operands of each. */

@@ -8,6 +8,9 @@ import * as prf from 'helix-ot/prf';
 import { loadPrimitives } from 'helix-ot/primitives';
 import { startHelper, startSender, Table } from 'helix-ot/server';
 import { loadVoprf } from 'helix-ot/voprf';
+import { loadQueries } from '../../dist/lookup/replica/query.js';
+import { Scanner } from '../../dist/lookup/replica/scanner.js';
+import { Draft } from '../../dist/lookup/replica/snapshot.js';
 
 /**
  * What a scenario is given.
@@ -48,6 +51,26 @@ async function session(world) {
   await held.lookup(entries[randomInt(45)][0]);
   await held.lookupMany(['absent', 'long'.repeat(50)]);
 }
+
+/** Fetches buckets from a replica's older version, with few enough lookups for masks and then with enough for tables. */
+const scans =
+  (buckets, bucketBytes, mode) =>
+  async ({ backend, random, closing }) => {
+    const shape = { buckets, bucketBytes };
+    const draft = await Draft.create(shape, { backend });
+    for (const view of [...draft.views(0), ...draft.views(1)]) view.set(random(view.length));
+    const snapshot = await draft.seal();
+    await snapshot.update(spread(buckets, 9).map((index) => ({ half: index % 2, index, bytes: random(bucketBytes) })));
+    const [queries, scanner] = [await loadQueries(backend), closing(await Scanner.start({ backend }))];
+    for (const lookups of [1, 2, 5]) {
+      const positions = below(buckets, 2 * lookups);
+      const answers = [];
+      for (const shares of Object.values(queries.split(shape, mode, positions))) {
+        answers.push(await scanner.answer(snapshot, mode, shares, ''));
+      }
+      queries.verify(shape, positions, ...answers, snapshot.roots);
+    }
+  };
 
 async function paper({ backend, random }) {
   const core = await loadCore({ backend });
@@ -193,6 +216,8 @@ export const SCENARIOS = {
   'lookups in unconditional mode': lookups(70, 5, 'unconditional'),
   'lookups in a Feistel order': lookups(2 ** 20 + 1, 1),
   'a session on a keyed table': session,
+  'scans for DPF keys': scans(301, 160, 'computational'),
+  'scans of wide buckets for unconditional shares': scans(13, 4256, 'unconditional'),
   'Masny-Rindal base OTs': baseOts('masny-rindal'),
   'ML-KEM base OTs': baseOts('masny-rindal-mlkem'),
   'Chou-Orlandi base OTs': baseOts('chou-orlandi'),

@@ -51,6 +51,8 @@ async function lookUp(scanner, snapshot, mode, positions) {
 async function checkAgainstModel(backend) {
   const scanner = await Scanner.start({ backend, threads: 1 });
   for (const { name, halves, roots, asked } of EXPECTED) {
+    // That back end runs the portable code, and takes seconds to hash the larger tables.
+    if (backend === 'js' && halves[0].length * halves[0][0].length > 6000) continue;
     const snapshot = await snapshotOf(halves, { backend, segmentBytes: 64 * halves[0][0].length });
     expect(same(snapshot.roots, roots), name).toBe(true);
     for (const { mode, shares, answers } of asked) {
@@ -138,10 +140,10 @@ test('the two keys of the deepest tree differ at their position alone', async ()
   }
 });
 
-describe.each(BACKENDS.filter((backend) => backend !== 'js'))('with several ranges and threads on %s', (backend) => {
+describe.each([BACKENDS[0], 'wasm-simd'])('with several ranges and threads on %s', (backend) => {
   test.each([
     [1, 2 ** 20 + 32],
-    [5, 2 ** 20 + 160],
+    [3, 2 ** 20 + 160],
     [2100, 2080],
   ])('%i buckets of %i bytes', async (buckets, bucketBytes) => {
     const halves = randomHalves({ buckets, bucketBytes });

@@ -1,38 +1,14 @@
 // The Merkle tree over one half of a replica, for servers and for a receiver that keeps a local copy.
-import { concat, littleEndian } from '../../util/bytes.js';
+import { concat } from '../../util/bytes.js';
 import { pacer } from '../../util/pace.js';
 import type { Scope } from '../../util/scope.js';
-import { encodeFields, type Hasher } from '../../util/xof.js';
 import { depthOf, NODE_BYTES } from './shape.js';
+import { type HashEach, itemAt, prefixOf } from './tree-hash.js';
 
-/** src-c/replica/query.c has the same labels. */
-const LEAF = 'replica1/leaf';
-const NODE = 'replica1/node';
+export { hashEachWith, itemAt } from './tree-hash.js';
 
 /** About how much is hashed between two chances for other work. */
 const PIECE_BYTES = 2 ** 19;
-
-/** Writes SHAKE256(prefix || item) to `out` for each of the items. */
-export type HashEach = (
-  out: Uint8Array,
-  prefix: Uint8Array,
-  items: Uint8Array,
-  itemBytes: number,
-) => void | Promise<void>;
-
-/** Hashes on this thread, one item at a time, which needs no kernel that a receiver does not already have. */
-export const hashEachWith =
-  (kernels: Hasher): HashEach =>
-  (out, prefix, items, itemBytes) => {
-    const message = concat([prefix, new Uint8Array(itemBytes)]);
-    for (let i = 0; i * itemBytes < items.length; i++) {
-      message.set(itemAt(items, i, itemBytes), prefix.length);
-      kernels.shake256(itemAt(out, i, NODE_BYTES), NODE_BYTES, message, message.length);
-    }
-  };
-
-export const itemAt = (items: Uint8Array, i: number, itemBytes: number): Uint8Array =>
-  items.subarray(i * itemBytes, (i + 1) * itemBytes);
 
 const wordsOf = (bytes: Uint8Array): Int32Array => new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
 
@@ -79,11 +55,11 @@ export class MerkleTree {
     const nodesFrom = (number: number): Uint8Array => tree.nodes.subarray(number * NODE_BYTES);
     let leaf = tree.#leaves;
     for (const part of parts) {
-      await tree.#hash(nodesFrom(leaf), LEAF, part, scope, threads);
+      await tree.#hash(nodesFrom(leaf), 'leaf', part, scope, threads);
       leaf += part.length / bucketBytes;
     }
     for (let width = tree.#leaves; width > 1; width /= 2) {
-      await tree.#hash(nodesFrom(width / 2), NODE, itemAt(tree.nodes, 1, width * NODE_BYTES), scope, threads);
+      await tree.#hash(nodesFrom(width / 2), 'node', itemAt(tree.nodes, 1, width * NODE_BYTES), scope, threads);
     }
     return tree;
   }
@@ -99,13 +75,13 @@ export class MerkleTree {
       throw new RangeError('the indices of changed buckets must ascend, and lie within the half');
     }
     let hashes = new Uint8Array(numbers.length * NODE_BYTES);
-    await this.#hash(hashes, LEAF, buckets, scope);
+    await this.#hash(hashes, 'leaf', buckets, scope);
     const levels = [{ numbers, hashes }];
     while (numbers[0] > 1) {
       const { parents, children } = this.#families(numbers, hashes);
       numbers = parents;
       hashes = new Uint8Array(numbers.length * NODE_BYTES);
-      await this.#hash(hashes, NODE, children, scope);
+      await this.#hash(hashes, 'node', children, scope);
       levels.push({ numbers, hashes });
     }
     const changed = Uint32Array.from(levels.flatMap((level) => level.numbers));
@@ -137,10 +113,10 @@ export class MerkleTree {
     return { parents, children: children.subarray(0, parents.length * 2 * NODE_BYTES) };
   }
 
-  /** Writes XOF(label, item) from the start of `out`, for each bucket or each pair of nodes. */
-  async #hash(out: Uint8Array, label: string, items: Uint8Array, scope?: Scope, threads = 1): Promise<void> {
-    const itemBytes = label === LEAF ? this.#bucketBytes : 2 * NODE_BYTES;
-    const prefix = concat([encodeFields(label), littleEndian(itemBytes, 4)]);
+  /** Hashes each bucket or each pair of nodes, and writes the hashes from the start of `out`. */
+  async #hash(out: Uint8Array, kind: 'leaf' | 'node', items: Uint8Array, scope?: Scope, threads = 1): Promise<void> {
+    const itemBytes = kind === 'leaf' ? this.#bucketBytes : 2 * NODE_BYTES;
+    const prefix = prefixOf(kind, itemBytes);
     const hashes = out.subarray(0, (items.length / itemBytes) * NODE_BYTES);
     // The widest back end hashes four items in the time of one.
     const step = 4 * Math.ceil(PIECE_BYTES / (4 * itemBytes));

@@ -4,11 +4,11 @@ import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
 import { nextTask } from '../../util/pace.js';
 import { Scope } from '../../util/scope.js';
-import { itemAt } from './merkle.js';
 import { type Lookup, scan, workingBytes } from './scan.js';
 import { loadScanThreads, type ScanThreads, type ThreadOptions } from './scan-threads.js';
 import { answerBytes, type Mode, shareBytes } from './shape.js';
 import type { Base, Snapshot } from './snapshot.js';
+import { itemAt } from './tree-hash.js';
 
 export interface ScannerOptions extends ThreadOptions {
   /** How many lookups may wait. One with large buckets counts once for each 16 KiB of its shares and answers. */

@@ -7,9 +7,10 @@ import { checkBytes, checkInteger } from '../../util/arguments.js';
 import { concat } from '../../util/bytes.js';
 import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
-import { type HashEach, itemAt, MerkleTree, type TreeChange, xorInto } from './merkle.js';
+import { MerkleTree, type TreeChange, xorInto } from './merkle.js';
 import { loadScanThreads, type ScanThreads, type ThreadOptions } from './scan-threads.js';
 import { BUCKET_UNIT, HALVES, MAX_BUCKET_BYTES, MAX_BUCKETS, NODE_BYTES, type Shape } from './shape.js';
+import { type HashEach, itemAt } from './tree-hash.js';
 
 /** Node 20 has no array over 4 GiB, so a half is kept in segments of about this size. */
 const SEGMENT_BYTES = 2 ** 30;
