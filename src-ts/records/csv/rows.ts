@@ -76,6 +76,7 @@ const strayQuote = (line: number) => badFile(`line ${line} has text after a clos
 
 /** The parser accepts any quotes. A cell is right only if it is on one line exactly as typed, or was properly quoted. */
 function checkQuotes({ cells, line }: Row, raw: string): void {
+  if (!raw.includes('"')) return;
   for (const cell of cells) {
     if (!/["\r\n]/.test(cell) || raw.includes(`"${cell.replaceAll('"', '""')}"`)) continue;
     if (/[\r\n]/.test(cell)) throw unclosedQuote(line);
