@@ -3,13 +3,13 @@
 const hx_field_constant hx_sqrt_minus_one = {0x4a0ea0b0, 0xc4ee1b27, 0xad2fe478, 0x2f431806,
                                              0x3dfbd7a7, 0x2b4d0099, 0x4fc1df0b, 0x2b832480};
 
-void hx_field_set(hx_field *out, const hx_field_constant number) {
+HX_OUTLINE void hx_field_set(hx_field *out, const hx_field_constant number) {
   hx_strings strings;
   for (size_t i = 0; i < 8; i++) strings.words[i] = hx_lanes_of(number[i]);
   hx_field_decode(out, &strings);
 }
 
-void hx_field_mul_constant(hx_field *out, const hx_field *a, const hx_field_constant number) {
+HX_OUTLINE void hx_field_mul_constant(hx_field *out, const hx_field *a, const hx_field_constant number) {
   hx_field factor;
   hx_field_set(&factor, number);
   hx_field_mul(out, a, &factor);
@@ -19,22 +19,24 @@ void hx_field_broadcast(hx_field *out, const hx_field *a, size_t lane) {
   for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_lanes_of(a->words[i][lane]);
 }
 
-hx_lane_mask hx_field_is_zero(const hx_field *a) {
+HX_OUTLINE hx_lane_mask hx_field_is_zero(const hx_field *a) {
   hx_strings strings;
   hx_field_encode(&strings, a);
   return hx_strings_equal(&strings, &(hx_strings){0});
 }
 
-hx_lane_mask hx_field_is_negative(const hx_field *a) {
+HX_OUTLINE hx_lane_mask hx_field_is_negative(const hx_field *a) {
   hx_strings strings;
   hx_field_encode(&strings, a);
   return hx_lanes_mask(strings.words[0]);
 }
 
-void hx_field_abs(hx_field *out, const hx_field *a) { hx_field_negate_where(out, hx_field_is_negative(a), a); }
+HX_OUTLINE void hx_field_abs(hx_field *out, const hx_field *a) {
+  hx_field_negate_where(out, hx_field_is_negative(a), a);
+}
 
 /* out = a^(2^squarings) * b */
-static void square_then_mul(hx_field *out, const hx_field *a, size_t squarings, const hx_field *b) {
+HX_OUTLINE static void square_then_mul(hx_field *out, const hx_field *a, size_t squarings, const hx_field *b) {
   hx_field power;
   hx_field_square(&power, a);
   for (size_t i = 1; i < squarings; i++) hx_field_square(&power, &power);
@@ -57,7 +59,7 @@ static void power_p58(hx_field *out, const hx_field *a) {
   square_then_mul(out, &ones, 2, a);
 }
 
-static hx_lane_mask sum_is_zero(const hx_field *a, const hx_field *b) {
+HX_OUTLINE static hx_lane_mask sum_is_zero(const hx_field *a, const hx_field *b) {
   hx_field sum;
   hx_field_add(&sum, a, b);
   return hx_field_is_zero(&sum);

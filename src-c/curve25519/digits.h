@@ -11,7 +11,7 @@ HX_INLINE void hx_digits_load(hx_strings *out, const uint8_t *scalars, size_t st
   hx_strings_load(out, scalars, stride, count);
   out->words[7] &= 0x7fffffff;
   hx_u32v carry = {0};
-  for (size_t i = 0; i < 8; i++) {
+  HX_ROLLED for (size_t i = 0; i < 8; i++) {
     const hx_u32v word = out->words[i], eights = hx_lanes_of(i < 7 ? 0x88888888 : 0x08888888);
     out->words[i] = word + eights + carry;
     carry = ((word & eights) | ((word | eights) & ~out->words[i])) >> 31;
@@ -27,12 +27,12 @@ HX_INLINE void hx_digit_at(hx_digit *out, const hx_strings *digits, size_t i) {
   const hx_u32v digit = (digits->words[i / 8] >> (i % 8 * 4) & 15) - (i < HX_DIGITS - 1 ? 8U : 0U);
   out->negative = hx_lanes_mask(digit >> 31);
   const hx_u32v size = (digit ^ out->negative) - out->negative;
-  HX_CURVE_UNROLL for (uint32_t j = 0; j <= 8; j++) out->is[j] = hx_lanes_zero(size ^ j);
+  HX_ROLLED for (uint32_t j = 0; j <= 8; j++) out->is[j] = hx_lanes_zero(size ^ j);
 }
 
 /* The masked scan: reads all nine entries of `len` vectors, and keeps in each lane the one for the digit's size. */
 HX_INLINE void hx_digit_scan(hx_u32v *out, const hx_digit *digit, const hx_u32v *entries, size_t len) {
-  for (size_t i = 0; i < len; i++) {
+  HX_ROLLED for (size_t i = 0; i < len; i++) {
     hx_u32v word = {0};
     HX_CURVE_UNROLL for (size_t j = 0; j <= 8; j++) word |= entries[j * len + i] & digit->is[j];
     out[i] = word;

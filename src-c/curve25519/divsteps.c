@@ -3,6 +3,7 @@
  * takes a fraction of the time of a power, which would keep a whole vector busy even for one element. */
 #include "curve25519/divsteps.h"
 #include "ct.h"
+#include "curve25519/compact.h"
 
 #define BITS 30
 #define MASK ((1U << BITS) - 1)
@@ -38,8 +39,7 @@ static transition divsteps(uint32_t *lead, uint32_t f, uint32_t g) {
 }
 
 /* (x a + y b + m modulus) / 2^BITS, with the m below 2^BITS that makes the division exact. For f and g, m is zero. */
-__attribute__((noinline)) static number combine(int64_t x, const number *a, int64_t y, const number *b,
-                                                const hx_modulus *modulus) {
+HX_OUTLINE static number combine(int64_t x, const number *a, int64_t y, const number *b, const hx_modulus *modulus) {
   number out;
   int64_t sum = x * a->limbs[0] + y * b->limbs[0];
   const int64_t m = (uint32_t)sum * modulus->negated_inverse & MASK;
@@ -66,7 +66,7 @@ void hx_invert_words(uint32_t words[9], const hx_modulus *modulus) {
     number f, g, d, e;
   } w = {.e = {{1}}};
   memcpy(w.f.limbs, modulus->limbs, sizeof w.f.limbs);
-  for (size_t i = 0; i < LIMBS; i++) {
+  HX_ROLLED for (size_t i = 0; i < LIMBS; i++) {
     const size_t word = i * BITS / 32;
     w.g.limbs[i] = (int32_t)((words[word] | (uint64_t)words[word + 1] << 32) >> i * BITS % 32 & MASK);
   }
@@ -78,7 +78,7 @@ void hx_invert_words(uint32_t words[9], const hx_modulus *modulus) {
   }
   const int64_t sign = (int32_t)(hx_mask((uint32_t)w.f.limbs[LIMBS - 1] >> 31) | 1);
   int64_t sum = 0;
-  for (size_t i = 0; i < LIMBS; i++) {
+  HX_ROLLED for (size_t i = 0; i < LIMBS; i++) {
     sum += sign * w.d.limbs[i] + 32 * (int64_t)modulus->limbs[i];
     const uint32_t limb = (uint32_t)sum & MASK;
     if (i > 0) words[i - 1] |= limb << (32 - 2 * i);

@@ -13,7 +13,7 @@ typedef struct {
   hx_field twice_z;
 } prepared;
 
-void hx_points_identity(hx_points *out) { *out = (hx_points){.y = hx_field_one(), .z = hx_field_one()}; }
+HX_OUTLINE void hx_points_identity(hx_points *out) { *out = (hx_points){.y = hx_field_one(), .z = hx_field_one()}; }
 
 void hx_points_generator(hx_points *out) {
   static const hx_field_constant x = {0x8f25d51a, 0xc9562d60, 0x9525a7b2, 0x692cc760,
@@ -35,8 +35,8 @@ static void prepare(prepared *out, const hx_points *a) {
 }
 
 /* The last step of both formulas. Doubling does not read t, so a point about to be doubled goes without. */
-static void complete(hx_points *out, const hx_field *e, const hx_field *f, const hx_field *g, const hx_field *h,
-                     bool with_t) {
+HX_OUTLINE static void complete(hx_points *out, const hx_field *e, const hx_field *f, const hx_field *g,
+                                const hx_field *h, bool with_t) {
   hx_field_mul(&out->x, e, f);
   hx_field_mul(&out->y, g, h);
   hx_field_mul(&out->z, f, g);
@@ -58,7 +58,7 @@ static void add(hx_points *out, const hx_points *p, const hx_addends *q, const h
   complete(out, &e, &f, &g, &h, with_t); /* [2] * [2] */
 }
 
-static void add_prepared(hx_points *out, const hx_points *a, const prepared *b, bool with_t) {
+HX_OUTLINE static void add_prepared(hx_points *out, const hx_points *a, const prepared *b, bool with_t) {
   hx_field d;
   hx_field_mul(&d, &a->z, &b->twice_z);
   add(out, a, &b->addends, &d, with_t);
@@ -125,14 +125,15 @@ void hx_points_broadcast(hx_points *out, const hx_points *a, size_t lane) {
 void hx_points_copy(hx_points *out, size_t to, const hx_points *a, size_t from) {
   hx_u32v *target = (hx_u32v *)&out[to / HX_LANES];
   const hx_u32v *source = (const hx_u32v *)&a[from / HX_LANES];
-  for (size_t i = 0; i < sizeof *a / HX_VECTOR_LEN; i++) target[i][to % HX_LANES] = source[i][from % HX_LANES];
+  HX_ROLLED for (size_t i = 0; i < sizeof *a / HX_VECTOR_LEN; i++) target[i][to % HX_LANES] =
+      source[i][from % HX_LANES];
 }
 
 static void prepare_term(hx_term *term, size_t count) {
   prepared *multiples = (prepared *)term->multiples;
   hx_points multiple;
   hx_points_identity(&multiple);
-  for (size_t j = 0; j <= 8; j++) {
+  HX_ROLLED for (size_t j = 0; j <= 8; j++) {
     if (j == 1) multiple = term->points;
     if (j > 1) add_prepared(&multiple, &multiple, &multiples[1], true);
     prepare(&multiples[j], &multiple);

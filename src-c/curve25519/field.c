@@ -194,7 +194,7 @@ void hx_field_encode(hx_strings *out, const hx_field *a) {
   unpack(limbs, a);
   /* Two wraps leave a value x below 2^255. The third pass also adds 19, which overflows just if x >= p: then the limbs
    * hold x - p, and otherwise the fourth pass takes the 19 off again. */
-  for (size_t pass = 0; pass < 4; pass++) {
+  HX_ROLLED for (size_t pass = 0; pass < 4; pass++) {
     const uint32_t offset = pass == 2 ? 19 : pass == 3 ? -19U : 0;
     excess = carry_unsigned(limbs, excess * 19 + offset);
   }

@@ -6,7 +6,7 @@
 /* The most elements that share one inversion. */
 #define HX_INVERT_MAX 256
 
-/* Inverts `count` elements of magnitude at most 2, HX_LANES to a group, for one inversion a lane and three products a
+/* Inverts `count` elements of magnitude at most 2, HX_LANES to a group, for one inversion in all and three products a
  * group. Zero stays zero, and spoils no other. The lanes of the last group past `count` hold nothing of use. */
 void hx_field_invert_all(hx_field *groups, size_t count);
 

@@ -3,6 +3,7 @@
 #define HX_CURVE25519_LANES_H
 #include "backend/vector.h"
 #include "ct.h"
+#include "curve25519/compact.h"
 
 #define HX_LANES (HX_VECTOR_LEN / 4)
 
@@ -51,12 +52,12 @@ typedef struct {
 HX_INLINE void hx_strings_load(hx_strings *out, const uint8_t *bytes, size_t stride, size_t count) {
   *out = (hx_strings){0};
   for (size_t lane = 0; lane < count; lane++)
-    for (size_t i = 0; i < 8; i++) out->words[i][lane] = hx_load_u32(bytes + lane * stride + 4 * i);
+    HX_ROLLED for (size_t i = 0; i < 8; i++) out->words[i][lane] = hx_load_u32(bytes + lane * stride + 4 * i);
 }
 
 HX_INLINE void hx_strings_store(uint8_t *bytes, size_t stride, size_t count, const hx_strings *strings) {
   for (size_t lane = 0; lane < count; lane++)
-    for (size_t i = 0; i < 8; i++) hx_store_u32(bytes + lane * stride + 4 * i, strings->words[i][lane]);
+    HX_ROLLED for (size_t i = 0; i < 8; i++) hx_store_u32(bytes + lane * stride + 4 * i, strings->words[i][lane]);
 }
 
 HX_INLINE hx_lane_mask hx_strings_equal(const hx_strings *a, const hx_strings *b) {

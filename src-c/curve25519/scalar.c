@@ -1,5 +1,6 @@
 #include "curve25519/scalar.h"
 #include "ct.h"
+#include "curve25519/compact.h"
 #include "curve25519/divsteps.h"
 
 /* Numbers are 32-bit words, lowest first. Nine hold any value on the way to a remainder. */
@@ -25,7 +26,7 @@ static void multiply_into(uint32_t sum[2 * WORDS], const uint32_t a[WORDS], cons
 }
 
 /* out = a - b mod 2^288. Returns all ones if a < b. */
-static uint32_t subtract(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS]) {
+HX_OUTLINE static uint32_t subtract(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS]) {
   uint32_t borrow = 0;
   for (size_t i = 0; i < WORDS; i++) {
     const uint64_t difference = (uint64_t)a[i] - b[i] - borrow;
@@ -44,9 +45,9 @@ void hx_scalar_reduce(uint8_t out[HX_SCALAR_LEN], const uint8_t wide[HX_WIDE_SCA
   multiply_into(work.estimate, work.number + 7, reciprocal);
   multiply_into(work.multiple, work.estimate + WORDS, order);
   subtract(work.rest, work.number, work.multiple);
-  for (size_t pass = 0; pass < 2; pass++) {
+  HX_ROLLED for (size_t pass = 0; pass < 2; pass++) {
     const uint32_t reduced = subtract(work.less, work.rest, order);
-    for (size_t i = 0; i < WORDS; i++) work.rest[i] = hx_select(reduced, work.rest[i], work.less[i]);
+    HX_ROLLED for (size_t i = 0; i < WORDS; i++) work.rest[i] = hx_select(reduced, work.rest[i], work.less[i]);
   }
   memcpy(out, work.rest, HX_SCALAR_LEN);
   hx_wipe(&work, sizeof work);
@@ -94,7 +95,7 @@ void hx_scalar_halve(uint8_t out[HX_SCALAR_LEN], const uint8_t scalar[HX_SCALAR_
     words[i] = (uint32_t)carry;
     carry >>= 32;
   }
-  for (size_t i = 0; i < WORDS - 1; i++) words[i] = words[i] >> 1 | words[i + 1] << 31;
+  HX_ROLLED for (size_t i = 0; i < WORDS - 1; i++) words[i] = words[i] >> 1 | words[i + 1] << 31;
   memcpy(out, words, HX_SCALAR_LEN);
   hx_wipe(words, sizeof words);
 }

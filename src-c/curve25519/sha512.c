@@ -1,6 +1,7 @@
 #include "curve25519/sha512.h"
 #include "backend/vector.h"
 #include "ct.h"
+#include "curve25519/compact.h"
 
 #define BLOCK_LEN HX_SHA512_BLOCK_LEN
 #define LENGTH_LEN 16
@@ -32,7 +33,7 @@ HX_INLINE uint64_t rotate(uint64_t x, int bits) { return x >> bits | x << (64 - 
 
 static void compress(uint64_t state[8], const uint8_t block[BLOCK_LEN]) {
   uint64_t w[ROUNDS];
-  for (size_t t = 0; t < 16; t++) w[t] = __builtin_bswap64(hx_load_u64(block + 8 * t));
+  HX_ROLLED for (size_t t = 0; t < 16; t++) w[t] = __builtin_bswap64(hx_load_u64(block + 8 * t));
   for (size_t t = 16; t < ROUNDS; t++) {
     const uint64_t far = w[t - 15], near = w[t - 2];
     w[t] = w[t - 16] + (rotate(far, 1) ^ rotate(far, 8) ^ far >> 7) + w[t - 7] +
@@ -75,6 +76,6 @@ void hx_sha512_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash) {
   }
   hx_store_u64(hash->block + BLOCK_LEN - 8, __builtin_bswap64(8 * hash->len));
   compress(hash->state, hash->block);
-  for (size_t i = 0; i < 8; i++) hx_store_u64(out + 8 * i, __builtin_bswap64(hash->state[i]));
+  HX_ROLLED for (size_t i = 0; i < 8; i++) hx_store_u64(out + 8 * i, __builtin_bswap64(hash->state[i]));
   hx_wipe(hash, sizeof *hash);
 }

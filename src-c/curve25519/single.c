@@ -3,16 +3,16 @@
 #include "curve25519/digits.h"
 #include "curve25519/quad.h"
 
-void hx_single_identity(hx_single *out) { out->quad = hx_field_small((hx_u32v)HX_QUAD(0, 1, 0, 1)); }
+HX_OUTLINE void hx_single_identity(hx_single *out) { out->quad = hx_field_small((hx_u32v)HX_QUAD(0, 1, 0, 1)); }
 
-static void load_quad(hx_single *out, size_t quad, const hx_points *points, size_t lane) {
+HX_OUTLINE static void load_quad(hx_single *out, size_t quad, const hx_points *points, size_t lane) {
   const hx_field *coordinates[] = {&points->x, &points->y, &points->t, &points->z};
-  for (size_t i = 0; i < 4; i++) hx_field_move_lane(&out->quad, 4 * quad + i, coordinates[i], lane);
+  HX_ROLLED for (size_t i = 0; i < 4; i++) hx_field_move_lane(&out->quad, 4 * quad + i, coordinates[i], lane);
 }
 
-static void store_quad(hx_points *out, size_t lane, const hx_single *point, size_t quad) {
+HX_OUTLINE static void store_quad(hx_points *out, size_t lane, const hx_single *point, size_t quad) {
   hx_field *coordinates[] = {&out->x, &out->y, &out->t, &out->z};
-  for (size_t i = 0; i < 4; i++) hx_field_move_lane(coordinates[i], lane, &point->quad, 4 * quad + i);
+  HX_ROLLED for (size_t i = 0; i < 4; i++) hx_field_move_lane(coordinates[i], lane, &point->quad, 4 * quad + i);
 }
 
 void hx_single_from_lane(hx_single *out, const hx_points *points, size_t lane) {
@@ -57,7 +57,7 @@ HX_INLINE void mix(hx_field *out, const hx_single *point) {
   hx_field_add_signed(out, &yytz, HX_QUAD(-1, 1, 0, 0), &x);
 }
 
-void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask *subtract) {
+HX_OUTLINE void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask *subtract) {
   hx_field abcd, negated, chosen, ehfg;
   HX_QUAD_PICK(&negated, addend, 1, 0, 2, 3);
   hx_field_negate_where(&negated, HX_QUAD_MASK(0, 0, 1, 0), &negated);
@@ -69,7 +69,7 @@ void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask 
 }
 
 /* The point as hx_single_add takes it. */
-static void prepare(hx_field *out, const hx_single *point) {
+HX_OUTLINE static void prepare(hx_field *out, const hx_single *point) {
   hx_field factors = hx_field_small((hx_u32v)HX_QUAD(1, 1, 0, 2)), d;
   hx_field_set(&d, hx_edwards_d);
   hx_field_add_signed(&factors, &factors, HX_QUAD(0, 0, 2, 0), &d); /* (1, 1, 2 d, 2) */
@@ -80,13 +80,14 @@ static void prepare(hx_field *out, const hx_single *point) {
 /* Gives a quad each to the term's lanes from `first` on. */
 static void prepare_term(hx_term *term, size_t first, size_t quads) {
   uint8_t scalars[HX_LANES][HX_SCALAR_LEN];
-  for (size_t lane = 0; lane < 4 * quads; lane++) memcpy(scalars[lane], term->scalars[first + lane / 4], HX_SCALAR_LEN);
+  HX_ROLLED for (size_t lane = 0; lane < 4 * quads; lane++)
+      memcpy(scalars[lane], term->scalars[first + lane / 4], HX_SCALAR_LEN);
   hx_digits_load(&term->digits, scalars[0], HX_SCALAR_LEN, 4 * quads);
   hx_wipe(scalars, sizeof scalars);
 
   hx_single multiple;
   hx_single_identity(&multiple);
-  for (size_t j = 0; j <= 8; j++) {
+  HX_ROLLED for (size_t j = 0; j <= 8; j++) {
     for (size_t quad = 0; quad < quads && j == 1; quad++) load_quad(&multiple, quad, &term->points, first + quad);
     if (j > 1) hx_single_add(&multiple, &term->multiples[1], &(hx_lane_mask){0});
     prepare(&term->multiples[j], &multiple);
