@@ -3,6 +3,8 @@ import { rmSync } from 'node:fs';
 import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
 import { loadSilentKernels } from '../../dist/kernels/generated/silent.js';
 import { loadTableKernels } from '../../dist/kernels/generated/table.js';
+import { loadVoprfKernels } from '../../dist/kernels/generated/voprf.js';
+import { generatorOf } from '../../dist/kernels/generator.js';
 import { loadAddon } from '../../dist/kernels/native.js';
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
@@ -83,6 +85,27 @@ async function smallFerret({ backend, random }) {
   kernels.silentFlip(random(16 * 19), random(3), delta, 19);
 }
 
+/** Proofs that share their vectors, which a sender makes only on other threads. Most of these elements are invalid. */
+async function sharedProofs({ backend, random }) {
+  const kernels = await loadVoprfKernels(backend);
+  const [ends, key] = [Uint32Array.of(1, 3, 4, 5, 6), random(32)];
+  const [evaluated, proofs, generator] = [new Uint8Array(6 * 32), new Uint8Array(5 * 64), generatorOf(kernels)];
+  kernels.voprfBlindEvaluate(
+    evaluated,
+    proofs,
+    key,
+    random(32),
+    key,
+    random(5 * 64),
+    random(6 * 32),
+    6,
+    ends,
+    5,
+    generator,
+    1,
+  );
+}
+
 /** Zeros for each array, and for each number 16, which is the length of most. */
 const plantedCall = (kernel) => ({
   kernel,
@@ -112,7 +135,7 @@ export async function recordCalls() {
       return call.status;
     };
   }
-  for (const scenario of [smallFerret, ...Object.values(SCENARIOS), yardsticks, resumedPeel])
+  for (const scenario of [smallFerret, ...Object.values(SCENARIOS), yardsticks, resumedPeel, sharedProofs])
     await play(scenario, { backend: 'x86' });
   Object.assign(addon, originals);
 
