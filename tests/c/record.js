@@ -1,6 +1,7 @@
 // Records the kernel calls that the scenarios make, so that each check starts from real keys, points and states.
 import { rmSync } from 'node:fs';
 import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
+import { loadScanKernels } from '../../dist/kernels/generated/scan.js';
 import { loadSilentKernels } from '../../dist/kernels/generated/silent.js';
 import { loadTableKernels } from '../../dist/kernels/generated/table.js';
 import { loadVoprfKernels } from '../../dist/kernels/generated/voprf.js';
@@ -85,7 +86,7 @@ async function smallFerret({ backend, random }) {
   kernels.silentFlip(random(16 * 19), random(3), delta, 19);
 }
 
-/** Proofs that share their vectors, which a sender makes only on other threads. Most of these elements are invalid. */
+/** Proofs that share their vectors, which a sender makes only when several requests wait. Most of these elements are invalid. */
 async function sharedProofs({ backend, random }) {
   const kernels = await loadVoprfKernels(backend);
   const [ends, key] = [Uint32Array.of(1, 3, 4, 5, 6), random(32)];
@@ -104,6 +105,11 @@ async function sharedProofs({ backend, random }) {
     generator,
     1,
   );
+}
+
+/** A DPF that is expanded in two tiers, as only that of a large replica is. */
+async function deepDpf({ backend, random }) {
+  (await loadScanKernels(backend)).selectByDpf(new Uint32Array(2 ** 13 + 5), random(218), 2 ** 16 + 300, 17, 1, 0, 1);
 }
 
 /** Zeros for each array, and for each number 16, which is the length of most. */
@@ -135,7 +141,9 @@ export async function recordCalls() {
       return call.status;
     };
   }
-  for (const scenario of [smallFerret, ...Object.values(SCENARIOS), yardsticks, resumedPeel, sharedProofs])
+  // Calls that would go to another thread are made on this one, where they are recorded.
+  addon.background = { ...originals.background, ...Object.fromEntries(KERNELS.map(({ name }) => [name, addon[name]])) };
+  for (const scenario of [smallFerret, ...Object.values(SCENARIOS), yardsticks, resumedPeel, sharedProofs, deepDpf])
     await play(scenario, { backend: 'x86' });
   Object.assign(addon, originals);
 

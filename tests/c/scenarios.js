@@ -55,18 +55,20 @@ async function session(world) {
 /** Fetches buckets from a replica's older version, with few enough lookups for masks and then with enough for tables. */
 const scans =
   (buckets, bucketBytes, mode) =>
-  async ({ backend, random, closing }) => {
+  async ({ backend, random, closing, pair }) => {
     const shape = { buckets, bucketBytes };
     const draft = await Draft.create(shape, { backend });
     for (const view of [...draft.views(0), ...draft.views(1)]) view.set(random(view.length));
     const snapshot = await draft.seal();
     await snapshot.update(spread(buckets, 9).map((index) => ({ half: index % 2, index, bytes: random(bucketBytes) })));
     const [queries, scanner] = [await loadQueries(backend), closing(await Scanner.start({ backend }))];
+    const [near, far] = pair().map(closing);
     for (const lookups of [1, 2, 5]) {
       const positions = below(buckets, 2 * lookups);
       const answers = [];
       for (const shares of Object.values(queries.split(shape, mode, positions))) {
-        answers.push(await scanner.answer(snapshot, mode, shares, ''));
+        await near.send(shares);
+        answers.push(await scanner.answer(snapshot, mode, await far.receive(), ''));
       }
       queries.verify(shape, positions, ...answers, snapshot.roots);
     }
