@@ -8,6 +8,7 @@ import { addGet } from './get.js';
 import { addHelper } from './helper.js';
 import { addKeygen } from './keygen.js';
 import { addPack } from './pack.js';
+import { addPublish } from './publish.js';
 import { addSender } from './sender.js';
 import { examples, printable } from './terminal.js';
 
@@ -29,6 +30,7 @@ const program = new Command('helix-ot')
 
 addDemo(program);
 addPack(program);
+addPublish(program);
 addSender(program);
 addHelper(program);
 addGet(program);

@@ -7,6 +7,9 @@ const DELAY_MS = 250;
 const LABELS: Record<string, string> = {
   read: 'Reading',
   match: 'Comparing keys',
+  seal: 'Sealing',
+  compare: 'Comparing',
+  place: 'Placing',
   peel: 'Placing keys',
   fill: 'Filling rows',
   verify: 'Checking',

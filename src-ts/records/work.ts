@@ -2,9 +2,9 @@
 import { checkSignal } from '../util/arguments.js';
 import { pacer } from '../util/pace.js';
 
-/** A build goes through some of these phases, in this order. Only `peel` ever starts again. */
+/** A build goes through some of these phases, in this order. Only `peel` and `place` ever start again. */
 export interface TableProgress {
-  phase: 'read' | 'match' | 'peel' | 'fill' | 'verify' | 'write';
+  phase: 'read' | 'match' | 'seal' | 'compare' | 'peel' | 'place' | 'fill' | 'verify' | 'write';
   /** How far the phase has come, of `total`. Files are read and written in bytes. */
   done: number;
   /** Zero where it is not known, as for a pipe or a generator. */
