@@ -34,6 +34,7 @@ const EDGES = [
   /^kernels\/(native|background)\.ts$/,
   /^channel\/dial-node\.ts$/,
   /^lookup\/deck\/table\//,
+  /^lookup\/replica\/(build\/|scan-|published\/(?!files|history))/,
 ];
 
 /** @param {string} file */

@@ -4,11 +4,11 @@
  */
 
 export * from '../lookup/deck/table/table.js';
-export type * from '../rpc/authorize.js';
 export type { Entries, Key } from '../lookup/replica/build/collect.js';
 export type { MachineOptions } from '../lookup/replica/build/tools.js';
 export * from '../lookup/replica/published/publisher.js';
 export * from '../lookup/replica/replica.js';
+export type * from '../rpc/authorize.js';
 export { type HelperOptions, startHelper } from '../services/helper.js';
 export * from '../services/oprf/index.js';
 export { type SenderOptions, type SenderServer, startSender } from '../services/sender.js';

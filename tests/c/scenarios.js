@@ -6,7 +6,7 @@ import { loadCore } from 'helix-ot/core';
 import { baseReceive, baseSend, channelPair, OneOfNReceiver, OneOfNSender, OtReceiver, OtSender } from 'helix-ot/ot';
 import * as prf from 'helix-ot/prf';
 import { loadPrimitives } from 'helix-ot/primitives';
-import { startHelper, startSender, Table } from 'helix-ot/server';
+import { Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { loadVoprf } from 'helix-ot/voprf';
 import { loadQueries } from '../../dist/lookup/replica/query.js';
 import { Scanner } from '../../dist/lookup/replica/scanner.js';
@@ -73,6 +73,13 @@ const scans =
       queries.verify(shape, positions, ...answers, snapshot.roots);
     }
   };
+
+/** Records of several lengths fill the buckets enough for some to be evicted. */
+async function building({ backend, random }) {
+  const entries = spread(41, 41).map((i) => [`key ${'k'.repeat(4 * i)}`, random(i % 3 ? 900 + i : i)]);
+  await Replica.fromEntries(entries, { backend, threads: 1 });
+  await Replica.fromRecords([random(5)], { backend, threads: 1 });
+}
 
 async function paper({ backend, random }) {
   const core = await loadCore({ backend });
@@ -220,6 +227,7 @@ export const SCENARIOS = {
   'a session on a keyed table': session,
   'scans for DPF keys': scans(301, 160, 'computational'),
   'scans of wide buckets for unconditional shares': scans(13, 4256, 'unconditional'),
+  'building a replica': building,
   'Masny-Rindal base OTs': baseOts('masny-rindal'),
   'ML-KEM base OTs': baseOts('masny-rindal-mlkem'),
   'Chou-Orlandi base OTs': baseOts('chou-orlandi'),

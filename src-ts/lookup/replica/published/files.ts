@@ -96,6 +96,7 @@ export function decodePointer(bytes: Uint8Array): Pointer {
   return { name, sequence: sequence as number, version, file, signature };
 }
 
+/** Only servers and the publisher call this, so it may use `Buffer`. */
 export function encodeVersionFile({ manifestBytes, metadataFile, parts, update }: VersionFile): Uint8Array {
   const counts = [FORMAT, manifestBytes.length, parts.length, update?.positions.length ?? 0];
   const hashes = [metadataFile, update?.from ?? NONE, update?.previousFile ?? NONE, ...parts];
