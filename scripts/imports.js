@@ -31,7 +31,7 @@ const ENTRY_POINTS = { 'index.ts': 'lookup', 'server/index.ts': 'services' };
 /** The only places that may import a Node module or `ws`. All else is protocol code. */
 const EDGES = [
   /^(server|services|cli|records)\//,
-  /^kernels\/(native|background)\.ts$/,
+  /^kernels\/(native|background|scan-threads|scan-worker)\.ts$/,
   /^channel\/dial-node\.ts$/,
   /^lookup\/deck\/table\//,
   /^lookup\/replica\/(build\/|scan-|published\/(?!files|history))/,

@@ -109,6 +109,14 @@ export const PUBLIC_INPUTS = [
     ],
   },
   {
+    reason:
+      "A replica's encrypted buckets, its trees and its updates, which anyone may hold, and the version asked for.",
+    inputs: [
+      ...['scanBuckets.buckets', 'scanTree.tree', 'matchRoots.roots', 'scanDifference.applies'],
+      ...['scanDifference.indices', 'scanDifference.buckets', 'scanDifference.node_numbers', 'scanDifference.nodes'],
+    ],
+  },
+  {
     reason: "RFC 9497's messages, public keys and public input.",
     inputs: [
       'blinded',

@@ -1,8 +1,8 @@
 // One pass over a base, which answers many lookups at once on several threads.
 import { WORD_BITS } from '../../kernels/generated/scan.js';
+import type { ScanThreads } from '../../kernels/scan-threads.js';
 import { concat } from '../../util/bytes.js';
 import { xorInto } from './merkle.js';
-import type { ScanThreads } from './scan-threads.js';
 import { answerBytes, depthOf, HALVES, type Mode, type Shape } from './shape.js';
 import { type Base, type Difference, RANGE_UNIT, type Snapshot } from './snapshot.js';
 import { itemAt } from './tree-hash.js';

@@ -1,11 +1,11 @@
 // A server's queue of lookups, for all its replicas. It runs one pass at a time, and fills each fairly.
 import { MAX_QUERIES } from '../../kernels/generated/scan.js';
+import { loadScanThreads, type ScanThreads, type ThreadOptions } from '../../kernels/scan-threads.js';
 import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
 import { nextTask } from '../../util/pace.js';
 import { Scope } from '../../util/scope.js';
 import { type Lookup, scan, workingBytes } from './scan.js';
-import { loadScanThreads, type ScanThreads, type ThreadOptions } from './scan-threads.js';
 import { answerBytes, type Mode, shareBytes } from './shape.js';
 import type { Base, Snapshot } from './snapshot.js';
 import { itemAt } from './tree-hash.js';

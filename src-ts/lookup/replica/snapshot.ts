@@ -3,12 +3,13 @@
 // The versions that come from one another by updates share one base: the buckets and trees of whichever was made last.
 // Each of the others holds only its XOR difference from a later one, so the version that most lookups use costs a scan
 // nothing extra, and dropping an old version frees its difference.
+
+import { loadScanThreads, type ScanThreads, type ThreadOptions } from '../../kernels/scan-threads.js';
 import { checkBytes, checkInteger } from '../../util/arguments.js';
 import { concat } from '../../util/bytes.js';
 import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { MerkleTree, type TreeChange, xorInto } from './merkle.js';
-import { loadScanThreads, type ScanThreads, type ThreadOptions } from './scan-threads.js';
 import { BUCKET_UNIT, HALVES, MAX_BUCKET_BYTES, MAX_BUCKETS, NODE_BYTES, type Shape } from './shape.js';
 import { type HashEach, itemAt } from './tree-hash.js';
 

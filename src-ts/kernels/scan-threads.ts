@@ -1,14 +1,14 @@
-// Runs the servers' kernels off the main thread: native ones on libuv's threads, and the others in workers.
+// Runs a replica's server kernels off the main thread: native ones on libuv's threads, and the others in workers.
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { inBackground } from '../../kernels/background.js';
-import { loadScanKernels, type ScanKernels } from '../../kernels/generated/scan.js';
-import type { Backend, Background, KernelArray, Kernels } from '../../kernels/kernels.js';
-import { checkInteger } from '../../util/arguments.js';
-import { nextTask } from '../../util/pace.js';
+import { checkInteger } from '../util/arguments.js';
+import { nextTask } from '../util/pace.js';
+import { inBackground } from './background.js';
+import { loadScanKernels, type ScanKernels } from './generated/scan.js';
+import type { Backend, Background, KernelArray, Kernels } from './kernels.js';
 
 export interface ThreadOptions {
   backend?: Backend;
@@ -88,7 +88,7 @@ class WorkerPool {
     const idle = this.#idle.pop();
     if (!idle) {
       // The path leads to the compiled file from both src-ts/ and dist/.
-      const file = join(dirname(fileURLToPath(import.meta.url)), '../../../dist/lookup/replica/scan-worker.js');
+      const file = join(dirname(fileURLToPath(import.meta.url)), '../../dist/kernels/scan-worker.js');
       return new Worker(file, { workerData: this.#kernels.backend, execArgv: [] });
     }
     clearTimeout(idle.timer);
