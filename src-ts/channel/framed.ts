@@ -1,8 +1,9 @@
 // What the adapters share: framing, limits, and backpressure in both directions.
 import { checkBytes, checkInteger } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import { Queue } from '../util/queue.js';
-import type { Channel } from './channel.js';
+import { type Channel, closedError } from './channel.js';
 import { MAX_FRAME_BYTES, Reassembler, toFrames } from './frames.js';
 
 /** Bounds on the memory that a peer can make a channel hold. */
@@ -45,9 +46,6 @@ interface Sending {
   reject(reason: unknown): void;
 }
 
-const closedError = (cause?: unknown): OtError =>
-  new OtError('CLOSED', 'the channel is closed', 'peer', cause === undefined ? undefined : { cause });
-
 /** Turns a transport into a `channel`. An adapter reports the transport's events to the public methods. */
 export class FramedLink {
   readonly #transport: Transport;
@@ -59,6 +57,7 @@ export class FramedLink {
   /** What has arrived since the inbox filled up. Undefined while it has room. */
   #overrunBytes: number | undefined;
   #ending: unknown;
+  #heardAt = -Infinity;
 
   readonly channel: Channel = {
     send: (message) => this.#send(message),
@@ -67,12 +66,13 @@ export class FramedLink {
       this.#write(() => true);
       this.lost();
     },
+    keepAlive: () => this.#keepAlive(),
+    heardAt: () => this.#heardAt,
   };
 
-  constructor(
-    transport: Transport,
-    { maxMessageBytes = DEFAULT_LIMIT_BYTES, maxUnreadBytes = DEFAULT_LIMIT_BYTES }: ChannelOptions = {},
-  ) {
+  constructor(transport: Transport, options: ChannelOptions = {}) {
+    const { maxMessageBytes = DEFAULT_LIMIT_BYTES, maxUnreadBytes = DEFAULT_LIMIT_BYTES } = options;
+    warnOfUnknownOptions('a channel adapter', options, 'maxMessageBytes maxUnreadBytes connection');
     checkInteger('maxMessageBytes', maxMessageBytes, 1, 2 ** 32 - 1);
     checkInteger('maxUnreadBytes', maxUnreadBytes, 1, Number.MAX_SAFE_INTEGER);
     this.#transport = transport;
@@ -94,6 +94,7 @@ export class FramedLink {
   /** Takes in the next bytes of the stream. */
   acceptBytes(chunk: unknown): void {
     if (this.#ending) return;
+    this.#heardAt = performance.now();
     try {
       if (!(chunk instanceof Uint8Array)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
       if (this.#overrunBytes !== undefined) {
@@ -128,6 +129,15 @@ export class FramedLink {
     // Awaiting a send is optional, so a peer that hangs up must not cause an unhandled rejection.
     if (message instanceof Uint8Array) sent.catch(() => {});
     return sent;
+  }
+
+  /** An empty frame adds nothing to the peer's stream, in any release. A transport with no frames drops it. */
+  #keepAlive(): void {
+    try {
+      if (!this.#ending && this.#transport.hasRoom()) this.#transport.write(new Uint8Array());
+    } catch {
+      // The next send or receive reports a transport that has closed.
+    }
   }
 
   async #receive(signal?: AbortSignal): Promise<Uint8Array> {

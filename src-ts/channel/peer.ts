@@ -1,8 +1,8 @@
-import { checkInteger } from '../util/arguments.js';
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../util/deadline.js';
+import { checkInteger, checkSignal, isBytes } from '../util/arguments.js';
+import { DEFAULT_TIMEOUT_MS, Deadline, MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { OtError } from '../util/errors.js';
 import { Scope } from '../util/scope.js';
-import type { Channel } from './channel.js';
+import { type Channel, checkChannel, closeQuietly } from './channel.js';
 
 export interface PeerOptions {
   signal?: AbortSignal;
@@ -12,15 +12,11 @@ export interface PeerOptions {
   startTimeoutMs?: number;
 }
 
+export const PEER_OPTIONS = 'signal timeoutMs startTimeoutMs';
+
 /** For each channel, the party whose calls are using it. */
 const claims = new WeakMap<Channel, Peer>();
 let peersMade = 0;
-
-export function checkChannel(channel: Channel): void {
-  if (typeof channel?.send !== 'function' || typeof channel.receive !== 'function') {
-    throw new TypeError('channel must be a Channel, with send, receive and close');
-  }
-}
 
 /**
  * The other party of a two-party protocol, over the application's channel. Whatever that channel does, each call
@@ -41,7 +37,7 @@ export class Peer {
   constructor(channel: Channel, options: PeerOptions = {}, life = new Scope()) {
     const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, startTimeoutMs = timeoutMs } = options;
     checkChannel(channel);
-    if (signal !== undefined && !(signal instanceof AbortSignal)) throw new TypeError('signal must be an AbortSignal');
+    checkSignal(signal);
     for (const [name, ms] of Object.entries({ timeoutMs, startTimeoutMs })) {
       if (ms !== Infinity) checkInteger(name, ms, 1, MAX_TIMEOUT_MS);
     }
@@ -60,7 +56,8 @@ export class Peer {
   claim(): void {
     const holder = claims.get(this.#channel);
     if (holder && holder !== this) {
-      const advice = 'parties on one channel must take turns, so await each call, or give each party its own channel';
+      const advice =
+        'parties on one channel must take turns, so await each call, or give each its own channel by multiplex';
       const error = new OtError('BUSY', `the calls of two parties overlap: ${advice}`);
       // The far end may have begun the two calls in the other order. So that both ends never keep different calls,
       // only the older party's may go on.
@@ -94,20 +91,21 @@ export class Peer {
       throw reason;
     });
     this.#started = true;
-    if (!(message instanceof Uint8Array)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
+    if (!isBytes(message)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
     if (length !== undefined && message.length !== length) {
       throw new OtError('BAD_MESSAGE', `the peer sent ${message.length} bytes where ${length} were due`, 'peer');
     }
     return message;
   }
 
+  /** Tells the peer that this side is at work, where the channel has a way to. */
+  keepAlive(): void {
+    this.#channel.keepAlive?.();
+  }
+
   /** Closes the channel after a failure, so that the other party does not wait for what will never come. */
   close(): void {
-    try {
-      this.#channel.close();
-    } catch {
-      // The failure that led here is the one to report.
-    }
+    closeQuietly(this.#channel);
   }
 
   async #inTime<T>(operation: () => T | Promise<T>): Promise<T> {
@@ -116,8 +114,14 @@ export class Peer {
     wait.check();
     const ms = this.#started ? this.#timeoutMs : this.#startTimeoutMs;
     const why = this.#started ? '' : ', and may not have begun its call: startTimeoutMs sets that wait';
-    if (ms < Infinity)
-      wait.endAfter(ms, () => new OtError('TIMEOUT', `the peer was silent for ${ms} ms${why}`, 'peer'));
+    if (ms < Infinity) {
+      const deadline = new Deadline(ms, () => {
+        const left = (this.#channel.heardAt?.() ?? -Infinity) + ms - performance.now();
+        if (left > 0) deadline.restart(left);
+        else wait.end(new OtError('TIMEOUT', `the peer was silent for ${ms} ms${why}`, 'peer'));
+      });
+      wait.defer(deadline.cancel);
+    }
     const attempt = async (): Promise<T> => {
       try {
         return await operation();

@@ -8,6 +8,8 @@ import type { Role } from './settings.js';
 export const BLOCK = 16;
 export const DIGEST = 32;
 export const NOTHING = new Uint8Array();
+/** The label under which SHAKE256 turns a row into a message. */
+export const ROW_LABEL = 'ot1/ot';
 
 export interface Party {
   role: Role;
@@ -69,7 +71,7 @@ export function deriveEach(
 
 /** Turns rows into messages by SHAKE256. The first row is OT number `index`. */
 export const shakeRows = (party: Party, out: Uint8Array, rows: Uint8Array, index: number): Uint8Array =>
-  deriveEach(party, out, BLOCK, 'ot1/ot', index, rows);
+  deriveEach(party, out, BLOCK, ROW_LABEL, index, rows);
 
 /** The AES keys that turn rows into messages: one for each run of 1,024 OT numbers that the range touches. */
 export function hashKeys(party: Party, { first, count }: Range, coin?: Uint8Array): Uint8Array {

@@ -10,6 +10,8 @@ const ANSWER_BYTES = 2 ** 20;
 export interface Span extends Range {
   /** Whether the sender answers the batch with masked messages. */
   answered: boolean;
+  /** Whether the receiver gave choices. A sender knows this only where its source draws them. */
+  chosen: boolean;
   /** Whether the call has a batch one window earlier. */
   follows: boolean;
   /** Whether the call has a batch one window later. */
@@ -17,9 +19,9 @@ export interface Span extends Range {
 }
 
 /** A batch yields this where it would wait for a round trip. It resumes once a window of later batches has started. */
-export const AFTER_WINDOW = 'window';
+export const AFTER_WINDOW = 'window' as const;
 /** A batch yields this before an exchange of messages that no other may cross. It resumes once all earlier ones are done. */
-export const AFTER_EARLIER = 'earlier';
+export const AFTER_EARLIER = 'earlier' as const;
 
 /** The work on one batch. */
 export type Batched<T> = AsyncGenerator<typeof AFTER_WINDOW | typeof AFTER_EARLIER, T>;
@@ -29,12 +31,11 @@ const clamp = (value: number, most: number): number => Math.max(1, Math.min(Math
 /**
  * Starts a batch at each step, after resuming those that are due, and yields their results in order. Nothing depends on
  * timing, so each party knows which message comes next.
- * @param answerBytes What the sender's answer takes for each OT, or 0 if there is none.
+ * `answerBytes` is what the sender's answer takes for each OT, if there is one.
  */
 export async function* pipeline<T>(
   { session, scheme }: Party,
-  count: number,
-  answerBytes: number,
+  { count, answerBytes = 0, chosen = false }: { count: number; answerBytes?: number; chosen?: boolean },
   start: (span: Span) => Batched<T>,
 ): AsyncGenerator<T, void> {
   const rows = clamp(ANSWER_BYTES / answerBytes, scheme.batchRows);
@@ -56,7 +57,7 @@ export async function* pipeline<T>(
   for (let step = 0; step < batches || waiting.length > 0; step++) {
     while (waiting[0]?.due === step) yield* advance(waiting.splice(0, 1)[0].batch, step);
     if (step >= batches) continue;
-    const place = { answered: answerBytes > 0, follows: step >= window, leads: step + window < batches };
+    const place = { answered: answerBytes > 0, chosen, follows: step >= window, leads: step + window < batches };
     yield* advance(start({ first: step * rows, count: Math.min(rows, count - step * rows), ...place }), step);
   }
 }

@@ -2,9 +2,10 @@
 
 import { EXT_MAX_BITS, EXT_MAX_ROWS } from '../kernels/generated/extension.js';
 import { checkInteger, checkOneOf } from '../util/arguments.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import type { Field } from '../util/xof.js';
-import { BASE_PROTOCOLS, type BaseProtocol } from './base/protocol.js';
-import type { Options } from './settings.js';
+import { BASE_PROTOCOLS, type BaseProtocol, checkMisnamedProtocol, DEFAULT_PROTOCOL } from './base/protocol.js';
+import { COMMON_OPTIONS, type Options, type Terms } from './settings.js';
 import { bchCode, type Code, repetitionCode, walshHadamardCode } from './softspoken/codes.js';
 
 /** The extensions of Masny and Rindal (ePrint 2019/706), by the names in its first version. */
@@ -22,9 +23,11 @@ export interface ExtensionOptions extends Options {
   hash?: 'tmmo' | 'mmo' | 'shake';
   /** A variant is malicious, has k = 1 and fixes its own hash. */
   variant?: Variant;
+  /** Ferret. Every call works as before, and `random` and the streams need almost no traffic. Not with a `variant`. */
+  silent?: boolean;
 }
 
-export interface OneOfNOptions extends Omit<ExtensionOptions, 'k' | 'hash' | 'variant'> {
+export interface OneOfNOptions extends Omit<ExtensionOptions, 'k' | 'hash' | 'variant' | 'silent'> {
   /** N is 2^bits, from 1 to 76 bits. The receiver sends 32 bytes for each OT up to 8 bits, and 64 above. */
   bits: number;
   variant?: 'ext-Su+';
@@ -33,6 +36,8 @@ export interface OneOfNOptions extends Omit<ExtensionOptions, 'k' | 'hash' | 'va
 /** The protocol that a caller's options name. */
 export interface Scheme {
   suite: string;
+  twin?: Terms['twin'];
+  silent: boolean;
   base: BaseProtocol;
   code: Code;
   /** The width of a COT. */
@@ -60,12 +65,20 @@ const VARIANTS: Record<Variant, Pick<Scheme, 'seeds' | 'check' | 'hash' | 'coins
   'ext-Uu pi': { seeds: 'Uu', check: 'interactive', hash: 'pi', coins: true },
 };
 
-function checkObject(options: unknown): void {
+/** A released peer knows no setting for Ferret, so it has a suite of its own, which such a peer refuses. */
+const SILENT_SUITE = 'extension silent';
+const PLAIN_SUITE = 'extension';
+
+function checkNames(entry: string, options: ExtensionOptions & { protocol?: unknown }, known: string): void {
   if (typeof options !== 'object' || options === null) throw new TypeError('options must be an object');
+  checkMisnamedProtocol(entry, 'protocol', options.protocol, 'base', options.base);
+  if (options.silent !== undefined && typeof options.silent !== 'boolean')
+    throw new TypeError('silent must be true or false');
+  warnOfUnknownOptions(entry, options, `${known} base security variant silent ${COMMON_OPTIONS}`);
 }
 
 function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
-  const { base = 'masny-rindal', security = 'malicious', variant, k = variant ? 1 : 4, hash = 'tmmo' } = options;
+  const { base = DEFAULT_PROTOCOL, security = 'malicious', variant, k = variant ? 1 : 4, hash = 'tmmo' } = options;
   checkOneOf('base', base, BASE_PROTOCOLS);
   checkOneOf('security', security, ['malicious', 'semi-honest']);
   checkOneOf('k', k, [1, 2, 4, 8]);
@@ -88,6 +101,7 @@ function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
   const plain = { seeds: 'endemic', check: malicious ? 'interactive' : 'none', hash, coins: false } as const;
   return {
     suite,
+    silent: suite === SILENT_SUITE,
     base,
     code,
     rowBytes: 16 * code.bands,
@@ -100,13 +114,16 @@ function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
   };
 }
 
-export function oneOfTwoScheme(options: ExtensionOptions): Scheme {
-  checkObject(options);
-  return resolve(options, 'extension', repetitionCode());
+export function oneOfTwoScheme(entry: string, options: ExtensionOptions): Scheme {
+  checkNames(entry, options, 'k hash delta');
+  if (options.silent && options.variant !== undefined) throw new TypeError('silent cannot be used with a variant');
+  const [suite, other] = options.silent ? [SILENT_SUITE, PLAIN_SUITE] : [PLAIN_SUITE, SILENT_SUITE];
+  return { ...resolve(options, suite, repetitionCode()), twin: { suite: other, option: 'silent' } };
 }
 
-export function oneOfNScheme(options: OneOfNOptions): Scheme {
-  checkObject(options);
+export function oneOfNScheme(entry: string, options: OneOfNOptions & { silent?: boolean }): Scheme {
+  checkNames(entry, options, 'bits');
+  if (options.silent) throw new TypeError('silent is for 1-of-2 only: use OtSender and OtReceiver');
   const { bits, base, security, variant } = options;
   checkInteger('bits', bits, 1, EXT_MAX_BITS);
   if (variant !== undefined) checkOneOf('variant', variant, ['ext-Su+']);

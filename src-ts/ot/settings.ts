@@ -1,7 +1,7 @@
 // How two parties find out whether they run the same protocol, and name their session. docs/protocol-base-ot.md has
 // the format.
 
-import type { Peer, PeerOptions } from '../channel/peer.js';
+import { PEER_OPTIONS, type Peer, type PeerOptions } from '../channel/peer.js';
 import type { Backend } from '../kernels/kernels.js';
 import { checkBytes } from '../util/arguments.js';
 import { concat, equalVartime } from '../util/bytes.js';
@@ -21,6 +21,8 @@ export interface Options extends PeerOptions {
   nonce?: Uint8Array;
 }
 
+export const COMMON_OPTIONS = `backend context ids nonce ${PEER_OPTIONS}`;
+
 /** A protocol whose parties have other names, such as the shared PRF, maps them to these two. */
 export type Role = 'sender' | 'receiver';
 
@@ -28,6 +30,8 @@ export type Role = 'sender' | 'receiver';
 export interface Terms {
   /** Names the family of protocols, and so fixes which settings follow. */
   suite: string;
+  /** The suite of a peer that differs in one option, and that option's name, for the error to give. */
+  twin?: { suite: string; option: string };
   role: Role;
   /** Who draws the nonce. That party knows the session id before it has heard from the other. */
   leader: Role;
@@ -61,21 +65,23 @@ export class Handshake {
   readonly header: Uint8Array;
   readonly #hasher: Hasher;
   readonly #role: Role;
+  readonly #twin: Terms['twin'];
   readonly #values: Field[];
   readonly #fingerprints: [name: string, fingerprint: Uint8Array][];
   /** The length of the nonce in the peer's header. */
   readonly #nonceBytesDue: number;
   #sid: Uint8Array | undefined;
 
-  constructor(hasher: Hasher, { suite, role, leader, settings }: Terms, options: Options = {}) {
+  constructor(hasher: Hasher, { suite, twin, role, leader, settings }: Terms, options: Options = {}) {
     const { context, ids, nonce } = copyOptions(options);
     const all = { suite, ...settings, 'ids.sender': ids.sender, 'ids.receiver': ids.receiver, context };
     this.#hasher = hasher;
     this.#role = role;
+    this.#twin = twin;
     this.#values = Object.values(all);
     this.#fingerprints = Object.entries({ ...all, nonce: nonce ?? NOTHING }).map(([name, value]) => [
       name,
-      xof(hasher, FINGERPRINT_BYTES, 'ot1/setting', value),
+      this.#fingerprint(value),
     ]);
     const drawn = !nonce && role === leader ? randomBytes(NONCE_BYTES) : undefined;
     const known = nonce ?? drawn;
@@ -117,8 +123,11 @@ export class Handshake {
     }
     if (role >= ROLES.length) throw new OtError('BAD_MESSAGE', "the peer's settings header names no role", 'peer');
     for (const [name, fingerprint] of this.#fingerprints) {
-      if (equalVartime(take(FINGERPRINT_BYTES), fingerprint)) continue;
-      throw new OtError('UNSUPPORTED', `the two sides differ in the setting "${name}"`, 'peer');
+      const theirs = take(FINGERPRINT_BYTES);
+      if (equalVartime(theirs, fingerprint)) continue;
+      const twin = name === 'suite' ? this.#twin : undefined;
+      const setting = twin && equalVartime(theirs, this.#fingerprint(twin.suite)) ? twin.option : name;
+      throw new OtError('UNSUPPORTED', `the two sides differ in the setting "${setting}"`, 'peer');
     }
     if (ROLES[role] === this.#role) {
       throw new OtError('UNSUPPORTED', `both sides took the same role, "${this.#role}"`, 'peer');
@@ -137,6 +146,10 @@ export class Handshake {
     const rest = this.accept(message);
     if (rest.length === length) return rest;
     throw new OtError('BAD_MESSAGE', `the peer sent ${rest.length} bytes where ${length} were due`, 'peer');
+  }
+
+  #fingerprint(value: Field): Uint8Array {
+    return xof(this.#hasher, FINGERPRINT_BYTES, 'ot1/setting', value);
   }
 
   #deriveSid(nonce: Uint8Array): void {

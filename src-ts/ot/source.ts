@@ -2,7 +2,7 @@
 //
 // A correlated OT (COT) is a row q at the sender and the row t = q XOR (choice AND delta) at the receiver. Hashing the
 // rows makes it a random OT. For 1-of-N a row is wider, and the choice is first spread over it by a code.
-import { copyBits, items, type Party } from './party.js';
+import { BLOCK, copyBits, items, type Party } from './party.js';
 import { type Batched, pipeline, type Span } from './pipeline.js';
 
 /** One party's side of a batch of COTs. The source keeps them in whatever form is quickest to read and to hash. */
@@ -14,7 +14,7 @@ export interface Cots {
   readonly coin?: Uint8Array;
   /** The receiver's choices. It is empty at the sender. */
   readonly choices: Uint8Array;
-  /** Writes the rows, each XOR `offset` if there is one. */
+  /** Writes the rows. Only 1-of-N passes an `offset`, to XOR into each. */
   rows(out: Uint8Array, offset?: Uint8Array): void;
   /** Writes the hash of each row. A sender's `other` gets the hash of each row XOR delta. */
   hash(out: Uint8Array, other?: Uint8Array): void;
@@ -26,6 +26,8 @@ export interface Cots {
 
 /** Both parties take the same spans in the same order, within matching calls. */
 export interface CotSource {
+  /** Whether its COTs come with random choices, so that the sender must be told if the receiver wants others. */
+  readonly drawsChoices?: boolean;
   /**
    * Makes a batch of COTs, and returns it only once every check on it has passed.
    * @param choices The receiver's, for this batch alone. Without them, they are random.
@@ -41,7 +43,7 @@ export interface RandomCotSource {
 
 /** Fills `rows` with COTs on random choices, and at the receiver fills `choices`. */
 export async function fillFrom(party: Party, source: CotSource, rows: Uint8Array, choices: Uint8Array): Promise<void> {
-  const batches = pipeline(party, rows.length / 16, 0, async function* (span): Batched<void> {
+  const batches = pipeline(party, { count: rows.length / BLOCK }, async function* (span): Batched<void> {
     const cots = yield* source.take(span);
     cots.rows(items(rows, span));
     if (party.role === 'receiver') copyBits(party, choices, span.first, cots.choices, { first: 0, count: span.count });

@@ -1,5 +1,6 @@
 import { type AesKernels, HASH_MMO, HASH_MMO_SIGMA, HASH_TMMO, MAX_GGM_DEPTH } from '../kernels/generated/aes.js';
-import { checkBytes, checkInteger, countItems } from '../util/arguments.js';
+import { checkBytes, checkInteger, countItems, isBytes, isLongWords, isWords } from '../util/arguments.js';
+import { bytesOf, overlap } from '../util/bytes.js';
 
 const BLOCK = 16;
 
@@ -19,10 +20,17 @@ export interface AesPrimitives {
   /** MMO of sigma(x), where sigma(low, high) = (high, low XOR high). It is circular correlation robust. */
   mmoSigma(key: Uint8Array, blocks: Uint8Array): Uint8Array;
   /**
-   * pi(pi(x) XOR t) XOR pi(x), which is tweakable circular correlation robust. Block i gets the tweak t = firstTweak + i,
-   * little-endian.
+   * pi(pi(x) XOR t) XOR pi(x), which is tweakable circular correlation robust. Tweaks are little-endian.
+   * @param tweaks One for each block: numbers, or 16 bytes each in a `Uint8Array`. A lone number is the first block's, and
+   * each further block gets one more.
+   * @param out Takes the result in place of a new array. It may be `blocks`, but may not overlap an input otherwise.
    */
-  tmmo(key: Uint8Array, blocks: Uint8Array, firstTweak: number): Uint8Array;
+  tmmo(
+    key: Uint8Array,
+    blocks: Uint8Array,
+    tweaks: number | readonly number[] | Uint32Array | BigUint64Array | Uint8Array,
+    out?: Uint8Array,
+  ): Uint8Array;
   /**
    * The 2^depth leaves of a GGM tree, from left to right. The children of s are MMO(s XOR 1) and MMO(s XOR 2).
    * @param root 16 uniformly random bytes.
@@ -31,13 +39,46 @@ export interface AesPrimitives {
   ggmTree(key: Uint8Array, root: Uint8Array, depth: number): Uint8Array;
 }
 
+/** The caller's `out`, which may be the input itself, or else a new array of the input's length. */
+function outputFor(name: string, input: Uint8Array, given: Uint8Array | undefined): Uint8Array {
+  const out = given ?? new Uint8Array(input.length);
+  checkBytes('out', out, input.length);
+  if (overlap(out, input) && out.byteOffset !== input.byteOffset) {
+    throw new RangeError(`out must be the same bytes as ${name}, or share none with it`);
+  }
+  return out;
+}
+
+/** Requires a tweak for each of `count` blocks, and returns their bytes. */
+function tweakBytes(tweaks: unknown, count: number): Uint8Array {
+  if (isBytes(tweaks)) {
+    checkBytes('tweaks', tweaks, count * BLOCK);
+    return tweaks;
+  }
+  if (!Array.isArray(tweaks) && !isWords(tweaks) && !isLongWords(tweaks)) {
+    throw new TypeError(
+      'tweaks must be a number, an array of numbers, a Uint32Array, a BigUint64Array or a Uint8Array',
+    );
+  }
+  if (tweaks.length !== count) throw new RangeError(`tweaks must hold ${count} numbers, one for each block`);
+  if (!Array.isArray(tweaks)) return bytesOf(tweaks);
+  for (const tweak of tweaks) checkInteger('each tweak', tweak, 0, Number.MAX_SAFE_INTEGER);
+  return bytesOf(BigUint64Array.from(tweaks, BigInt));
+}
+
 export function aesPrimitives(kernels: AesKernels): AesPrimitives {
-  function hash(kind: number, key: Uint8Array, blocks: Uint8Array, firstTweak: number): Uint8Array {
+  function hash(kind: number, key: Uint8Array, blocks: Uint8Array, tweaks: unknown, given?: Uint8Array): Uint8Array {
     checkBytes('key', key, BLOCK);
     const count = countItems('blocks', blocks, BLOCK);
-    checkInteger('firstTweak', firstTweak, 0, Number.MAX_SAFE_INTEGER);
-    const out = new Uint8Array(blocks.length);
-    kernels.aesHash(out, kind, key, firstTweak, blocks, count);
+    const out = outputFor('blocks', blocks, given);
+    if (typeof tweaks === 'number') {
+      checkInteger('firstTweak', tweaks, 0, Number.MAX_SAFE_INTEGER);
+      kernels.aesHash(out, kind, key, tweaks, blocks, count);
+      return out;
+    }
+    const bytes = tweakBytes(tweaks, count);
+    if (overlap(out, bytes)) throw new RangeError('out must share no bytes with tweaks');
+    if (count > 0) kernels.aesHashTweaked(out, key, bytes, Math.log2(bytes.length / count / 4), blocks, count);
     return out;
   }
 
@@ -47,18 +88,13 @@ export function aesPrimitives(kernels: AesKernels): AesPrimitives {
       if (key.length !== 16 && key.length !== 32) throw new RangeError('key must be 16 or 32 bytes long');
       checkBytes('counter', counter, BLOCK);
       checkBytes('data', data);
-      const result = out ?? new Uint8Array(data.length);
-      checkBytes('out', result, data.length);
-      const shift = Math.abs(result.byteOffset - data.byteOffset);
-      if (result.buffer === data.buffer && shift > 0 && shift < data.length) {
-        throw new RangeError('out must be the same bytes as data, or share none with it');
-      }
+      const result = outputFor('data', data, out);
       kernels.aesLongCtr(result, key, key.length, counter, data, data.length);
       return result;
     },
     mmo: (key, blocks) => hash(HASH_MMO, key, blocks, 0),
     mmoSigma: (key, blocks) => hash(HASH_MMO_SIGMA, key, blocks, 0),
-    tmmo: (key, blocks, firstTweak) => hash(HASH_TMMO, key, blocks, firstTweak),
+    tmmo: (key, blocks, tweaks, out) => hash(HASH_TMMO, key, blocks, tweaks, out),
     ggmTree(key, root, depth) {
       checkBytes('key', key, BLOCK);
       checkBytes('root', root, BLOCK);

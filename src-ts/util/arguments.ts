@@ -9,6 +9,7 @@ const TYPE = /* @__PURE__ */ arrayGetter<string | undefined>(Symbol.toStringTag)
 // `instanceof` would refuse an array from another realm, such as an iframe, `node:vm` or Jest's sandbox.
 export const isBytes = (value: unknown): value is Uint8Array => TYPE.call(value) === 'Uint8Array';
 export const isWords = (value: unknown): value is Uint32Array => TYPE.call(value) === 'Uint32Array';
+export const isLongWords = (value: unknown): value is BigUint64Array => TYPE.call(value) === 'BigUint64Array';
 
 /** Whether a value is an `ArrayBuffer` of any realm. A shared one is not. */
 export const isArrayBuffer = (value: unknown): value is ArrayBuffer =>

@@ -73,7 +73,7 @@ export const PUBLIC_DIVISIONS = [
 export const PUBLIC_INPUTS = [
   {
     reason: 'Identifiers, salts and counters, which the peer knows too.',
-    inputs: ['sid', 'eid', 'salt', 'counter', 'extOracle.prefix', 'extHashColumns.weights'],
+    inputs: ['sid', 'eid', 'salt', 'counter', 'extOracle.prefix', 'listedOracle.prefix', 'extHashColumns.weights'],
   },
   {
     reason: "Public parameters: the generator's multiples, a code, and the PRF's matrix in each of its forms.",
@@ -84,14 +84,20 @@ export const PUBLIC_INPUTS = [
   },
   {
     reason: 'The key of a fixed-key hash, which only selects a public permutation.',
-    inputs: ['aesHash.key', 'ggmTree.key', 'extHashRows.keys'],
+    inputs: ['aesHash.key', 'ggmTree.key', 'extHashRows.keys', 'flatHash.keys', 'aesHashTweaked.key'],
   },
   {
     reason: 'Messages of a protocol, as they crossed the wire.',
     inputs: [
       ...['offer', 'request', 'requests', 'replies', 'baseotSelect.messages', 'open.entries', 'retrieve.filtered'],
       ...['extDigestTrees.tag_sums', 'extRecoverTrees.sums', 'extRemoveChoices.claimed', 'extPick.messages'],
-      ...['extSenderMatrix.corrections', 'dmAcceptTuple.u', 'dmAcceptTuple.v', 'dmOffer.e'],
+      ...[
+        'extSenderMatrix.corrections',
+        'dmAcceptTuple.u',
+        'dmAcceptTuple.v',
+        'dmOffer.e',
+        'productAccept.corrections',
+      ],
     ],
   },
   {

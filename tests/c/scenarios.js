@@ -136,6 +136,9 @@ const extension = (options) => async (world) => {
     );
   await together(sender.random(count), receiver.random(count));
   if (options.variant) return;
+  for (const Words of [Uint32Array, BigUint64Array]) {
+    await together(...[sender, receiver].map((party) => party.multiply(new Words(random(24).buffer))));
+  }
   await together(sender.correlated(count), receiver.correlated(choices, count));
   for (const length of [3, 16, 37, 100]) await chosen(length);
   await together(sender.sendOffsets(random(count * 16), 16), receiver.receiveOffsets(choices, count, 16));
@@ -147,6 +150,7 @@ const oneOfN = (bits) => async (world) => {
   const [sender, receiver] = await parties(OneOfNSender, OneOfNReceiver, { bits }, world);
   const [messages, { choices }] = await together(sender.random(21), receiver.random(21));
   messages.at(choices);
+  messages.at(choices, below(21, 21));
   if (bits > 8) return;
   const offered = Array.from({ length: 2 ** bits }, () => world.random(21 * 19));
   await together(sender.send(offered, 19), receiver.receive(choices, 21, 19));
@@ -196,6 +200,9 @@ async function primitives({ backend, random }) {
     p.mlKem768Decaps(secretKeys, p.mlKem768Encaps(publicKeys).ciphertexts);
     for (const keyBytes of [16, 32]) p.aesCtr(random(keyBytes), random(16), random(count * 131));
     for (const hash of [p.mmo, p.mmoSigma, p.tmmo]) hash(random(16), random(count * 16 * 9), 7);
+    for (const tweaks of [below(99, count * 9), new BigUint64Array(count * 9), random(count * 16 * 9)]) {
+      p.tmmo(random(16), random(count * 16 * 9), tweaks);
+    }
     p.ggmTree(random(16), random(16), count - 1);
   }
 }

@@ -1,7 +1,8 @@
 import { BASEOT_MAX_COUNT, BASEOT_MAX_LEN, BASEOT_MAX_N } from '../../kernels/generated/baseot.js';
 import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
-import type { Options } from '../settings.js';
-import { BASE_PROTOCOLS, type BaseProtocol, KEY_BYTES } from './protocol.js';
+import { warnOfUnknownOptions } from '../../util/options.js';
+import { COMMON_OPTIONS, type Options } from '../settings.js';
+import { BASE_PROTOCOLS, type BaseProtocol, checkMisnamedProtocol, DEFAULT_PROTOCOL, KEY_BYTES } from './protocol.js';
 
 /** Both sides must pass the same. */
 export interface BaseOptions extends Options {
@@ -35,8 +36,10 @@ export interface Batch {
 /** Each key costs a few field exponentiations, on the caller's thread. */
 const MAX_KEYS = 2 ** 20;
 
-function checkBatch(count: number, options: BaseOptions, chosen: boolean): Batch {
-  const { protocol = 'masny-rindal', n = 2, length = KEY_BYTES } = options;
+function checkBatch(count: number, options: BaseOptions & { base?: unknown }, chosen: boolean): Batch {
+  checkMisnamedProtocol('a base OT', 'base', options.base, 'protocol', options.protocol);
+  warnOfUnknownOptions('a base OT', options, `protocol n length messages chosen ${COMMON_OPTIONS}`);
+  const { protocol = DEFAULT_PROTOCOL, n = 2, length = KEY_BYTES } = options;
   checkOneOf('protocol', protocol, BASE_PROTOCOLS);
   checkInteger('count', count, 0, BASEOT_MAX_COUNT);
   checkInteger('n', n, 2, BASEOT_MAX_N);

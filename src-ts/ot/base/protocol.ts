@@ -12,6 +12,23 @@ export const BASE_PROTOCOLS = ['masny-rindal', 'masny-rindal-mlkem', 'chou-orlan
 /** The base OTs. docs/base-ot.md compares them. */
 export type BaseProtocol = (typeof BASE_PROTOCOLS)[number];
 
+export const DEFAULT_PROTOCOL: BaseProtocol = 'masny-rindal';
+
+/**
+ * The base OT is the option `protocol` by itself, and `base` under an extension. Ignoring the wrong name could quietly
+ * drop post-quantum security, so it is refused unless it names the protocol that runs anyway.
+ */
+export function checkMisnamedProtocol(
+  entry: string,
+  wrong: string,
+  given: unknown,
+  right: string,
+  used: unknown = DEFAULT_PROTOCOL,
+): void {
+  if (given === used || !BASE_PROTOCOLS.includes(given as BaseProtocol)) return;
+  throw new TypeError(`${entry} has no option "${wrong}": pass { ${right}: '${given}' }`);
+}
+
 export const KEY_BYTES = 16;
 
 export interface SenderMoves {

@@ -58,7 +58,8 @@ export async function setUpSoftSpoken(
     }
     const receiverFirst = ot.requestNeedsOffer || scheme.seeds === 'Uu';
     const leader = receiverFirst ? 'receiver' : 'sender';
-    const handshake = new Handshake(kernels, { suite: scheme.suite, role, leader, settings: scheme.settings }, options);
+    const { suite, twin, settings } = scheme;
+    const handshake = new Handshake(kernels, { suite, twin, role, leader, settings }, options);
     const setup: Setup = {
       role,
       kernels,
@@ -152,6 +153,7 @@ async function setUpSender(setup: Setup, ownDelta?: Uint8Array): Promise<[Party,
   const { kernels, session, scheme, ot, handshake, columns, receiverFirst, wipeLater } = setup;
   const lengths = layout(setup);
   const delta = ownDelta ?? session.hold(randomBytes(columns / 8));
+  if (scheme.silent) delta[0] |= 1; // Ferret keeps each choice in bit 0 of its row.
   const coins = Array.from({ length: scheme.coins ? WINDOW : 0 }, () => drawCoin(setup));
   const moves = ot.receiver(delta);
   try {

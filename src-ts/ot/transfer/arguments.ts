@@ -2,6 +2,8 @@
 
 import { EXT_MAX_COUNT, EXT_MAX_LEN, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
 import { checkBytes, checkInteger, countItems } from '../../util/arguments.js';
+import { overlap } from '../../util/bytes.js';
+import { warnOfUnknownOptions } from '../../util/options.js';
 import { BLOCK } from '../party.js';
 
 const MAX_STREAM_COUNT = 2 ** 48;
@@ -39,11 +41,29 @@ export function output(name: string, given: Uint8Array | undefined, length: numb
 }
 
 export function checkApart(names: string, a: Uint8Array, b: Uint8Array): void {
-  if (a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.length && b.byteOffset < a.byteOffset + a.length) {
-    throw new RangeError(`${names} must not overlap`);
-  }
+  if (overlap(a, b)) throw new RangeError(`${names} must not overlap`);
 }
 
 /** Room for a stream's next `count` messages: the start of the caller's buffer if there is one. */
 export const chunk = (given: Uint8Array | undefined, count: number): Uint8Array =>
   given?.subarray(0, count * BLOCK) ?? new Uint8Array(count * BLOCK);
+
+export interface SpendOptions {
+  /** Spends OTs from `precompute`, of which enough must be left. Both parties must ask for that. */
+  precomputed?: boolean;
+}
+
+/** Checks the options of `random` or `correlated`, and returns whether they ask for precomputed OTs. */
+export function asksForPrecomputed(entry: string, options: SpendOptions, others: string): boolean {
+  warnOfUnknownOptions(entry, options, `${others} precomputed`);
+  const { precomputed = false } = options;
+  if (typeof precomputed !== 'boolean') throw new TypeError('precomputed must be true or false');
+  return precomputed;
+}
+
+/** Refuses an array in place of the options. It was surely meant as the choices, and random ones would be used instead. */
+export function checkNotChoices(options: unknown, count: number): void {
+  if (count > 0 && (ArrayBuffer.isView(options) || Array.isArray(options))) {
+    throw new TypeError('the choices go inside the options: call random(count, { choices })');
+  }
+}

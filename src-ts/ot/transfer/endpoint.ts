@@ -1,6 +1,7 @@
 // What every flavour of transfer has in common: the header of a call, its batches, and the pads that mask messages.
 import type { Channel } from '../../channel/channel.js';
-import { concat, equalVartime, littleEndian } from '../../util/bytes.js';
+import { EXT_MAX_COUNT } from '../../kernels/generated/extension.js';
+import { concat, equalVartime, littleEndian, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { BLOCK, copyBits, deriveEach, items, type Party } from '../party.js';
 import { AFTER_WINDOW, type Batched, pipeline, type Span } from '../pipeline.js';
@@ -8,9 +9,15 @@ import type { Scheme } from '../scheme.js';
 import type { Options, Role } from '../settings.js';
 import { setUpSoftSpoken } from '../softspoken/setup.js';
 import type { CotSource, Cots } from '../source.js';
+import { FlatCots } from './flat.js';
+import { PrecomputedOts } from './precomputed.js';
 
 /** A kind's position here is its number in a call's header. */
-const KINDS = ['random', 'correlated', 'precomputed', 'chosen-message', 'chosen-offset'] as const;
+const KINDS = ['random', 'correlated', 'precomputed', 'chosen-message', 'chosen-offset', 'product'] as const;
+/** Added to the kind where the caller asked for precomputed OTs. */
+const PRECOMPUTED_FLAG = 0x40;
+/** Added to the kind where the receiver gave choices, and the sender could not otherwise know. */
+const CHOSEN_FLAG = 0x80;
 
 /** The masked messages with which the sender answers each OT: how many, and of what length. */
 export interface Answer {
@@ -24,66 +31,82 @@ export interface Call {
   answer?: Answer;
   /** The receiver's. Without them, they are random. */
   choices?: Uint8Array;
+  /** Whether it must spend precomputed OTs. A call with an answer spends them unasked, if they cover it. */
+  precomputed?: boolean;
 }
 
-/** What a call does with each batch of its COTs. */
-export type Spend<T> = (cots: Cots, span: Span) => T | Promise<T>;
+/** What a call does with each batch of its COTs, which it may not keep. */
+type Spend<T> = (cots: Cots, span: Span) => T | Promise<T>;
 
-/** One party, with the source of its COTs. The public classes check arguments, and leave the rest to this. */
+/** What a call goes on to do with the result of that: at once, or as a generator if it has to wait for the peer. */
+type Finish<T> = (result: T, span: Span) => Batched<void> | void;
+
+/** The source that a party's calls draw on, given the SoftSpoken that it was set up with. */
+async function sourceOf(party: Party, softSpoken: CotSource): Promise<CotSource> {
+  if (party.scheme.silent) throw new OtError('UNSUPPORTED', 'this build has no silent OT');
+  return softSpoken;
+}
+
+/** One party, with its sources of COTs. The public classes check arguments, and leave the rest to this. */
 export class Endpoint {
   readonly party: Party;
-  readonly source: CotSource;
+  readonly precomputed: PrecomputedOts;
+  readonly #fresh: CotSource;
   /** How many OTs have carried messages, which numbers their pads. */
   #padded = 0;
 
-  private constructor(party: Party, source: CotSource) {
+  private constructor(party: Party, fresh: CotSource) {
     this.party = party;
-    this.source = source;
+    this.precomputed = new PrecomputedOts(party);
+    this.#fresh = fresh;
   }
 
   static async setUp(channel: Channel, role: Role, scheme: Scheme, options: Options, delta?: Uint8Array) {
-    return new Endpoint(...(await setUpSoftSpoken(channel, role, scheme, options, delta)));
+    const [party, softSpoken] = await setUpSoftSpoken(channel, role, scheme, options, delta);
+    // As a call, so that a failure to load the source wipes the party and tells the peer.
+    return new Endpoint(party, await party.session.call([], () => sourceOf(party, softSpoken)));
   }
 
-  /** Makes a call in its turn. If it fails, `outputs` are wiped. */
-  call(call: Call, outputs: Uint8Array[], spend: Spend<void>): Promise<void> {
-    return this.party.session.call(outputs, () => this.run(call, (span) => this.spend(call, span, spend)));
+  /**
+   * Makes a call in its turn. If it fails, `outputs` are wiped.
+   * @throws RangeError if the precomputed OTs are then too few or too many. The peer finds the same, so both can go on.
+   */
+  async call<T>(call: Call, outputs: Uint8Array[], spend: Spend<T>, finish?: Finish<T>): Promise<void> {
+    const refusal = await this.party.session.call(outputs, async () => {
+      const left = this.precomputed.count;
+      if (call.precomputed && call.count > left)
+        return `this call needs ${call.count} precomputed OTs, and ${left} are left`;
+      if (call.kind === 'precomputed' && left + call.count > EXT_MAX_COUNT)
+        return `at most ${EXT_MAX_COUNT} OTs can be precomputed`;
+      for await (const _ of this.#batches(call, spend, finish));
+      return undefined;
+    });
+    if (refusal) throw new RangeError(refusal);
   }
 
-  /** The same, but it yields what `spend` returns for each batch. */
+  /** Makes a call that yields what `spend` returns for each batch. */
   stream<T extends { count: number }>(call: Call, outputs: Uint8Array[], spend: Spend<T>): AsyncGenerator<T, void> {
-    const chunks = () => this.#batches(call, (span) => this.spend(call, span, spend));
-    return this.party.session.stream(call.count, outputs, chunks);
+    return this.party.session.stream(call.count, outputs, () => this.#batches(call, spend));
   }
 
-  /** Runs all the batches of a call whose turn has come. */
-  async run(call: Call, start: (span: Span) => Batched<void>): Promise<void> {
-    for await (const _ of this.#batches(call, start));
-  }
-
-  /** Takes one batch of COTs, and lends them to `spend`. */
-  async *spend<T>(call: Call, span: Span, spend: Spend<T>): Batched<T> {
-    const cots = yield* this.source.take(span, call.choices && this.choicesOf(call.choices, span));
-    const result = await spend(cots, span);
-    cots.release();
-    return result;
-  }
-
-  /** A scratch copy of one batch's choices, in which any bits past the last are zero. */
-  choicesOf(choices: Uint8Array, { first, count }: Span): Uint8Array {
-    const { session, scheme } = this.party;
-    const bits = { first: first * scheme.choiceBits, count: count * scheme.choiceBits };
-    return copyBits(this.party, session.scratch.take(Math.ceil(bits.count / 8)).fill(0), 0, choices, bits);
-  }
-
-  /** Hashes COTs into scratch arrays that only kernels may touch: the sender's two runs of keys, or the receiver's one. */
-  keysOf(cots: Cots): Uint8Array[] {
+  /** Makes a call on random OTs: `finish` gets the sender's two runs of them, or the receiver's one, for kernels only. */
+  callWithKeys(call: Call, outputs: Uint8Array[], finish: Finish<Uint8Array[]>): Promise<void> {
     const { role, session, kernels } = this.party;
-    const keys = Array.from({ length: role === 'sender' ? 2 : 1 }, () =>
-      session.scratch.take(cots.count * BLOCK, kernels),
-    );
-    cots.hash(keys[0], keys[1]);
-    return keys;
+    const hash = (cots: Cots): Uint8Array[] => {
+      // Flat COTs are hashed into views of the array, and a pinned array has none.
+      const take = () => session.scratch.take(cots.count * BLOCK, cots instanceof FlatCots ? undefined : kernels);
+      const keys = role === 'sender' ? [take(), take()] : [take()];
+      cots.hash(keys[0], keys[1]);
+      return keys;
+    };
+    return this.call(call, outputs, hash, async function* (keys, span) {
+      yield* finish(keys, span) ?? [];
+      session.scratch.give(...keys);
+    });
+  }
+
+  precompute(count: number): Promise<void> {
+    return this.call({ kind: 'precomputed', count }, [], (cots) => this.precomputed.add(cots));
   }
 
   /** XORs into each message of a batch the pad of its key, which is stretched if the message is longer. */
@@ -112,58 +135,73 @@ export class Endpoint {
   }
 
   /**
-   * Waits for the sender's answer to a batch, and unmasks the chosen messages into their place in `out`. An answer has
-   * a run of messages for each choice, or a single run, which is for choice 1.
+   * The receiver's call for masked messages, which unmasks the chosen ones into `out`, and wipes the call's choices. An
+   * answer has a run of messages for each choice, or a single run, which is for choice 1.
    */
-  async *receiveMasked(
-    out: Uint8Array,
-    { runs, length }: Answer,
-    span: Span,
-    all: Uint8Array,
-    keys: Uint8Array,
-  ): Batched<void> {
+  receiveMasked(call: Call & Required<Pick<Call, 'answer' | 'choices'>>, out: Uint8Array): Promise<void> {
     const { session, kernels, scheme } = this.party;
-    yield AFTER_WINDOW;
-    const masked = await session.receive(runs * span.count * length);
-    const [messages, choices] = [items(out, span, length), this.choicesOf(all, span)];
-    kernels.extPick(
-      messages,
-      masked,
-      choices,
-      Number(scheme.choiceBits > 1),
-      Number(runs === 1),
-      runs,
-      length,
-      span.count,
-    );
-    this.mask(messages, keys, span);
-    session.scratch.give(choices, keys);
+    const { runs, length } = call.answer;
+    const end = this;
+    return this.callWithKeys(call, [out], async function* ([keys], span) {
+      yield AFTER_WINDOW;
+      const masked = await session.receive(runs * span.count * length);
+      const [messages, choices] = [items(out, span, length), end.#choicesOf(call.choices, span)];
+      const [wholeBytes, firstChoice] = [Number(scheme.choiceBits > 1), Number(runs === 1)];
+      kernels.extPick(messages, masked, choices, wholeBytes, firstChoice, runs, length, span.count);
+      end.mask(messages, keys, span);
+      session.scratch.give(choices);
+    }).finally(() => wipe(call.choices));
   }
 
-  async *#batches<T>(call: Call, start: (span: Span) => Batched<T>): AsyncGenerator<T, void> {
-    const { count, answer } = call;
+  /** A scratch copy of one batch's choices, in which any bits past the last are zero. */
+  #choicesOf(choices: Uint8Array, { first, count }: Span): Uint8Array {
+    const { session, scheme } = this.party;
+    const bits = { first: first * scheme.choiceBits, count: count * scheme.choiceBits };
+    return copyBits(this.party, session.scratch.take(Math.ceil(bits.count / 8)).fill(0), 0, choices, bits);
+  }
+
+  async *#batches<T>(call: Call, spend: Spend<T>, finish?: Finish<T>): AsyncGenerator<T, void> {
+    const { count, answer, choices } = call;
     if (count === 0) return;
-    await this.#agree(call);
-    yield* pipeline(this.party, count, answer ? answer.runs * Math.max(BLOCK, answer.length) : 0, start);
-    if (answer) this.#padded += count;
+    const source = (answer ? this.precomputed.count >= count : call.precomputed) ? this.precomputed : this.#fresh;
+    const chosen = await this.#agree(call, source);
+    const answerBytes = answer && answer.runs * Math.max(BLOCK, answer.length);
+    const end = this;
+    yield* pipeline(this.party, { count, answerBytes, chosen }, async function* (span) {
+      const cots = yield* source.take(span, choices && end.#choicesOf(choices, span));
+      const result = await spend(cots, span);
+      cots.release();
+      yield* finish?.(result, span) ?? [];
+      return result;
+    });
+    if (answer && call.kind !== 'product') this.#padded += count;
   }
 
-  /** The receiver describes its call, and the sender makes sure that its own is the same. */
-  async #agree({ kind, count, answer }: Call): Promise<void> {
+  /**
+   * The receiver describes its call, and the sender makes sure that its own is the same.
+   * @returns Whether the receiver gave choices, as far as this side knows.
+   */
+  async #agree({ kind, count, answer, choices, precomputed }: Call, source: CotSource): Promise<boolean> {
     const { role, session } = this.party;
-    const fields = {
-      kind: Uint8Array.of(KINDS.indexOf(kind)),
-      count: littleEndian(count, 8),
-      length: littleEndian(answer?.length ?? 0, 4),
-    };
-    const header = concat(Object.values(fields));
-    if (role === 'receiver') return session.postBytes(header);
-    let theirs = await session.receive(header.length);
-    for (const [name, field] of Object.entries(fields)) {
-      if (!equalVartime(field, theirs.subarray(0, field.length))) {
-        throw new OtError('BAD_MESSAGE', `this call for ${kind} OTs and the peer's differ in "${name}"`, 'peer');
-      }
-      theirs = theirs.subarray(field.length);
+    const mayFlag = !answer && source.drawsChoices ? CHOSEN_FLAG : 0;
+    const flags = (precomputed ? PRECOMPUTED_FLAG : 0) | (choices ? mayFlag : 0);
+    const sizes = [littleEndian(count, 8), littleEndian(answer?.length ?? 0, 4)];
+    const ours = concat([Uint8Array.of(KINDS.indexOf(kind) | flags), ...sizes]);
+    if (role === 'receiver') {
+      session.postBytes(ours);
+      return choices !== undefined;
     }
+    const theirs = await session.receive(ours.length);
+    const differences = {
+      precomputed: (ours[0] ^ theirs[0]) & PRECOMPUTED_FLAG,
+      kind: (ours[0] ^ theirs[0]) & ~mayFlag,
+      count: !equalVartime(sizes[0], theirs.subarray(1, 9)),
+      length: !equalVartime(sizes[1], theirs.subarray(9)),
+    };
+    for (const [name, differs] of Object.entries(differences)) {
+      if (differs)
+        throw new OtError('BAD_MESSAGE', `this call for ${kind} OTs and the peer's differ in "${name}"`, 'peer');
+    }
+    return answer !== undefined || (theirs[0] & CHOSEN_FLAG) !== 0;
   }
 }

@@ -3,22 +3,27 @@
 
 import type { Channel } from '../../channel/channel.js';
 import { EXT_MAX_WAYS } from '../../kernels/generated/extension.js';
-import { checkBytes, checkInteger, countItems } from '../../util/arguments.js';
+import { checkBytes, checkInteger, countItems, isWords } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
 import { Closable, disposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
-import { BLOCK, items, type Party, shakeRows } from '../party.js';
-import type { Batched } from '../pipeline.js';
+import { warnOfUnknownOptions } from '../../util/options.js';
+import { encodeFields } from '../../util/xof.js';
+import { BLOCK, items, type Party, ROW_LABEL, shakeRows } from '../party.js';
 import { type OneOfNOptions, oneOfNScheme } from '../scheme.js';
-import { checkCount, checkLength, countMessages, output } from './arguments.js';
-import { type Call, Endpoint } from './endpoint.js';
+import { checkCount, checkLength, checkNotChoices, countMessages, output } from './arguments.js';
+import { Endpoint } from './endpoint.js';
 import type { Chosen } from './receiver.js';
 
 /** The N random messages of each of `count` OTs, computed on demand. It lasts as long as its sender. */
 export interface OneOfNMessages extends Disposable, AsyncDisposable {
   readonly count: number;
-  /** The 16 bytes that each choice gives, for the OTs from number `first` on: one OT for each choice. */
-  at(choices: Uint8Array, first?: number): Uint8Array;
+  /**
+   * The 16 bytes that each choice gives.
+   * @param ots The OT for each choice: a list of their numbers, in any order and with repeats, or the number of the first
+   * of a run. 0 by default. The numbers are used as addresses, so they are not hidden from a timing attack.
+   */
+  at(choices: Uint8Array, ots?: number | Uint32Array | readonly number[]): Uint8Array;
   /** Wipes these messages now. */
   close(): void;
 }
@@ -40,14 +45,51 @@ function countRuns({ scheme }: Party): number {
   throw new RangeError('chosen messages need bits to be at most 8');
 }
 
+/** Adds to each of the sender's rows the codeword of a choice AND delta, which gives the row of a receiver that chose so. */
+function rowsFor({ kernels, scheme, delta }: Party, rows: Uint8Array, choices: Uint8Array): Uint8Array {
+  const { generator, bits, bands } = scheme.code;
+  const shifted = new Uint8Array(rows.length);
+  kernels.extShiftRows(shifted, rows, choices, delta, generator, bits, bands, rows.length / scheme.rowBytes);
+  return shifted;
+}
+
 /** Writes the message that each choice gives from the sender's row. The first row is OT number `index`. */
 function evaluate(party: Party, out: Uint8Array, rows: Uint8Array, choices: Uint8Array, index: number): Uint8Array {
-  const { generator, bits, bands } = party.scheme.code;
-  const shifted = new Uint8Array(rows.length);
-  party.kernels.extShiftRows(shifted, rows, choices, party.delta, generator, bits, bands, out.length / BLOCK);
+  const shifted = rowsFor(party, rows, choices);
   shakeRows(party, out, shifted, index);
   wipe(shifted);
   return out;
+}
+
+/** The same for the rows that `numbers` lists. */
+function evaluateListed(
+  party: Party,
+  out: Uint8Array,
+  all: Uint8Array,
+  choices: Uint8Array,
+  index: number,
+  numbers: Uint32Array,
+): void {
+  const { kernels, scheme, eid } = party;
+  const rows = new Uint8Array(numbers.length * scheme.rowBytes);
+  for (const [i, first] of numbers.entries())
+    rows.set(items(all, { first, count: 1 }, scheme.rowBytes), i * scheme.rowBytes);
+  const [shifted, prefix] = [rowsFor(party, rows, choices), encodeFields(ROW_LABEL, eid)];
+  kernels.listedOracle(out, prefix, prefix.length, index, numbers, shifted, scheme.code.bands, numbers.length);
+  wipe(rows, shifted);
+}
+
+/** Requires the first of `asked` consecutive OTs, or a list of as many, all below `count`. A list is copied. */
+function checkNumbers(ots: unknown, asked: number, count: number): number | Uint32Array {
+  if (!Array.isArray(ots) && !isWords(ots)) {
+    if (typeof ots !== 'number') throw new TypeError('ots must be a number, an array of numbers or a Uint32Array');
+    checkInteger('first', ots, 0, count);
+    if (ots + asked > count) throw new RangeError(`there are more choices than OTs, of which there are ${count}`);
+    return ots;
+  }
+  if (ots.length !== asked) throw new RangeError(`ots must hold ${asked} numbers, one for each choice`);
+  for (const number of ots) checkInteger('each number in ots', number, 0, count - 1);
+  return Uint32Array.from(ots);
 }
 
 /** The result of the sender's `random`, over rows that its session holds. */
@@ -56,18 +98,20 @@ function messagesOf(party: Party, rows: Uint8Array, count: number, index: number
   let closed = false;
   return disposable<OneOfNMessages>({
     count,
-    at(given, first = 0) {
+    at(given, ots = 0) {
       session.checkOpen();
       if (closed) throw new OtError('CLOSED', 'these messages have been closed', undefined, { retryable: false });
       const asked = countItems('choices', given, choiceBytes(party));
-      checkInteger('first', first, 0, count);
-      if (first + asked > count) throw new RangeError(`there are more choices than OTs, of which there are ${count}`);
+      const numbers = checkNumbers(ots, asked, count);
       const choices = copyChoices(party, given, asked);
       const out = new Uint8Array(asked * BLOCK);
-      for (let done = 0; done < asked; done += scheme.batchRows) {
-        const part = { first: done, count: Math.min(scheme.batchRows, asked - done) };
-        const theirs = items(rows, { first: first + done, count: part.count }, scheme.rowBytes);
-        evaluate(party, items(out, part), theirs, items(choices, part, choiceBytes(party)), index + first + done);
+      for (let first = 0; first < asked; first += scheme.batchRows) {
+        const part = { first, count: Math.min(scheme.batchRows, asked - first) };
+        const [messages, wanted] = [items(out, part), items(choices, part, choiceBytes(party))];
+        if (typeof numbers === 'number') {
+          const theirs = items(rows, { ...part, first: numbers + first }, scheme.rowBytes);
+          evaluate(party, messages, theirs, wanted, index + numbers + first);
+        } else evaluateListed(party, messages, rows, wanted, index, numbers.subarray(first, first + part.count));
       }
       wipe(choices);
       return out;
@@ -96,7 +140,9 @@ export class OneOfNSender extends Closable {
 
   /** Runs the base OTs with a {@link OneOfNReceiver}. This sender draws its own `delta`, and ignores one in `options`. */
   static async setup(channel: Channel, options: OneOfNOptions): Promise<OneOfNSender> {
-    return new OneOfNSender(await Endpoint.setUp(channel, 'sender', oneOfNScheme(options), options));
+    return new OneOfNSender(
+      await Endpoint.setUp(channel, 'sender', oneOfNScheme('OneOfNSender.setup', options), options),
+    );
   }
 
   async random(count: number): Promise<OneOfNMessages> {
@@ -156,13 +202,17 @@ export class OneOfNReceiver extends Closable {
 
   /** Runs the base OTs with a {@link OneOfNSender}. */
   static async setup(channel: Channel, options: OneOfNOptions): Promise<OneOfNReceiver> {
-    return new OneOfNReceiver(await Endpoint.setUp(channel, 'receiver', oneOfNScheme(options), options));
+    return new OneOfNReceiver(
+      await Endpoint.setUp(channel, 'receiver', oneOfNScheme('OneOfNReceiver.setup', options), options),
+    );
   }
 
   /** One of the sender's N random messages for each OT. The choices are random too, unless they are given. */
   async random(count: number, options: { choices?: Uint8Array; out?: Uint8Array } = {}): Promise<Chosen> {
     const { party } = this.#end;
     checkCount(count, party.scheme.rowBytes);
+    checkNotChoices(options, count);
+    warnOfUnknownOptions('random', options, 'choices out');
     const messages = output('out', options.out, count * BLOCK);
     const given = options.choices === undefined ? undefined : copyChoices(party, options.choices, count);
     const choices = given ?? new Uint8Array(count * choiceBytes(party));
@@ -178,21 +228,16 @@ export class OneOfNReceiver extends Closable {
     choices: Uint8Array,
     count: number,
     length: number,
-    { out }: { out?: Uint8Array } = {},
+    options: { out?: Uint8Array } = {},
   ): Promise<Uint8Array> {
-    const end = this.#end;
-    const answer = { runs: countRuns(end.party), length };
+    const { party } = this.#end;
+    const answer = { runs: countRuns(party), length };
+    warnOfUnknownOptions('receive', options, 'out');
     checkLength(length, answer.runs);
     checkCount(count, length);
-    const messages = output('out', out, count * length);
-    const copy = copyChoices(end.party, choices, count);
-    const call: Call = { kind: 'chosen-message', count, answer, choices: copy };
-    const work = (): Promise<void> =>
-      end.run(call, async function* (span): Batched<void> {
-        const [keys] = yield* end.spend(call, span, (cots) => end.keysOf(cots));
-        yield* end.receiveMasked(messages, answer, span, copy, keys);
-      });
-    await end.party.session.call([messages], work).finally(() => wipe(copy));
+    const messages = output('out', options.out, count * length);
+    const copy = copyChoices(party, choices, count);
+    await this.#end.receiveMasked({ kind: 'chosen-message', count, answer, choices: copy }, messages);
     return messages;
   }
 

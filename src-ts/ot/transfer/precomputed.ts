@@ -1,72 +1,73 @@
-import { EXT_MAX_COUNT } from '../../kernels/generated/extension.js';
 import { BLOCK, copyBits, items, type Party } from '../party.js';
+import type { Batched, Span } from '../pipeline.js';
+import type { CotSource, Cots } from '../source.js';
+import { FlatCots, type Run } from './flat.js';
 
-type Fill = (arrays: Uint8Array[], first: number) => Promise<void>;
+/** A stored batch. Its range is the rows that are not yet spent, and `index` is the number of the first of them. */
+interface Stored extends Run {
+  rows: Uint8Array;
+  choices: Uint8Array;
+}
 
-/** Random OTs that were made ahead of time. Each is wiped here as it is handed out, so none is used twice. */
-export class PrecomputedOts {
+/**
+ * COTs that were made ahead of time, kept unhashed so that they can serve any flavour. Each is wiped here as it is handed
+ * out, so none is used twice.
+ */
+export class PrecomputedOts implements CotSource {
+  readonly drawsChoices = true;
   readonly #party: Party;
-  /** The bits that an OT takes in each array: a whole message, or one choice. */
-  readonly #widths: number[];
-  #arrays: Uint8Array[] = [];
-  #first = 0;
+  readonly #stored: Stored[] = [];
   #count = 0;
 
-  constructor(party: Party, widths: number[]) {
+  constructor(party: Party) {
     this.#party = party;
-    this.#widths = widths;
+    party.session.onClose(() => {
+      this.#stored.length = this.#count = 0;
+    });
   }
 
   get count(): number {
-    return this.#party.session.open ? this.#count : 0;
+    return this.#count;
   }
 
-  /**
-   * Runs a call in which `fill` adds `count` OTs from number `first` on.
-   * @throws RangeError if there is no room when its turn comes. The peer's is refused too, so the session goes on.
-   */
-  async add(count: number, fill: Fill): Promise<void> {
-    let fits = false;
-    await this.#party.session.call([], async () => {
-      fits = this.#count + count <= EXT_MAX_COUNT;
-      if (fits) await this.#grow(count, fill);
-    });
-    if (!fits) throw new RangeError(`at most ${EXT_MAX_COUNT} OTs can be precomputed`);
-  }
-
-  /** The next OTs, in arrays from the call's scratch. */
-  take(count: number): Uint8Array[] {
-    const first = this.#first;
-    this.#first += count;
-    this.#count -= count;
-    return this.#arrays.map((array, i) => {
-      if (this.#widths[i] === 1) {
-        const bits = this.#party.session.scratch.take(Math.ceil(count / 8)).fill(0);
-        copyBits(this.#party, bits, 0, array, { first, count });
-        copyBits(this.#party, array, first, new Uint8Array(bits.length), { first: 0, count });
-        return bits;
-      }
-      const messages = this.#party.session.scratch.take(count * BLOCK);
-      messages.set(items(array, { first, count }));
-      items(array, { first, count }).fill(0);
-      return messages;
-    });
-  }
-
-  /** Moves what is left to the start of larger arrays, and fills the rest. */
-  async #grow(count: number, fill: Fill): Promise<void> {
+  add(cots: Cots): void {
     const { session } = this.#party;
-    const arrays = this.#widths.map((width) =>
-      session.hold(new Uint8Array(Math.ceil(((this.#count + count) * width) / 8))),
-    );
-    for (const [i, old] of this.#arrays.entries()) {
-      if (this.#widths[i] === 1) copyBits(this.#party, arrays[i], 0, old, { first: this.#first, count: this.#count });
-      else arrays[i].set(items(old, { first: this.#first, count: this.#count }));
-      session.release(old);
-    }
-    this.#arrays = arrays;
-    this.#first = 0;
-    await fill(arrays, this.#count);
+    const { count, index, coin } = cots;
+    session.checkOpen();
+    const [rows, choices] = [session.hold(new Uint8Array(count * BLOCK)), session.hold(cots.choices.slice())];
+    cots.rows(rows);
+    this.#stored.push({ first: 0, count, index, coin, rows, choices });
     this.#count += count;
+  }
+
+  // biome-ignore lint/correctness/useYield: these COTs need no round trip.
+  async *take({ count, chosen }: Span, choices?: Uint8Array): Batched<Cots> {
+    this.#party.session.checkOpen();
+    const cots = new FlatCots(this.#party, count);
+    for (let filled = 0; filled < count; ) filled += this.#moveOldest(cots, filled);
+    this.#count -= count;
+    if (chosen) await cots.rechoose(choices);
+    return cots;
+  }
+
+  /** Moves as much of the oldest batch as fits into `cots` from row `first` on, and returns how many rows that is. */
+  #moveOldest(cots: FlatCots, first: number): number {
+    const [oldest] = this.#stored;
+    const { rows, choices, index, coin } = oldest;
+    const count = Math.min(oldest.count, cots.count - first);
+    const spent = { first: oldest.first, count };
+    cots.runs.push({ first, count, index, coin });
+    cots.bytes.set(items(rows, spent), first * BLOCK);
+    items(rows, spent).fill(0);
+    if (this.#party.role === 'receiver') {
+      copyBits(this.#party, cots.choices, first, choices, spent);
+      copyBits(this.#party, choices, spent.first, new Uint8Array(Math.ceil(count / 8)), { first: 0, count });
+    }
+    Object.assign(oldest, { first: spent.first + count, count: oldest.count - count, index: index + count });
+    if (oldest.count === 0) {
+      this.#stored.shift();
+      for (const array of [rows, choices]) this.#party.session.release(array);
+    }
+    return count;
   }
 }

@@ -3,13 +3,23 @@ import type { Backend } from '../../kernels/kernels.js';
 import { checkBytes } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
 import { Closable } from '../../util/disposable.js';
+import { warnOfUnknownOptions } from '../../util/options.js';
 import { BLOCK, copyBits, items } from '../party.js';
-import type { Batched, Span } from '../pipeline.js';
 import { type ExtensionOptions, oneOfTwoScheme } from '../scheme.js';
 import type { Cots } from '../source.js';
-import { checkCount, checkLength, checkStreamCount, chunk, OT_CHUNK, output } from './arguments.js';
+import {
+  asksForPrecomputed,
+  checkCount,
+  checkLength,
+  checkNotChoices,
+  checkStreamCount,
+  chunk,
+  OT_CHUNK,
+  output,
+  type SpendOptions,
+} from './arguments.js';
 import { type Answer, type Call, Endpoint } from './endpoint.js';
-import { PrecomputedOts } from './precomputed.js';
+import { multiply } from './multiply.js';
 
 /** The choice of each OT, and the 16 bytes that it gave. */
 export interface Chosen {
@@ -29,12 +39,10 @@ const hash = (cots: Cots, out: Uint8Array): void | Promise<void> => cots.hashInS
  */
 export class OtReceiver extends Closable {
   readonly #end: Endpoint;
-  readonly #precomputed: PrecomputedOts;
 
   private constructor(end: Endpoint) {
     super();
     this.#end = end;
-    this.#precomputed = new PrecomputedOts(end.party, [1, 8 * BLOCK]);
   }
 
   /**
@@ -42,7 +50,9 @@ export class OtReceiver extends Closable {
    * @throws {@link OtError} `UNSUPPORTED`, naming the setting, if the peer's differ.
    */
   static async setup(channel: Channel, options: ExtensionOptions = {}): Promise<OtReceiver> {
-    return new OtReceiver(await Endpoint.setUp(channel, 'receiver', oneOfTwoScheme(options), options));
+    return new OtReceiver(
+      await Endpoint.setUp(channel, 'receiver', oneOfTwoScheme('OtReceiver.setup', options), options),
+    );
   }
 
   get backend(): Backend {
@@ -51,16 +61,21 @@ export class OtReceiver extends Closable {
 
   /** How many precomputed OTs are left. */
   get precomputed(): number {
-    return this.#precomputed.count;
+    return this.#end.precomputed.count;
   }
 
   /** One of the sender's two random messages for each OT. The choices are random too, unless they are given. */
-  async random(count: number, options: { choices?: Uint8Array; out?: Uint8Array } = {}): Promise<Chosen> {
+  async random(
+    count: number,
+    options: { choices?: Uint8Array; out?: Uint8Array } & SpendOptions = {},
+  ): Promise<Chosen> {
     checkCount(count);
+    checkNotChoices(options, count);
+    const precomputed = asksForPrecomputed('random', options, 'choices out');
     const messages = output('out', options.out, count * BLOCK);
     const given = options.choices === undefined ? undefined : this.#copy(options.choices, count);
     const choices = given ?? new Uint8Array(Math.ceil(count / 8));
-    await this.#end.call({ kind: 'random', count, choices: given }, [choices, messages], (cots, span) => {
+    await this.#end.call({ kind: 'random', count, choices: given, precomputed }, [choices, messages], (cots, span) => {
       choices.set(cots.choices, span.first / 8);
       return hash(cots, items(messages, span));
     });
@@ -68,10 +83,15 @@ export class OtReceiver extends Closable {
   }
 
   /** Returns q XOR (choice AND delta) for each OT, where the sender has q. */
-  async correlated(choices: Uint8Array, count: number, { out }: { out?: Uint8Array } = {}): Promise<Uint8Array> {
+  async correlated(
+    choices: Uint8Array,
+    count: number,
+    options: { out?: Uint8Array } & SpendOptions = {},
+  ): Promise<Uint8Array> {
     checkCount(count);
-    const messages = output('out', out, count * BLOCK);
-    const call: Call = { kind: 'correlated', count, choices: this.#copy(choices, count) };
+    const precomputed = asksForPrecomputed('correlated', options, 'out');
+    const messages = output('out', options.out, count * BLOCK);
+    const call: Call = { kind: 'correlated', count, choices: this.#copy(choices, count), precomputed };
     await this.#end
       .call(call, [messages], (cots, span) => cots.rows(items(messages, span)))
       .finally(() => wipe(call.choices));
@@ -93,34 +113,38 @@ export class OtReceiver extends Closable {
     return this.#transfer('chosen-offset', choices, count, { runs: 1, length }, options);
   }
 
-  /** Makes OTs now, before the choices are known. A `receive` or `receiveOffsets` that they wholly cover spends them. */
+  /**
+   * Additive shares of the products of these factors and the sender's, modulo 2^32 or 2^64, in an array like this one.
+   * It is secure against a semi-honest sender only: a cheating one can make a product depend on single bits of the
+   * receiver's factor.
+   */
+  multiply<A extends Uint32Array | BigUint64Array>(factors: A): Promise<A> {
+    return multiply(this.#end, factors);
+  }
+
+  /**
+   * Makes OTs now, before the choices are known. A `receive`, `receiveOffsets` or `multiply` that they wholly cover spends
+   * them, and so does a `random` or `correlated` that asks to.
+   */
   async precompute(count: number): Promise<void> {
     checkCount(count);
-    const [end, call] = [this.#end, { kind: 'precomputed', count } as const];
-    await this.#precomputed.add(count, ([choices, messages], first) =>
-      end.run(call, (span) =>
-        end.spend(call, span, (cots) => {
-          copyBits(end.party, choices, first + span.first, cots.choices, { first: 0, count: span.count });
-          return hash(cots, items(messages.subarray(first * BLOCK), span));
-        }),
-      ),
-    );
+    await this.#end.precompute(count);
   }
 
   /**
    * `random` in constant memory. With `out`, which holds {@link OT_CHUNK} OTs, each chunk's messages overwrite those
    * before. Stopping early closes this receiver and the channel.
    */
-  randomStream(count: number, { out }: { out?: Uint8Array } = {}): AsyncGenerator<Chosen & { count: number }, void> {
-    return this.#stream({ kind: 'random', count }, out);
+  randomStream(count: number, options: { out?: Uint8Array } = {}): AsyncGenerator<Chosen & { count: number }, void> {
+    return this.#stream({ kind: 'random', count }, options);
   }
 
   /** `correlated` on random choices in constant memory, as {@link randomStream}. */
   correlatedStream(
     count: number,
-    { out }: { out?: Uint8Array } = {},
+    options: { out?: Uint8Array } = {},
   ): AsyncGenerator<Chosen & { count: number }, void> {
-    return this.#stream({ kind: 'correlated', count }, out);
+    return this.#stream({ kind: 'correlated', count }, options);
   }
 
   /** Wipes every secret. The channel stays open, unless a call is under way, which then fails. Safe to call twice. */
@@ -134,8 +158,17 @@ export class OtReceiver extends Closable {
     return copyBits(this.#end.party, new Uint8Array(choices.length), 0, choices, { first: 0, count });
   }
 
-  #stream(call: Call, out: Uint8Array | undefined): AsyncGenerator<Chosen & { count: number }, void> {
+  #stream(
+    call: Call,
+    options: { out?: Uint8Array; choices?: unknown },
+  ): AsyncGenerator<Chosen & { count: number }, void> {
+    const { out } = options;
     checkStreamCount(call.count);
+    if (call.count > 0 && options.choices !== undefined) {
+      const form = call.kind === 'random' ? 'random(count, { choices })' : 'correlated(choices, count)';
+      throw new TypeError(`a stream draws its own choices: to give them, call ${form}`);
+    }
+    warnOfUnknownOptions(`${call.kind}Stream`, options, 'out');
     if (out !== undefined) checkBytes('out', out, OT_CHUNK * BLOCK);
     return this.#end.stream(call, out ? [out] : [], async (cots) => {
       const messages = chunk(out, cots.count);
@@ -149,30 +182,13 @@ export class OtReceiver extends Closable {
     given: Uint8Array,
     count: number,
     answer: Answer,
-    { out }: { out?: Uint8Array } = {},
+    options: { out?: Uint8Array } = {},
   ): Promise<Uint8Array> {
+    warnOfUnknownOptions(kind === 'chosen-message' ? 'receive' : 'receiveOffsets', options, 'out');
     checkLength(answer.length);
     checkCount(count, answer.length);
-    const choices = this.#copy(given, count);
-    const messages = output('out', out, count * answer.length);
-    const [end, precomputed, call] = [this.#end, this.#precomputed, { kind, count, answer, choices }];
-    const { session, kernels } = end.party;
-    // Beaver's derandomisation: the sender swaps its two keys wherever the choice differs from the precomputed one.
-    const derandomize = (span: Span): Uint8Array[] => {
-      const [[flips, keys], wanted] = [precomputed.take(span.count), end.choicesOf(choices, span)];
-      kernels.extXor(flips, wanted, flips.length);
-      session.postBytes(flips);
-      session.scratch.give(flips, wanted);
-      return [keys];
-    };
-    const work = (): Promise<void> => {
-      const covered = precomputed.count >= count;
-      return end.run(call, async function* (span): Batched<void> {
-        const [keys] = covered ? derandomize(span) : yield* end.spend(call, span, (cots) => end.keysOf(cots));
-        yield* end.receiveMasked(messages, answer, span, choices, keys);
-      });
-    };
-    await session.call([messages], work).finally(() => wipe(choices));
+    const messages = output('out', options.out, count * answer.length);
+    await this.#end.receiveMasked({ kind, count, answer, choices: this.#copy(given, count) }, messages);
     return messages;
   }
 }

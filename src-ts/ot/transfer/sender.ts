@@ -2,18 +2,29 @@ import type { Channel } from '../../channel/channel.js';
 import type { Backend } from '../../kernels/kernels.js';
 import { checkBytes } from '../../util/arguments.js';
 import { Closable } from '../../util/disposable.js';
+import { warnOfUnknownOptions } from '../../util/options.js';
 import type { Pairs } from '../base/index.js';
 import { BLOCK, items } from '../party.js';
-import type { Batched, Span } from '../pipeline.js';
 import { type ExtensionOptions, oneOfTwoScheme } from '../scheme.js';
-import { checkApart, checkCount, checkStreamCount, chunk, countMessages, OT_CHUNK, output } from './arguments.js';
+import {
+  asksForPrecomputed,
+  checkApart,
+  checkCount,
+  checkStreamCount,
+  chunk,
+  countMessages,
+  OT_CHUNK,
+  output,
+  type SpendOptions,
+} from './arguments.js';
 import { type Call, Endpoint } from './endpoint.js';
-import { PrecomputedOts } from './precomputed.js';
+import { multiply } from './multiply.js';
 
 export interface OtSenderOptions extends ExtensionOptions {
   /**
    * 16 secret bytes to use as `delta`, such as a garbling's offset. Not zero, and not with a `variant` or the hash
-   * `'mmo'`. Never use them again after `PEER_CHEATED`: each failed check can tell the receiver a bit of them.
+   * `'mmo'`. Never use them again after `PEER_CHEATED`: each failed check can tell the receiver a bit of them. With
+   * `silent`, their lowest bit must be 1.
    */
   delta?: Uint8Array;
 }
@@ -35,12 +46,10 @@ function outputPairs(out: Pairs | undefined, count: number): Pairs {
  */
 export class OtSender extends Closable {
   readonly #end: Endpoint;
-  readonly #precomputed: PrecomputedOts;
 
   private constructor(end: Endpoint) {
     super();
     this.#end = end;
-    this.#precomputed = new PrecomputedOts(end.party, [8 * BLOCK, 8 * BLOCK]);
   }
 
   /**
@@ -48,11 +57,12 @@ export class OtSender extends Closable {
    * @throws {@link OtError} `UNSUPPORTED`, naming the setting, if the peer's differ.
    */
   static async setup(channel: Channel, options: OtSenderOptions = {}): Promise<OtSender> {
-    const scheme = oneOfTwoScheme(options);
+    const scheme = oneOfTwoScheme('OtSender.setup', options);
     const { delta, variant } = options;
     if (delta !== undefined) {
       checkBytes('delta', delta, BLOCK);
       if (variant) throw new RangeError(`the variant '${variant}' lets neither side choose delta`);
+      if (scheme.silent && (delta[0] & 1) === 0) throw new RangeError('with silent, bit 0 of delta must be 1');
       // Delta cancels out of MMO(x XOR delta) XOR delta, so messages that differ by it would give it away.
       if (scheme.hash === 'mmo') throw new RangeError("the hash 'mmo' cannot hide a caller's delta: use 'tmmo'");
     }
@@ -74,16 +84,15 @@ export class OtSender extends Closable {
 
   /** How many precomputed OTs are left. */
   get precomputed(): number {
-    return this.#precomputed.count;
+    return this.#end.precomputed.count;
   }
 
   /** Two random messages of 16 bytes for each OT, in `out` if it is given. */
-  async random(count: number, { out }: { out?: Pairs } = {}): Promise<Pairs> {
+  async random(count: number, options: { out?: Pairs } & SpendOptions = {}): Promise<Pairs> {
     checkCount(count);
-    const { m0, m1 } = outputPairs(out, count);
-    await this.#end.call({ kind: 'random', count }, [m0, m1], (cots, span) =>
-      cots.hash(items(m0, span), items(m1, span)),
-    );
+    const call: Call = { kind: 'random', count, precomputed: asksForPrecomputed('random', options, 'out') };
+    const { m0, m1 } = outputPairs(options.out, count);
+    await this.#end.call(call, [m0, m1], (cots, span) => cots.hash(items(m0, span), items(m1, span)));
     return { m0, m1 };
   }
 
@@ -91,10 +100,11 @@ export class OtSender extends Closable {
    * Returns q; the receiver gets q XOR (choice AND delta). A cheating receiver can learn d bits of delta, and go unseen
    * with probability 2^-d, so what is built on these unhashed values must bear that.
    */
-  async correlated(count: number, { out }: { out?: Uint8Array } = {}): Promise<Uint8Array> {
+  async correlated(count: number, options: { out?: Uint8Array } & SpendOptions = {}): Promise<Uint8Array> {
     checkCount(count);
-    const q = output('out', out, count * BLOCK);
-    await this.#end.call({ kind: 'correlated', count }, [q], (cots, span) => cots.rows(items(q, span)));
+    const call: Call = { kind: 'correlated', count, precomputed: asksForPrecomputed('correlated', options, 'out') };
+    const q = output('out', options.out, count * BLOCK);
+    await this.#end.call(call, [q], (cots, span) => cots.rows(items(q, span)));
     return q;
   }
 
@@ -102,20 +112,23 @@ export class OtSender extends Closable {
   async send(m0: Uint8Array, m1: Uint8Array, length: number): Promise<void> {
     const count = countMessages({ m0, m1 }, length);
     const call: Call = { kind: 'chosen-message', count, answer: { runs: 2, length } };
-    await this.#transfer(call, [], (span, keys) => this.#end.sendMasked([m0, m1], length, span, (b) => keys[b]));
+    await this.#end.callWithKeys(call, [], (keys, span) =>
+      this.#end.sendMasked([m0, m1], length, span, (b) => keys[b]),
+    );
   }
 
   /**
    * Correlated OT with an offset of `length` bytes for each transfer, at half the traffic of `send`. Returns random
    * messages m0; the receiver gets m0 XOR (choice AND offset).
    */
-  async sendOffsets(offsets: Uint8Array, length: number, { out }: { out?: Uint8Array } = {}): Promise<Uint8Array> {
+  async sendOffsets(offsets: Uint8Array, length: number, options: { out?: Uint8Array } = {}): Promise<Uint8Array> {
+    warnOfUnknownOptions('sendOffsets', options, 'out');
     const count = countMessages({ offsets }, length);
-    const m0 = output('out', out, offsets.length);
+    const m0 = output('out', options.out, offsets.length);
     checkApart('out and offsets', m0, offsets);
     const call: Call = { kind: 'chosen-offset', count, answer: { runs: 1, length } };
     const { session, kernels } = this.#end.party;
-    await this.#transfer(call, [m0], (span, keys) => {
+    await this.#end.callWithKeys(call, [m0], (keys, span) => {
       const pads = items(m0, span, length).fill(0);
       this.#end.mask(pads, keys[0], span);
       session.post(pads.length, (body) => {
@@ -128,25 +141,30 @@ export class OtSender extends Closable {
   }
 
   /**
-   * Makes OTs now, for later. A `send` or `sendOffsets` that they wholly cover spends them, and then costs one round
-   * trip and one bit from the receiver for each.
+   * Additive shares of the products of these factors and the receiver's, modulo 2^32 or 2^64, in an array like this one.
+   * It is secure against a semi-honest sender only: a cheating one can make a product depend on single bits of the
+   * receiver's factor.
+   */
+  multiply<A extends Uint32Array | BigUint64Array>(factors: A): Promise<A> {
+    return multiply(this.#end, factors);
+  }
+
+  /**
+   * Makes OTs now, for later. A `send`, `sendOffsets` or `multiply` that they wholly cover spends them, and so does a
+   * `random` or `correlated` that asks to. The receiver then sends at most a bit for each.
    */
   async precompute(count: number): Promise<void> {
     checkCount(count);
-    const call: Call = { kind: 'precomputed', count };
-    await this.#precomputed.add(count, (arrays, first) => {
-      const [m0, m1] = arrays.map((array) => array.subarray(first * BLOCK));
-      return this.#end.run(call, (span) =>
-        this.#end.spend(call, span, (cots) => cots.hash(items(m0, span), items(m1, span))),
-      );
-    });
+    await this.#end.precompute(count);
   }
 
   /**
    * `random` in constant memory. With `out`, which holds {@link OT_CHUNK} OTs, each chunk overwrites the one before.
    * Stopping early closes this sender and the channel.
    */
-  randomStream(count: number, { out }: { out?: Pairs } = {}): AsyncGenerator<Pairs & { count: number }, void> {
+  randomStream(count: number, options: { out?: Pairs } = {}): AsyncGenerator<Pairs & { count: number }, void> {
+    const { out } = options;
+    warnOfUnknownOptions('randomStream', options, 'out');
     checkStreamCount(count);
     const reused = out === undefined ? [] : Object.values(outputPairs(out, OT_CHUNK));
     return this.#end.stream({ kind: 'random', count }, reused, (cots) => {
@@ -159,8 +177,10 @@ export class OtSender extends Closable {
   /** `correlated` in constant memory, as {@link randomStream}. */
   correlatedStream(
     count: number,
-    { out }: { out?: Uint8Array } = {},
+    options: { out?: Uint8Array } = {},
   ): AsyncGenerator<{ count: number; q: Uint8Array }, void> {
+    const { out } = options;
+    warnOfUnknownOptions('correlatedStream', options, 'out');
     checkStreamCount(count);
     if (out !== undefined) checkBytes('out', out, OT_CHUNK * BLOCK);
     return this.#end.stream({ kind: 'correlated', count }, out ? [out] : [], (cots) => {
@@ -173,20 +193,5 @@ export class OtSender extends Closable {
   /** Wipes every secret. The channel stays open, unless a call is under way, which then fails. Safe to call twice. */
   close(): void {
     this.#end.party.session.close();
-  }
-
-  /** Gets two runs of keys for each batch, precomputed if there are enough, and has `answer` mask its messages. */
-  #transfer(call: Call, outputs: Uint8Array[], answer: (span: Span, keys: Uint8Array[]) => void): Promise<void> {
-    const [end, precomputed] = [this.#end, this.#precomputed];
-    const { session, kernels } = end.party;
-    return session.call(outputs, () => {
-      const covered = precomputed.count >= call.count;
-      return end.run(call, async function* (span): Batched<void> {
-        const keys = covered ? precomputed.take(span.count) : yield* end.spend(call, span, (cots) => end.keysOf(cots));
-        if (covered) kernels.extSwap(keys[0], keys[1], await session.receive(Math.ceil(span.count / 8)), span.count);
-        answer(span, keys);
-        session.scratch.give(...keys);
-      });
-    });
   }
 }
