@@ -7,9 +7,10 @@ import { BLOCK, copyBits, deriveEach, items, type Party } from '../party.js';
 import { AFTER_WINDOW, type Batched, pipeline, type Span } from '../pipeline.js';
 import type { Scheme } from '../scheme.js';
 import type { Options, Role } from '../settings.js';
+import { silentSource } from '../silent/index.js';
 import { setUpSoftSpoken } from '../softspoken/setup.js';
 import type { CotSource, Cots } from '../source.js';
-import { FlatCots } from './flat.js';
+import { FlatCots, withChoices } from './flat.js';
 import { PrecomputedOts } from './precomputed.js';
 
 /** A kind's position here is its number in a call's header. */
@@ -41,12 +42,6 @@ type Spend<T> = (cots: Cots, span: Span) => T | Promise<T>;
 /** What a call goes on to do with the result of that: at once, or as a generator if it has to wait for the peer. */
 type Finish<T> = (result: T, span: Span) => Batched<void> | void;
 
-/** The source that a party's calls draw on, given the SoftSpoken that it was set up with. */
-async function sourceOf(party: Party, softSpoken: CotSource): Promise<CotSource> {
-  if (party.scheme.silent) throw new OtError('UNSUPPORTED', 'this build has no silent OT');
-  return softSpoken;
-}
-
 /** One party, with its sources of COTs. The public classes check arguments, and leave the rest to this. */
 export class Endpoint {
   readonly party: Party;
@@ -63,8 +58,9 @@ export class Endpoint {
 
   static async setUp(channel: Channel, role: Role, scheme: Scheme, options: Options, delta?: Uint8Array) {
     const [party, softSpoken] = await setUpSoftSpoken(channel, role, scheme, options, delta);
-    // As a call, so that a failure to load the source wipes the party and tells the peer.
-    return new Endpoint(party, await party.session.call([], () => sourceOf(party, softSpoken)));
+    if (!scheme.silent) return new Endpoint(party, softSpoken);
+    // It loads as a call, so that a failure wipes the party and tells the peer.
+    return new Endpoint(party, withChoices(party, await party.session.call([], () => silentSource(party, softSpoken))));
   }
 
   /**
