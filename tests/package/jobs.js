@@ -1,5 +1,6 @@
 // The jobs that app/jobs.js takes, and what each should give.
 import { createCipheriv } from 'node:crypto';
+import { ristretto255_oprf } from '@noble/curves/ed25519.js';
 import { expect, inject } from 'vitest';
 import { darkMatter } from '../../dist/prf/index.js';
 
@@ -25,7 +26,10 @@ export const useEntryPoints = () => ({ name: 'useEntryPoints' });
 export async function entryPointResults(backend) {
   const filled = (length, byte) => new Uint8Array(length).fill(byte);
   const prf = await darkMatter({ key: filled(96, 1), id: filled(32, 2) });
+  const { voprf } = ristretto255_oprf;
+  const { secretKey } = voprf.deriveKeyPair(filled(32, 6), Buffer.from('key'));
   return {
+    voprf: { backend, value: [...voprf.evaluate(secretKey, Buffer.from('hello'))] },
     core: { backend, message: 'cat' },
     ot: { base: 'yes', extension: 'no!' },
     prf: { backend, value: [...prf.evaluate('hello')] },

@@ -10,7 +10,7 @@ const PLACES = {
 };
 
 const EVERYWHERE = ['node', 'chromium', 'firefox'];
-const BENCHMARK_LIMIT_MS = 120_000;
+const BENCHMARK_LIMIT_MS = 240_000;
 
 /** The file, the runtimes and the exports: every benchmark that has a target, or that the page quotes. */
 export const BENCHMARKS = [

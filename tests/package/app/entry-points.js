@@ -3,6 +3,7 @@ import { loadCore } from 'helix-ot/core';
 import { baseReceive, baseSend, channelPair, OtReceiver, OtSender } from 'helix-ot/ot';
 import { darkMatter } from 'helix-ot/prf';
 import { loadPrimitives } from 'helix-ot/primitives';
+import { loadVoprf } from 'helix-ot/voprf';
 
 const encode = (text) => new TextEncoder().encode(text);
 const decode = (bytes) => new TextDecoder().decode(bytes);
@@ -42,6 +43,13 @@ async function primitives() {
   return { backend, value: [...aesCtr(filled(16, 3), filled(16, 4), filled(40, 5))] };
 }
 
+async function voprf() {
+  const { backend, deriveKeyPair, blind, blindEvaluate } = await loadVoprf();
+  const { secretKey, publicKey } = deriveKeyPair(filled(32, 6), encode('key'));
+  const { blinded, finalize } = blind([encode('hello')], { publicKey });
+  return { backend, value: [...finalize(blindEvaluate(secretKey, blinded))] };
+}
+
 export async function useEntryPoints() {
-  return { core: await core(), ot: await ot(), prf: await prf(), primitives: await primitives() };
+  return { core: await core(), ot: await ot(), prf: await prf(), primitives: await primitives(), voprf: await voprf() };
 }

@@ -3,6 +3,7 @@ import { loadCore } from 'helix-ot/core';
 import { baseSend, channelPair, OtSender } from 'helix-ot/ot';
 import { darkMatter, generatePrfKey } from 'helix-ot/prf';
 import { type Backend, loadPrimitives } from 'helix-ot/primitives';
+import { type Evaluation, loadVoprf } from 'helix-ot/voprf';
 
 export async function lookUp(sender: string, helper: URL): Promise<[TableInfo, number | undefined]> {
   const table = await connect({ sender, helper, decode: json<{ age: number }> });
@@ -21,4 +22,8 @@ export async function others(): Promise<[Backend[], Uint8Array[]]> {
     [core.backend, primitives.backend],
     [prf.evaluate('x'), (await baseSend(channel, 1)).m0, sender.delta],
   ];
+}
+
+export async function evaluate(secretKey: Uint8Array, blinded: Uint8Array): Promise<Evaluation> {
+  return (await loadVoprf({ mode: 'oprf' })).blindEvaluate(secretKey, blinded);
 }
