@@ -6,10 +6,11 @@ import { Semaphore } from '../../util/semaphore.js';
 import type { Hasher } from '../../util/xof.js';
 import type { Progress } from '../types.js';
 import { bytesOfShape, decodeManifest, type Manifest, versionOf } from './format.js';
-import { hashEachWith, itemAt, MerkleTree } from './merkle.js';
+import { MerkleTree } from './merkle.js';
 import { decodePointer, MAX_POINTER_BYTES, POINTER, partAt, partsOf, pathOf } from './published/files.js';
 import { changesOf, History, haveOneShape, type Step, wrongRoots } from './published/history.js';
 import { HALVES } from './shape.js';
+import { hashEachWith, itemAt } from './tree-hash.js';
 
 export const MAX_COPY_BYTES = 2 ** 30;
 /** A copy is kept in pieces of about this size, so that an update rewrites few bytes. */

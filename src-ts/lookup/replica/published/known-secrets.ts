@@ -13,7 +13,7 @@ import { Semaphore } from '../../../util/semaphore.js';
 import { PrefixIndex } from '../build/prefix-index.js';
 import type { Derive } from '../build/seal.js';
 import { HASH_BYTES, SECRET_BYTES } from '../format.js';
-import { itemAt } from '../merkle.js';
+import { itemAt } from '../tree-hash.js';
 import { PRIVATE_MODE, temporaryBeside } from './disk.js';
 
 const PAIR_BYTES = HASH_BYTES + SECRET_BYTES;
