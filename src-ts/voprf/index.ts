@@ -11,6 +11,7 @@ import { generatorOf } from '../kernels/generator.js';
 import type { Backend } from '../kernels/kernels.js';
 import { checkBytes, checkOneOf } from '../util/arguments.js';
 import { concat, wipe } from '../util/bytes.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import { randomBytes } from '../util/random.js';
 import { blind } from './blinding.js';
 import {
@@ -152,6 +153,7 @@ function voprfOf(kernels: VoprfKernels, name: VoprfMode): Voprf {
     },
 
     blind(inputs, options = {}) {
+      warnOfUnknownOptions('blind', options, 'publicKey info');
       checkInputs(inputs);
       const info = infoOf(options.info);
       const tweakedKey = tweakedKeyOf(options.publicKey, info);
@@ -168,6 +170,7 @@ function voprfOf(kernels: VoprfKernels, name: VoprfMode): Voprf {
     },
 
     blindEvaluate(secretKey, blinded, options = {}) {
+      warnOfUnknownOptions('blindEvaluate', options, 'info');
       const count = countBlinded(blinded);
       return withKey(
         serverKeyOf(kernels, mode, secretKey, infoOf(options.info)),
@@ -196,6 +199,7 @@ function voprfOf(kernels: VoprfKernels, name: VoprfMode): Voprf {
     },
 
     evaluate(secretKey, inputs, options = {}) {
+      warnOfUnknownOptions('evaluate', options, 'info');
       checkInputs(inputs);
       const info = infoOf(options.info);
       return withKey(serverKeyOf(kernels, mode, secretKey, info), ({ multiplier }) => {
@@ -228,6 +232,7 @@ function voprfOf(kernels: VoprfKernels, name: VoprfMode): Voprf {
  * @throws {@link OtError} `UNSUPPORTED` if that back end is missing.
  */
 export async function loadVoprf(options: { mode?: VoprfMode; backend?: Backend } = {}): Promise<Voprf> {
+  warnOfUnknownOptions('loadVoprf', options, 'mode backend');
   const { mode = 'voprf', backend } = options;
   checkOneOf<VoprfMode>('mode', mode, ['oprf', 'voprf', 'poprf']);
   return voprfOf(await loadVoprfKernels(backend), mode);

@@ -1,11 +1,13 @@
 // The client and the server that replicas use.
+import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { loadVoprf } from 'helix-ot/voprf';
 import { describe, expect, test } from 'vitest';
+import { concat, littleEndian } from '../../src-ts/util/bytes.js';
 import { loadVoprfClient } from '../../src-ts/voprf/client.js';
 import { loadVoprfServer } from '../../src-ts/voprf/server.js';
 import { BACKENDS } from '../support/backends.js';
-import { seeded } from '../support/bytes.js';
+import { fromHex, seeded } from '../support/bytes.js';
 import { range } from '../support/range.js';
 import { nobleVoprf, split } from './noble.js';
 
@@ -73,4 +75,20 @@ test("another key's answer, or an invalid public key, is the sender's INTEGRITY"
     expect(() => finalize(evaluated, proof)).toThrow(expect.objectContaining({ code: 'INTEGRITY', party: 'sender' }));
   }
   expect(() => client.blind(random(32), key.publicKey, new Uint8Array(64))).toThrow('a blind is zero');
+});
+
+test("the manual's vector is noble's, and unlocks to its y", () => {
+  const manual = readFileSync(new URL('../../docs/protocol-replica.md', import.meta.url), 'utf8');
+  const vector = (name) =>
+    fromHex(new RegExp(`^ {4}${name} +([\\da-f]{64,}(\\n +[\\da-f]{32,})?)$`, 'm').exec(manual)[1].replace(/\s/g, ''));
+  const [evaluated, proof] = [vector('evaluated'), concat([vector('c'), vector('s')])];
+  const { blinded, finalize } = client.blind(
+    vector('input of "oslo"'),
+    vector('public key'),
+    new Uint8Array(64).fill(3),
+  );
+  expect(blinded).toEqual(vector('blinded'));
+  const noble = nobleVoprf('voprf', (length) => new Uint8Array(length).fill(4));
+  expect(noble.blindEvaluate(littleEndian(7, 32), blinded)).toEqual({ evaluated, proof });
+  expect(finalize(evaluated, proof)).toEqual(vector('y'));
 });
