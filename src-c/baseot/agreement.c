@@ -61,7 +61,7 @@ static void derive_keys(uint8_t *keys, const hx_transcript *transcript, const hx
   hx_ristretto_encode(encoded, HX_POINT_LEN, lanes, shared);
   for (size_t lane = 0; lane < lanes; lane += HX_SPONGE_LANES) {
     const size_t i = first + lane;
-    hx_agreement_tag(&sponges, &transcript->prefix, i, branches + lane, lanes - lane);
+    hx_agreement_tag(&sponges, &transcript->prefix, transcript->first + i, branches + lane, lanes - lane);
     for (size_t j = 0; j < transcript->offer_points; j++)
       hx_sponges_absorb_field(&sponges, transcript->offer + j * HX_POINT_LEN, 0, HX_POINT_LEN);
     for (size_t j = 0; j < transcript->request_points; j++)

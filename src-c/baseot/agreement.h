@@ -16,6 +16,7 @@ typedef struct {
   const uint8_t *request;
   size_t request_points; /* For each transfer. */
   const uint8_t *salt;   /* Or null. */
+  size_t first;          /* The number of the transfer that `request` starts with. */
 } hx_transcript;
 
 /* A sponge that has taken the start of XOF(label, sid, ...). The macro puts "ot1/" before a literal label. */

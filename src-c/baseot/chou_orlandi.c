@@ -1,8 +1,8 @@
 /* The receiver sends B = c*A + x*G, and the sender's key b comes from a*(B - b*A). */
 #include "baseot/agreement.h"
 
-static hx_transcript transcript_of(const uint8_t *sid, const uint8_t *offer, const uint8_t *request) {
-  return (hx_transcript){HX_AGREEMENT_PREFIX("co", sid), offer, 1, request, 1, NULL};
+static hx_transcript transcript_of(const uint8_t *sid, const uint8_t *offer, const uint8_t *request, size_t first) {
+  return (hx_transcript){HX_AGREEMENT_PREFIX("co", sid), offer, 1, request, 1, NULL, first};
 }
 
 int hx_chou_orlandi_request(uint8_t *request, const uint8_t *offer, const uint8_t *secret, const uint32_t *choices,
@@ -30,8 +30,8 @@ int hx_chou_orlandi_request(uint8_t *request, const uint8_t *offer, const uint8_
 }
 
 int hx_chou_orlandi_sender_keys(uint8_t *keys, const uint8_t *sid, const uint8_t *offer, const uint8_t *request,
-                                const uint8_t *secret, size_t n, size_t count) {
-  const hx_transcript transcript = transcript_of(sid, offer, request);
+                                const uint8_t *secret, size_t n, size_t count, size_t first) {
+  const hx_transcript transcript = transcript_of(sid, offer, request, first);
   hx_points step, points;
   hx_agreement_mul_offered(&step, offer, secret);
   int status = HX_OK;
@@ -52,7 +52,7 @@ int hx_chou_orlandi_sender_keys(uint8_t *keys, const uint8_t *sid, const uint8_t
 }
 
 int hx_chou_orlandi_receiver_keys(uint8_t *keys, const uint8_t *sid, const uint8_t *offer, const uint8_t *request,
-                                  const uint8_t *secret, const uint32_t *choices, size_t count) {
-  const hx_transcript transcript = transcript_of(sid, offer, request);
+                                  const uint8_t *secret, const uint32_t *choices, size_t count, size_t first) {
+  const hx_transcript transcript = transcript_of(sid, offer, request, first);
   return hx_agreement_receiver_keys(keys, &transcript, secret, choices, count);
 }

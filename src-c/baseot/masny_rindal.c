@@ -4,8 +4,8 @@
 
 #define PAIR_LEN ((size_t)2 * HX_POINT_LEN)
 
-static hx_transcript transcript_of(const uint8_t *sid, const uint8_t *offer, const uint8_t *request) {
-  return (hx_transcript){HX_AGREEMENT_PREFIX("mr-k", sid), offer, 1, request, 2, NULL};
+static hx_transcript transcript_of(const uint8_t *sid, const uint8_t *offer, const uint8_t *request, size_t first) {
+  return (hx_transcript){HX_AGREEMENT_PREFIX("mr-k", sid), offer, 1, request, 2, NULL, first};
 }
 
 /* H(first + l, branches[l], the point at others + l * PAIR_LEN) in each lane l. The sender can compute both candidates
@@ -26,7 +26,7 @@ static void hash_to_group(hx_points *out, const hx_sponge *prefix, const uint8_t
 }
 
 void hx_masny_rindal_request(uint8_t *request, const uint8_t *sid, const uint8_t *secret, const uint8_t *seeds,
-                             const uint32_t *choices, size_t count) {
+                             const uint32_t *choices, size_t count, size_t first) {
   const hx_sponge prefix = HX_AGREEMENT_PREFIX("mr-h", sid);
   hx_table generator;
   hx_table_build_generator(&generator);
@@ -36,7 +36,7 @@ void hx_masny_rindal_request(uint8_t *request, const uint8_t *sid, const uint8_t
     const size_t lanes = hx_min(count - i, HX_LANES);
     hx_ristretto_from_hash(&points, seeds + i * HX_BASEOT_SEED_LEN, HX_BASEOT_SEED_LEN, lanes);
     hx_ristretto_encode(pairs + HX_POINT_LEN, PAIR_LEN, lanes, &points);
-    hash_to_group(&hashed, &prefix, pairs + HX_POINT_LEN, choices + i, i, lanes);
+    hash_to_group(&hashed, &prefix, pairs + HX_POINT_LEN, choices + i, first + i, lanes);
     hx_agreement_table_mul(&points, &generator, secret, i, lanes);
     hx_points_sub(&points, &points, &hashed);
     hx_ristretto_encode(pairs, PAIR_LEN, lanes, &points);
@@ -56,9 +56,9 @@ void hx_masny_rindal_request(uint8_t *request, const uint8_t *sid, const uint8_t
 }
 
 int hx_masny_rindal_sender_keys(uint8_t *keys, const uint8_t *sid, const uint8_t *offer, const uint8_t *request,
-                                const uint8_t *secret, size_t count) {
+                                const uint8_t *secret, size_t count, size_t first) {
   const hx_sponge prefix = HX_AGREEMENT_PREFIX("mr-h", sid);
-  const hx_transcript transcript = transcript_of(sid, offer, request);
+  const hx_transcript transcript = transcript_of(sid, offer, request, first);
   hx_points points, hashed;
   int status = HX_OK;
   for (size_t branch = 0; branch < 2; branch++) {
@@ -68,7 +68,7 @@ int hx_masny_rindal_sender_keys(uint8_t *keys, const uint8_t *sid, const uint8_t
       const size_t lanes = hx_min(count - i, HX_LANES);
       status = hx_agreement_decode(&points, request, 2 * i + branch, 2, lanes);
       if (status != HX_OK) break;
-      hash_to_group(&hashed, &prefix, request + i * PAIR_LEN + (1 - branch) * HX_POINT_LEN, branches, i, lanes);
+      hash_to_group(&hashed, &prefix, request + i * PAIR_LEN + (1 - branch) * HX_POINT_LEN, branches, first + i, lanes);
       hx_points_add(&points, &points, &hashed);
       hx_agreement_mul(&points, &points, secret, lanes);
       hx_agreement_sender_keys(keys, &transcript, &points, branch, i, count);
@@ -80,7 +80,7 @@ int hx_masny_rindal_sender_keys(uint8_t *keys, const uint8_t *sid, const uint8_t
 }
 
 int hx_masny_rindal_receiver_keys(uint8_t *keys, const uint8_t *sid, const uint8_t *offer, const uint8_t *request,
-                                  const uint8_t *secret, const uint32_t *choices, size_t count) {
-  const hx_transcript transcript = transcript_of(sid, offer, request);
+                                  const uint8_t *secret, const uint32_t *choices, size_t count, size_t first) {
+  const hx_transcript transcript = transcript_of(sid, offer, request, first);
   return hx_agreement_receiver_keys(keys, &transcript, secret, choices, count);
 }

@@ -3,8 +3,8 @@
 #include "baseot/agreement.h"
 
 static hx_transcript transcript_of(const uint8_t *sid, const uint8_t *offer, const uint8_t *request,
-                                   const uint8_t *salt) {
-  return (hx_transcript){HX_AGREEMENT_PREFIX("np", sid), offer, 2, request, 1, salt};
+                                   const uint8_t *salt, size_t first) {
+  return (hx_transcript){HX_AGREEMENT_PREFIX("np", sid), offer, 2, request, 1, salt, first};
 }
 
 void hx_naor_pinkas_offer(uint8_t *offer, const uint8_t *secret, const uint8_t *seed) {
@@ -37,8 +37,8 @@ int hx_naor_pinkas_request(uint8_t *request, const uint8_t *offer, const uint8_t
 }
 
 int hx_naor_pinkas_sender_keys(uint8_t *keys, const uint8_t *sid, const uint8_t *offer, const uint8_t *request,
-                               const uint8_t *salt, const uint8_t *secret, size_t count) {
-  const hx_transcript transcript = transcript_of(sid, offer, request, salt);
+                               const uint8_t *salt, const uint8_t *secret, size_t count, size_t first) {
+  const hx_transcript transcript = transcript_of(sid, offer, request, salt, first);
   hx_points total, points;
   hx_agreement_mul_offered(&total, offer + HX_POINT_LEN, secret);
   int status = HX_OK;
@@ -58,7 +58,8 @@ int hx_naor_pinkas_sender_keys(uint8_t *keys, const uint8_t *sid, const uint8_t 
 }
 
 int hx_naor_pinkas_receiver_keys(uint8_t *keys, const uint8_t *sid, const uint8_t *offer, const uint8_t *request,
-                                 const uint8_t *salt, const uint8_t *secret, const uint32_t *choices, size_t count) {
-  const hx_transcript transcript = transcript_of(sid, offer, request, salt);
+                                 const uint8_t *salt, const uint8_t *secret, const uint32_t *choices, size_t count,
+                                 size_t first) {
+  const hx_transcript transcript = transcript_of(sid, offer, request, salt, first);
   return hx_agreement_receiver_keys(keys, &transcript, secret, choices, count);
 }

@@ -46,12 +46,13 @@ static void to_vector(vector *out, const uint8_t source[SOURCE_LEN]) {
 /* The transfers that are worked on together, and the branch b that each is on. */
 typedef struct {
   const uint8_t *sid;
+  uint64_t number; /* Of its first transfer, in the hashes. */
   size_t first, count;
   hx_u64v b;
 } group;
 
-static group group_at(const uint8_t *sid, size_t first, size_t total) {
-  return (group){.sid = sid, .first = first, .count = hx_min(total - first, HX_MLKEM_GROUP)};
+static group group_at(const uint8_t *sid, uint64_t origin, size_t first, size_t total) {
+  return (group){.sid = sid, .number = origin + first, .first = first, .count = hx_min(total - first, HX_MLKEM_GROUP)};
 }
 
 static void take_choices(group *g, const uint8_t *choices) {
@@ -64,7 +65,7 @@ static void start_hash(hx_sponges *sponges, const char label[LABEL_LEN], const g
   hx_sponges_start(sponges, HX_SHAKE256_RATE, g->count);
   hx_sponges_absorb_field(sponges, (const uint8_t *)label, 0, LABEL_LEN);
   hx_sponges_absorb_field(sponges, g->sid, 0, HX_MLKEM_OT_SID_LEN);
-  hx_sponges_absorb_counter(sponges, g->first, 1);
+  hx_sponges_absorb_counter(sponges, g->number, 1);
   hx_sponges_absorb_numbers(sponges, g->b);
   hx_sponges_absorb_field(sponges, requests->rho, sizeof *requests, sizeof requests->rho);
 }
@@ -97,7 +98,7 @@ static void derive_keys(uint8_t *keys, const group *g, const request *requests, 
 
 /* Each request is built as if the choice were 0, with the decoy second, and then its halves are put in place. */
 void hx_mlkem_ot_request(uint8_t *requests, uint8_t *state, const uint8_t *sid, const uint8_t *choices,
-                         const uint8_t *randomness, size_t count) {
+                         const uint8_t *randomness, size_t count, uint32_t first) {
   struct {
     group g;
     vector offsets[HX_MLKEM_GROUP], spare;
@@ -107,7 +108,7 @@ void hx_mlkem_ot_request(uint8_t *requests, uint8_t *state, const uint8_t *sid, 
     request *out = (request *)requests + i;
     hx_mlkem_secret_key *keys = (hx_mlkem_secret_key *)state + i;
     const uint8_t *fresh = randomness + i * HX_MLKEM_OT_RANDOMNESS_LEN;
-    s.g = group_at(sid, i, count);
+    s.g = group_at(sid, first, i, count);
     take_choices(&s.g, choices);
     hx_mlkem_group_keygen(keys, fresh, HX_MLKEM_OT_RANDOMNESS_LEN, s.g.count);
     for (size_t l = 0; l < s.g.count; l++) {
@@ -141,7 +142,7 @@ static void keys_of_branch(hx_mlkem_public_key *keys, const group *g, const requ
 }
 
 int hx_mlkem_ot_reply(uint8_t *replies, uint8_t *keys0, uint8_t *keys1, const uint8_t *sid, const uint8_t *requests,
-                      const uint8_t *coins, size_t count) {
+                      const uint8_t *coins, size_t count, uint32_t first) {
   const request *in = (const request *)requests;
   reply *out = (reply *)replies;
   for (size_t i = 0; i < count; i++)
@@ -150,7 +151,7 @@ int hx_mlkem_ot_reply(uint8_t *replies, uint8_t *keys0, uint8_t *keys1, const ui
   hx_mlkem_public_key public_keys[HX_MLKEM_GROUP];
   uint8_t secrets[2][HX_MLKEM_GROUP * HX_MLKEM_SECRET_LEN];
   for (size_t i = 0; i < count; i += HX_MLKEM_GROUP) {
-    group g = group_at(sid, i, count);
+    group g = group_at(sid, first, i, count);
     hx_sample_matrices_vartime(matrices, in[i].rho, sizeof *in, g.count);
     for (size_t b = 0; b < 2; b++) {
       g.b = (hx_u64v){0} + b;
@@ -168,14 +169,14 @@ int hx_mlkem_ot_reply(uint8_t *replies, uint8_t *keys0, uint8_t *keys1, const ui
 }
 
 void hx_mlkem_ot_finish(uint8_t *keys, const uint8_t *sid, const uint8_t *choices, const uint8_t *state,
-                        const uint8_t *requests, const uint8_t *replies, size_t count) {
+                        const uint8_t *requests, const uint8_t *replies, size_t count, uint32_t first) {
   struct {
     group g;
     uint8_t chosen[HX_MLKEM_GROUP][HX_MLKEM_CIPHERTEXT_LEN], secrets[HX_MLKEM_GROUP * HX_MLKEM_SECRET_LEN];
   } s;
   for (size_t i = 0; i < count; i += HX_MLKEM_GROUP) {
     const reply *in = (const reply *)replies + i;
-    s.g = group_at(sid, i, count);
+    s.g = group_at(sid, first, i, count);
     take_choices(&s.g, choices);
     for (size_t l = 0; l < s.g.count; l++)
       hx_select_bytes(s.chosen[l], hx_mask_bit(choices, i + l), in[l].ciphertexts[1], in[l].ciphertexts[0],

@@ -1,5 +1,5 @@
 /* Masny and Rindal's random OT on ML-KEM-768 ("Endemic Oblivious Transfer", ePrint 2019/706), for a batch of transfers
- * numbered i = 0, 1, ... Arrays hold one record for each transfer, in order, and choices one bit, lowest first.
+ * numbered from i = `first`. Arrays hold one record for each transfer, in order, and choices one bit, lowest first.
  *
  *   randomness  d || z (64) || the decoy's source (2048)     fresh, from the receiver
  *   state       the ML-KEM secret key (2400)                 secret, kept by the receiver
@@ -34,14 +34,15 @@
 HX_KERNEL void hx_mlkem_ot_request(HX_OUT(count *HX_MLKEM_OT_REQUEST_LEN) requests,
                                    HX_OUT(count *HX_MLKEM_OT_STATE_LEN) state, HX_IN(HX_MLKEM_OT_SID_LEN) sid,
                                    HX_SECRET HX_IN((count + 7) / 8) choices,
-                                   HX_SECRET HX_IN(count *HX_MLKEM_OT_RANDOMNESS_LEN) randomness, size_t count);
+                                   HX_SECRET HX_IN(count *HX_MLKEM_OT_RANDOMNESS_LEN) randomness, size_t count,
+                                   uint32_t first);
 
 /* The sender makes (ct_b, ss_b) from m_b and the key (r_b + Hk(b, r_(1-b)), rho), for both b. Returns -1 - i, and
  * writes nothing, if request i is the first with a number that is not below q. */
 HX_KERNEL int hx_mlkem_ot_reply(HX_OUT(count *HX_MLKEM_OT_REPLY_LEN) replies, HX_OUT(count *HX_MLKEM_OT_KEY_LEN) keys0,
                                 HX_OUT(count *HX_MLKEM_OT_KEY_LEN) keys1, HX_IN(HX_MLKEM_OT_SID_LEN) sid,
                                 HX_IN(count *HX_MLKEM_OT_REQUEST_LEN) requests,
-                                HX_SECRET HX_IN(count *HX_MLKEM_OT_COINS_LEN) coins, size_t count);
+                                HX_SECRET HX_IN(count *HX_MLKEM_OT_COINS_LEN) coins, size_t count, uint32_t first);
 
 /* The receiver decapsulates ct_c and derives key_c. It cannot fail, since a failure would reveal c: a bad ciphertext
  * gives an unrelated key. */
@@ -49,6 +50,6 @@ HX_KERNEL void hx_mlkem_ot_finish(HX_OUT(count *HX_MLKEM_OT_KEY_LEN) keys, HX_IN
                                   HX_SECRET HX_IN((count + 7) / 8) choices,
                                   HX_SECRET HX_IN(count *HX_MLKEM_OT_STATE_LEN) state,
                                   HX_IN(count *HX_MLKEM_OT_REQUEST_LEN) requests,
-                                  HX_IN(count *HX_MLKEM_OT_REPLY_LEN) replies, size_t count);
+                                  HX_IN(count *HX_MLKEM_OT_REPLY_LEN) replies, size_t count, uint32_t first);
 
 #endif

@@ -2,6 +2,7 @@
 // Resource-Constrained Receivers", phase by phase and in memory.
 import { loadCoreKernels } from '../kernels/generated/core.js';
 import type { Backend } from '../kernels/kernels.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import type { Shape } from './batch.js';
 import { type Helix, helix, tbcs } from './helix.js';
 import { type Priority, type PriorityShape, priority } from './priority.js';
@@ -33,6 +34,7 @@ export interface Core {
  * @throws `OtError` `UNSUPPORTED` if that back end is missing.
  */
 export async function loadCore(options: { backend?: Backend } = {}): Promise<Core> {
+  warnOfUnknownOptions('loadCore', options, 'backend');
   const kernels = await loadCoreKernels(options.backend);
   return {
     backend: kernels.backend,

@@ -117,6 +117,17 @@ describe.each([
     expect(await b.receive()).toEqual(Uint8Array.of(7));
   });
 
+  test('notes when bytes arrive, and a sign of life is no message', async () => {
+    const [a, b] = await channels();
+    const before = performance.now();
+    expect(b.heardAt()).toBeLessThan(before);
+    a.keepAlive();
+    if (adapt !== streamChannel) await expect.poll(() => b.heardAt(), { timeout: 20_000 }).toBeGreaterThan(before);
+    a.send(Uint8Array.of(7));
+    expect(await b.receive()).toEqual(Uint8Array.of(7));
+    expect(b.heardAt()).toBeGreaterThan(before);
+  });
+
   test('names a bad argument', async () => {
     const [own] = await open();
     expect(() => adapt({})).toThrow(TypeError);

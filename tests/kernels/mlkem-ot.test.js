@@ -42,20 +42,20 @@ describe.each(BACKENDS)('Masny-Rindal on ML-KEM, on %s', async (backend) => {
 
   function request(bits, randomness = random(2112 * bits.length)) {
     const [requests, state] = blank(bits.length, 2336, 2400);
-    kernels.mlkemOtRequest(requests, state, sid, packBits(bits), misaligned(randomness), bits.length);
+    kernels.mlkemOtRequest(requests, state, sid, packBits(bits), misaligned(randomness), bits.length, 0);
     return { requests, state };
   }
 
   function reply(requests, coins, id = sid) {
     const count = requests.length / 2336;
     const [replies, ...keys] = blank(count, 2176, 16, 16);
-    const status = kernels.mlkemOtReply(replies, ...keys, id, requests, coins ?? random(64 * count), count);
+    const status = kernels.mlkemOtReply(replies, ...keys, id, requests, coins ?? random(64 * count), count, 0);
     return { status, replies, keys: keys.map((column) => split(column, 16)) };
   }
 
   function finish(bits, { requests, state }, replies) {
     const [keys] = blank(bits.length, 16);
-    kernels.mlkemOtFinish(keys, sid, packBits(bits), state, requests, replies, bits.length);
+    kernels.mlkemOtFinish(keys, sid, packBits(bits), state, requests, replies, bits.length, 0);
     return split(keys, 16);
   }
 

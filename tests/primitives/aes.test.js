@@ -68,6 +68,25 @@ describe.each(PATHS)('AES on %s', (_, backend, within) => {
     }
   });
 
+  check('tmmo takes a tweak for each block, in every form, and an out', (aes, random) => {
+    for (const count of [0, 1, 9, 63, 64, 65, 130]) {
+      const [key, blocks, wide] = [random(16), misaligned(random(16 * count)), misaligned(random(16 * count))];
+      const longs = new BigUint64Array(Uint8Array.from(random(8 * count + 8)).buffer).subarray(1);
+      const words = new Uint32Array(Uint8Array.from(random(4 * count)).buffer);
+      for (const tweaks of [longs, words, Array.from(longs, (long) => Number(long >> 11n)), wide]) {
+        const expected = blocksOf(blocks).map((x, i) =>
+          hex(tmmo(key, x, (tweaks === wide ? blocksOf(wide) : tweaks)[i])),
+        );
+        expect(hex(aes.tmmo(key, blocks, tweaks))).toBe(expected.join(''));
+        const inPlace = Uint8Array.from(blocks);
+        expect(aes.tmmo(key, inPlace, tweaks, inPlace)).toBe(inPlace);
+        expect(hex(inPlace)).toBe(expected.join(''));
+      }
+      const inPlace = Uint8Array.from(blocks);
+      expect(hex(aes.tmmo(key, inPlace, 5, inPlace))).toBe(hex(aes.tmmo(key, blocks, 5)));
+    }
+  });
+
   check('the GGM tree agrees with a recursive one', (aes, random) => {
     for (const depth of [0, 1, 2, 3, 4, 11]) {
       const [key, root] = [random(16), misaligned(random(16))];
@@ -101,5 +120,11 @@ test('a bad argument is named', async () => {
   expect(() => aes.mmo(long, block)).toThrow('key must be 16 bytes');
   expect(() => aes.mmoSigma(block, long.subarray(1))).toThrow('blocks must be a multiple of 16');
   expect(() => aes.tmmo(block, block, -1)).toThrow('firstTweak');
+  for (const tweaks of [undefined, '1', new Int32Array(1), [1n]])
+    expect(() => aes.tmmo(block, block, tweaks)).toThrow(TypeError);
+  for (const tweaks of [[], [-1], new Uint32Array(2), new Uint8Array(8)])
+    expect(() => aes.tmmo(block, block, tweaks)).toThrow(/tweak/);
+  expect(() => aes.tmmo(block, block, 0, long)).toThrow('out must be 16 bytes');
+  expect(() => aes.tmmo(block, block, long.subarray(0, 16), long.subarray(0, 16))).toThrow('no bytes with tweaks');
   expect(() => aes.ggmTree(block, block, 25)).toThrow('depth');
 });

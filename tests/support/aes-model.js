@@ -25,7 +25,7 @@ export function mmoSigma(key, x) {
 
 export function tmmo(key, x, tweak) {
   const first = pi(key, x);
-  return xor(pi(key, xor(first, block(tweak))), first);
+  return xor(pi(key, xor(first, ArrayBuffer.isView(tweak) ? tweak : block(tweak))), first);
 }
 
 export const ggmLeaves = (key, node, depth) =>

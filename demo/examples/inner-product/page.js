@@ -1,5 +1,5 @@
 import { webSocketChannel } from 'helix-ot/ot';
-import { askInnerProduct } from './gilboa.js';
+import { askInnerProduct } from './inner-product.js';
 
 const [form] = document.forms;
 const [input] = document.getElementsByTagName('input');

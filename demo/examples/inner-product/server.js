@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { webSocketChannel } from 'helix-ot/ot';
 import { WebSocketServer } from 'ws';
-import { answerInnerProduct, toVector } from './gilboa.js';
+import { answerInnerProduct, toVector } from './inner-product.js';
 
 const given = process.argv.slice(2).map(Number);
 const weights = toVector(given.length > 0 ? given : [12, -7, 30, 4]);

@@ -22,7 +22,7 @@ export type { Offered, Pairs } from './scripts.js';
 
 async function prepare(role: Role, batch: Batch, given: BaseOptions): Promise<[LoadedBaseOt, Handshake]> {
   const options = copyOptions(given);
-  const ot = await loadBaseOt(batch.protocol, batch.count, options.backend, batch.n);
+  const ot = await loadBaseOt(batch.protocol, batch.count, options.backend, { n: batch.n });
   // The nonce comes from whichever party needs the session id first.
   const leader = ot.requestNeedsOffer ? 'sender' : 'receiver';
   const settings = { ...batch, chosen: Number(batch.chosen) };

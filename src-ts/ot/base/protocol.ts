@@ -6,6 +6,7 @@
 // Nothing here adds a header, checks arguments or enforces single use: the caller passes messages of exactly the
 // lengths given, calls each method once, and calls `wipe` at the end, whatever happened.
 import type { MessageKernels } from './choices.js';
+import type { Work } from './slices.js';
 
 export const BASE_PROTOCOLS = ['masny-rindal', 'masny-rindal-mlkem', 'chou-orlandi', 'naor-pinkas'] as const;
 
@@ -38,7 +39,7 @@ export interface SenderMoves {
    * `keys` holds all the keys for choice 0, then all for choice 1, and so on. They are the caller's to wipe.
    * @throws {@link OtError} `BAD_MESSAGE`
    */
-  answer(sid: Uint8Array, request: Uint8Array): { answer: Uint8Array; keys: Uint8Array };
+  answer(sid: Uint8Array, request: Uint8Array): Work<{ answer: Uint8Array; keys: Uint8Array }>;
   wipe(): void;
 }
 
@@ -47,12 +48,12 @@ export interface ReceiverMoves {
    * The offer may be left out unless `requestNeedsOffer`.
    * @throws {@link OtError} `BAD_MESSAGE`
    */
-  request(sid: Uint8Array, offer?: Uint8Array): Uint8Array;
+  request(sid: Uint8Array, offer?: Uint8Array): Work<Uint8Array>;
   /**
    * Returns the chosen keys, which are the caller's to wipe.
    * @throws {@link OtError} `BAD_MESSAGE`, or `PEER_CHEATED` for a wrong opening.
    */
-  finish(sid: Uint8Array, offer: Uint8Array, answer: Uint8Array): Uint8Array;
+  finish(sid: Uint8Array, offer: Uint8Array, answer: Uint8Array): Work<Uint8Array>;
   wipe(): void;
 }
 

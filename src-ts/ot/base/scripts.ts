@@ -5,6 +5,7 @@ import { choiceWords, type MessageKernels } from './choices.js';
 import type { Batch } from './options.js';
 import type { Script, Stage } from './party.js';
 import { KEY_BYTES, type LoadedBaseOt } from './protocol.js';
+import { atOnce } from './slices.js';
 
 /** The sender's messages for choices 0 and 1, transfer after transfer. */
 export interface Pairs {
@@ -44,7 +45,7 @@ export function senderScript(ot: LoadedBaseOt, batch: Batch, handshake: Handshak
   const answering: Stage = {
     bytes: ot.requestBytes,
     react(request) {
-      const outcome = moves.answer(handshake.sid, request);
+      const outcome = atOnce(moves.answer(handshake.sid, request));
       moves.wipe();
       keys = outcome.keys;
       if (!chosen) {
@@ -96,15 +97,15 @@ export function receiverScript(
   const finishing: Stage = {
     bytes: ot.answerBytes,
     react(answer) {
-      keys = moves.finish(handshake.sid, offer, answer);
+      keys = atOnce(moves.finish(handshake.sid, offer, answer));
       moves.wipe();
       return [];
     },
   };
   return {
-    opening: ot.requestNeedsOffer ? new Uint8Array() : moves.request(handshake.sid),
+    opening: ot.requestNeedsOffer ? new Uint8Array() : atOnce(moves.request(handshake.sid)),
     stages: [
-      storing(offer, () => (ot.requestNeedsOffer ? [moves.request(handshake.sid, offer)] : [])),
+      storing(offer, () => (ot.requestNeedsOffer ? [atOnce(moves.request(handshake.sid, offer))] : [])),
       finishing,
       ...pieces(masked).map((piece) => storing(piece)),
     ],

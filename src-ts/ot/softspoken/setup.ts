@@ -8,6 +8,7 @@ import { randomBytes } from '../../util/random.js';
 import { encodeFields, xof } from '../../util/xof.js';
 import { loadBaseOt } from '../base/load.js';
 import type { BaseOt } from '../base/protocol.js';
+import type { Work } from '../base/slices.js';
 import { BLOCK, DIGEST, items, NOTHING, type Party } from '../party.js';
 import { WINDOW } from '../pipeline.js';
 import type { Scheme } from '../scheme.js';
@@ -50,7 +51,7 @@ export async function setUpSoftSpoken(
     session.peer.claim();
     const [kernels, ot] = await Promise.all([
       loadExtensionKernels(options.backend),
-      loadBaseOt(scheme.base, columns, options.backend),
+      loadBaseOt(scheme.base, columns, options.backend, { sliced: true }),
     ]);
     session.checkOpen();
     if (delta && kernels.extCompare(delta, new Uint8Array(BLOCK), BLOCK) === 0) {
@@ -80,6 +81,15 @@ export async function setUpSoftSpoken(
     throw error;
   } finally {
     wipe(...secrets);
+  }
+}
+
+/** Does a base OT's work. Between its slices other tasks run, and the peer is shown that this side is still there. */
+async function perform<T>({ session }: Setup, work: Work<T>): Promise<T> {
+  for (let step = work.next(); ; step = work.next()) {
+    if (step.done) return step.value;
+    session.peer.keepAlive();
+    await session.rest().catch((reason) => work.throw(reason));
   }
 }
 
@@ -160,14 +170,16 @@ async function setUpSender(setup: Setup, ownDelta?: Uint8Array): Promise<[Party,
     const opening = receiverFirst ? await handshake.exchange(session.peer, NOTHING, total(lengths.opening)) : NOTHING;
     const { earlyOffer, tossCommitment } = split(opening, lengths.opening);
     const request = concat([
-      moves.request(setup.sid, receiverFirst ? earlyOffer : undefined),
+      await perform(setup, moves.request(setup.sid, receiverFirst ? earlyOffer : undefined)),
       ...coins.map((coin) => commit(setup, 'sender', coin)),
     ]);
     await (receiverFirst ? session.peer.send(request.slice()) : handshake.exchange(session.peer, request));
     const reply = await session.peer.receive(total(lengths.reply));
     const parts = split(reply, lengths.reply);
 
-    const seeds = wipeLater(moves.finish(setup.sid, receiverFirst ? earlyOffer : parts.lateOffer, parts.answer));
+    const seeds = wipeLater(
+      await perform(setup, moves.finish(setup.sid, receiverFirst ? earlyOffer : parts.lateOffer, parts.answer)),
+    );
     if (scheme.seeds === 'Uu') {
       checkOpening(setup, 'receiver', parts.toss, tossCommitment);
       mixToss(setup, seeds, parts.toss);
@@ -206,7 +218,7 @@ async function setUpReceiver(setup: Setup): Promise<[Party, CotSource]> {
     const message = receiverFirst ? await session.peer.receive(total(lengths.request)) : heard;
     const { request, commitments } = split(message, lengths.request);
 
-    const { answer, keys } = moves.answer(setup.sid, request);
+    const { answer, keys } = await perform(setup, moves.answer(setup.sid, request));
     wipeLater(keys);
     const seeds = scheme.seeds === 'Su' ? wipeLater(randomBytes(keys.length)) : keys;
     const halves = [seeds.subarray(0, columns * BLOCK), seeds.subarray(columns * BLOCK)] as const;

@@ -27,6 +27,7 @@ export const BENCHMARKS = [
   ['extension.node', ['node'], ['twoNativeProcesses', 'receiverInWebAssembly', 'memoryOfAStream']],
   ['extension.node', ['chromium'], ['receiverInChromium']],
   ['extension.node', ['firefox'], ['receiverInFirefox']],
+  ['products.node', ['node'], ['native', 'inWebAssembly']],
   ['prf', EVERYWHERE, ['evaluation', 'twoParty']],
   ['voprf', ['node', 'chromium'], ['batch', 'oneInput']],
   ['voprf.node', ['node'], ['server']],

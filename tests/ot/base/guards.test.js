@@ -4,6 +4,7 @@ import { startBaseReceive, startBaseSend } from 'helix-ot/ot';
 import sodium from 'libsodium-wrappers-sumo';
 import { describe, expect, test } from 'vitest';
 import { loadBaseOt } from '../../../src-ts/ot/base/load.js';
+import { atOnce } from '../../../src-ts/ot/base/slices.js';
 import { Handshake } from '../../../src-ts/ot/settings.js';
 import { BACKENDS } from '../../support/backends.js';
 import { fromHex, hex, seeded } from '../../support/bytes.js';
@@ -65,9 +66,9 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
     ];
     const terms = { suite: 'base', role: 'sender', leader: 'sender', settings: {} };
     const sids = changes.map((change) => new Handshake(ot.kernels, terms, { ...common, ...change }).sid);
-    const request = ot.receiver(Uint8Array.of(5)).request(sids[0], sender.offer(sids[0]));
+    const request = atOnce(ot.receiver(Uint8Array.of(5)).request(sids[0], sender.offer(sids[0])));
     // The same secrets and the same request each time: only the session id differs.
-    const keys = [...sids, sids[0]].map((sid) => sender.answer(sid, request).keys);
+    const keys = [...sids, sids[0]].map((sid) => atOnce(sender.answer(sid, request)).keys);
     expect(keys.pop()).toEqual(keys[0]);
     expect(new Set(keysOf(...keys)).size).toBe(6 * changes.length);
   });
@@ -80,7 +81,7 @@ test('Naor-Pinkas keeps its two keys apart when Y is half of C', async () => {
   const half = sodium.crypto_core_ristretto255_scalar_invert(join([Uint8Array.of(2), new Uint8Array(31)]));
   const request = sodium.crypto_scalarmult_ristretto255(half, total);
   expect(sodium.crypto_core_ristretto255_sub(total, request)).toEqual(request);
-  expect(new Set(keysOf(sender.answer(sid, request).keys)).size).toBe(2);
+  expect(new Set(keysOf(atOnce(sender.answer(sid, request)).keys)).size).toBe(2);
 });
 
 test.each([0, 15, 16, 47])('Naor-Pinkas catches an opening changed in byte %i', async (at) => {
@@ -155,7 +156,7 @@ describe(KEM, () => {
 
   test.each([0, 1])('sends two uniform vectors for the choice %i', async (choice) => {
     const ot = await loadBaseOt(KEM, 128);
-    const request = ot.receiver(new Uint8Array(16).fill(255 * choice)).request(bytes(32));
+    const request = atOnce(ot.receiver(new Uint8Array(16).fill(255 * choice)).request(bytes(32)));
     for (const branch of [0, 1]) {
       const counts = repeat(3329, 0);
       for (let at = 32 + 1152 * branch; at < request.length; at += 2336) {

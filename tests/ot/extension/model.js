@@ -3,6 +3,7 @@
 import { createCipheriv, createHash } from 'node:crypto';
 import { Peer } from '../../../src-ts/channel/peer.js';
 import { loadBaseOt } from '../../../src-ts/ot/base/load.js';
+import { atOnce } from '../../../src-ts/ot/base/slices.js';
 import { Handshake } from '../../../src-ts/ot/settings.js';
 import { mmo, tmmo, xor } from '../../support/aes-model.js';
 import { seeded } from '../../support/bytes.js';
@@ -96,7 +97,7 @@ export class ModelReceiver {
     this.sid = sid;
     this.commitments = cut(request.subarray(64 * columns), 32);
 
-    const keys = cut(moves.answer(sid, request.subarray(0, 64 * columns)).keys, 16);
+    const keys = cut(atOnce(moves.answer(sid, request.subarray(0, 64 * columns))).keys, 16);
     let seeds = keys;
     const reply = [pi ? toss : offer];
     if (pi) seeds = keys.map((key, at) => xof(16, 'uu', sid, toss.subarray(0, 32), at % columns, key));
