@@ -12,6 +12,7 @@ import { examples, jsonLine, printable, report, write } from './terminal.js';
 import { COUNT, DURATION, measured } from './units.js';
 
 interface GetFlags extends Pick<ConnectOptions<never>, 'sender' | 'helper' | 'senderKey' | 'helperKey' | 'security'> {
+  localCopy?: true;
   from?: string;
   info?: boolean;
   tokenFile?: string;
@@ -71,36 +72,44 @@ async function print(table: Receiver<Uint8Array>, queries: string[], flags: GetF
 }
 
 async function get(args: string[], flags: GetFlags): Promise<void> {
-  const { sender, helper, senderKey, helperKey, security } = flags;
+  const { sender, senderKey, helperKey, security, localCopy } = flags;
+  // With a local copy, a helper in the environment is meant for other tables.
+  const helper = localCopy ? undefined : flags.helper;
+  if (!localCopy && helper === undefined) throw new UsageError('give --helper <url>, or --local-copy');
   const queries = await queriesOf(args, flags);
   const token = await readSecret(flags.tokenFile, 'HELIX_OT_TOKEN');
   const { connect } = await import('../lookup/connect.js');
   const settings = { token, expect: { version: flags.expectVersion }, timeoutMs: flags.timeout };
-  const table = await connect({ sender, helper, senderKey, helperKey, security, ...settings });
+  const table = await withProgress((onProgress) =>
+    connect({ sender, helper, localCopy, senderKey, helperKey, security, onProgress, ...settings }),
+  );
   if (!flags.info) return print(table, queries, flags);
   await table.close();
-  const lines = Object.entries(table.info).map(([name, value]) => `${name.padEnd(12)}${value}`);
+  const lines = Object.entries(table.info)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name.padEnd(12)}${name === 'metadata' ? JSON.stringify(value) : value}`);
   await report(flags.json, table.info, lines);
 }
 
 export function addGet(program: Command): void {
   const url = (role: string, description: string): Option =>
-    new Option(`--${role} <url>`, description).env(`HELIX_OT_${role.toUpperCase()}`).makeOptionMandatory();
+    new Option(`--${role} <url>`, description).env(`HELIX_OT_${role.toUpperCase()}`);
   program
     .command('get')
     .summary('fetch records by index or by key')
     .description(
-      'Fetch records from one deck, without the servers learning which, and print each on a line. ' +
+      'Fetch records in one call, without the servers learning which, and print each on a line. ' +
         'A key with no record gives an empty line. On a terminal, control characters are escaped.',
     )
     .argument('[index-or-key...]', 'keys if the table has them, or else indices from 0')
-    .addOption(url('sender', "the sender's URL, whose path names the table"))
+    .addOption(url('sender', "the sender's URL, whose path names the table").makeOptionMandatory())
     .addOption(url('helper', "the helper's URL"))
+    .option('--local-copy', 'download the replica and read it here, in place of a helper')
     .option('-f, --from <file>', 'read indices or keys, one a line, where "ps" cannot see them; - is standard input')
     .option('--info', 'describe the table, and fetch nothing')
     .option('--json', 'print a line of JSON for each')
     .addOption(
-      new Option('--security <mode>', 'unconditional uploads as many bytes as the deck has')
+      new Option('--security <mode>', 'unconditional uploads as many bytes as a deck has')
         .choices(['computational', 'unconditional'])
         .default('computational'),
     )

@@ -17,6 +17,9 @@ const LABELS: Record<string, string> = {
   upload: 'Uploading pads',
   deal: 'Dealing',
   draw: 'Drawing',
+  unlock: 'Unlocking',
+  fetch: 'Fetching',
+  download: 'Downloading',
 };
 
 /** Runs work with an `onProgress` that draws a bar on standard error, if that is a terminal, and then erases it. */

@@ -1,15 +1,14 @@
 // The `publish` command: a file, or a file of changes, becomes the next version in a folder that servers follow.
 import { unwatchFile, watchFile } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import type { Publication, Publisher } from '../lookup/replica/published/publisher.js';
-import { onFile, RELOAD_SETTLE_MS } from '../records/disk.js';
+import { RELOAD_SETTLE_MS } from '../records/disk.js';
 import { figure } from '../records/limits.js';
 import { OtError } from '../util/errors.js';
 import { Queue } from '../util/queue.js';
 import { interruptibly, UsageError } from './failure.js';
 import { withProgress } from './progress.js';
-import { addTableOptions, FILE_GROUP, readWithFlags, type TableFlags } from './table-options.js';
+import { addTableOptions, FILE_GROUP, readMetadata, readWithFlags, type TableFlags } from './table-options.js';
 import { examples, jsonLine, printable, printWarnings, report } from './terminal.js';
 import { formatBytes, measured, wholeNumber } from './units.js';
 
@@ -30,18 +29,6 @@ interface PublishFlags extends TableFlags {
 const WATCH_MS = 250;
 /** A publication that failed is tried again after this long, in case the cause was a full disk and not the file. */
 const RETRY_MS = 30_000;
-
-function readMetadata(path: string | undefined): Promise<unknown> | undefined {
-  if (path === undefined) return undefined;
-  return onFile(path, async () => {
-    const text = await readFile(path, 'utf8');
-    try {
-      return JSON.parse(text);
-    } catch {
-      throw new OtError('BAD_TABLE', 'is not valid JSON');
-    }
-  });
-}
 
 async function publishOnce(
   publisher: Publisher,

@@ -2,27 +2,44 @@ import { parse } from 'node:path';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
 import type { Table } from '../lookup/deck/table/table.js';
+import type { Replica } from '../lookup/replica/replica.js';
 import { RELOAD_SETTLE_MS } from '../records/disk.js';
+import type { FileOptions } from '../records/file-options.js';
 import { figure } from '../records/limits.js';
-import { SENDER_LIMITS } from '../server/defaults.js';
-import { helperUrlOf } from '../server/helper-address.js';
+import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
+import { serverUrlOf } from '../server/server-address.js';
 import type { SenderServer } from '../services/sender.js';
 import { runServer } from './daemon.js';
 import { UsageError } from './failure.js';
+import { addFollowOptions, type FollowFlags, publishedOf, repeated, valuesFor } from './follow-options.js';
 import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
 import { addPolicyOptions, type PolicyFlags, policyOf } from './policy-options.js';
 import { withProgress } from './progress.js';
 import { readText } from './secrets.js';
 import { addServerOptions, type ServerFlags } from './server-options.js';
-import { addTableOptions, describeTable, loadTable, type TableFlags } from './table-options.js';
+import {
+  addTableOptions,
+  describeTable,
+  loadReplica,
+  loadTable,
+  readMetadata,
+  type TableFlags,
+} from './table-options.js';
 import { examples } from './terminal.js';
 import { COUNT, DURATION, measured, wholeNumber } from './units.js';
 
 /** The most that libuv will start. */
 const MAX_THREADS = 1024;
 
-interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags {
-  helper: string;
+interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags, FollowFlags {
+  /** Given with no file, it stands for all the files. */
+  replica?: string[] | true;
+  compress?: boolean;
+  metadata?: string;
+  copies?: boolean;
+  copiesPerHour: number;
+  tableKey?: string[];
+  helper?: string;
   helperCa?: string;
   insecureHelper?: boolean;
   allowance: number;
@@ -33,27 +50,46 @@ interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags {
   threads?: number;
 }
 
+interface TableFile {
+  file: string;
+  method: 'deck' | 'replica';
+}
+
 /** Each table's file, by the table's name. Without "name=", that is the file's name less its extension. */
-function filesOf(args: string[]): Map<string, string> {
-  const files = new Map<string, string>();
-  for (const arg of args) {
+function filesOf(args: string[], replicas: string[] | true = []): Map<string, TableFile> {
+  const files = new Map<string, TableFile>();
+  for (const [i, arg] of [...args, ...(replicas === true ? [] : replicas)].entries()) {
     const [, name = parse(arg.replace(/\.gz$/i, '')).name, file = arg] = /^([^=/\\]*)=(.*)$/s.exec(arg) ?? [];
     if (name === '' || file === '') throw new UsageError(`"${arg}" is not a file, or name=file`);
     if (files.has(name)) throw new UsageError(`two tables are named "${name}"; name them apart with name=file`);
-    files.set(name, file);
+    files.set(name, { file, method: replicas === true || i >= args.length ? 'replica' : 'deck' });
   }
   return files;
 }
 
-function logWarnings(log: Logger, name: string, warnings: string[]): void {
+async function load(
+  name: string,
+  { file, method }: TableFile,
+  flags: SenderFlags,
+  log: Logger,
+  more: Pick<FileOptions, 'onProgress' | 'settleMs'>,
+): Promise<Table | Replica> {
+  const { table, warnings } = await (method === 'deck'
+    ? loadTable(file, flags, more)
+    : loadReplica(file, flags, { ...more, compress: flags.compress, metadata: await readMetadata(flags.metadata) }));
   for (const reason of warnings) log.warn({ table: name, reason }, 'a file may have been misread');
+  return table;
 }
 
-async function reload(server: SenderServer, files: Map<string, string>, flags: TableFlags, log: Logger): Promise<void> {
+async function reload(
+  server: SenderServer,
+  files: Map<string, TableFile>,
+  flags: SenderFlags,
+  log: Logger,
+): Promise<void> {
   for (const [name, file] of files) {
     try {
-      const { table, warnings } = await loadTable(file, flags, { settleMs: RELOAD_SETTLE_MS });
-      logWarnings(log, name, warnings);
+      const table = await load(name, file, flags, log, { settleMs: RELOAD_SETTLE_MS });
       server.replace(name, table);
       log.info({ table: name, ...describeTable(table) }, 'reloaded');
     } catch (error) {
@@ -63,28 +99,44 @@ async function reload(server: SenderServer, files: Map<string, string>, flags: T
 }
 
 function sender(args: string[], flags: SenderFlags): Promise<never> {
-  const files = filesOf(args);
-  if (files.size === 0 && flags.oprf === undefined) throw new UsageError('give at least one file to serve');
+  const files = filesOf(args, flags.replica);
+  const published = publishedOf(flags.follow ?? [], flags);
+  const tableKeys = valuesFor(flags.follow ?? [], '--table-key', flags.tableKey);
+  const methods = [...files.values()].map(({ method }) => method);
+  if (files.size + published.length === 0 && flags.oprf === undefined) {
+    throw new UsageError('give at least one file to serve');
+  }
+  if (flags.helper === undefined && methods.includes('deck')) {
+    throw new UsageError("decks need the helper's URL: give --helper <url>, or serve the file with --replica");
+  }
+  if ((flags.compress || flags.metadata) && !methods.includes('replica')) {
+    throw new UsageError('--compress and --metadata go with --replica');
+  }
   const { helper, insecureHelper = false, allowance, maxDecks, maxDecksPerIdentity, threads } = flags;
   return runServer('sender', flags, async (options, logger) => {
-    const [{ startSender }, { settingsOf }] = await Promise.all([
+    const [{ startSender }, { settingsOf }, { Replica }] = await Promise.all([
       import('../services/sender.js'),
       import('../server/options.js'),
+      import('../lookup/replica/replica.js'),
     ]);
     // Tables can take minutes to build, so mistakes in the settings are found first.
     settingsOf('sender', options);
-    helperUrlOf(helper, insecureHelper);
+    if (helper !== undefined) serverUrlOf('helper', helper, insecureHelper);
     if (flags.helperCa !== undefined && !(await readText(flags.helperCa)).includes('CERTIFICATE-----')) {
       throw new UsageError(`${flags.helperCa} holds no PEM certificate`);
     }
     const policy = await policyOf(flags, options.secret, logger);
     const oprf = await oprfOf(flags, logger);
 
-    const loaded: [string, Table][] = [];
+    const loaded: [string, Table | Replica][] = [];
     for (const [name, file] of files) {
-      const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
-      logWarnings(logger, name, warnings);
-      loaded.push([name, table]);
+      loaded.push([name, await withProgress((onProgress) => load(name, file, flags, logger, { onProgress }))]);
+    }
+    for (const [i, source] of published.entries()) {
+      const replica = await Replica.follow({ ...source, tableKeyFile: tableKeys[i], pollMs: flags.poll });
+      if (loaded.some(([name]) => name === replica.name))
+        throw new UsageError(`two tables are named "${replica.name}"`);
+      loaded.push([replica.name as string, replica]);
     }
     const server = await startSender({
       ...options,
@@ -93,6 +145,8 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
       helper,
       helperCaFile: flags.helperCa,
       insecureHelper,
+      copies: flags.copies ? loaded.filter(([, table]) => table instanceof Replica).map(([name]) => name) : [],
+      copiesPerHour: flags.copiesPerHour,
       authorize: policy?.authorize,
       services: oprf && [oprf.service],
       allowance,
@@ -105,13 +159,17 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     // The list is emptied, so that a table is freed once a reload replaces it.
     const tables = loaded.splice(0).map(([name, table]) => {
       server.replace(name, table);
-      return { name, url: `${server.url}/${encodeURIComponent(name)}`, ...describeTable(table) };
+      const method = table instanceof Replica ? 'replica' : 'deck';
+      return { name, method, url: `${server.url}/${encodeURIComponent(name)}`, ...describeTable(table) };
     });
     return {
       server,
       details: { tables, oprfId: oprf?.id },
       lines: [
-        ...tables.map(({ url, count, kind }) => `  ${url}  ${figure(count)} records, ${kind}`),
+        ...tables.map(
+          ({ url, count, kind, method }) =>
+            `  ${url}  ${figure(count)} records, ${kind}${method === 'deck' ? '' : ', as a replica'}`,
+        ),
         ...(oprf ? [`It offers the OPRF, under the key with the id ${oprf.id}`] : []),
       ],
       async reload() {
@@ -129,24 +187,47 @@ export function addSender(program: Command): void {
     .summary('serve files as tables')
     .description('Serve files as tables. SIGHUP reads them again, and SIGTERM lets work under way finish.')
     .argument('[[name=]file...]', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table; the first is the default')
-    .requiredOption('--helper <url>', "the helper's URL")
+    .option('--helper <url>', "the helper's URL, which only decks need")
     .option('--helper-ca <file>', "PEM certificates to trust for the helper, in place of Node's bundled ones")
     .option('--insecure-helper', 'allow a helper off loopback without TLS; whoever reads that link can get the table')
     .addOption(
-      measured('--threads', wholeNumber(1, MAX_THREADS), 'threads that deal (default: one less than the cores)'),
+      measured(
+        '--threads',
+        wholeNumber(1, MAX_THREADS),
+        'threads that deal or scan (default: one less than the cores)',
+      ),
     );
   addServerOptions(addPolicyOptions(addTableOptions(command)), 7410)
-    .addOption(measured('--allowance', COUNT, 'the most rows from one deck; a key takes three', allowance))
+    .addOption(
+      measured(
+        '--allowance',
+        COUNT,
+        'the most rows from one deck; a key takes three. For a replica, keys in a call',
+        allowance,
+      ),
+    )
     .addOption(measured('--max-decks', COUNT, 'decks dealt at once', maxDecks))
     .addOption(measured('--max-decks-per-identity', COUNT, 'and for one identity', maxDecksPerIdentity))
     .addOption(measured('--upload-time', DURATION, 'for an upload in unconditional mode', uploadMs))
     .addOption(measured('--lifetime', DURATION, 'how long the helper may keep a session', lifetimeMs));
+  addFollowOptions(command, 'serve the replica in a published folder, or at its URL')
+    .option('--table-key <file>', "the publisher's table keys: one file for all sources, or one for each", repeated)
+    .option(
+      '--replica [[name=]file]',
+      'serve this file as a replica; may be repeated. Alone, it means every file',
+      repeated,
+    )
+    .option('--compress', "deflate each of a replica's records")
+    .option('--metadata <file>', 'public JSON that every receiver of a replica gets')
+    .option('--copies', 'let receivers download the replicas, encrypted, and so need no helper')
+    .addOption(measured('--copies-per-hour', COUNT, 'for one identity', COPY_LIMITS.copiesPerHour));
   addOprfOptions(command)
     .addHelpText(
       'after',
       examples(
         'helix-ot sender cities.csv --key name --duplicates group --helper ws://127.0.0.1:7411',
         'helix-ot sender words=words.table prices=prices.table --helper wss://helper.example --secret-file secret.txt',
+        'helix-ot sender --replica cities.csv --key name --duplicates group',
         'helix-ot sender words.table --helper wss://helper.example --quota 3000 --quota-period 1d',
       ),
     )

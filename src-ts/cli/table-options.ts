@@ -1,8 +1,12 @@
 // The flags that say how a file becomes a table.
+import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import type { FileOptions, Table, WorkOptions } from '../lookup/deck/table/table.js';
+import type { Replica, ReplicaOptions } from '../lookup/replica/replica.js';
+import { onFile } from '../records/disk.js';
 import { FORMATS } from '../records/file-options.js';
 import { DUPLICATES } from '../records/keys.js';
+import { OtError } from '../util/errors.js';
 import { measured, wholeNumber } from './units.js';
 
 /** Each flag has the name of its option in `Table.fromFile`. */
@@ -82,7 +86,31 @@ export async function loadTable(
   return { table: result, warnings };
 }
 
+/** The same as a replica. */
+export async function loadReplica(
+  file: string,
+  flags: TableFlags,
+  more: Pick<FileOptions, 'onProgress' | 'settleMs'> & ReplicaOptions = {},
+): Promise<{ table: Replica; warnings: string[] }> {
+  const { Replica } = await import('../lookup/replica/replica.js');
+  const { result, warnings } = await readWithFlags(flags, (options) => Replica.fromFile(file, { ...options, ...more }));
+  return { table: result, warnings };
+}
+
+/** Reads the file of `--metadata`, if there is one. */
+export function readMetadata(path: string | undefined): Promise<unknown> | undefined {
+  if (path === undefined) return undefined;
+  return onFile(path, async () => {
+    const text = await readFile(path, 'utf8');
+    try {
+      return JSON.parse(text);
+    } catch {
+      throw new OtError('BAD_TABLE', 'is not valid JSON');
+    }
+  });
+}
+
 /** What may be shown or logged about a table. */
-export function describeTable({ kind, version, count, rows, rowBytes }: Table) {
+export function describeTable({ kind, version, count, rows, rowBytes }: Table | Replica) {
   return { kind, version, count, rows, rowBytes };
 }

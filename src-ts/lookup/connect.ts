@@ -21,7 +21,8 @@ export async function connect<T = RecordBytes>(options: ConnectOptions<T>): Prom
   if (decode !== undefined && typeof decode !== 'function') {
     throw new TypeError('decode must be a function, such as text or json');
   }
+  if (options.localCopy && options.helper) throw new TypeError('give either helper or localCopy, not both');
   const receiver = new LookupReceiver(await loadReceiverKernels(options.backend), { ...options, timeoutMs });
-  await receiver.open(options.signal);
+  await receiver.open(options);
   return asyncDisposable(receiver);
 }

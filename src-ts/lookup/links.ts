@@ -6,19 +6,17 @@ import { PROTOCOL_VERSION, REVISION, type ServerRole } from '../rpc/messages.js'
 import { Remote } from '../rpc/remote.js';
 import { toHex } from '../util/bytes.js';
 import type { Scope } from '../util/scope.js';
-import type { Connection } from './method.js';
-import type { ConnectOptions, Receiver } from './types.js';
+import type { Connection, Settings } from './method.js';
+import type { Receiver } from './types.js';
 import { decode, encode, type Message } from './wire.js';
 
 /** However long the timeout, a link that has died is noticed within one and a half of these. */
 const MAX_HEARTBEAT_MS = 10_000;
 
-export type Settings<T> = ConnectOptions<T> & { timeoutMs: number };
-
 interface Owner extends Pick<Connection, 'kernels' | 'scope' | 'route'> {
   stats: Receiver<unknown>['stats'];
   /** Takes the server's greeting, and its messages that belong to no call. */
-  onMessage(role: ServerRole, message: Message): void;
+  onMessage(link: Link<Message>, message: Message): Promise<void>;
 }
 
 const tapped = (channel: Channel, tap: (direction: 'sent' | 'received', bytes: Uint8Array) => void): Channel => ({
@@ -34,10 +32,10 @@ const tapped = (channel: Channel, tap: (direction: 'sent' | 'received', bytes: U
   close: () => channel.close(),
 });
 
-export function serverOf(role: ServerRole, settings: Settings<unknown>, owner: Owner): Remote<Message> {
+export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Remote<Message> {
   const { timeoutMs, onMessage, [`${role}Key` as const]: fingerprint } = settings;
   const heartbeatMs = Math.min(Math.ceil(timeoutMs / 3), MAX_HEARTBEAT_MS);
-  const url = socketUrl(role, settings[role]);
+  const url = socketUrl(role, settings[role] ?? '');
   if (role === 'helper') url.searchParams.set('route', toHex(owner.route));
   if (fingerprint !== undefined) {
     if (!/^[\da-f]{64}$/i.test(fingerprint)) throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
@@ -55,12 +53,21 @@ export function serverOf(role: ServerRole, settings: Settings<unknown>, owner: O
     }
     if (onMessage) channel = tapped(channel, (direction, bytes) => onMessage(role, direction, new Uint8Array(bytes)));
 
-    const onStray = (call: number, message: Message): void => void (call === 0 && owner.onMessage(role, message));
-    const link = new Link(channel, { codec: { encode, decode }, party: role, timeoutMs, scope, onStray });
+    const onStray = (call: number, message: Message): void => {
+      if (call === 0) owner.onMessage(link, message).catch(scope.end);
+    };
+    const link: Link<Message> = new Link(channel, {
+      codec: { encode, decode },
+      party: role,
+      timeoutMs,
+      scope,
+      onStray,
+    });
     const greeting = link.open();
     greeting.send({ type: 'hello', version: PROTOCOL_VERSION, to: role, heartbeatMs });
-    owner.onMessage(role, await greeting.next(role === 'sender' ? 'table' : 'ready'));
+    const welcome = await (role === 'sender' ? greeting.next('table', 'replica') : greeting.next('ready'));
     greeting.scope.end();
+    await owner.onMessage(link, welcome);
     return link;
   }
 

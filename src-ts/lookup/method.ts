@@ -1,10 +1,11 @@
 // What the receiver's calls stand on. Decks and replicas each provide it.
 import type { ReceiverKernels } from '../kernels/generated/receiver.js';
+import type { Link } from '../rpc/link.js';
 import type { Remote } from '../rpc/remote.js';
 import { OtError } from '../util/errors.js';
 import type { Scope } from '../util/scope.js';
 import type { Semaphore } from '../util/semaphore.js';
-import type { BatchOptions, SessionOptions, TableInfo } from './types.js';
+import type { BatchOptions, CallOptions, ConnectOptions, SessionOptions, TableInfo } from './types.js';
 import type { Message } from './wire.js';
 
 /** What one call wants: keys or indices, which have been checked. */
@@ -34,12 +35,17 @@ export interface RecordSource {
 }
 
 export interface Method extends RecordSource {
+  /** Settles on a version, where the sender's announcement alone does not. */
+  prepare?(scope: Scope, onProgress: CallOptions['onProgress']): Promise<unknown>;
   /** A source for the session's lookups, which it need not count. The scope is the session's. */
   session(scope: Scope, options: SessionOptions): Promise<RecordSource & { lookups: number }>;
 }
 
+export type Settings<T = unknown> = ConnectOptions<T> & { timeoutMs: number };
+
 /** One receiver's links and settings. */
 export interface Connection {
+  settings: Settings;
   kernels: ReceiverKernels;
   /** Ends when the receiver is closed. */
   scope: Scope;
@@ -52,13 +58,23 @@ export interface Connection {
   unconditional: boolean;
   token(scope: Scope): Promise<string>;
   /** Takes the sender's announcement of what it now serves. */
-  adopt(table: Message<'table'>): void;
+  adopt(link: Link<Message>, announcement: Message<'table' | 'replica'>): Promise<void>;
 }
 
 export class TableReplaced extends OtError {
   constructor() {
     super('TABLE_CHANGED', 'the table was replaced, and info now describes the new one', 'sender');
   }
+}
+
+/** @throws {@link OtError} `TABLE_CHANGED` if the table is not the one that the application pinned. */
+export function checkExpected({ expect = {} }: Settings, info: TableInfo): void {
+  const { version = info.version, count = info.count, method = info.method } = expect;
+  let fault: string | undefined;
+  if (count !== info.count) fault = `has ${info.count} records, not ${count}`;
+  if (version.toLowerCase() !== info.version) fault = 'is not the version that was expected';
+  if (method !== info.method) fault = `is served as a ${info.method}, not a ${method}`;
+  if (fault) throw new OtError('TABLE_CHANGED', `the table ${fault}`, 'sender', { retryable: false });
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { ReceiverKernels } from '../kernels/generated/receiver.js';
 import type { Backend } from '../kernels/kernels.js';
+import type { Link } from '../rpc/link.js';
 import type { ServerRole } from '../rpc/messages.js';
 import { tokenOf } from '../rpc/token.js';
 import { asyncDisposable } from '../util/disposable.js';
@@ -9,11 +10,19 @@ import { Scope } from '../util/scope.js';
 import { Semaphore } from '../util/semaphore.js';
 import { DECKS_PER_LINK } from './deck/format.js';
 import { deckMethod } from './deck/method.js';
-import { type Settings, serverOf } from './links.js';
+import { serverOf } from './links.js';
 import { LookupCalls } from './lookups.js';
-import { type Connection, type Method, type RecordSource, TableReplaced } from './method.js';
+import {
+  type Connection,
+  checkExpected,
+  type Method,
+  type RecordSource,
+  type Settings,
+  TableReplaced,
+} from './method.js';
+import type { ReplicaMethod } from './replica/method.js';
 import { LookupSession } from './session.js';
-import type { BatchOptions, Receiver, RecordBytes, Session, SessionOptions, TableInfo } from './types.js';
+import type { BatchOptions, CallOptions, Receiver, RecordBytes, Session, SessionOptions, TableInfo } from './types.js';
 import type { Message } from './wire.js';
 
 /** Holds the two links, and follows what the sender serves, which may be replaced at any time. */
@@ -21,8 +30,9 @@ export class LookupReceiver<T> extends LookupCalls<T> {
   readonly stats = { bytesSent: 0, bytesReceived: 0 };
   quota: Receiver<T>['quota'];
   readonly #connection: Connection;
-  readonly #expected: Settings<T>['expect'];
   #method!: Method;
+  /** A replica's code is loaded when the sender first announces one. */
+  #replica: Promise<ReplicaMethod> | undefined;
   /** The version that the caller's indices refer to. */
   #knownVersion: string | undefined;
 
@@ -32,17 +42,19 @@ export class LookupReceiver<T> extends LookupCalls<T> {
     const [scope, route] = [new Scope(), randomBytes(16)];
     const remote = (role: ServerRole): Connection['sender'] =>
       serverOf(role, settings, { kernels, scope, route, stats: this.stats, onMessage: this.#hear });
-    this.#expected = settings.expect;
+    const sender = remote('sender');
     this.#connection = {
+      settings,
       kernels,
       scope,
       route,
-      sender: remote('sender'),
-      helper: remote('helper'),
+      sender,
+      // With a local copy the sender is the only server, and a table that needs a helper is refused.
+      helper: settings.localCopy ? sender : remote('helper'),
       senderCalls: new Semaphore(DECKS_PER_LINK),
       unconditional: settings.security === 'unconditional',
       token: (call) => tokenOf(token, call, timeoutMs),
-      adopt: (table) => this.#hear('sender', table),
+      adopt: this.#hear,
     };
   }
 
@@ -54,18 +66,18 @@ export class LookupReceiver<T> extends LookupCalls<T> {
     return { ...this.#method.info };
   }
 
-  async open(signal: AbortSignal | undefined): Promise<void> {
-    const { scope, sender, helper } = this.#connection;
-    const stopFollowing = scope.follow(signal);
-    try {
-      await Promise.all([sender.link(), helper.link()]);
-      this.#current();
-    } catch (error) {
-      scope.end(error);
+  async open(options: CallOptions): Promise<void> {
+    await this.#catchUp(options).catch((error) => {
+      this.#connection.scope.end(error);
       throw error;
-    } finally {
-      stopFollowing();
-    }
+    });
+  }
+
+  async refresh(options: CallOptions = {}): Promise<TableInfo> {
+    // A sender announces a new replica by itself, but a new table of decks only when it greets a link.
+    if (!this.#replica) this.#connection.sender.retire();
+    await this.#catchUp(options);
+    return this.info;
   }
 
   /** A key means the same in a new version of the table, as an index does not, so this restarts once. */
@@ -104,6 +116,20 @@ export class LookupReceiver<T> extends LookupCalls<T> {
     return { info: method.info, fetch: (query, options) => method.fetch(query, options).catch(this.#rethrow) };
   }
 
+  async #catchUp({ signal, onProgress }: CallOptions): Promise<void> {
+    const { sender, helper } = this.#connection;
+    const scope = new Scope(this.#connection.scope);
+    scope.follow(signal);
+    try {
+      await scope.race(Promise.all([sender.link(), helper.link()]));
+      await this.#method.prepare?.(scope, onProgress);
+      this.#knownVersion = undefined;
+      this.#current();
+    } finally {
+      scope.end();
+    }
+  }
+
   /** The table for a new call. Throws `TABLE_CHANGED` if it is not the one that the caller has in mind. */
   #current(): Method {
     this.#connection.scope.check();
@@ -111,14 +137,7 @@ export class LookupReceiver<T> extends LookupCalls<T> {
     const known = this.#knownVersion ?? info.version;
     this.#knownVersion = info.version;
     if (info.kind === 'indexed' && known !== info.version) throw new TableReplaced();
-
-    const { version, count } = this.#expected ?? {};
-    const unexpected = (what: string): OtError =>
-      new OtError('TABLE_CHANGED', `the table ${what}`, 'sender', { retryable: false });
-    if (version !== undefined && version.toLowerCase() !== info.version) {
-      throw unexpected('is not the version that was expected');
-    }
-    if (count !== undefined && count !== info.count) throw unexpected(`has ${info.count} records, not ${count}`);
+    checkExpected(this.#connection.settings, info);
     return this.#method;
   }
 
@@ -128,9 +147,22 @@ export class LookupReceiver<T> extends LookupCalls<T> {
     throw error;
   };
 
-  #hear = (role: ServerRole, message: Message): void => {
-    if (role !== 'sender') return;
-    if (message.type === 'table') this.#method = deckMethod(this.#connection, message);
-    if (message.type === 'quota') this.quota = { remaining: message.remaining, renewsAt: new Date(message.renewsAt) };
+  #hear = async (link: Link<Message>, message: Message): Promise<void> => {
+    if (link.party === 'helper') {
+      if (message.type === 'serving') (await this.#replica)?.hear(link, message);
+    } else if (message.type === 'quota') {
+      this.quota = { remaining: message.remaining, renewsAt: new Date(message.renewsAt) };
+    } else if (message.type === 'table') {
+      if (this.#connection.settings.localCopy) throw new OtError('UNSUPPORTED', 'only a replica has local copies');
+      this.#method = deckMethod(this.#connection, message);
+      this.#replica?.then((replica) => replica.close()).catch(() => {});
+      this.#replica = undefined;
+    } else if (message.type === 'replica') {
+      this.#replica ??= import('./replica/method.js').then(({ replicaMethod }) => replicaMethod(this.#connection));
+      const loading = this.#replica;
+      const replica = await loading;
+      replica.hear(link, message);
+      if (this.#replica === loading) this.#method = replica;
+    }
   };
 }

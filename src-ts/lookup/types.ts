@@ -8,36 +8,57 @@ export type RecordBytes = ReturnType<Uint8Array['slice']>;
 /** What the sender announces about its table. */
 export interface TableInfo {
   name: string;
-  /** 32 hex digits, drawn when the table was built. */
+  method: 'deck' | 'replica';
+  /** For decks, 32 hex digits drawn when the table was built. For a replica, the 64 of its manifest's hash. */
   version: string;
   kind: 'indexed' | 'keyed';
   /** Records in the table. */
   count: number;
-  /** The size of a deck, and so its cost. */
+  /** The size of a deck, and so its cost. On a replica, its buckets and their size. */
   rows: number;
   rowBytes: number;
-  /** The most rows that one deck may yield. A lookup by index takes one, by key three. */
+  /** The most rows that one deck may yield. A lookup by index takes one, by key three. On a replica, the most lookups in a call. */
   allowance: number;
   /** Whether string keys are compared without regard to case. */
   ignoreCase: boolean;
+  /** The operator's public JSON, such as prices or range boundaries. Bound to the version. Replicas only. */
+  metadata?: unknown;
+}
+
+/**
+ * Where an application keeps a local copy between visits, such as IndexedDB. What it returns is verified, so it may
+ * lose or garble anything, and its failures cost only a download.
+ */
+export interface CopyStore {
+  get(name: string): Promise<Uint8Array | undefined> | Uint8Array | undefined;
+  /** The bytes are the store's to keep. */
+  set(name: string, bytes: Uint8Array): unknown;
+  delete(name: string): unknown;
 }
 
 export interface ConnectOptions<T> {
   /** The path names the table; without one, the sender's first table. */
   sender: string | URL;
-  helper: string | URL;
+  /** Needed unless there is a `localCopy`. */
+  helper?: string | URL;
+  /** In place of `helper`: download the replica, if its sender offers copies, and read it here. */
+  localCopy?: true;
+  /** Keeps the local copy, so that the next visit downloads only what has changed. */
+  copyStore?: CopyStore;
+  /** Hears of the local copy's download. */
+  onProgress?: CallOptions['onProgress'];
   /** The fingerprint of the sender's key. It seals that link end to end. */
   senderKey?: string;
   /** The fingerprint of the helper's key. It seals that link end to end. */
   helperKey?: string;
-  /** Goes to the sender only, and never in a URL. A function is asked before each deck. */
+  /** Goes to the sender only, and never in a URL. A function is asked before each request. */
   token?: string | (() => string | Promise<string>);
-  /** `unconditional` is the paper's protocol, which uploads as many bytes as the deck has. */
+  /** `unconditional` uploads as many bytes as a deck has, or a bit for each bucket of a replica. */
   security?: 'computational' | 'unconditional';
   /** Such as `text` or `json`. Without it, records are bytes. */
   decode?: (record: RecordBytes) => T;
   /** A table that differs is refused with `TABLE_CHANGED`. */
-  expect?: Partial<Pick<TableInfo, 'version' | 'count'>>;
+  expect?: Partial<Pick<TableInfo, 'version' | 'count' | 'method'>>;
   /** The longest silence to wait through. 30 seconds by default. */
   timeoutMs?: number;
   /** Abandons the attempt to connect. It has no effect once `connect` has resolved. */
@@ -49,9 +70,9 @@ export interface ConnectOptions<T> {
 }
 
 export interface Progress {
-  /** `upload` (unconditional mode only), `deal`, then `draw`. */
+  /** For a deck, `upload` (unconditional mode only), `deal`, then `draw`. For a replica, `unlock` then `fetch`, or `download`. */
   phase: string;
-  /** In rows. */
+  /** In rows for a deck, lookups for a replica, and bytes for a download. */
   done: number;
   total: number;
 }
@@ -59,6 +80,8 @@ export interface Progress {
 export interface CallOptions {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  /** 32 random bytes that the application keeps. Repeating a replica's call with them is not charged again. */
+  receipt?: Uint8Array;
 }
 
 export interface LookupOptions extends CallOptions {
@@ -88,7 +111,7 @@ export interface Lookups<T> {
   close(): Promise<void>;
 }
 
-/** A deck that the helper holds. The sender sees nothing of its lookups. */
+/** A deck that the helper holds, whose lookups the sender does not see. On a replica it is only a counter. */
 export interface Session<T> extends Lookups<T>, AsyncDisposable {
   /** Lookups left. It is zero once the session has closed or expired. */
   readonly remaining: number;
@@ -100,13 +123,15 @@ export interface SessionOptions extends CallOptions {
 }
 
 export interface Receiver<T> extends Lookups<T>, AsyncDisposable {
-  /** Refreshed when a call fails with `TABLE_CHANGED`. */
+  /** Refreshed when a call fails with `TABLE_CHANGED`. For a replica it follows the servers while the links are open. */
   readonly info: TableInfo;
   readonly backend: Backend;
   /** Both links together, without WebSocket's framing. */
   readonly stats: { bytesSent: number; bytesReceived: number };
   /** As of the last call, where the sender has a quota. */
   readonly quota?: { remaining: number; renewsAt: Date };
+  /** Brings `info` up to date, free of charge. Indices then refer to that version, with no `TABLE_CHANGED`. */
+  refresh(options?: Pick<CallOptions, 'signal' | 'onProgress'>): Promise<TableInfo>;
   /** Resolves once the helper holds a deck; each lookup is then one round trip. */
   session(options?: SessionOptions): Promise<Session<T>>;
 }

@@ -42,6 +42,15 @@ export const LOOKUP_MESSAGES = {
   dealt: [9, {}],
   // From revision 2.
   withdraw: [19, { ticket: 32 }],
+  // For replicas: docs/protocol-replica.md.
+  replica: [20, { allowance: 'u32', copies: FLAG, sameMetadata: FLAG, manifestBytes: 'u32', bytes: 'rest' }],
+  watch: [21, { name: 'text' }],
+  serving: [22, { version: 32, sequence: 'u64' }],
+  describe: [23, { version: 32 }],
+  unlock: [24, { publicKey: 32, route: 16, count: 'u32', token: 'text', bytes: 'rest' }],
+  fetch: [25, { version: 32, pass: 76, unconditional: FLAG, count: 'u32', bytes: 'rest' }],
+  read: [26, { name: 'text', token: 'text' }],
+  file: [27, { length: 'u32' }],
 } as const;
 
 export type Message<T extends keyof typeof LOOKUP_MESSAGES = keyof typeof LOOKUP_MESSAGES> = OfType<

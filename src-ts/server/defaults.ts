@@ -16,6 +16,8 @@ export const SENDER_LIMITS = {
   lifetimeMs: 3_600_000,
 };
 
+export const COPY_LIMITS = { copiesPerHour: 60 };
+
 export const HELPER_MEMORY = { maxMemoryBytes: 2 ** 30 };
 
 export const HELPER_LIMITS = { ticketMs: 20_000, sessionIdleMs: 300_000 };

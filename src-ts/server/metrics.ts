@@ -18,6 +18,15 @@ export class Metrics {
     const gauge: Gauge = new Gauge({ ...this.#metric(name, help), collect: () => gauge.set(read()) });
   }
 
+  /** A gauge with a value for each table that has one. */
+  gaugeByTable(name: string, help: string, read: () => [table: string, value: number | undefined][]): void {
+    const collect = (): void => {
+      gauge.reset();
+      for (const [table, value] of read()) if (value !== undefined) gauge.set({ table }, value);
+    };
+    const gauge = new Gauge({ ...this.#metric(name, help), labelNames: ['table'], collect });
+  }
+
   counter<Label extends string>(name: string, help: string, ...labelNames: Label[]): Counter<Label> {
     return new Counter({ ...this.#metric(name, help), labelNames });
   }

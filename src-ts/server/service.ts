@@ -5,8 +5,8 @@ import type { Backend } from '../kernels/kernels.js';
 import type { Admit } from '../rpc/admission.js';
 import type { Protocol, Socket } from '../rpc/host.js';
 import type { Budget } from '../util/budget.js';
-import type { HelperAddress } from './helper-address.js';
 import type { Metrics } from './metrics.js';
+import type { ServerAddress } from './server-address.js';
 
 /** Something that a sender or a helper serves, such as the oblivious PRF. Its routes are under `<url>/-/<name>`. */
 export interface Service {
@@ -17,7 +17,7 @@ export interface Service {
 
 /** @internal What all the services of a sender share, or of a helper. */
 export type RoleContext =
-  { role: 'sender'; helper: HelperAddress | undefined; admit: Admit } | { role: 'helper'; memory: Budget };
+  { role: 'sender'; helper: ServerAddress | undefined; admit: Admit } | { role: 'helper'; memory: Budget };
 
 /** @internal */
 export type ServiceContext = RoleContext & {

@@ -1,29 +1,36 @@
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { unescape as decodePath } from 'node:querystring';
 import { moveToHugePages } from '../kernels/background.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
 import { Table } from '../lookup/deck/table/table.js';
+import type { Replica } from '../lookup/replica/replica.js';
 import { admissionOf } from '../rpc/admission.js';
 import type { Authorize, Settle } from '../rpc/authorize.js';
-import { SENDER_LIMITS } from '../server/defaults.js';
-import { helperUrlOf } from '../server/helper-address.js';
+import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
 import { limitsOf, type Server, type ServerOptions, settingsOf } from '../server/options.js';
 import { settleOf } from '../server/policy/policy.js';
 import { serve } from '../server/serve.js';
-import { deckSender, type FindTable } from './deck/sender.js';
+import { serverUrlOf } from '../server/server-address.js';
+import { deckSender } from './deck/sender.js';
+import { replicaSender } from './replica/sender.js';
+import { ServedTables } from './tables.js';
 
 export interface SenderOptions extends ServerOptions {
   /** By name. A receiver names one in the path of its URL, or gets the first. */
-  tables: Record<string, Table>;
-  helper: string | URL;
+  tables: Record<string, Table | Replica>;
+  /** Needed only for decks. */
+  helper?: string | URL;
+  /** The replicas that a receiver may download whole. */
+  copies?: readonly string[];
+  /** How many copies' worth one identity may download in an hour. 60 by default. */
+  copiesPerHour?: number;
   /** A PEM file of the certificates to trust for the helper, in place of Node's bundled authorities. */
   helperCaFile?: string;
   /** Allows a helper off loopback without TLS. Whoever reads that link, and can enrol as a receiver, has the table. */
   insecureHelper?: boolean;
-  /** The most rows from one deck. 300 by default. */
+  /** The most rows from one deck, and the most lookups in one call to a replica. 300 by default. */
   allowance?: number;
-  /** Called before each deck is dealt. Without it, anyone may have decks, and an identity is an address. */
+  /** Called before each deck, unlock or copy. Without it, anyone may have them, and an identity is an address. */
   authorize?: Authorize;
   /**
    * Called once for each request that `authorize` admitted. `delivered: false` means that the receiver can have got
@@ -39,22 +46,15 @@ export interface SenderOptions extends ServerOptions {
   /** How long the helper may keep a deck, and so a session. An hour by default. */
   lifetimeMs?: number;
   /**
-   * Threads that deal, all from the one copy of the table. With 1, the main thread does. By default, the cores besides
+   * Threads that deal or scan, all on the one copy of the table. With 1, the main thread deals. By default, the cores besides
    * the main thread's. They come from libuv's pool, so set UV_THREADPOOL_SIZE to use more than four.
    */
   threads?: number;
 }
 
 export interface SenderServer extends Server {
-  /** Swaps a table, or adds one. Decks under way finish on the old version; later requests get the new one. */
-  replace(name: string, table: Table): void;
-}
-
-function checkTable(name: string, table: Table): void {
-  if (!/^(?!\.\.?$)[^/\p{Cc}]{1,200}$/u.test(name)) {
-    throw new RangeError("a table's name must have 1 to 200 characters, and no slash or control character");
-  }
-  if (!(table instanceof Table)) throw new TypeError(`the table "${name}" must be a Table; was it awaited?`);
+  /** Swaps a table, or adds one. Calls under way finish on the old version; later requests get the new one. */
+  replace(name: string, table: Table | Replica): void;
 }
 
 /** Starts a sender, which holds the tables. The helper need not be running yet. */
@@ -66,22 +66,35 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
   const admit = admissionOf(authorize, settle, (fields, message) => settings.logger.warn(fields, message));
   const limits = limitsOf(options, { ...SENDER_LIMITS, threads: Math.max(1, availableParallelism() - 1) });
 
-  const kernels = await loadDealerKernels(options.backend);
-  const tables = new Map<string, Table>();
-  function replace(name: string, table: Table): void {
-    checkTable(name, table);
-    tables.set(name, table);
-    moveToHugePages(kernels, table.bytes);
-  }
-  for (const [name, table] of Object.entries(firstTables ?? {})) replace(name, table);
-  if (tables.size === 0 && !options.services?.length) throw new RangeError('tables must hold at least one table');
+  const { copies = [] } = options;
+  if (!Array.isArray(copies)) throw new TypeError("copies must be an array of replicas' names");
+  const helper =
+    options.helper === undefined
+      ? undefined
+      : {
+          url: serverUrlOf('helper', options.helper, options.insecureHelper),
+          ca: helperCaFile === undefined ? undefined : await readFile(helperCaFile),
+        };
 
-  const url = helperUrlOf(options.helper, options.insecureHelper === true);
-  const helper = { url, ca: helperCaFile === undefined ? undefined : await readFile(helperCaFile) };
-  const find: FindTable = ({ pathname }) => {
-    const name = decodePath(pathname.replace(/^\/|\/$/g, '')) || (tables.keys().next().value ?? '');
-    return { name, table: tables.get(name) };
-  };
-  const server = await serve(settings, kernels, { role: 'sender', helper, admit }, [deckSender(kernels, find, limits)]);
-  return Object.assign(server, { replace });
+  const kernels = await loadDealerKernels(options.backend);
+  const tables = new ServedTables();
+  function replace(name: string, table: Table | Replica): void {
+    if (table instanceof Table && !helper) {
+      throw new TypeError(`helper must be a ws: or wss: URL, since "${name}" is served by decks`);
+    }
+    tables.set(name, table);
+    if (table instanceof Table) moveToHugePages(kernels, table.bytes);
+  }
+  try {
+    for (const [name, table] of Object.entries(firstTables ?? {})) replace(name, table);
+    if (tables.size === 0 && !options.services?.length) throw new RangeError('tables must hold at least one table');
+    const services = [
+      ...(helper ? [deckSender(kernels, tables, limits)] : []),
+      replicaSender(tables, { ...limits, ...limitsOf(options, COPY_LIMITS), copies }),
+    ];
+    return Object.assign(await serve(settings, kernels, { role: 'sender', helper, admit }, services), { replace });
+  } catch (error) {
+    tables.close();
+    throw error;
+  }
 }

@@ -1,7 +1,7 @@
 import { OtError } from './errors.js';
 import type { Scope } from './scope.js';
 
-/** The bytes of a helper's memory that may be in use at once for one purpose. */
+/** The bytes of a server's memory that may be in use at once for one purpose. */
 export class Budget {
   readonly limit: number;
   readonly #purpose: string;
@@ -33,8 +33,8 @@ export class Budget {
   checkFits(bytes: number): void {
     this.#parent?.checkFits(bytes);
     if (bytes <= this.limit) return;
-    const message = `the helper has ${this.limit} bytes of memory for ${this.#purpose}, and this one needs ${bytes}`;
-    throw new OtError('LIMIT', message, 'helper');
+    const message = `the server has ${this.limit} bytes of memory for ${this.#purpose}, and this one needs ${bytes}`;
+    throw new OtError('LIMIT', message);
   }
 
   /**
@@ -43,11 +43,11 @@ export class Budget {
    */
   reserve(scope: Scope, bytes: number, address = ''): void {
     this.checkFits(bytes);
-    const busy = (why: string): OtError => new OtError('BUSY', `${why} for ${this.#purpose}`, 'helper');
+    const busy = (why: string): OtError => new OtError('BUSY', `${why} for ${this.#purpose}`);
     if ((this.#byAddress.get(address) ?? 0) >= this.#share) {
-      throw busy("this address already has its share of the helper's memory");
+      throw busy('this address already has its share of the memory');
     }
-    if (this.#used + bytes > this.limit) throw busy('the helper has no memory left just now');
+    if (this.#used + bytes > this.limit) throw busy('there is no memory left just now');
     this.#parent?.reserve(scope, bytes);
     this.#count(address, bytes);
     scope.defer(() => this.#count(address, -bytes));

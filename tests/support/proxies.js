@@ -6,7 +6,7 @@ import { decode, encode } from '../../src-ts/lookup/wire.js';
 import { closing } from './servers.js';
 
 /**
- * Stands between a receiver and a server. `onFrame(frame, { up, cut, send })` returns the frames to pass on, if not just that
+ * Stands between a receiver and a server. `onFrame(frame, { up, cut, send, reply })` returns the frames to pass on, if not just that
  * one; `up` says that it travels to the server. `frames` records what was given to it.
  */
 export async function socketProxy(target, onFrame = () => {}) {
@@ -31,7 +31,13 @@ export async function socketProxy(target, onFrame = () => {}) {
         const frame = new Uint8Array(data);
         frames.push({ up, frame: frame.slice() });
         queue = queue.then(async () => {
-          for (const out of (await onFrame(frame, { up, cut, send: (out) => to.send(out) })) ?? [frame]) to.send(out);
+          for (const out of (await onFrame(frame, {
+            up,
+            cut,
+            send: (out) => to.send(out),
+            reply: (out) => from.send(out),
+          })) ?? [frame])
+            to.send(out);
         });
       });
       from.on('error', cut);
@@ -52,7 +58,9 @@ export async function socketProxy(target, onFrame = () => {}) {
 export async function messageProxy(target, onMessage = () => {}) {
   const proxy = await socketProxy(target, async (frame, context) => {
     const { call, message } = decode(frame, 'peer');
-    return ((await onMessage(message, context)) ?? [message]).map((out) => encode(call, out));
+    return (
+      (await onMessage(message, { ...context, reply: (out) => context.reply(encode(call, out)) })) ?? [message]
+    ).map((out) => encode(call, out));
   });
   const messages = (up) => proxy.frames.filter((f) => f.up === up).map(({ frame }) => decode(frame, 'peer').message);
   return { ...proxy, sent: () => messages(true), received: () => messages(false) };

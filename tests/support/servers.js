@@ -36,6 +36,14 @@ export async function metric(server, name) {
   return Number(new RegExp(`^helix_ot_${name}\\{role="\\w+"\\} (.*)$`, 'm').exec(await server.metrics())[1]);
 }
 
+/** A sender of one replica and a helper that follows it, and `open(options)` to connect to them. */
+export async function replicaServers(replica, { sender: senderOptions, helper: helperOptions } = {}) {
+  const sender = closing(await startSender({ secret: SECRET, tables: { main: replica }, ...senderOptions }));
+  const helper = closing(await startHelper({ secret: SECRET, follow: [sender.url], pollMs: 20, ...helperOptions }));
+  const open = async (options) => closing(await connect({ sender: sender.url, helper: helper.url, ...options }));
+  return { sender, helper, open };
+}
+
 export async function collect(stream) {
   const items = [];
   for await (const item of stream) items.push(item);

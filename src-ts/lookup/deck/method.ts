@@ -32,7 +32,17 @@ export function deckMethod(connection: Connection, table: Message<'table'>): Met
     throw new OtError('BAD_MESSAGE', 'the sender announced a table whose sizes disagree', 'sender');
   }
   const kind = form === 'keyed' ? form : 'indexed';
-  const info: TableInfo = { name, version: toHex(table.version), kind, count, rows, rowBytes, allowance, ignoreCase };
+  const info: TableInfo = {
+    name,
+    method: 'deck',
+    version: toHex(table.version),
+    kind,
+    count,
+    rows,
+    rowBytes,
+    allowance,
+    ignoreCase,
+  };
   const rowsEach = rowsPerLookup(table);
   const mostRows = Math.min(allowance, rows, MAX_DRAWS);
 

@@ -86,14 +86,14 @@ export async function requestDeck(
 
   // 3. The sender answers with its share, takes the pads of unconditional mode, and deals.
   const dealing = (async () => {
-    const answer = await sender.next('dealing', 'table').catch((error) => {
+    const answer = await sender.next('dealing', 'table', 'replica').catch((error) => {
       if (error instanceof Refusal) withdraw(helper, ticket);
       retireIfStale(connection, error);
       throw error;
     });
-    if (answer.type === 'table') {
+    if (answer.type !== 'dealing') {
       withdraw(helper, ticket);
-      connection.adopt(answer);
+      await connection.adopt(link, answer);
       throw new TableReplaced();
     }
     helper.link.heardNews(); // An older helper says nothing until now.

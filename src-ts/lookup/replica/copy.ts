@@ -4,7 +4,7 @@ import { OtError } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import type { Hasher } from '../../util/xof.js';
-import type { Progress } from '../types.js';
+import type { CopyStore, Progress } from '../types.js';
 import { bytesOfShape, decodeManifest, type Manifest, versionOf } from './format.js';
 import { MerkleTree } from './merkle.js';
 import { decodePointer, MAX_POINTER_BYTES, POINTER, partAt, partsOf, pathOf } from './published/files.js';
@@ -15,17 +15,6 @@ import { hashEachWith, itemAt } from './tree-hash.js';
 export const MAX_COPY_BYTES = 2 ** 30;
 /** A copy is kept in pieces of about this size, so that an update rewrites few bytes. */
 const PIECE_BYTES = 2 ** 18;
-
-/**
- * Where an application keeps a copy between visits, such as IndexedDB. What it returns is verified, so it may lose or
- * garble anything, and its failures cost only a download.
- */
-export interface CopyStore {
-  get(name: string): Promise<Uint8Array | undefined> | Uint8Array | undefined;
-  /** The bytes are the store's to keep. */
-  set(name: string, bytes: Uint8Array): unknown;
-  delete(name: string): unknown;
-}
 
 export interface Held {
   version: string;

@@ -3,22 +3,19 @@ import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import { DeckLimiter } from '../../lookup/deck/deck-limiter.js';
 import { DECKS_PER_LINK, deckBytesOf } from '../../lookup/deck/format.js';
 import { serveRequest } from '../../lookup/deck/sender.js';
-import type { Table } from '../../lookup/deck/table/table.js';
 import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
 import type { Protocol } from '../../rpc/host.js';
 import type { SENDER_LIMITS } from '../../server/defaults.js';
 import type { Service } from '../../server/service.js';
 import { wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
+import type { ServedTables } from '../tables.js';
 import { DeckUploader } from './upload.js';
-
-/** Finds the table that a receiver's URL names, if it is one that is served by decks. */
-export type FindTable = (url: URL) => { name: string; table: Table | undefined };
 
 /** Answers deck requests, with a log line and metrics for each. */
 export function deckSender(
   kernels: DealerKernels,
-  find: FindTable,
+  tables: ServedTables,
   { maxDecks, maxDecksPerIdentity, threads, ...limits }: typeof SENDER_LIMITS & { threads: number },
 ): Service {
   return {
@@ -40,14 +37,15 @@ export function deckSender(
       const protocol: Protocol<Message> = {
         messages: LOOKUP_MESSAGES,
         maxCalls: DECKS_PER_LINK,
-        serves: (url) => find(url).table !== undefined,
+        serves: (url) => tables.table(tables.nameAt(url)) !== undefined,
         welcome({ url }) {
-          const { name, table } = find(url);
-          return { type: 'table', ...table?.layout, allowance: limits.allowance, name };
+          const name = tables.nameAt(url);
+          return { type: 'table', ...tables.table(name)?.layout, allowance: limits.allowance, name };
         },
         calls: {
           async request(call, request, client) {
-            const { name, table } = find(client.url);
+            const name = tables.nameAt(client.url);
+            const table = tables.table(name);
             const { kind, unconditional, allowance } = request;
             const start = performance.now();
             const record = (outcome: string, bytes = 0, reason?: string): void => {

@@ -5,7 +5,7 @@ import https from 'node:https';
 import { deckBytesOf } from '../../lookup/deck/format.js';
 import type { DeckSink, Offer } from '../../lookup/deck/offer.js';
 import { silenceOf } from '../../rpc/link.js';
-import { endpointOf, type HelperAddress } from '../../server/helper-address.js';
+import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import { toHex } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { Scope } from '../../util/scope.js';
@@ -29,7 +29,7 @@ export class DeckUploader {
   readonly #keptAlive: http.Agent;
   readonly #fresh: http.Agent;
 
-  constructor(helper: HelperAddress, secret: string, timeoutMs: number) {
+  constructor(helper: ServerAddress, secret: string, timeoutMs: number) {
     this.#url = new URL(endpointOf(helper, 'deck').href.replace(/^ws/, 'http'));
     this.#secret = secret;
     this.#timeoutMs = timeoutMs;

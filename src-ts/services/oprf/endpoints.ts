@@ -11,7 +11,7 @@ import type { SessionSettings } from '../../prf/oprf/sender-session.js';
 import { CHALLENGE_BYTES, type OprfCall } from '../../prf/oprf/wire.js';
 import { MAX_FRAME_BYTES } from '../../rpc/codec.js';
 import { acceptedChannel } from '../../server/accepted-socket.js';
-import { endpointOf, type HelperAddress } from '../../server/helper-address.js';
+import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import type { Endpoint, ServiceContext } from '../../server/service.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
@@ -28,7 +28,7 @@ function logFailure(logger: Logger, error: unknown): void {
   else if (error !== undefined) logger.error({ err: error }, 'internal error');
 }
 
-function dialHelper(address: HelperAddress, route: string): Channel & { opened: Promise<unknown> } {
+function dialHelper(address: ServerAddress, route: string): Channel & { opened: Promise<unknown> } {
   const url = endpointOf(address, 'oprf');
   url.searchParams.set('sender', '');
   url.searchParams.set('route', route);

@@ -1,0 +1,73 @@
+// Buckets from a copy that the receiver has downloaded. It is brought up to date before a call, whatever the keys.
+import { OtError } from '../../util/errors.js';
+import type { Scope } from '../../util/scope.js';
+import { type Connection, checkExpected } from '../method.js';
+import type { CallOptions } from '../types.js';
+import { type Described, describedOf } from './announcement.js';
+import { withCall } from './calls.js';
+import { Copy } from './copy.js';
+import type { BucketSource } from './receiver.js';
+
+export class LocalCopy implements BucketSource {
+  readonly #connection: Connection;
+  #announced!: Described;
+  #copy: Copy | undefined;
+  #described: Described | undefined;
+  /** A version whose key the sender no longer has. */
+  #refused: string | undefined;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  get current(): Described | undefined {
+    const held = this.#copy?.held;
+    if (held && held.version !== this.#described?.info.version) {
+      const { allowance } = this.#announced.info;
+      this.#described = describedOf(this.#connection.kernels, held.manifestBytes, held.metadata, allowance);
+    }
+    return this.#described;
+  }
+
+  hear(_link: unknown, announcement: Described): void {
+    this.#announced = announcement;
+  }
+
+  async agree(scope: Scope, onProgress: CallOptions['onProgress']): Promise<Described> {
+    const { kernels, sender, settings } = this.#connection;
+    await scope.race(sender.link());
+    const { current } = this;
+    if (current && current.info.version !== this.#refused) {
+      const pinned = current.info.version === settings.expect?.version?.toLowerCase();
+      if (pinned || current.manifest.sequence >= this.#announced.manifest.sequence) return current;
+    }
+    // A table that was not expected is refused before it is downloaded.
+    checkExpected(settings, this.#announced.info);
+    const token = await this.#connection.token(scope);
+    this.#copy ??= new Copy(kernels, { name: this.#announced.info.name, store: settings.copyStore });
+    await this.#copy.update((name, limit) => this.#read(scope, token, name, limit), { scope, onProgress });
+    return this.current as Described;
+  }
+
+  async fetch(_scope: Scope, table: Described, positions: Uint32Array): Promise<Uint8Array[]> {
+    const copy = this.#copy as Copy;
+    if (this.current !== table) throw new OtError('NOT_FOUND', 'another call has updated the copy');
+    return Array.from({ length: positions.length / 2 }, (_, i) => copy.bucketsAt(positions.subarray(2 * i, 2 * i + 2)));
+  }
+
+  forget(_party: unknown, version: string): void {
+    this.#refused = version;
+  }
+
+  #read(scope: Scope, token: string, name: string, limit: number): Promise<Uint8Array> {
+    return this.#connection.sender.withRetry(scope, async (attempt, link) =>
+      withCall(await link(), attempt, async (call) => {
+        call.expectedBytes = limit;
+        call.send({ type: 'read', name, token });
+        const { length } = await call.next('file');
+        if (length > limit) throw new OtError('INTEGRITY', "a file of the sender's copy is too long", 'sender');
+        return call.read(length, new Uint8Array(length));
+      }),
+    );
+  }
+}
