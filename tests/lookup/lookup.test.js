@@ -136,6 +136,7 @@ test('info describes the table that the path names', async () => {
   const sizes = { kind: 'indexed', allowance: 300, ignoreCase: false };
   expect((await open()).info).toEqual({
     name: 'first',
+    method: 'deck',
     version: first.version,
     count: 10,
     rows: 10,

@@ -5,8 +5,6 @@ import type { Scope } from '../../util/scope.js';
 import { depthOf, NODE_BYTES } from './shape.js';
 import { type HashEach, itemAt, prefixOf } from './tree-hash.js';
 
-export { hashEachWith, itemAt } from './tree-hash.js';
-
 /** About how much is hashed between two chances for other work. */
 const PIECE_BYTES = 2 ** 19;
 

@@ -10,10 +10,10 @@ import type { Message } from '../wire.js';
 import { Agreement } from './agreement.js';
 import type { Described } from './announcement.js';
 import { bytesOfVersion, exchange, lookupsPerFetch } from './calls.js';
-import { itemAt } from './tree-hash.js';
 import type { Queries } from './query.js';
 import type { BucketSource } from './receiver.js';
 import { answerBytes } from './shape.js';
+import { itemAt } from './tree-hash.js';
 
 const FIRST_BACKOFF_MS = 20;
 const MAX_BACKOFF_MS = 1000;
