@@ -1,5 +1,5 @@
 // What the adapters share: framing, limits, and backpressure in both directions.
-import { checkBytes, checkInteger } from '../util/arguments.js';
+import { checkBytes, checkInteger, isArrayBuffer, isBytes } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
 import { warnOfUnknownOptions } from '../util/options.js';
 import { Queue } from '../util/queue.js';
@@ -85,8 +85,8 @@ export class FramedLink {
 
   /** Takes in one frame, from a transport that keeps frames apart. */
   acceptFrame(data: unknown): void {
-    const frame = data instanceof ArrayBuffer ? new Uint8Array(data) : data;
-    if (frame instanceof Uint8Array && frame.length > MAX_FRAME_BYTES) {
+    const frame = isArrayBuffer(data) ? new Uint8Array(data) : data;
+    if (isBytes(frame) && frame.length > MAX_FRAME_BYTES) {
       this.#end(new OtError('BAD_MESSAGE', `the peer sent a frame of more than ${MAX_FRAME_BYTES} bytes`, 'peer'));
     } else this.acceptBytes(frame);
   }
@@ -96,7 +96,7 @@ export class FramedLink {
     if (this.#ending) return;
     this.#heardAt = performance.now();
     try {
-      if (!(chunk instanceof Uint8Array)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
+      if (!isBytes(chunk)) throw new OtError('BAD_MESSAGE', 'the peer sent other than bytes', 'peer');
       if (this.#overrunBytes !== undefined) {
         this.#overrunBytes += chunk.length + OVERHEAD_BYTES;
         if (!this.#transport.setPaused || this.#overrunBytes > PAUSE_SLACK_BYTES) {
@@ -127,7 +127,7 @@ export class FramedLink {
       if (this.#outbox.push({ frames: toFrames(message), written: 0, resolve, reject }) === 1) this.flush();
     });
     // Awaiting a send is optional, so a peer that hangs up must not cause an unhandled rejection.
-    if (message instanceof Uint8Array) sent.catch(() => {});
+    if (isBytes(message)) sent.catch(() => {});
     return sent;
   }
 

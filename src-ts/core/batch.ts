@@ -3,7 +3,7 @@
 import type { CoreKernels } from '../kernels/generated/core.js';
 import { MAX_ROW_LEN, MAX_ROWS } from '../kernels/generated/core.js';
 import type { KernelArray } from '../kernels/kernels.js';
-import { checkBytes, checkInteger, countItems } from '../util/arguments.js';
+import { checkBytes, checkInteger, countItems, isWords } from '../util/arguments.js';
 
 /** The longest array that every supported engine allocates, and that the kernels can measure. */
 const MAX_BYTES = 2 ** 32 - 1;
@@ -33,7 +33,7 @@ export function checkShape(shape: Shape): Required<Shape> {
 }
 
 function checkWords(name: string, value: unknown, length?: number): asserts value is Uint32Array {
-  if (!(value instanceof Uint32Array)) throw new TypeError(`${name} must be a Uint32Array`);
+  if (!isWords(value)) throw new TypeError(`${name} must be a Uint32Array`);
   if (length !== undefined && value.length !== length) {
     throw new RangeError(`${name} must hold ${length} numbers, not ${value.length}`);
   }

@@ -1,4 +1,5 @@
 // The Merkle tree over one half of a replica, for servers and for a receiver that keeps a local copy.
+import { isBytes } from '../../util/arguments.js';
 import { concat } from '../../util/bytes.js';
 import { pacer } from '../../util/pace.js';
 import type { Scope } from '../../util/scope.js';
@@ -47,7 +48,7 @@ export class MerkleTree {
     scope?: Scope,
     threads = 1,
   ): Promise<MerkleTree> {
-    const parts = half instanceof Uint8Array ? [half] : half;
+    const parts = isBytes(half) ? [half] : half;
     const buckets = parts.reduce((total, part) => total + part.length / bucketBytes, 0);
     const tree = new MerkleTree(hashEach, buckets, bucketBytes);
     const nodesFrom = (number: number): Uint8Array => tree.nodes.subarray(number * NODE_BYTES);

@@ -1,4 +1,5 @@
 import type { BaseotKernels } from '../../kernels/generated/baseot.js';
+import { isWords } from '../../util/arguments.js';
 
 /** The kernels that every base OT's module has. */
 export type MessageKernels = Pick<
@@ -8,7 +9,7 @@ export type MessageKernels = Pick<
 
 /** A copy of the choices with a word for each transfer, from a bit or a word for each. */
 export function choiceWords(kernels: MessageKernels, choices: Uint8Array | Uint32Array, count: number): Uint32Array {
-  if (choices instanceof Uint32Array) return choices.slice();
+  if (isWords(choices)) return choices.slice();
   const words = new Uint32Array(count);
   kernels.baseotUnpackChoices(words, choices, count);
   return words;

@@ -1,5 +1,6 @@
 import type { Channel } from '../../channel/channel.js';
 import { Peer, type PeerOptions } from '../../channel/peer.js';
+import { isWords } from '../../util/arguments.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { copyOptions, Handshake, type Role } from '../settings.js';
 import { loadBaseOt } from './load.js';
@@ -48,7 +49,7 @@ async function receiver(
 ): Promise<Party<Uint8Array>> {
   const batch = checkReceive(choices, count, options);
   // Copied before the first await, so that the caller may reuse its array at once.
-  const copy = choices instanceof Uint32Array ? choices.slice() : new Uint8Array(choices);
+  const copy = isWords(choices) ? choices.slice() : new Uint8Array(choices);
   try {
     const [ot, handshake] = await prepare('receiver', batch, options);
     return new Party(handshake, receiverScript(ot, batch, handshake, copy));

@@ -1,5 +1,5 @@
 import { BASEOT_MAX_COUNT, BASEOT_MAX_LEN, BASEOT_MAX_N } from '../../kernels/generated/baseot.js';
-import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
+import { checkBytes, checkInteger, checkOneOf, isWords } from '../../util/arguments.js';
 import { warnOfUnknownOptions } from '../../util/options.js';
 import { COMMON_OPTIONS, type Options } from '../settings.js';
 import { BASE_PROTOCOLS, type BaseProtocol, checkMisnamedProtocol, DEFAULT_PROTOCOL, KEY_BYTES } from './protocol.js';
@@ -64,7 +64,7 @@ export function checkReceive(choices: Uint8Array | Uint32Array, count: number, o
   const { chosen = false } = options;
   if (typeof chosen !== 'boolean') throw new TypeError('chosen must be true or false');
   const batch = checkBatch(count, options, chosen);
-  if (batch.protocol === 'chou-orlandi' && choices instanceof Uint32Array) {
+  if (batch.protocol === 'chou-orlandi' && isWords(choices)) {
     if (choices.length !== count) throw new RangeError(`choices must hold ${count} numbers, not ${choices.length}`);
   } else if (batch.n > 2) throw new TypeError('choices must be a Uint32Array when n is above 2');
   else checkBytes('choices', choices, Math.ceil(count / 8));
