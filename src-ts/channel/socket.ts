@@ -1,4 +1,5 @@
 import { openWebSocket } from '#websocket';
+import { isBytes } from '../util/arguments.js';
 import { OtError, type Party } from '../util/errors.js';
 import { Queue } from '../util/queue.js';
 import type { Channel } from './channel.js';
@@ -14,13 +15,19 @@ export function socketUrl(name: string, value: string | URL): URL {
   return url;
 }
 
+/** Some browsers give no reason when they block a socket, so the hint goes with every failure that it could explain. */
+const mixedContentHint = ({ protocol }: URL): string =>
+  protocol === 'ws:' && globalThis.origin?.startsWith('https:')
+    ? '; browsers block ws: from an https: page as mixed content, so use wss:'
+    : '';
+
 /**
  * A WebSocket to a server, as a channel with one frame for each message. `opened` rejects with `UNREACHABLE` if the
  * socket closes first. The protocol on it bounds what is unsent and unread.
  */
 export function dial(url: URL, party: Party): Channel & { opened: Promise<void> } {
   const unreachable = (cause?: unknown): OtError =>
-    new OtError('UNREACHABLE', `cannot reach the ${party} at ${url.host}`, party, { cause });
+    new OtError('UNREACHABLE', `cannot reach the ${party} at ${url.host}${mixedContentHint(url)}`, party, { cause });
   let socket: WebSocket;
   try {
     socket = openWebSocket(url);
@@ -41,7 +48,7 @@ export function dial(url: URL, party: Party): Channel & { opened: Promise<void> 
   });
   socket.addEventListener('message', ({ data }) => {
     if (typeof data === 'string') inbox.end(new OtError('BAD_MESSAGE', `the ${party} sent text`, party));
-    else inbox.put(data instanceof Uint8Array ? data : new Uint8Array(data));
+    else inbox.put(isBytes(data) ? data : new Uint8Array(data));
   });
   return {
     opened,
