@@ -1,3 +1,4 @@
+import { isArrayBuffer, isBytes } from '../util/arguments.js';
 import type { Channel } from './channel.js';
 import { type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
 
@@ -19,22 +20,59 @@ const CLOSED = 3;
 /** A WebSocket has no event for a drained buffer. */
 const POLL_MS = 1;
 
+/**
+ * An end sends an empty frame, a receipt, as each run of this many bytes starts to arrive. A receipt wakes a sender in
+ * a hidden tab, whose timers are slowed to one a second, and it stands in for `bufferedAmount` in workerd, which has
+ * none. An older peer sends no receipts, and ignores them.
+ */
+const RECEIPT_BYTES = 2 ** 20;
+/** A peer that has sent no receipt this long after the first frame is taken to send none. */
+const FIRST_RECEIPT_MS = 5000;
+
 /** A channel over a WebSocket that is open or still connecting. The channel takes the socket over. */
 export function webSocketChannel(socket: WebSocketLike, options?: ChannelOptions): Channel {
   if (typeof socket?.send !== 'function' || typeof socket.readyState !== 'number') {
     throw new TypeError('socket must be a WebSocket');
   }
+  const sent = { bytes: 0, receipts: 0, since: 0 };
+  const received = { bytes: 0, receipts: 0 };
+  let poll: ReturnType<typeof setTimeout> | undefined;
+
+  function backlogBytes(): number {
+    if (socket.bufferedAmount !== undefined) return socket.bufferedAmount;
+    if (sent.receipts === 0 && Date.now() - sent.since > FIRST_RECEIPT_MS) return 0;
+    return sent.bytes - sent.receipts * RECEIPT_BYTES;
+  }
+
+  function accept(data: unknown): void {
+    const length = isBytes(data) || isArrayBuffer(data) ? data.byteLength : undefined;
+    if (length === 0) {
+      sent.receipts++;
+      link.flush();
+      return;
+    }
+    received.bytes += length ?? 0;
+    if (received.bytes > received.receipts * RECEIPT_BYTES && socket.readyState === OPEN) {
+      received.receipts++;
+      socket.send(new Uint8Array());
+    }
+    link.acceptFrame(data);
+  }
+
   const link: FramedLink = new FramedLink(
     {
       hasRoom() {
         if (socket.readyState !== OPEN) return socket.readyState !== CONNECTING;
-        if ((socket.bufferedAmount ?? 0) < SEND_WINDOW_BYTES) return true;
-        setTimeout(() => link.flush(), POLL_MS);
+        if (backlogBytes() < SEND_WINDOW_BYTES) return true;
+        clearTimeout(poll);
+        poll = setTimeout(() => link.flush(), POLL_MS);
         return false;
       },
       write(frame) {
         if (socket.readyState !== OPEN) throw new Error('the WebSocket is not open');
         socket.send(frame as Uint8Array<ArrayBuffer>);
+        if (sent.bytes === 0) sent.since = Date.now();
+        sent.bytes += frame.length;
       },
       setPaused: socket.pause && ((paused) => (paused ? socket.pause?.() : socket.resume?.())),
       close() {
@@ -46,7 +84,7 @@ export function webSocketChannel(socket: WebSocketLike, options?: ChannelOptions
   // The default of `ws` already gives bytes, and spares a copy.
   if (socket.binaryType !== 'nodebuffer') socket.binaryType = 'arraybuffer';
   socket.addEventListener('open', () => link.flush());
-  socket.addEventListener('message', (event) => link.acceptFrame((event as MessageEvent).data));
+  socket.addEventListener('message', (event) => accept((event as MessageEvent).data));
   socket.addEventListener('error', (event) => link.lost((event as ErrorEvent).error));
   socket.addEventListener('close', () => link.lost());
   if (socket.readyState === CLOSED) link.lost();

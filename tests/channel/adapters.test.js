@@ -4,7 +4,7 @@ import { Duplex } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { channelPair, messagePortChannel, rtcChannel, streamChannel, webSocketChannel } from 'helix-ot/ot';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { Reassembler, toFrames } from '../../src-ts/channel/frames.js';
 import { seeded } from '../support/bytes.js';
@@ -167,6 +167,47 @@ describe('a WebSocket channel', () => {
     await expect(channel.receive()).rejects.toMatchObject({
       code: 'LIMIT',
       message: expect.stringMatching(/maxUnreadBytes/),
+    });
+  });
+
+  test('keeps sending while its timers stand still, as they nearly do in a hidden tab', async () => {
+    const [a, b] = (await webSockets()).map((end) => webSocketChannel(end));
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => vi.useRealTimers());
+    const [, message] = await Promise.all([a.send(new Uint8Array(40 * MiB)), b.receive()]);
+    expect(message.length).toBe(40 * MiB);
+  });
+
+  describe('with no bufferedAmount', () => {
+    /** Starts to send 12 MiB on a socket that only counts, under fake timers. */
+    function sending() {
+      vi.useFakeTimers();
+      onTestFinished(() => vi.useRealTimers());
+      const socket = Object.assign(new EventTarget(), { readyState: 1, bytes: 0 });
+      socket.send = (frame) => {
+        socket.bytes += frame.length;
+      };
+      webSocketChannel(socket).send(new Uint8Array(12 * MiB));
+      return {
+        mebibytes: () => Math.floor(socket.bytes / MiB),
+        receipt: () => socket.dispatchEvent(new MessageEvent('message', { data: new ArrayBuffer(0) })),
+      };
+    }
+
+    test('stays 4 MiB ahead of its receipts, however long they take', () => {
+      const { mebibytes, receipt } = sending();
+      expect(mebibytes()).toBe(4);
+      receipt();
+      vi.advanceTimersByTime(10_000);
+      expect(mebibytes()).toBe(5);
+      receipt();
+      expect(mebibytes()).toBe(6);
+    });
+
+    test('does not wait for ever on a peer that sends no receipts', () => {
+      const { mebibytes } = sending();
+      vi.advanceTimersByTime(10_000);
+      expect(mebibytes()).toBe(12);
     });
   });
 
