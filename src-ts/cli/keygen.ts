@@ -1,7 +1,7 @@
 import { open, rm } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { generatePrfKey } from '../prf/key.js';
-import { onFile } from '../records/disk.js';
+import { flush, onFile } from '../records/disk.js';
 import { toHex } from '../util/bytes.js';
 import { formatOprfKey, readOprfKey } from './oprf.js';
 import { readText } from './secrets.js';
@@ -18,7 +18,7 @@ async function writeNew(path: string, text: string): Promise<void> {
   const file = await open(path, 'wx', 0o600);
   try {
     await file.writeFile(text);
-    await file.sync();
+    await flush(file);
   } catch (error) {
     await rm(path);
     throw error;

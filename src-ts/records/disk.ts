@@ -1,10 +1,10 @@
 // Reading a file once from start to end, so that a pipe will do, and writing one atomically.
-import { type BigIntStats, createReadStream } from 'node:fs';
+import { type BigIntStats, fsync } from 'node:fs';
 import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { getSystemErrorMap } from 'node:util';
+import { getSystemErrorMap, promisify } from 'node:util';
 import { toHex } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { randomBytes } from '../util/random.js';
@@ -68,7 +68,7 @@ export async function readFile<T>(
   read: (input: Input) => Promise<T>,
 ): Promise<T> {
   const file = await open(path);
-  const stream = createReadStream('', { fd: file, autoClose: false });
+  const stream = file.createReadStream({ autoClose: false });
   try {
     const before = await file.stat({ bigint: true });
     if (before.isFile()) await settle(before, settleMs, work);
@@ -91,6 +91,9 @@ export async function readFile<T>(
   }
 }
 
+/** Waits until a file is on the disk. Yarn's Plug'n'Play replaces `FileHandle` with one whose `sync` throws. */
+export const flush = (file: FileHandle): Promise<void> => promisify(fsync)(file.fd);
+
 /** Whoever opens the path finds the old file or all of the new one, even after a crash. */
 export async function writeAtomically(
   path: string,
@@ -112,7 +115,7 @@ export async function writeAtomically(
       done += chunk.length;
       await work.step('write', done, size);
     }
-    await file.sync();
+    await flush(file);
     await file.close();
     await rename(temporary, target);
   } catch (error) {
