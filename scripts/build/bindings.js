@@ -105,11 +105,11 @@ export interface ${type} extends Kernels {
 ${methods.join('\n')}
 }
 
-const module: KernelModule = { source, prefersWasm: ${prefersWasm}, signatures: {
+const kernelModule: KernelModule = { source, prefersWasm: ${prefersWasm}, signatures: {
 ${signatures.join('\n')}
 } };
 
-export const load${type} = (backend?: Backend): Promise<${type}> => loadKernels(module, backend) as Promise<${type}>;
+export const load${type} = (backend?: Backend): Promise<${type}> => loadKernels(kernelModule, backend) as Promise<${type}>;
 `;
 }
 

@@ -1,4 +1,5 @@
 // What `#websocket` resolves to under Node, which before version 22 has no WebSocket of its own.
+import './ws-in-next.js';
 import NodeWebSocket, { type ClientOptions } from 'ws';
 
 /** A server that never answers a close must not keep the process alive. */
