@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { cp } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { run } from './processes.js';
@@ -23,6 +23,15 @@ export async function installTools(workspace, name) {
   const folder = join(workspace, name);
   await copy(name, folder);
   if (!existsSync(join(folder, 'node_modules/.package-lock.json'))) await run(folder, ['npm', 'ci']);
+  return folder;
+}
+
+/** Installs a locked project that has tools of its own, then the tarball, and puts the files of app/ in common/. */
+export async function installProject({ workspace, tarball }, name) {
+  const folder = await installTools(workspace, name);
+  await rm(join(folder, 'node_modules/helix-ot'), { recursive: true, force: true });
+  await run(folder, ['npm', 'install', '--no-save', tarball]);
+  await copy('app', join(folder, 'common'));
   return folder;
 }
 

@@ -1,42 +1,40 @@
-import { cp, rm } from 'node:fs/promises';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, inject, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
 import { BROWSERS } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
 import { expectWorkingPage } from './bundled.js';
-import { binOf, installTools } from './install.js';
+import { binOf, CHECKOUT, installProject } from './install.js';
 import { entryPointResults, found, sealedLookUp, useEntryPoints } from './jobs.js';
 import { run, start } from './processes.js';
 import { NATIVE } from './programs.js';
 
-const { app, tarball, workspace } = inject('packed');
+// Version 15 builds with webpack, and version 16 with Turbopack.
+describe.each([15, 16])('Next.js %i, with no settings:', (version) => {
+  let server;
+  let buildLog;
+  beforeAll(async () => {
+    const project = await installProject(inject('packed'), `next-${version}`);
+    await cp(join(CHECKOUT, 'tests/package/next-app'), project, { recursive: true });
+    const next = binOf(project, 'next');
+    const { stdout, stderr } = await run(project, [next, 'build']);
+    buildLog = stdout + stderr;
+    server = await start(project, [next, 'start', '--hostname', '127.0.0.1', '--port', '0'], /http:\/\/[\d.:]+/);
+  });
+  afterAll(() => server?.stop());
 
-let server;
-let buildLog;
-beforeAll(async () => {
-  const project = await installTools(workspace, 'next-app');
-  await rm(join(project, 'node_modules/helix-ot'), { recursive: true, force: true });
-  await run(project, ['npm', 'install', '--no-save', tarball]);
-  for (const file of ['jobs.js', 'entry-points.js', 'page.js'])
-    await cp(join(app, file), join(project, 'common', file));
-  const next = binOf(project, 'next');
-  const { stdout, stderr } = await run(project, [next, 'build']);
-  buildLog = stdout + stderr;
-  server = await start(project, [next, 'start', '--hostname', '127.0.0.1', '--port', '0'], /http:\/\/[\d.:]+/);
-});
-afterAll(() => server?.stop());
+  test('the build has no warning about helix-ot', () => {
+    expect(buildLog).not.toContain('node_modules/helix-ot');
+  });
 
-test('the build has no warning about helix-ot', () => {
-  expect(buildLog).not.toContain('node_modules/helix-ot');
-});
+  test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('a client component works', async () => {
+    await expectWorkingPage(server.match[0]);
+  });
 
-test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('a client component works', async () => {
-  await expectWorkingPage(server.match[0]);
-});
-
-test('a server route works', async () => {
-  const inRoute = async (job) =>
-    (await fetch(`${server.match[0]}/lookup`, { method: 'POST', body: JSON.stringify(job) })).json();
-  expect(await inRoute(sealedLookUp())).toEqual(found(NATIVE));
-  expect(await inRoute(useEntryPoints())).toEqual(await entryPointResults(NATIVE));
+  test('a route handler works', async () => {
+    const inRoute = async (job) =>
+      (await fetch(`${server.match[0]}/lookup`, { method: 'POST', body: JSON.stringify(job) })).json();
+    expect(await inRoute(sealedLookUp())).toEqual(found(NATIVE));
+    expect(await inRoute(useEntryPoints())).toEqual(await entryPointResults(NATIVE));
+  });
 });

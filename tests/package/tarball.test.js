@@ -4,6 +4,7 @@ import { describe, expect, inject, test } from 'vitest';
 import { RECEIVER_BUDGET_BYTES, receiverBundle } from '../support/bundle.js';
 import { binOf } from './install.js';
 import { run } from './processes.js';
+import { RECIPES } from './recipes.js';
 
 const { app, files, tarball, tools } = inject('packed');
 const read = (path) => readFileSync(join(app, 'node_modules/helix-ot', path), 'utf8');
@@ -40,6 +41,11 @@ test("the receiver's bundle is within its budget, and holds no other package", a
   expect(inputs).toContain('node_modules/helix-ot/dist/wasm/receiver.inline.js');
   expect(inputs.filter((path) => !path.startsWith('node_modules/helix-ot/dist/'))).toEqual([]);
   expect(gzipBytes).toBeLessThanOrEqual(RECEIVER_BUDGET_BYTES);
+});
+
+test('docs/runtimes.md has no recipe but those that extension.slow.test.js and commonjs.test.js run', () => {
+  const counts = Object.entries(RECIPES).map(([heading, blocks]) => [heading, blocks.length]);
+  expect(Object.fromEntries(counts)).toEqual({ 'Browser extensions': 4, '`require`': 2, Jest: 2 });
 });
 
 test('publint has nothing to say', async () => {

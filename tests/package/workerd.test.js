@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, inject, test } from 'vitest';
 import { bundle } from './esbuild.js';
 import { CANNOT_SEAL, entryPointResults, found, lookUp, sealedLookUp, useEntryPoints } from './jobs.js';
+import { otExtension, uploadToReader, uploadToStalledReader } from './peers.js';
 
 const { Miniflare } = createRequire(join(inject('packed').tools, 'package.json'))('miniflare');
 
@@ -46,4 +47,16 @@ test('a pin is refused, since libsodium.js compiles WebAssembly from bytes', asy
 
 test('the other entry points work', async () => {
   expect(await inWorkerd(useEntryPoints())).toEqual(await entryPointResults('wasm-simd'));
+});
+
+test('an OT extension works with a sender in Node', async () => {
+  const { job, chosen } = await otExtension();
+  expect(await inWorkerd(job)).toEqual(chosen);
+});
+
+test('with no bufferedAmount, a sender waits for a stalled reader and keeps up with a working one', async () => {
+  const { sent, hasBufferedAmount } = await inWorkerd(await uploadToStalledReader(64));
+  expect(hasBufferedAmount).toBe(false);
+  expect(sent).toBeLessThan(8);
+  expect((await inWorkerd(await uploadToReader(64))).sent).toBe(64);
 });

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -9,9 +10,16 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { findProgram } from './requires.js';
 
+/** Debian keeps WebKitGTK's browser off the PATH. */
+const findMiniBrowser = () =>
+  (existsSync('/usr/lib') ? readdirSync('/usr/lib') : [])
+    .flatMap((folder) => ['4.1', '4.0'].map((version) => `/usr/lib/${folder}/webkit2gtk-${version}/MiniBrowser`))
+    .find(existsSync);
+
 export const BROWSERS = {
   chromium: process.env.CHROMIUM ?? findProgram('chromium', 'chromium-browser', 'google-chrome'),
   firefox: process.env.FIREFOX ?? findProgram('firefox-esr', 'firefox'),
+  webkit: process.env.WEBKIT ?? findMiniBrowser(),
 };
 
 export const CHROMIUM_FLAGS = [
@@ -21,23 +29,33 @@ export const CHROMIUM_FLAGS = [
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-sync',
+  // No test reaches beyond this machine. Names that end in .test lead to it.
+  '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
 ];
 
+/** The command that starts each browser. */
 const LAUNCH = {
   chromium: (profile) => [
+    BROWSERS.chromium,
     '--headless',
     '--remote-debugging-port=0',
     `--user-data-dir=${profile}`,
     ...CHROMIUM_FLAGS,
     ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
   ],
-  firefox: (profile) => ['--headless', '--no-remote', '--profile', profile],
+  async firefox(profile) {
+    // Firefox would otherwise look up its maker's servers.
+    await writeFile(join(profile, 'user.js'), 'user_pref("network.dns.disabled", true);');
+    return [BROWSERS.firefox, '--headless', '--no-remote', '--profile', profile];
+  },
+  webkit: (profile) => ['env', `HOME=${profile}`, `TMPDIR=${profile}`, 'xvfb-run', '--auto-servernum', BROWSERS.webkit],
 };
 
 /** Opens a URL in a headless browser until `until` settles, and returns its result. */
-export async function visit(browser, url, until) {
+export async function visit(browser, url, until, flags = []) {
   const profile = await mkdtemp(join(tmpdir(), 'helix-ot-browser-'));
-  const child = spawn(BROWSERS[browser], [...LAUNCH[browser](profile), url], { stdio: 'ignore', detached: true });
+  const [program, ...args] = await LAUNCH[browser](profile);
+  const child = spawn(program, [...args, ...flags, url], { stdio: 'ignore', detached: true });
   const exit = once(child, 'exit');
   try {
     return await Promise.race([until, exit.then(() => Promise.reject(new Error(`${browser} exited early`)))]);

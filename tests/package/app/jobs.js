@@ -22,11 +22,15 @@ const JOBS = {
       keyed: await withTable('keys', options, (keys) => keys.lookupMany(['key 42', 'absent'])),
     })),
   useEntryPoints: async () => (await import('./entry-points.js')).useEntryPoints(),
+  receiveOts: async (options) => (await import('./channels.js')).receiveOts(options),
+  upload: async (options) => (await import('./channels.js')).upload(options),
 };
 
-export async function perform({ name, argument }) {
+/** Does a job, or a list of them at once. */
+export async function perform(job) {
+  if (Array.isArray(job)) return Promise.all(job.map(perform));
   try {
-    return await JOBS[name](argument);
+    return await JOBS[job.name](job.argument);
   } catch (error) {
     return { failure: { isOtError: error instanceof OtError, code: error.code, message: error.message } };
   }

@@ -33,7 +33,7 @@ test('a lookup', async (t) => {
   assert.deepEqual([helper.backend, sender.backend, table.backend], [backend, backend, backend]);
 
   const scripts = loadedScripts();
-  assert.match(scripts, /helix-ot\/dist\/connect\.js/);
+  assert.match(scripts, /helix-ot\/dist\/index\.js/);
   assert.doesNotMatch(scripts, /libsodium/);
   assert.equal(scripts.includes('receiver.fallback.js'), backend === 'js');
 });

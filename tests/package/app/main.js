@@ -1,3 +1,4 @@
+import { whileHidden } from './hidden.js';
 import { perform } from './jobs.js';
 import { report } from './page.js';
 
@@ -10,4 +11,7 @@ function inWorker(job) {
   });
 }
 
-report((job) => (job.inWorker ? inWorker(job) : perform(job)));
+report((job) => {
+  if (job.hidden) return whileHidden(() => perform(job));
+  return job.inWorker ? inWorker(job) : perform(job);
+});
