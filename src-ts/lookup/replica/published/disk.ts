@@ -1,7 +1,7 @@
 // Writes files so that a crash or a full disk leaves the old file or the new one, and reads the private JSON files.
 import { open, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { onFile } from '../../../records/disk.js';
+import { flush, onFile } from '../../../records/disk.js';
 import { toHex, utf8 } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
 import { randomBytes } from '../../../util/random.js';
@@ -20,7 +20,7 @@ export function replaceFile(path: string, bytes: Uint8Array, mode?: number): Pro
     const file = await open(temporary, 'wx', mode);
     try {
       await file.writeFile(bytes);
-      await file.sync();
+      await flush(file);
       await file.close();
       await rename(temporary, path);
     } catch (error) {
@@ -35,7 +35,7 @@ export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return;
   await onFile(folder, async () => {
     const handle = await open(folder);
-    await handle.sync().finally(() => handle.close());
+    await flush(handle).finally(() => handle.close());
   });
 }
 
