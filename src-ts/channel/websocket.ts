@@ -46,10 +46,10 @@ export function webSocketChannel(socket: WebSocketLike, options?: ChannelOptions
 
   function accept(data: unknown): void {
     const length = isBytes(data) || isArrayBuffer(data) ? data.byteLength : undefined;
-    if (length === 0) {
+    // A keep-alive is empty too, so an empty frame counts only if a receipt is due.
+    if (length === 0 && sent.bytes > sent.receipts * RECEIPT_BYTES) {
       sent.receipts++;
       link.flush();
-      return;
     }
     received.bytes += length ?? 0;
     if (received.bytes > received.receipts * RECEIPT_BYTES && socket.readyState === OPEN) {

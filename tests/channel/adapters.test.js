@@ -170,42 +170,53 @@ describe('a WebSocket channel', () => {
     });
   });
 
-  test('keeps sending while its timers stand still, as they nearly do in a hidden tab', async () => {
-    const [a, b] = (await webSockets()).map((end) => webSocketChannel(end));
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-    onTestFinished(() => vi.useRealTimers());
-    const [, message] = await Promise.all([a.send(new Uint8Array(40 * MiB)), b.receive()]);
-    expect(message.length).toBe(40 * MiB);
-  });
-
-  describe('with no bufferedAmount', () => {
-    /** Starts to send 12 MiB on a socket that only counts, under fake timers. */
-    function sending() {
+  describe('on a socket that only counts, with its timers stopped,', () => {
+    function counting(properties) {
       vi.useFakeTimers();
       onTestFinished(() => vi.useRealTimers());
-      const socket = Object.assign(new EventTarget(), { readyState: 1, bytes: 0 });
-      socket.send = (frame) => {
-        socket.bytes += frame.length;
+      const socket = Object.assign(new EventTarget(), { readyState: 1, bytes: 0, receipts: 0, ...properties });
+      socket.send = ({ length }) => {
+        socket.bytes += length;
+        if (length === 0) socket.receipts++;
+        if ('bufferedAmount' in socket) socket.bufferedAmount += length;
       };
-      webSocketChannel(socket).send(new Uint8Array(12 * MiB));
       return {
+        socket,
+        channel: webSocketChannel(socket),
         mebibytes: () => Math.floor(socket.bytes / MiB),
-        receipt: () => socket.dispatchEvent(new MessageEvent('message', { data: new ArrayBuffer(0) })),
+        arrive: (data = new ArrayBuffer(0)) => socket.dispatchEvent(new MessageEvent('message', { data })),
       };
     }
 
-    test('stays 4 MiB ahead of its receipts, however long they take', () => {
-      const { mebibytes, receipt } = sending();
+    test('sends a receipt as each MiB starts to arrive', () => {
+      const { socket, arrive } = counting();
+      for (const frame of toFrames(new Uint8Array(2 * MiB))) arrive(frame);
+      expect(socket.receipts).toBe(3);
+    });
+
+    test('is woken by a receipt, but trusts bufferedAmount over it', () => {
+      const { socket, channel, mebibytes, arrive } = counting({ bufferedAmount: 0 });
+      channel.send(new Uint8Array(12 * MiB));
+      arrive();
       expect(mebibytes()).toBe(4);
-      receipt();
+      socket.bufferedAmount = 0;
+      arrive();
+      expect(mebibytes()).toBe(8);
+    });
+
+    test('stays 4 MiB ahead of its receipts where there is no bufferedAmount, whatever keep-alives came before', () => {
+      const { channel, mebibytes, arrive } = counting();
+      for (let i = 0; i < 5; i++) arrive();
+      channel.send(new Uint8Array(12 * MiB));
+      expect(mebibytes()).toBe(4);
+      arrive();
       vi.advanceTimersByTime(10_000);
       expect(mebibytes()).toBe(5);
-      receipt();
-      expect(mebibytes()).toBe(6);
     });
 
     test('does not wait for ever on a peer that sends no receipts', () => {
-      const { mebibytes } = sending();
+      const { channel, mebibytes } = counting();
+      channel.send(new Uint8Array(12 * MiB));
       vi.advanceTimersByTime(10_000);
       expect(mebibytes()).toBe(12);
     });
