@@ -14,8 +14,4 @@ HX_KERNEL void hx_silent_mark(HX_SECRET HX_INOUT(count *HX_BLOCK_LEN) cots, HX_S
 HX_KERNEL void hx_silent_add_choices(HX_SECRET HX_INOUT((count + 7) / 8) bits,
                                      HX_SECRET HX_IN(count *HX_BLOCK_LEN) cots, HX_RANGE(0, HX_SILENT_MAX_COUNT) count);
 
-/* Adds delta to each q whose bit of `flips` is set, which changes the choice that its t stands for. */
-HX_KERNEL void hx_silent_flip(HX_SECRET HX_INOUT(count *HX_BLOCK_LEN) cots, HX_IN((count + 7) / 8) flips,
-                              HX_SECRET HX_IN(HX_BLOCK_LEN) delta, HX_RANGE(0, HX_SILENT_MAX_COUNT) count);
-
 #endif

@@ -104,7 +104,7 @@ export const PUBLIC_INPUTS = [
     reason: "What both parties to a round of Ferret know: its trees' keys, its messages, and the seed of its code.",
     inputs: [
       ...['silentSenderTrees.keys', 'silentReceiverTrees.keys', 'silentReceiverTrees.corrections'],
-      ...['silentWeigh.seed', 'silentFlip.flips', 'silentEncode.seed'],
+      ...['silentWeigh.seed', 'silentEncode.seed'],
     ],
   },
   {

@@ -24,7 +24,6 @@ const MUTANTS = {
   'src-c/silent/cots.c': [
     ['silentMark', '*cots = (*cots & 0xfe) |', 'if (choices[i / 8] >> i % 8 & 1) *cots = (*cots & 0xfe) |'],
     ['silentAddChoices', 'if (count > 0) *bits', 'if (count > 0 && *cots & 1) *bits'],
-    ['silentFlip', 'hx_xor_if(cots + i', 'if (*cots & 1) hx_xor_if(cots + i'],
   ],
 };
 

@@ -83,7 +83,6 @@ async function smallFerret({ backend, random }) {
   kernels.silentPack(sum, random(16 * 128));
   kernels.silentMark(random(16 * 19), random(3), 19);
   kernels.silentAddChoices(random(3), random(16 * 19), 19);
-  kernels.silentFlip(random(16 * 19), random(3), delta, 19);
 }
 
 /** Proofs that share their vectors, which a sender makes only when several requests wait. Most of these elements are invalid. */

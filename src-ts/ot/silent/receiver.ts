@@ -6,15 +6,18 @@ import { randomBytes } from '../../util/random.js';
 import { BLOCK, DIGEST, type Party } from '../party.js';
 import { type Exchange, type LeavesOf, type Round, STEP_BYTES } from './round.js';
 
+/**
+ * Both the check and the code need the leaves. Keeping this many steps from one to the other takes 14 MB, and covers the
+ * first round. Keeping all of a later one would take a page past 64 MB.
+ */
+const MAX_KEPT_STEPS = 85;
+
 export function receiverExchange(party: Party, kernels: SilentKernels): Exchange {
   const { session, scheme } = party;
-  // Both the check and the code need the leaves. With AES instructions, growing them twice is as quick as keeping them.
-  const keepsLeaves = scheme.check !== 'none' && !['x86', 'neon'].includes(kernels.backend);
-  const kept: Uint8Array[] = [];
-  const roomFor = (step: number): Uint8Array => {
-    kept[step] ??= session.hold(new Uint8Array(STEP_BYTES));
-    return kept[step];
-  };
+  // With AES instructions, growing a tree again is as quick as keeping it.
+  const keptSteps = scheme.check === 'none' || ['x86', 'neon'].includes(kernels.backend) ? 0 : MAX_KEPT_STEPS;
+  const rooms = Array.from({ length: keptSteps + 1 }, () => session.hold(new Uint8Array(STEP_BYTES)));
+  const roomFor = (step: number): Uint8Array => rooms[Math.min(step, keptSteps)];
 
   async function check(round: Round, grow: LeavesOf): Promise<void> {
     const [seed, x] = [randomBytes(SILENT_SEED_LEN), new Uint8Array(BLOCK)];
@@ -32,12 +35,12 @@ export function receiverExchange(party: Party, kernels: SilentKernels): Exchange
     const corrections = await session.receive(trees * depth * BLOCK);
     const grow: LeavesOf = (step) => {
       const part = (array: Uint8Array): Uint8Array => round.partOf(array, step);
-      const [leaves, cots, keys] = [roomFor(keepsLeaves ? step : 0), part(round.treeCots), part(round.treeKeys)];
+      const [leaves, cots, keys] = [roomFor(step), part(round.treeCots), part(round.treeKeys)];
       kernels.silentReceiverTrees(leaves, part(corrections), cots, keys, depth, round.treesInStep);
       return leaves;
     };
     if (scheme.check === 'none') session.post(0);
     else await check(round, grow);
-    return keepsLeaves ? roomFor : grow;
+    return (step) => (step < keptSteps ? roomFor(step) : grow(step));
   };
 }

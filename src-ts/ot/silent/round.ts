@@ -7,6 +7,8 @@ import { madeBy, type ParameterSet, STEP_LEAVES, setOf } from './sets.js';
 
 export const STEP_BYTES: number = STEP_LEAVES * BLOCK;
 const STEP_SPANS = STEP_LEAVES / SILENT_SPAN;
+/** A party sends nothing for most of a round, so it shows this often that it is still at work. */
+const KEEP_ALIVE_MS = 100;
 
 /** Returns the leaves of one step. The next call may write over them. */
 export type LeavesOf = (step: number) => Uint8Array;
@@ -29,6 +31,7 @@ export class Round {
   readonly #secret: Uint8Array;
   readonly #codeSeed: Uint8Array;
   readonly #pace = pacer();
+  #shownAliveAt = performance.now();
 
   /** @param spent The COTs that the round spends. They must stay unchanged while it lasts. */
   constructor(party: Party, kernels: SilentKernels, number: number, spent: Uint8Array) {
@@ -53,9 +56,14 @@ export class Round {
 
   /** Works on each step in a range, all by default, and lets other tasks run now and then. */
   async eachStep(work: (step: number) => void, { first = 0, count = this.#steps } = {}): Promise<void> {
+    const { session } = this.#party;
     for (let step = first; step < first + count; step++) {
       await this.#pace();
-      this.#party.session.checkOpen();
+      session.checkOpen();
+      if (performance.now() - this.#shownAliveAt > KEEP_ALIVE_MS) {
+        session.peer.keepAlive();
+        this.#shownAliveAt = performance.now();
+      }
       work(step);
     }
   }

@@ -6,7 +6,8 @@ import { type Exchange, type LeavesOf, STEP_BYTES } from './round.js';
 import { setOf } from './sets.js';
 
 /** A sender keeps only the roots, and grows a tree again whenever it needs the leaves. A server has many senders. */
-export function senderExchange({ session, scheme, delta }: Party, kernels: SilentKernels): Exchange {
+export function senderExchange(party: Party, kernels: SilentKernels): Exchange {
+  const { session, scheme, delta } = party;
   const leaves = session.hold(new Uint8Array(STEP_BYTES));
   const roomForRoots = session.hold(new Uint8Array(setOf(1).trees * BLOCK));
 
@@ -30,7 +31,7 @@ export function senderExchange({ session, scheme, delta }: Party, kernels: Silen
     const challenge = await session.receive(SILENT_SEED_LEN + BLOCK);
     const [seed, x] = [challenge.subarray(0, SILENT_SEED_LEN), challenge.subarray(SILENT_SEED_LEN)];
     // COT number i counts X^i times in the check, so adding delta to it wherever x has bit i adds x times delta.
-    kernels.silentFlip(round.checkCots, x, delta, SILENT_CHECK_COTS);
+    party.kernels.flatShift(round.checkCots, x, delta, SILENT_CHECK_COTS);
     session.postBytes(await round.checkDigest(grow, seed));
     return grow;
   };

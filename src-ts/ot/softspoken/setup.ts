@@ -54,8 +54,9 @@ export async function setUpSoftSpoken(
       loadBaseOt(scheme.base, columns, options.backend, { sliced: true }),
     ]);
     session.checkOpen();
-    if (delta && kernels.extCompare(delta, new Uint8Array(BLOCK), BLOCK) === 0) {
-      throw new RangeError('delta must not be zero');
+    const zero = new Uint8Array(BLOCK).fill(Number(scheme.silent), 0, 1);
+    if (delta && kernels.extCompare(delta, zero, BLOCK) === 0) {
+      throw new RangeError(`delta must not be zero${scheme.silent ? ' above bit 0' : ''}`);
     }
     const receiverFirst = ot.requestNeedsOffer || scheme.seeds === 'Uu';
     const leader = receiverFirst ? 'receiver' : 'sender';

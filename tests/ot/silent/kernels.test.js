@@ -79,7 +79,7 @@ describe.each(PATHS)("Ferret's kernels on %s", (_, backend, within) => {
 
   withKernels('move choices in and out of bit 0, at counts around a byte', (kernels) => {
     for (const count of [0, 1, 7, 8, 9, 17]) {
-      const [cots, bits, delta] = [random(16 * count), random(Math.ceil(count / 8)), random(16)];
+      const [cots, bits] = [random(16 * count), random(Math.ceil(count / 8))];
       const bit = (i) => BigInt((bits[i >> 3] >> (i & 7)) & 1);
       const marked = toBlocks(cots).map((cot, i) => (cot & ~1n) | bit(i));
       kernels.silentMark(cots, bits, count);
@@ -88,9 +88,6 @@ describe.each(PATHS)("Ferret's kernels on %s", (_, backend, within) => {
       const rest = misaligned(bits);
       kernels.silentAddChoices(rest, cots, count);
       expect([...rest]).toEqual([...bits].map((byte, i) => (i < count >> 3 ? 0 : byte & (0xff << (count & 7)))));
-
-      kernels.silentFlip(cots, bits, delta, count);
-      expect(toBlocks(cots)).toEqual(marked.map((cot, i) => cot ^ (bit(i) * toNumber(delta))));
     }
   });
 });
