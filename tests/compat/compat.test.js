@@ -235,4 +235,25 @@ describe.skipIf(lacksRelease())('beside the release', () => {
     const keys = entries.map(([key]) => key.toUpperCase());
     expect(await (await open(version, 'keyed')).lookupMany(keys)).toEqual(entries.map(([, value]) => value));
   });
+
+  describe('a replica', () => {
+    test('is VERSION to a released receiver, also one that was connected to the table that it replaces', async () => {
+      const { sender, open } = await start('new', 'new');
+      const connected = await open('old', 'keyed');
+      sender.replace('keyed', await server.Replica.fromEntries(entries));
+      for (const call of [() => connected.lookup('key 1'), () => open('old', 'keyed')]) {
+        expect(await failure(call())).toMatchObject({
+          code: 'VERSION',
+          message: expect.stringContaining('is a replica'),
+        });
+      }
+    });
+
+    test('is VERSION with a released helper', async () => {
+      const { open } = await start('new', 'old', {
+        sender: { tables: { main: await server.Replica.fromEntries(entries) } },
+      });
+      expect(await failure(open('new', 'main'))).toMatchObject({ code: 'VERSION', party: 'helper' });
+    });
+  });
 });

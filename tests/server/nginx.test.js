@@ -1,19 +1,19 @@
 // docs/nginx.conf, with only its addresses and paths changed, in front of two senders and two helpers.
-import { chmodSync, readFileSync } from 'node:fs';
-import tls from 'node:tls';
+import { readFileSync } from 'node:fs';
 import { connect } from 'helix-ot';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { workspace } from '../cli/support.js';
+import { NGINX, startNginx, trust } from '../support/nginx.js';
 import { freePorts } from '../support/ports.js';
-import { findProgram, lacks } from '../support/requires.js';
+import { lacks } from '../support/requires.js';
 import { closing, metric, rowTable, SECRET } from '../support/servers.js';
 
-const nginx = findProgram('nginx');
-const { folder, path, file, launch, serve, certificate } = workspace();
+const place = workspace();
+const { path, serve, certificate } = place;
 const token = 'a-token-for-the-sender-alone';
 const behindProxy = ['--trust-proxy', '--metrics-port', 0];
 
-describe.skipIf(lacks(nginx && findProgram('openssl'), 'nginx and openssl'))('behind nginx', () => {
+describe.skipIf(lacks(NGINX, 'nginx and openssl'))('behind nginx', () => {
   let [urls, senders, helpers, row, proxy] = [];
   const startHelper = (port = 0) => serve(['helper', ...behindProxy, '--path', '/ot', '--port', port]);
   const open = async () => closing(await connect({ ...urls, token }));
@@ -39,9 +39,7 @@ describe.skipIf(lacks(nginx && findProgram('openssl'), 'nginx and openssl'))('be
 
   beforeAll(async () => {
     const { cert, key } = certificate();
-    // As NODE_EXTRA_CA_CERTS would, had it been set before this process began.
-    const { connect: secure } = tls;
-    vi.spyOn(tls, 'connect').mockImplementation((options) => secure({ ...options, ca: readFileSync(cert) }));
+    trust(cert);
 
     // A deck is larger than nginx lets a body be by default.
     const rows = await rowTable(2 ** 15, 48);
@@ -54,20 +52,7 @@ describe.skipIf(lacks(nginx && findProgram('openssl'), 'nginx and openssl'))('be
     const all = await Promise.all([startSender(), startSender(), startHelper(), startHelper()]);
     [senders, helpers] = [all.slice(0, 2), all.slice(2)];
 
-    const upstreams = all.map(({ url }) => new URL(url).host);
-    const shipped = readFileSync(new URL('../../docs/nginx.conf', import.meta.url), 'utf8')
-      .replace(/server 127\.0\.0\.1:\d+/g, () => `server ${upstreams.shift()}`)
-      .replace(/listen 443/g, () => `listen 127.0.0.1:${ports.shift()}`)
-      .replace(/\/etc\/helix-ot\/\w+-chain\.pem/g, cert)
-      .replace(/\/etc\/helix-ot\/\w+-tls\.pem/g, key)
-      .replaceAll('/var/log/nginx', folder);
-    expect([upstreams, ports]).toEqual([[], []]);
-    const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((use) => `${use}_temp_path ${use};`);
-    const main = `daemon off; pid nginx.pid; worker_processes 2; error_log stderr notice; events {}
-      http { access_log off; ${temporary.join(' ')} include ${file('helix-ot.conf', shipped)}; }`;
-    chmodSync(folder, 0o755);
-    proxy = launch(nginx, ['-p', folder, '-e', 'stderr', '-c', file('nginx.conf', main)], { killSignal: 'SIGTERM' });
-    await proxy.printed('start worker process');
+    proxy = await startNginx(place, { servers: all, ports, cert, key });
   });
 
   test('lookups and sessions work in both modes, with no deck buffered and nothing secret logged', async () => {
