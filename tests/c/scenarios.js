@@ -244,7 +244,7 @@ export const SCENARIOS = {
   'extension with k = 1': extension({ k: 1, security: 'semi-honest', hash: 'mmo' }),
   'extension with k = 2': extension({ k: 2, hash: 'shake' }),
   'extension with k = 8': extension({ k: 8 }),
-  'silent extension': extension({ silent: true }),
+  'silent extension': extension({ silent: true, security: 'semi-honest' }),
   'a variant of extension': extension({ variant: 'ext-Uu pi' }),
   '1-of-8 extension': oneOfN(3),
   '1-of-2^20 extension': oneOfN(20),

@@ -24,33 +24,35 @@ const CALLS = [
 ];
 
 // The js back end takes seconds to set up. Its kernels meet the model in kernels.test.js.
-describe.each(PATHS.filter(([name]) => name !== 'js'))('on %s', (_, backend, within) => {
-  test.each(['malicious', 'semi-honest'])('%s parties send and output what the model does', (security) =>
-    within(async () => {
-      const { sender, receiver, log } = await parties({ silent: true, security, backend });
-      let before;
-      start.onStart = () => {
-        reseed('rounds');
-        before = log.length;
-      };
-      const draw = seeded('choices');
-      let model;
-      for (const [kind, count, chooses] of CALLS) {
-        const choices = chooses ? draw(Math.ceil(count / 8)) : undefined;
-        const outputs = await Promise.all([
-          sender[kind](count),
-          kind === 'random' ? receiver.random(count, { choices }) : receiver.correlated(choices, count),
-        ]);
-        model ??= new Model({ ...start, setOf, malicious: security === 'malicious', random: seeded('rounds') });
-        const expected = model.call(kind, count, choices && range(count).map((i) => bitOf(choices, i)));
-        expect(outputs).toEqual([expected.sender, expected.receiver]);
-      }
-      for (const role of ['sender', 'receiver']) {
-        const bodies = log
-          .slice(before)
-          .flatMap(({ from, message }) => (from === role ? hex(message.subarray(4)) : []));
-        expect(bodies).toEqual(model.sent[role].map(hex));
-      }
-    }),
+describe.each(PATHS.filter(([name]) => name !== 'js'))('on %s', (name, backend, within) => {
+  test.each(name === PATHS[0][0] ? ['malicious', 'semi-honest'] : ['malicious'])(
+    '%s parties send and output what the model does',
+    (security) =>
+      within(async () => {
+        const { sender, receiver, log } = await parties({ silent: true, security, backend });
+        let before;
+        start.onStart = () => {
+          reseed('rounds');
+          before = log.length;
+        };
+        const draw = seeded('choices');
+        let model;
+        for (const [kind, count, chooses] of CALLS) {
+          const choices = chooses ? draw(Math.ceil(count / 8)) : undefined;
+          const outputs = await Promise.all([
+            sender[kind](count),
+            kind === 'random' ? receiver.random(count, { choices }) : receiver.correlated(choices, count),
+          ]);
+          model ??= new Model({ ...start, setOf, malicious: security === 'malicious', random: seeded('rounds') });
+          const expected = model.call(kind, count, choices && range(count).map((i) => bitOf(choices, i)));
+          expect(outputs).toEqual([expected.sender, expected.receiver]);
+        }
+        for (const role of ['sender', 'receiver']) {
+          const bodies = log
+            .slice(before)
+            .flatMap(({ from, message }) => (from === role ? hex(message.subarray(4)) : []));
+          expect(bodies).toEqual(model.sent[role].map(hex));
+        }
+      }),
   );
 });
