@@ -66,6 +66,15 @@ test('the simulated link queues messages at its bandwidth, and adds its latency 
   ]);
 });
 
+test('the chart by link speed has a curve for each protocol, on which faster is higher', () => {
+  const rows = ['k = 4', 'Ferret'].flatMap((protocol) =>
+    [20, 500].map((megabits) => ({ name: protocol, protocol, megabits, ours: 32_000 / megabits })),
+  );
+  const { charts } = render([{ name: 'silent/byLinkSpeed', place: 'node', rows }]);
+  const curves = [...charts.link.matchAll(/d="M\S+ ([\d.]+)L\S+ ([\d.]+)" [^>]*stroke-width/g)];
+  expect(curves.map(([, slow, fast]) => Number(fast) < Number(slow))).toEqual([true, true]);
+});
+
 test('a miss shows as missed, a failure as failed, and the prose stays', async () => {
   const sides = { unit: 'ms', ours: 10, against: 'a peer' };
   const { regions } = render([

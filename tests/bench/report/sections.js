@@ -28,6 +28,8 @@ export const BENCHMARKS = [
   ['extension.node', ['chromium'], ['receiverInChromium']],
   ['extension.node', ['firefox'], ['receiverInFirefox']],
   ['products.node', ['node'], ['native', 'inWebAssembly']],
+  ['silent.node', ['node'], ['againstEmp', 'receiverInWebAssembly', 'homeConnection', 'byLinkSpeed']],
+  ['silent.node', ['chromium'], ['receiverInChromium']],
   ['prf', EVERYWHERE, ['evaluation', 'twoParty']],
   ['voprf', ['node', 'chromium'], ['batch', 'oneInput']],
   ['voprf.node', ['node'], ['server']],

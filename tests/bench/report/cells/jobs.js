@@ -20,6 +20,14 @@ const withSetup = (Party, channel, options, work) => async () => {
   party.close();
 };
 
+/** A run that streams random or correlated OTs from a party that is set up, and has made `before` of them. */
+async function streaming(Party, channel, count, { flavour, before = 0, ...options }, out) {
+  const party = await Party.setup(channel, options);
+  const run = (ots) => drain(party[`${flavour}Stream`](ots, { out }));
+  await run(before);
+  return () => run(count);
+}
+
 /** Each does what is not timed, and gives the run that is. */
 const JOBS = {
   base: {
@@ -36,6 +44,21 @@ const JOBS = {
       const out = messagesFor(OT_CHUNK);
       return withSetup(OtReceiver, channel, options, (party) => drain(party.randomStream(count, { out })));
     },
+  },
+
+  /** One call, into memory that is not yet touched. */
+  correlated: {
+    sender: (channel, count, options) => withSetup(OtSender, channel, options, (party) => party.correlated(count)),
+    receiver: (channel, count, options) =>
+      withSetup(OtReceiver, channel, options, (party) => party.correlated(choicesFor(count), count)),
+  },
+
+  stream: {
+    sender(channel, count, options) {
+      const [m0, m1] = [messagesFor(OT_CHUNK), messagesFor(OT_CHUNK)];
+      return streaming(OtSender, channel, count, options, options.flavour === 'random' ? { m0, m1 } : m0);
+    },
+    receiver: (channel, count, options) => streaming(OtReceiver, channel, count, options, messagesFor(OT_CHUNK)),
   },
 
   /** The sender computes one of each OT's N messages. */

@@ -13,12 +13,12 @@ async function dial({ port, url }) {
 }
 
 /** The best run of a job: its `ms` until both parties have finished, and what the `sender` and `receiver` metered. */
-export async function timeJob({ kind, count, options, link }, { sender, backend, quick }, runs) {
+export async function timeJob({ kind, count, options, link }, { sender, backend, senderBackend, quick }, runs) {
   const job = { kind, count, options: { ...options, backend }, link };
   if (quick) Object.assign(job, { count: Math.min(count, 8), link: link && { ...link, latencyMs: 1 } });
   const channel = await dial(sender);
   try {
-    await sendJson(channel, job);
+    await sendJson(channel, { ...job, options: { ...options, backend: senderBackend ?? backend } });
     const receive = await prepareRole('receiver', channel, job);
     await receiveJson(channel);
     async function run() {

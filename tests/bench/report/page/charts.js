@@ -5,16 +5,22 @@ import { columnName, digits } from './tables.js';
 
 const WIDTH = 840;
 const STYLE = `
-svg { --paper: #fff; --ink: #1f2328; --grid: #d8dee4; --miss: #cf222e; --0: #6e7781; --1: #0969da; --2: #bc4c00; --3: #1a7f37 }
+svg { --paper: #fff; --ink: #1f2328; --grid: #d8dee4; --miss: #cf222e; --0: #6e7781; --1: #0969da; --2: #bc4c00; --3: #1a7f37; --4: #8250df }
 @media (prefers-color-scheme: dark) {
-  svg { --paper: #0d1117; --ink: #e6edf3; --grid: #30363d; --miss: #ff7b72; --0: #9198a1; --1: #58a6ff; --2: #f0883e; --3: #3fb950 }
+  svg { --paper: #0d1117; --ink: #e6edf3; --grid: #30363d; --miss: #ff7b72; --0: #9198a1; --1: #58a6ff; --2: #f0883e; --3: #3fb950; --4: #d2a8ff }
 }
 text { font: 12px system-ui, sans-serif; fill: var(--ink) }
 .title { font-size: 14px; font-weight: 600 }
 .missed { fill: var(--miss); font-weight: 600 }`;
 
 /** Series differ in shape as well as in colour. */
-const SHAPES = ['m-2 -2h4v4h-4z', 'm-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0', 'm0 -5l5 5l-5 5l-5 -5z', 'm0 -5l5 9h-10z'];
+const SHAPES = [
+  'm-2 -2h4v4h-4z',
+  'm-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0',
+  'm0 -5l5 5l-5 5l-5 -5z',
+  'm0 -5l5 9h-10z',
+  'm0 5l5 -9h-10z',
+];
 
 /** Node and Chromium look the same in every chart. */
 const SERIES_OF = { node: 2, chromium: 3, firefox: 1 };
@@ -123,4 +129,29 @@ export function linesChart(title, figure, panels) {
   const scale = ticks.map((tick) => text(72, y(tick) + 4, duration(tick), 'end'));
   const legend = series[0].map(({ label, published }, i) => [i, published ? 'Paper, other hardware' : label]);
   return chart(title, legend, bottom + 32, [...scale, ...parts]);
+}
+
+/** OTs a second against the link's speed. A row has its `protocol`, its `megabits`, and `ours` in nanoseconds an OT. */
+export function linkChart(title, rows) {
+  if (rows.length === 0) return undefined;
+  const distinct = (field) => [...new Set(rows.map((row) => row[field]))];
+  const [protocols, speeds] = [distinct('protocol'), distinct('megabits')];
+  const millions = ({ ours }) => 1000 / ours;
+  const ticks = powersAround(rows.map(millions), 10);
+  const [top, bottom, left, right] = [76, 360, 96, WIDTH - 56];
+  const x = logScale(Math.min(...speeds), Math.max(...speeds), left, right);
+  const y = logScale(ticks[0], ticks.at(-1), bottom, top);
+  const scale = ticks.flatMap((tick) => [
+    line(
+      [left, right].map((end) => [end, y(tick)]),
+      'grid',
+    ),
+    text(left - 12, y(tick) + 4, `${digits(tick)} million`, 'end'),
+  ]);
+  const labels = speeds.map((speed) => text(x(speed), bottom + 18, `${digits(speed)} Mbit/s`, 'middle'));
+  const curves = protocols.flatMap((protocol, i) => {
+    const points = rows.filter((row) => row.protocol === protocol).map((row) => [x(row.megabits), y(millions(row))]);
+    return [line(points, i, 'stroke-width="1.5"'), ...points.map((point) => marker(...point, i))];
+  });
+  return chart(title, [...protocols.entries()], bottom + 32, [...scale, ...labels, ...curves]);
 }

@@ -1,6 +1,6 @@
 // Turns the sections' records into the generated regions and the charts of docs/performance.md.
 import { PUBLISHED } from '../published.js';
-import { linesChart, marginChart } from './charts.js';
+import { linesChart, linkChart, marginChart } from './charts.js';
 import { byWork, figuresOf, isWebAssembly, rowsOf } from './results.js';
 import { besideHelix, besidePaper, comparisons, ratiosByRuntime } from './tables.js';
 
@@ -60,6 +60,12 @@ export function render(records) {
       ['Loopback (the paper: 10 Gbit/s)', 'extensionLan', 'KOS'],
       ['50 ms, 100 Mbit/s', 'extensionWan', 'KOS'],
     ]),
+  );
+  draw('link', "Random OTs a second to a WebAssembly receiver, by the link's speed", (title) =>
+    linkChart(
+      title,
+      rows.filter(({ section }) => section === 'silent/byLinkSpeed'),
+    ),
   );
   return { regions, charts };
 }
