@@ -62,6 +62,12 @@ export class Call<M extends AnyMessage> {
     if (!this.scope.ended) return this.link.send(this.#id, message);
   }
 
+  /** Sends, and waits until the socket has room again, so that an end that does not read cannot make messages pile up. */
+  async flush(message: M | LinkMessage): Promise<void> {
+    const leaving = this.send(message);
+    if (leaving) await this.link.waitFor(this.scope.race(leaving));
+  }
+
   /** The next message, which must have one of these types. */
   async next<T extends M['type']>(...due: T[]): Promise<OfType<M, T>> {
     return expectType((await this.link.waitFor(this.#inbox.take())) as M, this.link.party, ...due);
@@ -103,8 +109,7 @@ export class Call<M extends AnyMessage> {
         }
         this.scope.check();
         this.#dataWritten++;
-        const leaving = this.send({ type: 'data', bytes: bytes.subarray(at, at + MAX_DATA_BYTES) });
-        if (leaving) await this.link.waitFor(this.scope.race(leaving));
+        await this.flush({ type: 'data', bytes: bytes.subarray(at, at + MAX_DATA_BYTES) });
       }
     });
   }

@@ -34,20 +34,10 @@ export interface AnyMessage {
 }
 
 export interface Codec<M> {
+  /** The frame has a buffer of its own: a channel that posts it to a worker passes on the whole buffer. */
   encode(call: number, message: M): Uint8Array;
   /** Only a `rest` field shares memory with the frame. Throws `BAD_MESSAGE` or `VERSION`. */
   decode(frame: Uint8Array, from: Party): { call: number; message: M };
-}
-
-const SLAB_BYTES = 8192;
-let slab = new ArrayBuffer(0);
-let slabUsed = 0;
-
-/** Small frames are cut from a larger buffer, because a buffer for each would cost more than the rest of a send. */
-function newFrame(length: number): Uint8Array {
-  if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new ArrayBuffer(Math.max(length, SLAB_BYTES)), 0];
-  slabUsed += length;
-  return new Uint8Array(slab, slabUsed - length, length);
 }
 
 function encodeField(field: Field, value: unknown): Uint8Array {
@@ -73,15 +63,7 @@ export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<M
     encode(call, message) {
       const { number, fields, hasCall } = byType[message.type];
       const parts = fields.map(([name, field]) => encodeField(field, (message as Record<string, unknown>)[name]));
-      if (hasCall) parts.unshift(littleEndian(call, 4));
-      const frame = newFrame(parts.reduce((total, part) => total + part.length, 1));
-      frame[0] = number;
-      let at = 1;
-      for (const part of parts) {
-        frame.set(part, at);
-        at += part.length;
-      }
-      return frame;
+      return concat([Uint8Array.of(number), littleEndian(call, hasCall ? 4 : 0), ...parts]);
     },
 
     decode(frame, from) {

@@ -57,6 +57,12 @@ describe('without a helper', () => {
     }
   });
 
+  test('a sender that stops during OT extension is named', async () => {
+    const world = await roles({ mode: 'helperless', params: 'DM256' });
+    world.pass = (bytes) => (nameOf(bytes) === 'transfer' ? [] : [bytes]);
+    await expect(world.connect({ timeoutMs: 500 })).rejects.toMatchObject({ code: 'TIMEOUT', party: 'sender' });
+  });
+
   test('malformed trits in an offer are refused, and other changes to it give a wrong value', async () => {
     const world = await roles({ mode: 'helperless' });
     const offer = (bytes) => bytes.length === 1 + 384 * 48 + 77;
@@ -153,6 +159,19 @@ describe('a client that cheats', () => {
     expect(refusalOf(await ask(channel, query(first, count))).code).toBe('BAD_MESSAGE');
   });
 
+  test('cannot make answers pile up by not reading them', async () => {
+    const world = await roles({ sender: { timeoutMs: 500 } });
+    const [near, far] = channelPair();
+    let unread = 0;
+    const send = (bytes) => (nameOf(bytes) === 'answer' ? new Promise(() => unread++) : far.send(bytes));
+    const served = world.sender.serve({ ...far, send });
+    await ask(near, message('hello', u32(1)));
+    await ask(near, message('request', Uint8Array.of(0), u32(4)));
+    for (let i = 0; i < 4; i++) near.send(query(i, 1));
+    expect(await served).toMatchObject({ code: 'TIMEOUT' });
+    expect(unread).toBe(1);
+  });
+
   test('cannot go back to tuples that a later request replaced, or query before it has any', async () => {
     const world = await roles();
     const { channel, restock } = await enrol(world, 4);
@@ -214,4 +233,31 @@ test('a query that is retried after a lost answer takes a new tuple', async () =
   expect(await outcomeOf(world, (bytes) => named('answer')(bytes) && lost++ === 0, FAULTS.killed)).toBe('right');
   expect(new Set(world.sent('query').map((bytes) => hex(bytes.subarray(9, 57)))).size).toBe(2);
   expect(world.sent('seed')).toHaveLength(2);
+});
+
+test('no message shares its buffer, which a channel that posts it would pass on whole', async () => {
+  const world = await roles();
+  const spare = [];
+  const watched = (dial) => () => {
+    const channel = dial();
+    function send(bytes) {
+      spare.push(bytes.buffer.byteLength - bytes.length);
+      channel.send(bytes);
+    }
+    return { ...channel, send };
+  };
+  const client = await world.connect({ sender: watched(world.dials.sender), helper: watched(world.dials.helper) });
+  await client.evaluate('a');
+  expect(spare).toEqual([0, 0, 0, 0]);
+});
+
+test('a session that has gone stale is closed when the next one opens', async () => {
+  const world = await roles();
+  const client = await world.connect();
+  const [firstSession] = world.outcomes;
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 3_600_000);
+  onTestFinished(() => clock.mockRestore());
+  expect(hex(await client.evaluate('a'))).toBe(hex(world.value('a')));
+  expect(world.sent('hello')).toHaveLength(2);
+  expect(await firstSession).toBeUndefined();
 });

@@ -9,6 +9,7 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { formatOprfKey, oprfOf } from '../../src-ts/cli/oprf.js';
 import { decode } from '../../src-ts/lookup/wire.js';
 import { acceptedChannel } from '../../src-ts/server/accepted-socket.js';
+import { Scope } from '../../src-ts/util/scope.js';
 import { workspace } from '../cli/support.js';
 import { message, nameOf, roles, u32 } from '../prf/oprf-roles.js';
 import { codeOf } from '../prf/tamper.js';
@@ -144,6 +145,16 @@ test("the operator's authorize is asked before each batch of tuples", async () =
     [{ token: 'good', table: '-/oprf', rows: 5, session: true }, { address: '127.0.0.1' }, expect.any(Function)],
   ]);
   expect(await codeOf(client())).toBe('UNAUTHORIZED');
+});
+
+test('a session keeps no deadline for the batches of tuples that it has had', async () => {
+  const client = await (await servers({ sender: { authorize: () => 'alice' } })).client({ prefetch: 1 });
+  await client.evaluate('first');
+  const endAfter = vi.spyOn(Scope.prototype, 'endAfter');
+  onTestFinished(() => endAfter.mockRestore());
+  await client.evaluate('second');
+  expect(endAfter).toHaveBeenCalled();
+  await expect.poll(() => endAfter.mock.contexts.filter(({ ended }) => !ended).length).toBe(0);
 });
 
 test("the listener's refusals, a full helper and a missing server reach the client as such", async () => {

@@ -107,7 +107,7 @@ export class ClientSession {
     wire.partsOf(this.#call, granted);
     // Loaded on demand, so that a page that uses a helper carries no OT extension.
     const { clientMaker } = await import('./transfer.js');
-    this.#makeTuples ??= await clientMaker(this.#call, this.#suite, this.#id, this.#settings.timeoutMs);
+    this.#makeTuples ??= await clientMaker(this.#call, this.#suite, this.#id);
     return this.#makeTuples(count);
   }
 

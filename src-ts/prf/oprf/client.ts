@@ -82,12 +82,16 @@ export async function createOprfClient(options: OprfClientOptions): Promise<Oprf
   const kernels = await loadDarkmatterKernels(options.backend);
   const [life, turns] = [new Scope(), new Semaphore(1)];
   let session: ClientSession;
+  let sessionScope: Scope | undefined;
 
   const remote = new Remote<Message>(life, {
     role: 'sender',
     timeoutMs,
     staleMs: STALE_MS,
     async connect(scope) {
+      // A stale link would otherwise stay open, with its tuples, since its one call never ends.
+      sessionScope?.end();
+      sessionScope = scope;
       const { link, call } = converse(await openChannel(scope, sender), scope, { party: 'sender', timeoutMs });
       call.send({ type: 'hello', version: VERSION });
       const welcome = await call.next('welcome');

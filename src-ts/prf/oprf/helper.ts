@@ -104,10 +104,10 @@ export async function createOprfHelper(options: OprfHelperOptions = {}): Promise
 
   async function serve(channel: Channel, answer: (call: OprfCall) => Promise<Message>): Promise<unknown> {
     const scope = new Scope(life);
-    const { link, call } = converse(channel, scope, { party: 'peer', timeoutMs, role: 'helper' });
+    const { call } = converse(channel, scope, { party: 'peer', timeoutMs, role: 'helper' });
     try {
-      const leaving = call.send(await answer(call));
-      if (leaving) await link.waitFor(scope.race(leaving)).catch(() => {});
+      // The other end may hang up as soon as it has its answer.
+      await call.flush(await answer(call)).catch(() => {});
       scope.end();
       return undefined;
     } catch (error) {

@@ -33,14 +33,13 @@ export interface SessionSettings {
     request: Parameters<AuthorizeTuples>[0],
     make: (granting: () => void) => Promise<void>,
   ): Promise<void>;
-  timeoutMs: number;
   idleMs: number;
 }
 
 /** Greets the client, and then makes tuples and answers queries until the call ends. */
 export async function serveSession(call: wire.OprfCall, state: KeyState, settings: SessionSettings): Promise<never> {
   const { suite, matrix, key, id } = state;
-  const { callHelper, helperMode, helperless, timeoutMs, idleMs } = settings;
+  const { callHelper, helperMode, helperless, idleMs } = settings;
   const tuples = new TupleSupply<SenderTuples>();
   let makeTuples: MakeTuples<SenderTuples> | undefined;
   // If the tuples were dealt from the key itself, the client's `a` is 0, and is not sent.
@@ -59,9 +58,9 @@ export async function serveSession(call: wire.OprfCall, state: KeyState, setting
       const bytes = helped && callHelper ? await order(callHelper, count) : new Uint8Array();
       call.scope.check();
       granting();
-      call.send({ type: 'granted', bytes });
+      await call.flush({ type: 'granted', bytes });
       if (helped) return;
-      makeTuples ??= await (await import('./transfer.js')).senderMaker(call, suite, state, timeoutMs);
+      makeTuples ??= await (await import('./transfer.js')).senderMaker(call, suite, state);
       tuples.refill(await makeTuples(count), count);
     });
   }
@@ -88,7 +87,7 @@ export async function serveSession(call: wire.OprfCall, state: KeyState, setting
   }
 
   /** Nothing is awaited between checking a tuple's number and spending it, so no tuple is answered twice. */
-  function answer(query: wire.Message<'query'>): void {
+  function answer(query: wire.Message<'query'>): Promise<void> {
     const count = wire.checkCount(call, query, wire.MAX_TUPLES.helper);
     wire.check(call, query, query.first >= tuples.next, 'names a tuple that is spent');
     const inTurn = query.first === tuples.next && count <= tuples.left;
@@ -99,24 +98,22 @@ export async function serveSession(call: wire.OprfCall, state: KeyState, setting
     const { d, g } = tuples.spend(count);
     const opened = suite.addProduct(knownKey ? d : suite.xor(d, a), key, maskedInputs);
     const share = matrix.timesTrits(suite.convert(g, opened, true));
-    call.send({ type: 'answer', bytes: concat([opened, suite.pack(share, DM_ROWS)]) });
+    const bytes = concat([opened, suite.pack(share, DM_ROWS)]);
     wipe(d, g, share);
+    return call.flush({ type: 'answer', bytes });
   }
 
   try {
     await call.next('hello');
     call.send({ type: 'welcome', params: suite.params, helperMode, helperless, id });
     await refill(await call.next('request'));
-    for (
-      const idle = call.scope.endAfter(idleMs, () => new OtError('CLOSED', 'the session was idle'));
-      ;
-      idle.restart()
-    ) {
+    const idle = call.scope.endAfter(idleMs, () => new OtError('CLOSED', 'the session was idle'));
+    for (;;) {
       const message = await call.nextWhenever('query', 'request');
       idle.pause();
       call.scope.check();
-      if (message.type === 'query') answer(message);
-      else await refill(message);
+      await (message.type === 'query' ? answer(message) : refill(message));
+      idle.restart();
     }
   } finally {
     tuples.drop();

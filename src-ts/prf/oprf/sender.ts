@@ -102,7 +102,7 @@ export async function createOprfSender(options: OprfSenderOptions): Promise<Oprf
     async serve(channel, { authorize, admit = admitBy(authorize) } = {}) {
       const scope = new Scope(keyScope);
       const { call } = converse(channel, scope, { party: 'peer', timeoutMs, role: 'sender' });
-      const settings = { callHelper: openHelper, helperMode, helperless, admit, timeoutMs, idleMs } as const;
+      const settings = { callHelper: openHelper, helperMode, helperless, admit, idleMs } as const;
       const error: unknown = await serveSession(call, state, settings).catch((failure) => failure);
       scope.end(error);
       return error instanceof OtError && error.code === 'CLOSED' && error.party !== 'helper' ? undefined : error;

@@ -2,7 +2,7 @@
 // the rest share the mask f mod 3. src-c/darkmatter/transfer.h has the arithmetic.
 
 import type { Channel } from '../../channel/channel.js';
-import { OtReceiver, OtSender } from '../../ot/transfer/index.js';
+import { type ExtensionOptions, OtReceiver, OtSender } from '../../ot/transfer/index.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import { packedBytes } from '../params.js';
@@ -16,19 +16,19 @@ export type MakeTuples<T> = (count: number) => Promise<T>;
 
 const OT_BYTES = 16;
 
-const otOptions = (suite: Suite, id: Uint8Array, timeoutMs: number) =>
-  ({
-    timeoutMs,
-    backend: suite.kernels.backend,
-    context: id,
-    base: 'masny-rindal',
-    security: 'malicious',
-    k: 4,
-  }) as const;
+/** The link keeps the one deadline, and knows whom to name. */
+const otOptions = ({ kernels: { backend } }: Suite, context: Uint8Array): ExtensionOptions => ({
+  timeoutMs: Infinity,
+  backend,
+  context,
+  base: 'masny-rindal',
+  security: 'malicious',
+  k: 4,
+});
 
 /** Carries OT extension's messages inside the call. Closing it leaves the call open, for a last message. */
 const tunnel = (call: OprfCall): Channel => ({
-  send: (bytes) => call.send({ type: 'transfer', bytes }),
+  send: (bytes) => call.flush({ type: 'transfer', bytes }),
   receive: async () => (await call.next('transfer')).bytes.slice(),
   close() {},
 });
@@ -49,21 +49,21 @@ export async function senderMaker(
   call: OprfCall,
   suite: Suite,
   { key, id }: { key: Uint8Array; id: Uint8Array },
-  timeoutMs: number,
 ): Promise<MakeTuples<SenderTuples>> {
   const { kernels, bits, bytes, blocks } = suite;
-  const ot = await OtSender.setup(tunnel(call), otOptions(suite, id, timeoutMs));
+  const ot = await OtSender.setup(tunnel(call), otOptions(suite, id));
   call.scope.defer(() => ot.close());
   return async (count) => {
     const { m0, m1 } = await ot.random(2 * bits * count);
     const [d, g] = [randomBytes(count * bytes), new Uint8Array(2 * count * bytes)];
     try {
       for (let i = 0; i < count; i++) {
+        call.scope.check(); // The key is wiped once the call has ended.
         const [U, V] = [new Uint8Array(bits * bytes), new Uint8Array(2 * bytes)];
         const [pads0, pads1] = [padsOf(suite, m0, i), padsOf(suite, m1, i)];
         kernels.dmOfferTuple(U, V, item(d, i, bytes), item(g, i, 2 * bytes), key, pads0, pads1, blocks);
         wipe(pads0, pads1);
-        call.send({ type: 'transfer', bytes: concat([U, suite.pack(V)]) });
+        await call.flush({ type: 'transfer', bytes: concat([U, suite.pack(V)]) });
       }
       return { d, g };
     } catch (error) {
@@ -75,14 +75,9 @@ export async function senderMaker(
   };
 }
 
-export async function clientMaker(
-  call: OprfCall,
-  suite: Suite,
-  id: Uint8Array,
-  timeoutMs: number,
-): Promise<MakeTuples<ClientTuples>> {
+export async function clientMaker(call: OprfCall, suite: Suite, id: Uint8Array): Promise<MakeTuples<ClientTuples>> {
   const { kernels, bits, bytes, blocks } = suite;
-  const ot = await OtReceiver.setup(tunnel(call), otOptions(suite, id, timeoutMs));
+  const ot = await OtReceiver.setup(tunnel(call), otOptions(suite, id));
   call.scope.defer(() => ot.close());
   return async (count) => {
     const { choices, messages } = await ot.random(2 * bits * count);

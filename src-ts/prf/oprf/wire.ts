@@ -7,6 +7,7 @@ import { errorMessage, LINK_MESSAGES, type OfType, type ServerRole } from '../..
 import { OtError, type Party } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import { ID_BYTES, PARAMS } from '../params.js';
+import { sections } from '../sections.js';
 
 export const VERSION = 1;
 export const TICKET_BYTES = 32;
@@ -79,11 +80,7 @@ export function checkCount(call: OprfCall, message: Message & { count: number },
 
 /** Cuts the bytes that end a message into parts of these lengths, which must be all of them. */
 export function partsOf(call: OprfCall, message: Message & { bytes: Uint8Array }, ...lengths: number[]): Uint8Array[] {
-  let end = 0;
-  const parts = lengths.map((length) => {
-    end += length;
-    return message.bytes.subarray(end - length, end);
-  });
-  check(call, message, end === message.bytes.length, 'has the wrong length');
-  return parts;
+  const total = lengths.reduce((sum, length) => sum + length, 0);
+  check(call, message, total === message.bytes.length, 'has the wrong length');
+  return sections(message.bytes, ...lengths);
 }
