@@ -26,8 +26,8 @@ describe('work that is moving', () => {
     expect(await Promise.all([receiver.get(1), receiver.get(2)])).toEqual([1, 2].map(large.row));
   });
 
-  test('survives an upload of which one message takes longer than the timeout', async () => {
-    const small = await rowTable(2000);
+  test('survives an upload of which one message takes longer than the timeout, and one chunk three times that', async () => {
+    const small = await rowTable(4000);
     const { sender, open } = await servers(small.table, IMPATIENT);
     const slow = await tcpProxy(sender.url, { up: 30_000 });
     expect(await (await open({ sender: slow.url, security: 'unconditional', timeoutMs })).get(7)).toEqual(small.row(7));
@@ -123,6 +123,18 @@ describe('a helper that has stopped', () => {
     });
     expect(await failure(receiver.get(1))).toMatchObject({ code: 'CLOSED', party: 'helper' });
     expect(await metric(running.sender, 'live_decks')).toBe(1);
+  });
+
+  test('does not keep a deck alive at a sender that has closed', async () => {
+    const { sender, proxy, open } = await servers(table, { between: tcpProxy });
+    const receiver = await open();
+    await receiver.get(1);
+    proxy.pause();
+    const call = failure(receiver.get(1));
+    await expect.poll(() => metric(sender, 'live_decks')).toBe(1);
+    await sender.close();
+    await call;
+    await expect.poll(() => metric(sender, 'live_decks')).toBe(0);
   });
 
   test('is not blamed for a sender that has stopped', async () => {

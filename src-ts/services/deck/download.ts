@@ -115,6 +115,8 @@ export class DeckDownloader {
     }
     const { sink, scope, silence } = download;
     download.started = true;
+    // The HTTP server's own timeout would cut off a deck that waits for a slow upload, or behind other decks.
+    request.setTimeout(0);
     scope.defer((error) => error && request.destroy());
     request.on('data', (chunk: Buffer) => {
       try {

@@ -28,6 +28,7 @@ export class DeckUploader {
   readonly #transport: typeof http | typeof https;
   readonly #keptAlive: http.Agent;
   readonly #fresh: http.Agent;
+  readonly #life = new Scope();
 
   constructor(helper: HelperAddress, secret: string, timeoutMs: number) {
     this.#url = new URL(endpointOf(helper, 'deck').href.replace(/^ws/, 'http'));
@@ -42,7 +43,8 @@ export class DeckUploader {
     const url = new URL(this.#url);
     url.searchParams.set('route', toHex(offer.route));
     const signed = { [OFFER_HEADER]: signOffer(this.#secret, offer, Date.now()) };
-    const scope = new Scope();
+    const scope = new Scope(this.#life);
+    scope.check();
     const silence = scope.endAfter(this.#timeoutMs, () => silenceOf('helper', this.#timeoutMs));
     let [waiting, written] = [true, 0];
 
@@ -89,8 +91,8 @@ export class DeckUploader {
   };
 
   close(): void {
+    this.#life.end(new OtError('CLOSED', 'the sender is shutting down'));
     this.#keptAlive.destroy();
-    this.#fresh.destroy();
   }
 
   /** Starts one request. A failure ends the scope, and the end of the scope stops the request. */
