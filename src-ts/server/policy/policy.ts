@@ -1,10 +1,10 @@
 // The built-in `authorize` and `settle`: a token says who a receiver is, and a quota how many rows they may have.
 import type { Logger } from 'pino';
-import type { Authorize, Settle } from '../../rpc/authorize.js';
+import type { Authorize, QuotaState, Settle } from '../../rpc/authorize.js';
 import { OtError } from '../../util/errors.js';
 import type { JwtOptions } from './jwt.js';
 import { Outage } from './outage.js';
-import { Quota, type QuotaOptions } from './quota.js';
+import { Quota, type QuotaOptions, type QuotaRequest } from './quota.js';
 
 export type { JwtOptions, QuotaOptions };
 
@@ -19,7 +19,11 @@ export interface PolicyOptions {
 
 export interface Policy {
   /** For `startSender`. It refuses with `UNAUTHORIZED`, `ALLOWANCE` or `BUSY`, and charges only what it admits. */
-  authorize: Authorize;
+  authorize: (
+    request: QuotaRequest,
+    client: { address: string },
+    reportQuota?: (quota: QuotaState) => void,
+  ) => ReturnType<Authorize>;
   /**
    * For `startSender`. It refunds a request that delivered nothing. A sender that is given `authorize` itself and no
    * `settle` calls this anyway, so pass it on only if you wrap either.
@@ -49,7 +53,7 @@ export async function createPolicy(options: PolicyOptions): Promise<Policy> {
   const subjectOf = jwt && (await (await import('./jwt.js')).verifierOf(jwt));
   const quota = options.quota && (await Quota.open(options.quota));
 
-  const authorize: Authorize = async (request, { address }, reportQuota) => {
+  const authorize: Policy['authorize'] = async (request, { address }, reportQuota) => {
     try {
       const identity = subjectOf ? `subject ${await subjectOf(request.token)}` : `address ${address}`;
       await quota?.charge(identity, request, reportQuota);

@@ -23,6 +23,9 @@ export interface QuotaOptions {
   redisUrl?: string;
 }
 
+/** A program that builds its own requests may give no id, and then cannot settle them. */
+export type QuotaRequest = Omit<DeckRequest, 'id' | 'method'> & Partial<DeckRequest>;
+
 /** This process's overlapping requests with one identity and id. An outcome does not say which of them it is for. */
 interface OpenRequests {
   unsettled: number;
@@ -53,7 +56,7 @@ export class Quota {
   }
 
   /** @throws {@link OtError} `ALLOWANCE` if the request is refused, and then nothing is charged. */
-  async charge(identity: string, request: DeckRequest, report?: (quota: QuotaState) => void): Promise<void> {
+  async charge(identity: string, request: QuotaRequest, report?: (quota: QuotaState) => void): Promise<void> {
     const { id, method, table, rows } = request;
     if (rows > this.#rows) {
       throw new OtError('ALLOWANCE', `this asks for ${rows} rows, and the whole quota is ${this.#rows}: ask for fewer`);
@@ -71,7 +74,6 @@ export class Quota {
       const message = `${why}, and renews in ${Math.ceil(renewsInMs / 1000)} s`;
       throw new OtError('ALLOWANCE', message, undefined, { retryAfterMs: Math.max(1, renewsInMs) });
     }
-    // A program that builds its own requests may give no id, and then cannot settle them.
     if (id) this.#remember(keyOf(identity, id), charge, period);
   }
 

@@ -11,12 +11,19 @@ export async function lookUp(sender: string, helper: URL): Promise<[TableInfo, n
   return [table.info, (await table.lookup('ada'))?.age];
 }
 
+export async function download(sender: string, helper: string): Promise<Blob> {
+  await using table = await connect({ sender, helper });
+  await using session = await table.session();
+  const [record] = await session.getMany([0]);
+  return new Blob([record, await table.get(1), (await table.lookup('ada', { allowance: 3 })) ?? '']);
+}
+
 export const isBusy = (error: unknown): boolean => error instanceof OtError && error.code === 'BUSY';
 
 export async function others(): Promise<[Backend[], Uint8Array[]]> {
   const [channel] = channelPair();
   const [core, primitives, prf] = [await loadCore(), await loadPrimitives(), await darkMatter(generatePrfKey())];
-  const sender = await OtSender.setup(channel, { k: 2 });
+  using sender = await OtSender.setup(channel, { k: 2 });
   return [
     [core.backend, primitives.backend],
     [prf.evaluate('x'), (await baseSend(channel, 1)).m0, sender.delta],
