@@ -59,15 +59,16 @@ export async function requestDeck(
 
   await scope.race(connection.helper.link());
   const endTurn = await takeTurn(connection, scope);
-  const keepTurn = scope.defer(endTurn);
+  const detachTurn = scope.defer(endTurn);
   const token = await connection.token(scope);
 
   // 1. The helper gets the positions before the sender hears of the deck. Only this step is ever repeated unseen.
   const secrets = new Scope();
-  const keepSecrets = scope.defer(secrets.end);
-  const { ticket, order, reader, batch, pads, helper } = await connection.helper.withRetry(secrets, (attempt, link) =>
+  const detachSecrets = scope.defer(secrets.end);
+  const held = await connection.helper.withRetry(secrets, (attempt, link) =>
     handInTicket(connection, attempt, plan, link),
   );
+  const { ticket, order, reader, batch, pads, helper } = held;
   reader.scope.defer(scope.end);
 
   // 2. The sender gets the order and the receiver's share of the keys.
@@ -81,52 +82,25 @@ export async function requestDeck(
   const terms = { route, layout: layoutIdOf(kernels, layout), kind, unconditional, allowance, token };
   sender.send({ type: 'request', id, ...terms, padSeed, tagKey, shift, orderKey });
   // Only the sender's own word ends the turn, so the next request's timing owes nothing to the helper's answer.
-  keepTurn();
+  detachTurn();
   sender.scope.defer(endTurn);
 
-  // 3. The sender answers with its share, takes the pads of unconditional mode, and deals.
-  const dealing = (async () => {
-    const answer = await sender.next('dealing', 'table').catch((error) => {
-      if (error instanceof Refusal) withdraw(helper, ticket);
-      retireIfStale(connection, error);
-      throw error;
-    });
-    if (answer.type === 'table') {
-      withdraw(helper, ticket);
-      connection.adopt(answer);
-      throw new TableReplaced();
-    }
-    helper.link.heardNews(); // An older helper says nothing until now.
-    if (pads) await uploadPads(connection, sender, reader, order, pads, (rows) => report('upload', rows));
-    return answer.padSeed;
-  })();
-  const instructed = dealing.finally(() => wipe(ticket));
-  let arrived = false;
-  instructed
-    .then(() => sender.next('dealt'))
-    .then(sender.scope.end, (error) => {
-      sender.scope.end(error);
-      if (!arrived) scope.end(error);
-    });
+  // 3. The sender answers with its share, takes the pads of unconditional mode, and deals to the helper.
+  const dealing = untilDealing(connection, sender, held, report);
+  const dealt = dealing.then(() => sender.next('dealt')).finally(sender.scope.end);
 
   // 4. Only the helper can say that the deck has arrived, but either server can say that it never will.
-  const arrival = helper.next('dealt').then(
-    () => {
-      arrived = true;
-    },
-    (error) => {
-      // The caller hears at once, but an upload goes on, or the sender would see what the helper has said.
-      keepSecrets();
-      instructed.then(secrets.end, secrets.end);
-      scope.end(error);
-    },
-  );
-  const senderSeed = await scope.race(dealing);
+  const arrived = helper.next('dealt').catch((error) => {
+    // The caller hears at once, but an upload goes on, or the sender would see what the helper has said.
+    detachSecrets();
+    dealing.then(secrets.end, secrets.end);
+    scope.end(error);
+  });
+  const [senderSeed] = await scope.race(Promise.all([dealing, Promise.race([arrived, dealt.then(() => arrived)])]));
+
+  // 5. The two shares make the key that unmasks the helper's answers.
   const padKey = padKeyOf(kernels, id, padSeed, senderSeed);
   scope.defer(() => wipe(padKey, senderSeed));
-  helper.onProgress = (rows) => report('deal', rows);
-  report('deal', 0);
-  await scope.race(arrival);
   report('deal', layout.rows);
   scope.check();
   return { reader, batch, deck: { helper, padKey, tagKey, pads } };
@@ -159,6 +133,35 @@ async function handInTicket(
   await helper.write(bytesOf(batch.positions));
   await helper.next('held');
   return { ticket, order, reader, batch, pads, helper };
+}
+
+/** Follows the sender until it has all that it needs to deal, and resolves with its share of the pad key. */
+async function untilDealing(
+  connection: Connection,
+  sender: LookupCall,
+  { ticket, order, reader, pads, helper }: Ticket,
+  report: (phase: string, done: number) => void,
+): Promise<Uint8Array> {
+  let answer: Message<'dealing' | 'table'>;
+  try {
+    answer = await sender.next('dealing', 'table');
+    if (answer.type === 'table') withdraw(helper, ticket);
+  } catch (error) {
+    if (error instanceof Refusal) withdraw(helper, ticket);
+    retireIfStale(connection, error);
+    throw error;
+  } finally {
+    wipe(ticket);
+  }
+  if (answer.type === 'table') {
+    connection.adopt(answer);
+    throw new TableReplaced();
+  }
+  helper.link.heardNews(); // An older helper says nothing until now.
+  if (pads) await uploadPads(connection, sender, reader, order, pads, (rows) => report('upload', rows));
+  helper.onProgress = (rows) => report('deal', rows);
+  report('deal', 0);
+  return answer.padSeed;
 }
 
 /** Frees the ticket of a request that the sender has itself refused. Any other ticket waits out its time. */
