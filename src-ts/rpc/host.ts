@@ -120,7 +120,7 @@ export class Host {
     // The receiver waits on only if the next step is this server's, or its own bytes are still coming in.
     const beat = (): void => {
       const { heartbeatMs } = client as Client;
-      const moving = link.movedWithin(heartbeatMs);
+      const moving = link.movedWithin(2 * heartbeatMs); // With less, a beat that came late would miss some bytes.
       link.send(0, { type: 'alive', working: [...link.calls.values()].some((call) => moving || !call.waiting) });
     };
 
