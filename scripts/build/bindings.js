@@ -95,7 +95,7 @@ function moduleInTypeScript({ name, prefersWasm, kernels, constants }) {
   );
   const signatures = kernels.map((k) => `  ${k.name}: ['${entryOf(k)}', '${kindsOf(k)}'],`);
   return `${NOTICE}
-import * as source from '#wasm/${name}';
+import { compile, importJs } from '#wasm/${name}';
 import type { Backend, Kernels } from '../kernels.js';
 import { type KernelModule, loadKernels } from '../load.js';
 
@@ -105,7 +105,7 @@ export interface ${type} extends Kernels {
 ${methods.join('\n')}
 }
 
-const module: KernelModule = { source, prefersWasm: ${prefersWasm}, signatures: {
+const module: KernelModule = { source: { compile, importJs }, prefersWasm: ${prefersWasm}, signatures: {
 ${signatures.join('\n')}
 } };
 

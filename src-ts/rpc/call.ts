@@ -69,8 +69,8 @@ export class Call<M extends AnyMessage> {
   }
 
   /** The next message, which must have one of these types. */
-  async next<T extends M['type']>(...due: T[]): Promise<OfType<M, T>> {
-    return expectType((await this.link.waitFor(this.#inbox.take())) as M, this.link.party, ...due);
+  next<T extends M['type']>(...due: T[]): Promise<OfType<M, T>> {
+    return this.link.waitFor(this.nextWhenever(...due));
   }
 
   /** The same where the other end may stay silent for as long as it likes. */

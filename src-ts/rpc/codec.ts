@@ -56,12 +56,11 @@ export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<M
     fields: Object.entries(fields),
     hasCall: numbered || type === 'error',
   }));
-  const byType = Object.fromEntries(layouts.map((layout) => [layout.type, layout]));
-  const byNumber = Object.fromEntries(layouts.map((layout) => [layout.number, layout]));
+  type Layout = (typeof layouts)[number];
 
   return {
     encode(call, message) {
-      const { number, fields, hasCall } = byType[message.type];
+      const { number, fields, hasCall } = layouts.find(({ type }) => type === message.type) as Layout;
       const parts = fields.map(([name, field]) => encodeField(field, (message as Record<string, unknown>)[name]));
       return concat([Uint8Array.of(number), littleEndian(call, hasCall ? 4 : 0), ...parts]);
     },
@@ -94,7 +93,7 @@ export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<M
         throw new OtError('VERSION', `this server speaks protocol version ${field.is}, not ${version}`);
       };
 
-      const layout = byNumber[frame[0]];
+      const layout = layouts.find(({ number }) => number === frame[0]) as Layout;
       require(layout && frame.length <= MAX_FRAME_BYTES);
       const call = layout.hasCall ? u32() : 0;
       const message: Record<string, unknown> = { type: layout.type };

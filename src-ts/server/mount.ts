@@ -7,8 +7,6 @@ import { listen, originOf } from './listen.js';
 import type { ServerSettings } from './options.js';
 import { addRoute, type Handlers } from './routes.js';
 
-export type { Handlers };
-
 export interface Mount {
   url(): string;
   /** Closes the port to new connections, unless the HTTP server is the application's. */

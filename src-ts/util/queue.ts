@@ -1,7 +1,7 @@
 /** Items in the order that they were put, for callers that may have to wait for one. */
 export class Queue<T> {
   readonly #items: T[] = [];
-  readonly #waiting: { resolve(item: T): void; reject(reason: unknown): void }[] = [];
+  #waiting: { resolve(item: T): void; reject(reason: unknown): void }[] = [];
   #ending: { reason: unknown } | undefined;
 
   /** How many items nobody has taken yet. */
@@ -32,21 +32,15 @@ export class Queue<T> {
     if (signal?.aborted) return Promise.reject(signal.reason);
     if (this.#items.length > 0) return Promise.resolve(this.#items.shift() as T);
     if (this.#ending) return Promise.reject(this.#ending.reason);
-    if (!signal) return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
-    return new Promise((resolve, reject) => {
-      const abort = (): void => {
-        this.#waiting.splice(this.#waiting.indexOf(waiter), 1);
-        reject(signal.reason);
+    let abort: () => void;
+    const taken = new Promise<T>((resolve, reject) => {
+      this.#waiting.push({ resolve, reject });
+      abort = () => {
+        this.#waiting = this.#waiting.filter((waiter) => waiter.reject !== reject);
+        reject(signal?.reason);
       };
-      const settle =
-        <V>(finish: (value: V) => void) =>
-        (value: V): void => {
-          signal.removeEventListener('abort', abort);
-          finish(value);
-        };
-      const waiter = { resolve: settle<T>(resolve), reject: settle(reject) };
-      signal.addEventListener('abort', abort, { once: true });
-      this.#waiting.push(waiter);
+      signal?.addEventListener('abort', abort);
     });
+    return signal ? taken.finally(() => signal.removeEventListener('abort', abort)) : taken;
   }
 }

@@ -86,7 +86,7 @@ export async function requestDeck(
   sender.scope.defer(endTurn);
 
   // 3. The sender answers with its share, takes the pads of unconditional mode, and deals to the helper.
-  const dealing = untilDealing(connection, sender, held, report);
+  const dealing = untilDealing(connection, sender, held, report).finally(() => wipe(ticket));
   const dealt = dealing.then(() => sender.next('dealt')).finally(sender.scope.end);
 
   // 4. Only the helper can say that the deck has arrived, but either server can say that it never will.
@@ -142,18 +142,13 @@ async function untilDealing(
   { ticket, order, reader, pads, helper }: Ticket,
   report: (phase: string, done: number) => void,
 ): Promise<Uint8Array> {
-  let answer: Message<'dealing' | 'table'>;
-  try {
-    answer = await sender.next('dealing', 'table');
-    if (answer.type === 'table') withdraw(helper, ticket);
-  } catch (error) {
+  const answer = await sender.next('dealing', 'table').catch((error) => {
     if (error instanceof Refusal) withdraw(helper, ticket);
     retireIfStale(connection, error);
     throw error;
-  } finally {
-    wipe(ticket);
-  }
+  });
   if (answer.type === 'table') {
+    withdraw(helper, ticket);
     connection.adopt(answer);
     throw new TableReplaced();
   }

@@ -27,19 +27,20 @@ export interface SessionSettings {
   callHelper: ((scope: Scope, route: string) => Promise<wire.OprfCall>) | undefined;
   helperMode: wire.Message<'welcome'>['helperMode'];
   helperless: boolean;
-  /** Runs `make` if the request is allowed. `make` calls its argument just before it grants the tuples. */
+  /** Runs `make` if the request is allowed before the scope ends. `make` calls its argument just before it grants the tuples. */
   admit(
     scope: Scope,
     request: Parameters<AuthorizeTuples>[0],
     make: (granting: () => void) => Promise<void>,
   ): Promise<void>;
+  timeoutMs: number;
   idleMs: number;
 }
 
 /** Greets the client, and then makes tuples and answers queries until the call ends. */
 export async function serveSession(call: wire.OprfCall, state: KeyState, settings: SessionSettings): Promise<never> {
   const { suite, matrix, key, id } = state;
-  const { callHelper, helperMode, helperless, idleMs } = settings;
+  const { callHelper, helperMode, helperless, timeoutMs, idleMs } = settings;
   const tuples = new TupleSupply<SenderTuples>();
   let makeTuples: MakeTuples<SenderTuples> | undefined;
   // If the tuples were dealt from the key itself, the client's `a` is 0, and is not sent.
@@ -54,7 +55,10 @@ export async function serveSession(call: wire.OprfCall, state: KeyState, setting
     }
     knownKey = helped && helperMode === 'known-key';
     const token = new TextDecoder().decode(request.token) || undefined;
-    await settings.admit(call.scope, { token, count }, async (granting) => {
+    const asking = new Scope(call.scope);
+    asking.endAfter(timeoutMs, () => new OtError('TIMEOUT', `authorize took over ${timeoutMs} ms`));
+    await settings.admit(asking, { token, count }, async (granting) => {
+      asking.end();
       const bytes = helped && callHelper ? await order(callHelper, count) : new Uint8Array();
       call.scope.check();
       granting();

@@ -88,8 +88,7 @@ export async function createOprfSender(options: OprfSenderOptions): Promise<Oprf
   const admitBy =
     (authorize: AuthorizeTuples = () => true): SessionSettings['admit'] =>
     async (scope, request, make) => {
-      const late = (): OtError => new OtError('TIMEOUT', `authorize took over ${timeoutMs} ms`);
-      if ((await scope.raceFor(authorize(request), timeoutMs, late)) === true) return make(() => {});
+      if ((await scope.race(authorize(request))) === true) return make(() => {});
       throw new OtError('UNAUTHORIZED', 'the request was refused');
     };
 
@@ -102,7 +101,7 @@ export async function createOprfSender(options: OprfSenderOptions): Promise<Oprf
     async serve(channel, { authorize, admit = admitBy(authorize) } = {}) {
       const scope = new Scope(keyScope);
       const { call } = converse(channel, scope, { party: 'peer', timeoutMs, role: 'sender' });
-      const settings = { callHelper: openHelper, helperMode, helperless, admit, idleMs } as const;
+      const settings = { callHelper: openHelper, helperMode, helperless, admit, timeoutMs, idleMs } as const;
       const error: unknown = await serveSession(call, state, settings).catch((failure) => failure);
       scope.end(error);
       return error instanceof OtError && error.code === 'CLOSED' && error.party !== 'helper' ? undefined : error;

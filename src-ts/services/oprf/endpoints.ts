@@ -15,7 +15,6 @@ import { endpointOf, type HelperAddress } from '../../server/helper-address.js';
 import type { Endpoint, ServiceContext } from '../../server/service.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
-import { Scope } from '../../util/scope.js';
 
 /** What `authorize` sees as the table. No table can have a slash in its name. */
 const TABLE = '-/oprf';
@@ -54,13 +53,8 @@ export async function senderEndpoint(
     sender,
     accept({ channel, address }) {
       const admitTuples: SessionSettings['admit'] = (scope, { token, count }, make) => {
-        const asking = new Scope(scope);
-        asking.endAfter(timeoutMs, () => new OtError('TIMEOUT', `authorize took over ${timeoutMs} ms`));
         const request = { method: 'deck', token, table: TABLE, rows: count, session: true } as const;
-        return admit(asking, request, { address }, ({ markDelivered }) => {
-          asking.end();
-          return make(markDelivered);
-        });
+        return admit(scope, request, { address }, ({ markDelivered }) => make(markDelivered));
       };
       sender.serve(channel(), { admit: admitTuples }).then((error) => logFailure(logger, error));
     },
