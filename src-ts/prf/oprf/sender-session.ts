@@ -27,7 +27,7 @@ export interface SessionSettings {
   callHelper: ((scope: Scope, route: string) => Promise<wire.OprfCall>) | undefined;
   helperMode: wire.Message<'welcome'>['helperMode'];
   helperless: boolean;
-  /** Runs `make` if the request is allowed. `make` calls its argument just before it grants the tuples. */
+  /** Runs `make` if the request is allowed before the scope ends. `make` calls its argument just before it grants the tuples. */
   admit(
     scope: Scope,
     request: Parameters<AuthorizeTuples>[0],
@@ -55,13 +55,16 @@ export async function serveSession(call: wire.OprfCall, state: KeyState, setting
     }
     knownKey = helped && helperMode === 'known-key';
     const token = new TextDecoder().decode(request.token) || undefined;
-    await settings.admit(call.scope, { token, count }, async (granting) => {
+    const asking = new Scope(call.scope);
+    asking.endAfter(timeoutMs, () => new OtError('TIMEOUT', `authorize took over ${timeoutMs} ms`));
+    await settings.admit(asking, { token, count }, async (granting) => {
+      asking.end();
       const bytes = helped && callHelper ? await order(callHelper, count) : new Uint8Array();
       call.scope.check();
       granting();
-      call.send({ type: 'granted', bytes });
+      await call.flush({ type: 'granted', bytes });
       if (helped) return;
-      makeTuples ??= await (await import('./transfer.js')).senderMaker(call, suite, state, timeoutMs);
+      makeTuples ??= await (await import('./transfer.js')).senderMaker(call, suite, state);
       tuples.refill(await makeTuples(count), count);
     });
   }
@@ -88,7 +91,7 @@ export async function serveSession(call: wire.OprfCall, state: KeyState, setting
   }
 
   /** Nothing is awaited between checking a tuple's number and spending it, so no tuple is answered twice. */
-  function answer(query: wire.Message<'query'>): void {
+  function answer(query: wire.Message<'query'>): Promise<void> {
     const count = wire.checkCount(call, query, wire.MAX_TUPLES.helper);
     wire.check(call, query, query.first >= tuples.next, 'names a tuple that is spent');
     const inTurn = query.first === tuples.next && count <= tuples.left;
@@ -99,24 +102,22 @@ export async function serveSession(call: wire.OprfCall, state: KeyState, setting
     const { d, g } = tuples.spend(count);
     const opened = suite.addProduct(knownKey ? d : suite.xor(d, a), key, maskedInputs);
     const share = matrix.timesTrits(suite.convert(g, opened, true));
-    call.send({ type: 'answer', bytes: concat([opened, suite.pack(share, DM_ROWS)]) });
+    const bytes = concat([opened, suite.pack(share, DM_ROWS)]);
     wipe(d, g, share);
+    return call.flush({ type: 'answer', bytes });
   }
 
   try {
     await call.next('hello');
     call.send({ type: 'welcome', params: suite.params, helperMode, helperless, id });
     await refill(await call.next('request'));
-    for (
-      const idle = call.scope.endAfter(idleMs, () => new OtError('CLOSED', 'the session was idle'));
-      ;
-      idle.restart()
-    ) {
+    const idle = call.scope.endAfter(idleMs, () => new OtError('CLOSED', 'the session was idle'));
+    for (;;) {
       const message = await call.nextWhenever('query', 'request');
       idle.pause();
       call.scope.check();
-      if (message.type === 'query') answer(message);
-      else await refill(message);
+      await (message.type === 'query' ? answer(message) : refill(message));
+      idle.restart();
     }
   } finally {
     tuples.drop();

@@ -88,8 +88,7 @@ export async function createOprfSender(options: OprfSenderOptions): Promise<Oprf
   const admitBy =
     (authorize: AuthorizeTuples = () => true): SessionSettings['admit'] =>
     async (scope, request, make) => {
-      const late = (): OtError => new OtError('TIMEOUT', `authorize took over ${timeoutMs} ms`);
-      if ((await scope.raceFor(authorize(request), timeoutMs, late)) === true) return make(() => {});
+      if ((await scope.race(authorize(request))) === true) return make(() => {});
       throw new OtError('UNAUTHORIZED', 'the request was refused');
     };
 

@@ -53,16 +53,8 @@ export async function senderEndpoint(
     sender,
     accept({ channel, address }) {
       const admitTuples: SessionSettings['admit'] = (scope, { token, count }, make) => {
-        const late = scope.endAfter(timeoutMs, () => new OtError('TIMEOUT', `authorize took over ${timeoutMs} ms`));
-        return admit(
-          scope,
-          { method: 'deck', token, table: TABLE, rows: count, session: true },
-          { address },
-          (admitted) => {
-            late.cancel();
-            return make(admitted.markDelivered);
-          },
-        );
+        const request = { method: 'deck', token, table: TABLE, rows: count, session: true } as const;
+        return admit(scope, request, { address }, ({ markDelivered }) => make(markDelivered));
       };
       sender.serve(channel(), { admit: admitTuples }).then((error) => logFailure(logger, error));
     },
