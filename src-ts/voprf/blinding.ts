@@ -14,6 +14,11 @@ export interface Blinding {
    * @throws {@link OtError} `INTEGRITY` unless the proof holds, `BAD_MESSAGE` for a wrong length, `CLOSED` on reuse.
    */
   finalize(evaluated: Uint8Array, proof?: Uint8Array): Uint8Array;
+  /**
+   * `finalize` in two halves, so that a page can draw between them. This checks the proof, and returns the function that
+   * unblinds. Call that once, and leave `evaluated` alone until then.
+   */
+  verify(evaluated: Uint8Array, proof?: Uint8Array): () => Uint8Array;
 }
 
 /** The server, as its client knows it. */
@@ -42,38 +47,47 @@ export function blind(
   if (status < 0) throw new RangeError('a blind is zero, or an input hashes to the identity');
 
   const verified = mode !== VOPRF_MODE_OPRF;
-  function open(evaluated: Uint8Array, proof?: Uint8Array): Uint8Array {
-    if (evaluated.length !== blinded.length) {
-      throw new OtError('BAD_MESSAGE', `the evaluation has ${evaluated.length} bytes, not ${blinded.length}`, party);
+  let used = false;
+
+  function verify(evaluated: Uint8Array, proof?: Uint8Array): () => Uint8Array {
+    if (used)
+      throw new OtError('CLOSED', 'finalize works once: blind the inputs again', undefined, { retryable: false });
+    used = true;
+    try {
+      if (evaluated.length !== blinded.length) {
+        throw new OtError('BAD_MESSAGE', `the evaluation has ${evaluated.length} bytes, not ${blinded.length}`, party);
+      }
+      if (
+        verified &&
+        (proof?.length !== PROOF_BYTES || kernels.voprfVerify(tweakedKey, blinded, evaluated, proof, count, mode) < 0)
+      ) {
+        throw new OtError('INTEGRITY', 'the evaluation has no valid proof for this public key', party);
+      }
+    } catch (error) {
+      wipe(blinds, bytes);
+      throw error;
     }
-    if (
-      verified &&
-      (proof?.length !== PROOF_BYTES || kernels.voprfVerify(tweakedKey, blinded, evaluated, proof, count, mode) < 0)
-    ) {
-      throw new OtError('INTEGRITY', 'the evaluation has no valid proof for this public key', party);
-    }
-    const outputs = new Uint8Array(count * OUTPUT_BYTES);
-    if (
-      kernels.voprfFinalize(outputs, blinds, evaluated, bytes, bytes.length, ends, count, info, info.length, mode) < 0
-    ) {
-      wipe(outputs);
-      throw new OtError(verified ? 'INTEGRITY' : 'BAD_MESSAGE', 'the evaluation holds an invalid element', party);
-    }
-    return outputs;
+    return () => unblind(evaluated);
   }
 
-  let used = false;
+  function unblind(evaluated: Uint8Array): Uint8Array {
+    const outputs = new Uint8Array(count * OUTPUT_BYTES);
+    try {
+      if (
+        kernels.voprfFinalize(outputs, blinds, evaluated, bytes, bytes.length, ends, count, info, info.length, mode) < 0
+      ) {
+        wipe(outputs);
+        throw new OtError(verified ? 'INTEGRITY' : 'BAD_MESSAGE', 'the evaluation holds an invalid element', party);
+      }
+      return outputs;
+    } finally {
+      wipe(blinds, bytes);
+    }
+  }
+
   return {
     blinded: blinded.slice(), // The proof is checked against the original, whatever the caller does with this.
-    finalize(evaluated, proof) {
-      if (used)
-        throw new OtError('CLOSED', 'finalize works once: blind the inputs again', undefined, { retryable: false });
-      used = true;
-      try {
-        return open(evaluated, proof);
-      } finally {
-        wipe(blinds, bytes);
-      }
-    },
+    verify,
+    finalize: (evaluated, proof) => verify(evaluated, proof)(),
   };
 }

@@ -95,7 +95,7 @@ async function unlock(
   const { kernels, sender, route } = connection;
   const { publicKey } = manifest;
   const token = await connection.token(scope);
-  const pause = pacer();
+  let pause = pacer();
   const inputs = new Uint8Array(count * HASH_BYTES);
   const blinds = receipt && new Uint8Array(count * BLIND_BYTES);
   scope.defer(() => wipe(inputs, blinds));
@@ -115,7 +115,7 @@ async function unlock(
     }
   }
   scope.check();
-  const { blinded, finalize } = voprf.blind(inputs, publicKey, blinds);
+  const { blinded, verify } = voprf.blind(inputs, publicKey, blinds);
 
   // After a lost link the same inputs go again, and are not charged twice.
   const request = { type: 'unlock', publicKey, route, count, token, bytes: blinded } as const;
@@ -123,8 +123,14 @@ async function unlock(
   const answer = await sender.withRetry(scope, async (attempt, link) =>
     exchange(await link(), attempt, request, proofAt + PROOF_BYTES + PASS_BYTES),
   );
-  const outputs = finalize(answer.subarray(0, proofAt), answer.subarray(proofAt, -PASS_BYTES));
+  // For a large batch, the proof and the unblinding each fill a task. The wait for the sender does not count towards one.
+  pause = pacer();
+  const unblind = verify(answer.subarray(0, proofAt), answer.subarray(proofAt, -PASS_BYTES));
+  await pause();
+  const outputs = unblind();
   scope.defer(() => wipe(outputs));
+  await pause();
+  scope.check();
   return { manifest, outputs, pass: answer.slice(-PASS_BYTES) };
 }
 
