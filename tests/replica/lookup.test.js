@@ -224,6 +224,17 @@ describe('a local copy', () => {
     await expect.poll(() => second.lookup('key 5')).toBe(recordOf(5, 'new'));
   });
 
+  test('does without a store that never answers, and can be aborted while it waits for one', async () => {
+    const { open } = await replicaServers(keyed, { sender: { copies: ['main'] } });
+    const never = () => new Promise(() => {});
+    const copyStore = { get: () => undefined, set: never, delete: never };
+    expect(await (await open({ ...local, copyStore, timeoutMs: 2000 })).lookup('key 5')).toBe(recordOf(5));
+
+    const stop = new AbortController();
+    copyStore.get = () => stop.abort('enough') ?? never();
+    expect(await failure(open({ ...local, copyStore, signal: stop.signal, timeoutMs: 600_000 }))).toBe('enough');
+  });
+
   test('needs the operator’s consent, and is rate-limited', async () => {
     expect(await failure((await replicaServers(keyed)).open(local))).toMatchObject({ code: 'UNSUPPORTED' });
     const { open } = await replicaServers(keyed, { sender: { copies: ['main'], copiesPerHour: 1 } });

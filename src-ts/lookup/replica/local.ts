@@ -2,11 +2,24 @@
 import { OtError } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import { type Connection, checkExpected } from '../method.js';
-import type { CallOptions } from '../types.js';
+import type { CallOptions, CopyStore } from '../types.js';
 import { type Described, describedOf } from './announcement.js';
 import { withCall } from './calls.js';
 import { Copy } from './copy.js';
 import type { BucketSource } from './receiver.js';
+
+/** The application's store, which counts as failed once it is silent for too long, as a blocked IndexedDB is. */
+function impatientStore({ scope, settings: { copyStore: store, timeoutMs } }: Connection): CopyStore | undefined {
+  const inTime = <T>(work: T | Promise<T>): Promise<T> =>
+    scope.raceFor(work, timeoutMs, () => new OtError('TIMEOUT', 'the copyStore does not answer'));
+  return (
+    store && {
+      get: (name) => inTime(store.get(name)),
+      set: (name, bytes) => inTime(store.set(name, bytes)),
+      delete: (name) => inTime(store.delete(name)),
+    }
+  );
+}
 
 export class LocalCopy implements BucketSource {
   readonly #connection: Connection;
@@ -44,8 +57,8 @@ export class LocalCopy implements BucketSource {
     // A table that was not expected is refused before it is downloaded.
     checkExpected(settings, this.#announced.info);
     const token = await this.#connection.token(scope);
-    this.#copy ??= new Copy(kernels, { name: this.#announced.info.name, store: settings.copyStore });
-    await this.#copy.update((name, limit) => this.#read(scope, token, name, limit), { scope, onProgress });
+    this.#copy ??= new Copy(kernels, { name: this.#announced.info.name, store: impatientStore(this.#connection) });
+    await scope.race(this.#copy.update((name, limit) => this.#read(scope, token, name, limit), { scope, onProgress }));
     return this.current as Described;
   }
 
