@@ -1,0 +1,38 @@
+import { connect, json } from 'helix-ot';
+import { bitsOf, findRange } from './ranges.js';
+
+/** @import { Range } from './ranges.js' */
+
+const form = /** @type {HTMLFormElement} */ (document.querySelector('form'));
+const input = /** @type {HTMLInputElement} */ (document.querySelector('input'));
+const button = /** @type {HTMLButtonElement} */ (document.querySelector('button'));
+const output = /** @type {HTMLOutputElement} */ (document.querySelector('output'));
+const countries = new Intl.DisplayNames('en', { type: 'region' });
+
+/** @type {import('helix-ot').Receiver<Range[]> | undefined} */
+let receiver;
+
+/** @param {string} address */
+async function locate(address) {
+  const bits = bitsOf(address);
+  if (!bits) return 'Enter an IPv4 or IPv6 address, such as 193.0.6.139 or 2001:200::1.';
+  receiver ??= await connect({
+    sender: `ws://${location.host}/sender`,
+    helper: `ws://${location.host}/helper`,
+    decode: /** @type {typeof json<Range[]>} */ (json),
+  });
+  const range = await findRange(receiver, bits);
+  if (!range) return `${address} is in no range.`;
+  const [first, last, country] = range;
+  return `${address} is registered in ${countries.of(country)} (${country}), in the range ${first} to ${last}.`;
+}
+
+form.addEventListener('submit', async (event) => {
+  event.preventDefault();
+  button.disabled = input.readOnly = true;
+  output.textContent = 'Looking…';
+  output.textContent = await locate(input.value.trim()).catch((error) => `The lookup failed: ${error.message}.`);
+  button.disabled = input.readOnly = false;
+});
+input.addEventListener('input', () => output.replaceChildren());
+button.disabled = false;
