@@ -5,6 +5,7 @@ import { LONG_TASK_MS, launch } from '../browser/support.js';
 import { BROWSERS } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
 import { bundle } from './esbuild.js';
+import { longestTask } from './longest-task.js';
 import { site } from './pages.js';
 
 /** Cross-origin isolation, under which a shared memory would be allowed. */
@@ -31,17 +32,6 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
   const call = (page, name, options) =>
     page.evaluate(`import('/measured.js').then(({ ${name} }) => ${name}(${JSON.stringify(options)}))`);
 
-  /** The longest task on the page's thread, in the thread's own CPU time, to which other processes add nothing. */
-  async function longestTask(page, work) {
-    await browser.startTracing(page, { categories: ['toplevel', 'blink.user_timing'] });
-    await page.evaluate(() => performance.mark('this thread'));
-    const result = await work().catch((error) => error);
-    const { traceEvents } = JSON.parse(await browser.stopTracing());
-    const { pid, tid } = traceEvents.find(({ name }) => name === 'this thread');
-    const tasks = traceEvents.filter((event) => event.pid === pid && event.tid === tid && event.tdur);
-    return { result, ms: tasks.reduce((longest, { tdur }) => Math.max(longest, tdur), 0) / 1000 };
-  }
-
   test('the trace shows a long task', async () => {
     const page = await open();
     const hog = () => {
@@ -49,7 +39,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
       for (let i = 0; i < 3e8; i++) x = Math.imul(x, x) + i;
       return x;
     };
-    expect((await longestTask(page, () => page.evaluate(hog))).ms).toBeGreaterThan(LONG_TASK_MS);
+    expect((await longestTask(browser, page, () => page.evaluate(hog))).ms).toBeGreaterThan(LONG_TASK_MS);
   });
 
   // A neighbour on the same core can still slow one attempt, but a task that is too long is so in all of them.
@@ -58,7 +48,9 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
     { retry: 2 },
     async (security) => {
       const page = await open();
-      const { result, ms } = await longestTask(page, () => call(page, 'largeLookups', { sender, helper, security }));
+      const { result, ms } = await longestTask(browser, page, () =>
+        call(page, 'largeLookups', { sender, helper, security }),
+      );
       expect(result).toEqual({ backend: 'wasm-simd', rows: [1_000_000, 7, 2 ** 20 - 1] });
       expect(ms).toBeLessThanOrEqual(LONG_TASK_MS);
     },
