@@ -1,3 +1,4 @@
+import '../channel/ws-in-next.js';
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type ServerOptions as SocketOptions, type WebSocket, WebSocketServer } from 'ws';

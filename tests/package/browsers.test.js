@@ -21,7 +21,7 @@ for (const browser of ['chromium', 'firefox']) {
     async function attempt(job, headers) {
       const { url, requested } = await site(folder, headers);
       const outcome = await inPage(browser, url, job);
-      return { outcome, loaded: requested.flatMap((path) => /\b(fallback|seal)-/.exec(path)?.[1] ?? []) };
+      return { outcome, loaded: [...new Set(requested.flatMap((path) => /\b(fallback|seal)-/.exec(path)?.[1] ?? []))] };
     }
 
     test('a lookup loads neither the js back end nor libsodium.js', async () => {

@@ -4,9 +4,9 @@ import { ristretto255_oprf } from '@noble/curves/ed25519.js';
 import { expect, inject } from 'vitest';
 import { darkMatter } from '../../dist/prf/index.js';
 
-const { sender, helper, senderKey, helperKey } = inject('packed').servers;
+const { sender, replicaSender, helper, senderKey, helperKey } = inject('packed').servers;
 
-export const lookUp = (options) => ({ name: 'lookUp', argument: { sender, helper, ...options } });
+export const lookUp = (options) => ({ name: 'lookUp', argument: { sender, replicaSender, helper, ...options } });
 export const sealedLookUp = () => lookUp({ senderKey, helperKey });
 
 /** The tables are in app/serve.js. */
@@ -15,6 +15,8 @@ export const found = (backend) => ({
   helix: 'record 777',
   priority: ['record 999', 'record 0', 'record 5'],
   keyed: ['value 42', null],
+  replica: ['value 42', null],
+  localCopy: ['value 42', null],
 });
 
 export const CANNOT_SEAL = {

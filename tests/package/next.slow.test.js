@@ -31,6 +31,10 @@ describe.each([15, 16])('Next.js %i, with no settings:', (version) => {
     await expectWorkingPage(server.match[0]);
   });
 
+  test('a route handler can start the servers', async () => {
+    expect(await (await fetch(`${server.match[0]}/serve`, { method: 'POST' })).json()).toBe('buzz');
+  });
+
   test('a route handler works', async () => {
     const inRoute = async (job) =>
       (await fetch(`${server.match[0]}/lookup`, { method: 'POST', body: JSON.stringify(job) })).json();

@@ -1,4 +1,5 @@
 // Puts the OPRF's sender and helper on a server's sockets.
+import '../../channel/ws-in-next.js';
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { Logger } from 'pino';

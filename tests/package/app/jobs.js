@@ -13,14 +13,26 @@ async function withTable(name, { sender, ...options }, use) {
   }
 }
 
+const someKeys = (table) => table.lookupMany(['key 42', 'absent']);
+
+async function lookUp({ replicaSender, security, ...options }) {
+  const ofReplica = { ...options, sender: replicaSender };
+  return withTable('records', { ...options, security }, async (table) => ({
+    backend: table.backend,
+    helix: await table.get(777),
+    priority: await table.getMany([999, 0, 5]),
+    keyed: await withTable('keys', { ...options, security }, someKeys),
+    replica: await withTable('replica', { ...ofReplica, security }, someKeys),
+    localCopy: await withTable(
+      'replica',
+      { ...ofReplica, helper: undefined, helperKey: undefined, localCopy: true },
+      someKeys,
+    ),
+  }));
+}
+
 const JOBS = {
-  lookUp: (options) =>
-    withTable('records', options, async (table) => ({
-      backend: table.backend,
-      helix: await table.get(777),
-      priority: await table.getMany([999, 0, 5]),
-      keyed: await withTable('keys', options, (keys) => keys.lookupMany(['key 42', 'absent'])),
-    })),
+  lookUp,
   useEntryPoints: async () => (await import('./entry-points.js')).useEntryPoints(),
   receiveOts: async (options) => (await import('./channels.js')).receiveOts(options),
   upload: async (options) => (await import('./channels.js')).upload(options),
