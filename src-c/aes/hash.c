@@ -1,12 +1,63 @@
 #include "aes/hash.h"
-#include "backend/vector.h"
+#include "aes/sliced.h"
 #include "ct.h"
 
-/* x86 hashes in its registers: see backend/aesni.c. */
-#if !defined(HX_BACKEND_X86)
-
 /* Blocks hashed at a time. */
-enum { CHUNK = 64 };
+enum { CHUNK = HX_SLICED_GROUPS * HX_AES_GROUP };
+
+HX_INLINE hx_block sigma(hx_block x) { return HX_SHUFFLE(x, x, 1, 0) ^ (x & (hx_block){0, UINT64_MAX}); }
+
+#if !defined(HX_HARDWARE_CRYPTO)
+
+typedef struct {
+  hx_plane fed[HX_SLICED_GROUPS][8], mixed[HX_SLICED_GROUPS][8];
+} workspace;
+
+/* Hashes whole groups, which stay sliced from the first step to the last. Sigma moves whole bytes, so it is the same on
+ * a plane as on a block. */
+static void hash_groups(uint8_t *out, workspace *w, size_t kind, const hx_aes_key *key, uint64_t tweak,
+                        const uint8_t *in, size_t groups) {
+  for (size_t g = 0; g < groups; g++) hx_slice_group(w->fed[g], in + g * HX_AES_GROUP_LEN);
+  if (kind == HX_HASH_TMMO) hx_aes_encrypt_sliced(w->fed, key, groups);
+  hx_block counter = {tweak, 0};
+  for (size_t g = 0; g < groups; g++) {
+    hx_plane tweaks[8] = {0};
+    if (kind == HX_HASH_MMO_SIGMA) {
+      HX_UNROLL for (int b = 0; b < 8; b++) w->fed[g][b] = (hx_plane)sigma((hx_block)w->fed[g][b]);
+    } else if (kind == HX_HASH_TMMO) {
+      HX_UNROLL for (int i = 0; i < 8; i++, counter += (hx_block){1, 0}) tweaks[i] = (hx_plane)counter;
+      hx_slice(tweaks);
+    }
+    HX_UNROLL for (int b = 0; b < 8; b++) w->mixed[g][b] = w->fed[g][b] ^ tweaks[b] ^ hx_round_key(key, 0)[b];
+  }
+  hx_sliced_substitute(w->mixed, groups);
+  hx_sliced_finish(w->mixed, key, 1, groups);
+  for (size_t g = 0; g < groups; g++, out += HX_AES_GROUP_LEN) {
+    hx_plane q[8];
+    HX_UNROLL for (int b = 0; b < 8; b++) q[b] = w->mixed[g][b] ^ w->fed[g][b];
+    hx_slice(q);
+    HX_UNROLL for (int i = 0; i < 8; i++) hx_store_plane(out + i * HX_BLOCK_LEN, q[i]);
+  }
+}
+
+void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in, size_t count) {
+  workspace w;
+  const size_t whole = count - count % HX_AES_GROUP, rest_len = (count - whole) * HX_BLOCK_LEN;
+  for (size_t at = 0; at < whole; at += CHUNK) {
+    const size_t groups = hx_min(CHUNK, whole - at) / HX_AES_GROUP;
+    hash_groups(out + at * HX_BLOCK_LEN, &w, kind, key, tweak + at, in + at * HX_BLOCK_LEN, groups);
+  }
+  if (rest_len > 0) {
+    uint8_t last[HX_AES_GROUP_LEN] = {0};
+    memcpy(last, in + whole * HX_BLOCK_LEN, rest_len);
+    hash_groups(last, &w, kind, key, tweak + whole, last, 1);
+    memcpy(out + whole * HX_BLOCK_LEN, last, rest_len);
+    hx_wipe(last, sizeof last);
+  }
+  hx_wipe(&w, sizeof w);
+}
+
+#elif !defined(HX_BACKEND_X86) /* x86 hashes in its registers: see backend/aesni.c. */
 
 void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in, size_t count) {
   hx_block fed[CHUNK], mixed[CHUNK];
@@ -14,10 +65,7 @@ void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t t
     const size_t blocks = hx_min(CHUNK, count - at);
     const uint8_t *x = in + at * HX_BLOCK_LEN, *input = x, *forward = x;
     if (kind == HX_HASH_MMO_SIGMA) {
-      for (size_t i = 0; i < blocks; i++) {
-        const hx_block block = hx_load_block(x + i * HX_BLOCK_LEN);
-        fed[i] = HX_SHUFFLE(block, block, 1, 0) ^ (block & (hx_block){0, UINT64_MAX});
-      }
+      for (size_t i = 0; i < blocks; i++) fed[i] = sigma(hx_load_block(x + i * HX_BLOCK_LEN));
       input = forward = (const uint8_t *)fed;
     } else if (kind == HX_HASH_TMMO) {
       hx_aes_encrypt((uint8_t *)fed, key, x, blocks);
