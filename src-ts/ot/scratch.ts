@@ -5,6 +5,8 @@ import { wipe } from '../util/bytes.js';
 export class Scratch {
   /** Every array of this call. */
   readonly #used = new Map<Uint8Array, { pinnedTo?: Kernels; unpin?(): void }>();
+  /** What unpins each array that is not this object's own. */
+  readonly #borrowed = new Map<Uint8Array, () => void>();
   #free: Uint8Array[] = [];
   /** The wiped arrays of the call before. */
   #spare: Uint8Array[] = [];
@@ -26,8 +28,19 @@ export class Scratch {
     this.#free.push(...arrays.filter((array) => this.#used.has(array)));
   }
 
+  /** Pins an array that kernels will only read, until `unpin` or the end of the call. Pinning it again costs nothing. */
+  pin(array: Uint8Array, kernels: Kernels): void {
+    if (!this.#borrowed.has(array)) this.#borrowed.set(array, kernels.pin(array));
+  }
+
+  unpin(array: Uint8Array): void {
+    this.#borrowed.get(array)?.();
+    this.#borrowed.delete(array);
+  }
+
   /** Wipes a finished call's arrays, and keeps them for the next call. */
   clear(): void {
+    for (const array of this.#borrowed.keys()) this.unpin(array);
     for (const { unpin } of this.#used.values()) unpin?.();
     this.#spare = [...this.#used.keys()];
     wipe(...this.#spare);

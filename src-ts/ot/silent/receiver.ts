@@ -16,8 +16,7 @@ export function receiverExchange(party: Party, kernels: SilentKernels): Exchange
   const { session, scheme } = party;
   // With AES instructions, growing a tree again is as quick as keeping it.
   const keptSteps = scheme.check === 'none' || ['x86', 'neon'].includes(kernels.backend) ? 0 : MAX_KEPT_STEPS;
-  const rooms = Array.from({ length: keptSteps + 1 }, () => session.hold(new Uint8Array(STEP_BYTES)));
-  const roomFor = (step: number): Uint8Array => rooms[Math.min(step, keptSteps)];
+  const kept = Array.from({ length: keptSteps }, () => session.hold(new Uint8Array(STEP_BYTES)));
 
   async function check(round: Round, grow: LeavesOf): Promise<void> {
     const [seed, x] = [randomBytes(SILENT_SEED_LEN), new Uint8Array(BLOCK)];
@@ -33,14 +32,14 @@ export function receiverExchange(party: Party, kernels: SilentKernels): Exchange
   return async (round) => {
     const { trees, depth } = round.set;
     const corrections = await session.receive(trees * depth * BLOCK);
-    const grow: LeavesOf = (step) => {
+    const grow: LeavesOf = (step, room) => {
       const part = (array: Uint8Array): Uint8Array => round.partOf(array, step);
-      const [leaves, cots, keys] = [roomFor(step), part(round.treeCots), part(round.treeKeys)];
+      const [leaves, cots, keys] = [kept[step] ?? room, part(round.treeCots), part(round.treeKeys)];
       kernels.silentReceiverTrees(leaves, part(corrections), cots, keys, depth, round.treesInStep);
       return leaves;
     };
     if (scheme.check === 'none') session.post(0);
     else await check(round, grow);
-    return (step) => (step < keptSteps ? roomFor(step) : grow(step));
+    return (step, room) => kept[step] ?? grow(step, room);
   };
 }

@@ -10,8 +10,8 @@ const STEP_SPANS = STEP_LEAVES / SILENT_SPAN;
 /** A party sends nothing for most of a round, so it shows this often that it is still at work. */
 const KEEP_ALIVE_MS = 100;
 
-/** Returns the leaves of one step. The next call may write over them. */
-export type LeavesOf = (step: number) => Uint8Array;
+/** Returns the leaves of one step, which it may grow in `room`. Only kernels may touch that. */
+export type LeavesOf = (step: number, room: Uint8Array) => Uint8Array;
 
 /** One party's messages in a round. It resolves once the leaves may be used. */
 export type Exchange = (round: Round) => Promise<LeavesOf>;
@@ -55,8 +55,12 @@ export class Round {
   }
 
   /** Works on each step in a range, all by default, and lets other tasks run now and then. */
-  async eachStep(work: (step: number) => void, { first = 0, count = this.#steps } = {}): Promise<void> {
+  async eachStep(
+    work: (step: number, room: Uint8Array) => void,
+    { first = 0, count = this.#steps } = {},
+  ): Promise<void> {
     const { session } = this.#party;
+    const room = session.scratch.take(STEP_BYTES, this.#kernels);
     for (let step = first; step < first + count; step++) {
       await this.#pace();
       session.checkOpen();
@@ -64,8 +68,9 @@ export class Round {
         session.peer.keepAlive();
         this.#shownAliveAt = performance.now();
       }
-      work(step);
+      work(step, room);
     }
+    session.scratch.give(room);
   }
 
   /** This party's side of the check, hashed: its leaves times the coefficients from `seed`, plus its check's COTs. */
@@ -73,8 +78,8 @@ export class Round {
     const sum = new Uint8Array(BLOCK);
     try {
       this.#kernels.silentPack(sum, this.checkCots);
-      await this.eachStep((step) =>
-        this.#kernels.silentWeigh(sum, leavesOf(step), seed, step * STEP_SPANS, STEP_SPANS),
+      await this.eachStep((step, room) =>
+        this.#kernels.silentWeigh(sum, leavesOf(step, room), seed, step * STEP_SPANS, STEP_SPANS),
       );
       return derive(this.#party, DIGEST, 'ot1/silent-check', this.#number, sum);
     } finally {
@@ -85,11 +90,13 @@ export class Round {
   /** Writes the outputs of the steps from number `first` on, one step to each array. */
   async encode(outputs: Uint8Array[], leavesOf: LeavesOf, first: number): Promise<void> {
     const { secretBits } = this.set;
-    const encodeStep = (step: number): void => {
-      const [out, leaves] = [outputs[step - first], leavesOf(step)];
+    const encodeStep = (step: number, room: Uint8Array): void => {
+      const [out, leaves] = [outputs[step - first], leavesOf(step, room)];
       this.#kernels.silentEncode(out, leaves, this.#secret, this.#codeSeed, secretBits, step * STEP_SPANS, STEP_SPANS);
     };
-    const unpin = this.#kernels.pin(this.#secret);
-    await this.eachStep(encodeStep, { first, count: outputs.length }).finally(unpin);
+    const { scratch } = this.#party.session;
+    scratch.pin(this.#secret, this.#kernels);
+    await this.eachStep(encodeStep, { first, count: outputs.length });
+    if (first + outputs.length === this.#steps) scratch.unpin(this.#secret);
   }
 }

@@ -2,20 +2,19 @@
 import { SILENT_CHECK_COTS, SILENT_SEED_LEN, type SilentKernels } from '../../kernels/generated/silent.js';
 import { fillRandom } from '../../util/random.js';
 import { BLOCK, type Party } from '../party.js';
-import { type Exchange, type LeavesOf, STEP_BYTES } from './round.js';
+import type { Exchange, LeavesOf } from './round.js';
 import { setOf } from './sets.js';
 
 /** A sender keeps only the roots, and grows a tree again whenever it needs the leaves. A server has many senders. */
 export function senderExchange(party: Party, kernels: SilentKernels): Exchange {
   const { session, scheme, delta } = party;
-  const leaves = session.hold(new Uint8Array(STEP_BYTES));
   const roomForRoots = session.hold(new Uint8Array(setOf(1).trees * BLOCK));
 
   return async (round) => {
     const { trees, depth } = round.set;
     const roots = fillRandom(roomForRoots.subarray(0, trees * BLOCK));
     const corrections = new Uint8Array(trees * depth * BLOCK);
-    const grow: LeavesOf = (step) => {
+    const grow: LeavesOf = (step, leaves) => {
       const part = (array: Uint8Array): Uint8Array => round.partOf(array, step);
       const [cots, keys] = [part(round.treeCots), part(round.treeKeys)];
       kernels.silentSenderTrees(leaves, part(corrections), cots, part(roots), delta, keys, depth, round.treesInStep);
