@@ -2,8 +2,12 @@ import { loadReceiverKernels } from '../kernels/generated/receiver.js';
 import { checkInteger, checkOneOf } from '../util/arguments.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { asyncDisposable } from '../util/disposable.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import { LookupReceiver } from './receiver.js';
 import type { ConnectOptions, Receiver, RecordBytes } from './types.js';
+
+const OPTIONS =
+  'sender helper localCopy copyStore onProgress senderKey helperKey token security decode expect timeoutMs signal onMessage backend';
 
 /**
  * Opens a link to the sender and one to the helper, and learns what the table holds.
@@ -15,6 +19,8 @@ import type { ConnectOptions, Receiver, RecordBytes } from './types.js';
  * await table.close();
  */
 export async function connect<T = RecordBytes>(options: ConnectOptions<T>): Promise<Receiver<T>> {
+  warnOfUnknownOptions('connect', options, OPTIONS);
+  warnOfUnknownOptions('expect', options.expect, 'version count method');
   const { decode, security = 'computational', timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   checkOneOf('security', security, ['computational', 'unconditional']);
   checkInteger('timeoutMs', timeoutMs, 1, MAX_TIMEOUT_MS);

@@ -1,6 +1,7 @@
 import { checkData } from '../records/keys.js';
 import { checkInteger } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import { pacer } from '../util/pace.js';
 import type { Answer, Query, RecordSource } from './method.js';
 import type { BatchOptions, CallOptions, LookupOptions, RecordBytes } from './types.js';
@@ -106,7 +107,9 @@ interface Call<Wanted = unknown> {
   options: BatchOptions;
 }
 
-function sizesOf({ length }: ArrayLike<unknown>, { padTo = 0, signal }: BatchOptions): Pick<Query, 'count' | 'padded'> {
+function sizesOf({ length }: ArrayLike<unknown>, options: BatchOptions): Pick<Query, 'count' | 'padded'> {
+  warnOfUnknownOptions('a lookup', options, 'signal onProgress receipt allowance padTo');
+  const { padTo = 0, signal } = options;
   checkInteger('padTo', padTo, 0, Number.MAX_SAFE_INTEGER);
   signal?.throwIfAborted();
   return { count: length, padded: Math.max(length, padTo) };

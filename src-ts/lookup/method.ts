@@ -68,8 +68,8 @@ export class TableReplaced extends OtError {
 }
 
 /** @throws {@link OtError} `TABLE_CHANGED` if the table is not the one that the application pinned. */
-export function checkExpected({ expect = {} }: Settings, info: TableInfo): void {
-  const { version = info.version, count = info.count, method = info.method } = expect;
+export function checkExpected({ expect }: Settings, info: TableInfo): void {
+  const { version = info.version, count = info.count, method = info.method } = expect ?? {};
   let fault: string | undefined;
   if (count !== info.count) fault = `has ${info.count} records, not ${count}`;
   if (version.toLowerCase() !== info.version) fault = 'is not the version that was expected';

@@ -5,6 +5,7 @@ import type { ServerRole } from '../rpc/messages.js';
 import { tokenOf } from '../rpc/token.js';
 import { asyncDisposable } from '../util/disposable.js';
 import { OtError } from '../util/errors.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import { randomBytes } from '../util/random.js';
 import { Scope } from '../util/scope.js';
 import { Semaphore } from '../util/semaphore.js';
@@ -94,6 +95,7 @@ export class LookupReceiver<T> extends LookupCalls<T> {
   }
 
   async session(options: SessionOptions = {}): Promise<Session<T>> {
+    warnOfUnknownOptions('session', options, 'signal onProgress lookups');
     const method = this.#current();
     const scope = new Scope(this.#connection.scope);
     const stopFollowing = scope.follow(options.signal);

@@ -47,6 +47,9 @@ export interface ServerOptions {
   backend?: Backend;
 }
 
+/** The names in {@link ServerOptions}, for the warning about any other. */
+export const SERVER_OPTIONS = `secret host port tls server path origins key trustProxy metrics logger services backend ${Object.keys(SERVER_LIMITS).join(' ')}`;
+
 export interface Server extends AsyncDisposable {
   /** A ws: or wss: URL, good for `connect` and for `startSender`'s helper. */
   readonly url: string;

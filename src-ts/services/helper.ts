@@ -1,16 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { loadReceiverKernels } from '../kernels/generated/receiver.js';
+import { loadDealerKernels } from '../kernels/generated/dealer.js';
 import type { Published } from '../lookup/replica/published/follower.js';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
-import { limitsOf, type Server, type ServerOptions, settingsOf } from '../server/options.js';
+import { limitsOf, SERVER_OPTIONS, type Server, type ServerOptions, settingsOf } from '../server/options.js';
 import { serve } from '../server/serve.js';
 import { serverUrlOf } from '../server/server-address.js';
 import { checkInteger } from '../util/arguments.js';
 import { Budget } from '../util/budget.js';
 import { MAX_TIMEOUT_MS } from '../util/deadline.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import { deckHelper } from './deck/helper.js';
 import { replicaHelper } from './replica/helper.js';
+
+const HELPER_OPTIONS = 'follow pollMs senderCaFile insecureSender threads maxMemoryBytes ticketMs sessionIdleMs';
 
 export interface HelperOptions extends ServerOptions {
   /** The replicas to hold. A sender's URL stands for all the replicas that it serves. */
@@ -36,6 +39,7 @@ export interface HelperOptions extends ServerOptions {
  * It resolves once each source in `follow` has been tried, and goes on trying one that failed.
  */
 export async function startHelper(options: HelperOptions): Promise<Server> {
+  warnOfUnknownOptions('startHelper', options, `${SERVER_OPTIONS} ${HELPER_OPTIONS}`);
   const settings = settingsOf('helper', options);
   const memory = new Budget(limitsOf(options, HELPER_MEMORY, Number.MAX_SAFE_INTEGER).maxMemoryBytes, 'a deck');
   const limits = limitsOf(options, HELPER_LIMITS);
@@ -49,7 +53,7 @@ export async function startHelper(options: HelperOptions): Promise<Server> {
     .map((url) => ({ url: serverUrlOf('sender', url, options.insecureSender), ca }));
   const { threads } = limitsOf(options, { threads: Math.max(1, availableParallelism() - 1) });
 
-  const kernels = await loadReceiverKernels(options.backend);
+  const kernels = await loadDealerKernels(options.backend);
   const services = [deckHelper(kernels, limits), replicaHelper({ senders, published, pollMs, threads })];
   return serve(settings, kernels, { role: 'helper', memory }, services);
 }

@@ -7,13 +7,16 @@ import type { Replica } from '../lookup/replica/replica.js';
 import { admissionOf } from '../rpc/admission.js';
 import type { Authorize, Settle } from '../rpc/authorize.js';
 import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
-import { limitsOf, type Server, type ServerOptions, settingsOf } from '../server/options.js';
+import { limitsOf, SERVER_OPTIONS, type Server, type ServerOptions, settingsOf } from '../server/options.js';
 import { settleOf } from '../server/policy/policy.js';
 import { serve } from '../server/serve.js';
 import { serverUrlOf } from '../server/server-address.js';
+import { warnOfUnknownOptions } from '../util/options.js';
 import { deckSender } from './deck/sender.js';
 import { replicaSender } from './replica/sender.js';
 import { ServedTables } from './tables.js';
+
+const SENDER_OPTIONS = `tables helper copies copiesPerHour helperCaFile insecureHelper authorize settle threads ${Object.keys(SENDER_LIMITS).join(' ')}`;
 
 export interface SenderOptions extends ServerOptions {
   /** By name. A receiver names one in the path of its URL, or gets the first. */
@@ -59,6 +62,7 @@ export interface SenderServer extends Server {
 
 /** Starts a sender, which holds the tables. The helper need not be running yet. */
 export async function startSender(given: SenderOptions): Promise<SenderServer> {
+  warnOfUnknownOptions('startSender', given, `${SERVER_OPTIONS} ${SENDER_OPTIONS}`);
   // The settings last as long as the server, and must not keep a table that has been replaced.
   const { tables: firstTables, ...options } = given;
   const settings = settingsOf('sender', options);

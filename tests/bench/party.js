@@ -17,6 +17,8 @@ function numberedRows(rows, rowBytes) {
 
 export const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
 
+const cpuMs = () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
+
 export function checkRow(record, index) {
   if (readU32(record, 0) !== index) throw new Error('a wrong row came back');
 }
@@ -31,6 +33,17 @@ const ROLES = {
     const { startSender, Table } = await import('helix-ot/server');
     const tables = { rows: await Table.fromRows(numberedRows(rows, rowBytes), rowBytes) };
     return { url: (await startSender({ secret, tables, ...options })).url };
+  },
+
+  /** Serves the dictionary, a replica of that many `keys`, or one that was `published`. */
+  async replicaSender({ keys, published }) {
+    const { startSender, Replica } = await import('helix-ot/server');
+    const { largeEntries } = await import('./large-replica.js');
+    const { readWordNet } = await import('../../dist/cli/demo/wordnet.js');
+    const large = await (published
+      ? Replica.follow(published)
+      : Replica.fromEntries(keys ? largeEntries(keys) : (await readWordNet()).words, { ignoreCase: !keys }));
+    return { url: (await startSender({ secret, tables: { large } })).url };
   },
 
   /** The far end of the baselines: discards HTTP bodies, and echoes WebSocket messages. */
@@ -63,7 +76,7 @@ const ROLES = {
   },
 };
 
-/** Resolves with the party's `url`, `call(method, argument)`, and `close()`. Every party has the method `peakBytes`. */
+/** Resolves with the party's `url`, `call(method, argument)`, and `close()`. Every party has `peakBytes` and `cpuMs`. */
 export async function startParty(role, options = {}) {
   const child = fork(fileURLToPath(import.meta.url), [role, JSON.stringify(options)]);
   const exit = once(child, 'exit');
@@ -96,7 +109,7 @@ export async function startServers(start, options) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const party = { peakBytes, ...(await ROLES[process.argv[2]](JSON.parse(process.argv[3]))) };
+  const party = { peakBytes, cpuMs, ...(await ROLES[process.argv[2]](JSON.parse(process.argv[3]))) };
   process.on('message', async ({ method, argument }) => process.send({ value: await party[method](argument) }));
   process.on('disconnect', () => process.exit());
   process.send({ value: party.url });

@@ -1,7 +1,6 @@
 /* The kernels of a lookup's receiver. Every byte here counts against the size of its bundle. */
 #include "aes/aes.h"
 #include "deck/deck.h"
-#include "deck/filter.h"
 #include "deck/open.h"
 #include "deck/order.h"
 #include "keccak/shake.h"

@@ -1,5 +1,5 @@
 // The two ways in which a helper holds a deck. Neither looks at a draw's validity until the deck has ended.
-import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
+import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import { MAX_DATA_BYTES } from '../../rpc/messages.js';
 import { concat, readU32 } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
@@ -33,7 +33,7 @@ export function heldBytesOf(terms: Terms): number {
 
 /** Keeps only the drawn rows. There is a position for each row of the allowance, drawn or not. */
 export function holdDrawn(
-  kernels: ReceiverKernels,
+  kernels: DealerKernels,
   scope: Scope,
   terms: Message<'ticket'>,
   positions: Uint32Array,

@@ -1,6 +1,6 @@
 // The helper's part in a deck. The sender knows the order, so nothing that it can see here may depend on a position: a
 // ticket outlives its receiver, every deck is read to its end, and draws are judged only after that.
-import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
+import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import { type Client, progressReporter } from '../../rpc/host.js';
 import type { Budget } from '../../util/budget.js';
 import { bytesOf, toHex, wipe } from '../../util/bytes.js';
@@ -44,13 +44,13 @@ interface Ticket {
 }
 
 export class DeckHelper {
-  readonly #kernels: ReceiverKernels;
+  readonly #kernels: DealerKernels;
   readonly #limits: HelperLimits;
   readonly #tickets = new Map<string, Ticket>();
   readonly #budgets: Record<'smallTickets' | 'largeTickets' | 'decks' | 'sessions', Budget>;
 
   /** @param memory Everything that the helper holds counts against this. */
-  constructor(kernels: ReceiverKernels, memory: Budget, limits: HelperLimits) {
+  constructor(kernels: DealerKernels, memory: Budget, limits: HelperLimits) {
     // Anyone can send a ticket, so waiting ones get little memory.
     const waiting = Math.max(memory.limit / 16, MIN_WAITING_BYTES);
     this.#kernels = kernels;

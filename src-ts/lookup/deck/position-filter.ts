@@ -1,4 +1,4 @@
-import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
+import type { PadsKernels } from '../../kernels/generated/pads.js';
 import { wipe } from '../../util/bytes.js';
 import type { Scope } from '../../util/scope.js';
 
@@ -7,7 +7,7 @@ import type { Scope } from '../../util/scope.js';
  * deck, and a receiver in unconditional mode filters its own pads.
  */
 export class PositionFilter {
-  readonly #kernels: ReceiverKernels;
+  readonly #kernels: PadsKernels;
   readonly #entryBytes: number;
   readonly #sorted: Uint32Array;
   readonly #slots: Uint32Array;
@@ -21,7 +21,7 @@ export class PositionFilter {
   }
 
   /** What it keeps is wiped when the scope ends. */
-  constructor(kernels: ReceiverKernels, scope: Scope, positions: Uint32Array, entryBytes: number) {
+  constructor(kernels: PadsKernels, scope: Scope, positions: Uint32Array, entryBytes: number) {
     const count = positions.length;
     this.#kernels = kernels;
     this.#entryBytes = entryBytes;

@@ -7,15 +7,14 @@ import type { Link } from '../../rpc/link.js';
 import { Refusal } from '../../rpc/messages.js';
 import { bytesOf, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
-import { pacer } from '../../util/pace.js';
-import { fillRandom, randomBytes } from '../../util/random.js';
+import { randomBytes } from '../../util/random.js';
 import { Scope } from '../../util/scope.js';
 import { type Connection, TableReplaced, takeTurn } from '../method.js';
 import type { CallOptions } from '../types.js';
 import { encode, type LookupCall, type Message } from '../wire.js';
 import { type Batch, type DealtDeck, DeckReader } from './deck-reader.js';
-import { chunkRowsOf, deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from './format.js';
-import { PositionFilter } from './position-filter.js';
+import { deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from './format.js';
+import type { Pads } from './pads.js';
 import { helixOrder, priorityOrder, type SecretOrder } from './secret-order.js';
 import type { TableLayout } from './table/layout.js';
 
@@ -36,7 +35,7 @@ interface Ticket {
   order: SecretOrder;
   reader: DeckReader;
   batch: Batch;
-  pads: PositionFilter | undefined;
+  pads: Pads | undefined;
   helper: LookupCall;
 }
 
@@ -103,7 +102,7 @@ export async function requestDeck(
   scope.defer(() => wipe(padKey, senderSeed));
   report('deal', layout.rows);
   scope.check();
-  return { reader, batch, deck: { helper, padKey, tagKey, pads } };
+  return { reader, batch, deck: { helper, padKey, tagKey, pads: pads?.kept } };
 }
 
 /** Picks an order and a ticket, and has the helper hold the positions. */
@@ -119,7 +118,9 @@ async function handInTicket(
   scope.check();
   const reader = new DeckReader(kernels, scope, layout, order, capacity);
   const batch = reader.draw(indices, session ? 0 : capacity);
-  const pads = unconditional ? new PositionFilter(kernels, scope, batch.positions, entryBytesOf(layout)) : undefined;
+  const pads = unconditional
+    ? await (await import('./pads.js')).padsFor(kernels.backend, reader, batch.positions)
+    : undefined;
   const ticket = randomBytes(32);
 
   const helper = (await link()).open();
@@ -140,7 +141,7 @@ async function untilDealing(
   connection: Connection,
   link: Link<Message>,
   sender: LookupCall,
-  { ticket, order, reader, pads, helper }: Ticket,
+  { ticket, order, pads, helper }: Ticket,
   report: (phase: string, done: number) => void,
 ): Promise<Uint8Array> {
   const answer = await sender.next('dealing', 'table', 'replica').catch((error) => {
@@ -154,7 +155,13 @@ async function untilDealing(
     throw new TableReplaced();
   }
   helper.link.heardNews(); // An older helper says nothing until now.
-  if (pads) await uploadPads(connection, sender, reader, order, pads, (rows) => report('upload', rows));
+  await pads
+    ?.upload(sender, order.uploaded, (rows) => report('upload', rows))
+    .catch((error) => {
+      // The sender would wait for the rest. No answer can exist yet, so hanging up shows no position.
+      link.retire();
+      throw error;
+    });
   helper.onProgress = (rows) => report('deal', rows);
   report('deal', 0);
   return answer.padSeed;
@@ -169,39 +176,4 @@ function withdraw({ link }: LookupCall, ticket: Uint8Array): void {
 function retireIfStale(connection: Connection, error: unknown): void {
   if (!(error instanceof OtError) || (error.code !== 'CLOSED' && error.code !== 'NOT_FOUND')) return;
   if (error.party === 'sender' || error.party === 'helper') connection[error.party].retire();
-}
-
-/**
- * Unconditional mode: sends the sender a pad for every position, after the order's entries if there is an order, and
- * keeps the pads of the drawn positions. The sender paces this, so every chunk costs the same work.
- */
-async function uploadPads(
-  connection: Connection,
-  sender: LookupCall,
-  { layout, scope }: DeckReader,
-  { uploaded }: SecretOrder,
-  pads: PositionFilter,
-  report: (rows: number) => void,
-): Promise<void> {
-  const [chunkRows, entryBytes, orderBytes] = [chunkRowsOf(layout), entryBytesOf(layout), uploaded ? 4 : 0];
-  const buffer = new Uint8Array(chunkRows * (orderBytes + entryBytes));
-  const pause = pacer();
-  try {
-    for (let first = 0; first < layout.rows; first += chunkRows) {
-      scope.check();
-      const count = Math.min(chunkRows, layout.rows - first);
-      const chunk = buffer.subarray(0, count * (orderBytes + entryBytes));
-      if (uploaded) chunk.set(bytesOf(uploaded.subarray(first, first + count)));
-      pads.take(fillRandom(chunk.subarray(count * orderBytes)));
-      await sender.write(chunk);
-      report(first + count);
-      await pause();
-    }
-  } catch (error) {
-    // The sender would wait for the rest. No answer can exist yet, so hanging up shows no position.
-    connection.sender.retire();
-    throw error;
-  } finally {
-    wipe(buffer);
-  }
 }

@@ -18,9 +18,7 @@ import type { BatchOptions, TableInfo } from '../types.js';
 import type { Message } from '../wire.js';
 import { type Described, describe } from './announcement.js';
 import { CALLS_AT_ONCE } from './calls.js';
-import { loadQueries } from './query.js';
 import { type BucketSource, lookUp } from './receiver.js';
-import { TwoServers } from './two-servers.js';
 
 const RECEIPT_BYTES = 32;
 /** A call holds all its buckets until the last has been verified. */
@@ -40,7 +38,7 @@ export async function replicaMethod(given: Connection): Promise<ReplicaMethod> {
     loadVoprfClient(settings.backend),
     settings.localCopy
       ? import('./local.js').then(({ LocalCopy }) => new LocalCopy(connection))
-      : loadQueries(settings.backend).then((queries) => new TwoServers(connection, queries)),
+      : import('./two-servers.js').then(({ twoServers }) => twoServers(connection)),
   ]);
   const served = new Scope(connection.scope);
   const lastAnnounced = new WeakMap<Link<Message>, Described>();

@@ -10,7 +10,7 @@ import type { Message } from '../wire.js';
 import { Agreement } from './agreement.js';
 import type { Described } from './announcement.js';
 import { bytesOfVersion, exchange, lookupsPerFetch } from './calls.js';
-import type { Queries } from './query.js';
+import { loadQueries, type Queries } from './query.js';
 import type { BucketSource } from './receiver.js';
 import { answerBytes } from './shape.js';
 import { itemAt } from './tree-hash.js';
@@ -20,7 +20,7 @@ const MAX_BACKOFF_MS = 1000;
 
 type Role = 'sender' | 'helper';
 
-export class TwoServers extends Agreement implements BucketSource {
+class TwoServers extends Agreement implements BucketSource {
   readonly #queries: Queries;
 
   constructor(connection: Connection, queries: Queries) {
@@ -30,6 +30,9 @@ export class TwoServers extends Agreement implements BucketSource {
 
   fetch: BucketSource['fetch'] = (...call) => fetchFromServers(this.connection, this.#queries, ...call);
 }
+
+export const twoServers = async (connection: Connection): Promise<BucketSource> =>
+  new TwoServers(connection, await loadQueries(connection.settings.backend));
 
 async function fetchFromServers(
   connection: Connection,

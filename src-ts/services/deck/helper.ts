@@ -1,4 +1,4 @@
-import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
+import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import { DeckHelper, type HelperLimits } from '../../lookup/deck/helper.js';
 import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
 import type { Protocol } from '../../rpc/host.js';
@@ -10,7 +10,7 @@ import { DeckDownloader } from './download.js';
 const CALLS_PER_LINK = 64;
 
 /** Takes tickets from receivers and decks from the sender, with a log line and metrics for each deck. */
-export function deckHelper(kernels: ReceiverKernels, limits: HelperLimits): Service {
+export function deckHelper(kernels: DealerKernels, limits: HelperLimits): Service {
   return {
     name: 'deck',
     async start(context) {

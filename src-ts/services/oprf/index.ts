@@ -5,6 +5,7 @@ import type { OprfHelperOptions } from '../../prf/oprf/helper.js';
 import type { OprfSender, TupleOptions } from '../../prf/oprf/sender.js';
 import type { Service } from '../../server/service.js';
 import { wipe } from '../../util/bytes.js';
+import { warnOfUnknownOptions } from '../../util/options.js';
 
 export interface OprfSenderService extends Service {
   /** Changes to a new key, which needs a new id. Every session ends, and its tuples are dropped. */
@@ -17,6 +18,7 @@ export interface OprfSenderService extends Service {
  * The server's `authorize` is asked before each batch of tuples, with `-/oprf` as the table and their number as `rows`.
  */
 export function oprfSender(options: DarkMatterKey & TupleOptions): OprfSenderService {
+  warnOfUnknownOptions('oprfSender', options, 'key id params helperless helperKnowsKey');
   let key = copyKey(options);
   const { helperless, helperKnowsKey } = options;
   const running = new Set<OprfSender>();
@@ -52,6 +54,7 @@ export function oprfSender(options: DarkMatterKey & TupleOptions): OprfSenderSer
  * `services`. A helper that can also enrol as a client learns the sender's key.
  */
 export function oprfHelper(options: Pick<OprfHelperOptions, 'ticketMs' | 'maxTickets'> = {}): Service {
+  warnOfUnknownOptions('oprfHelper', options, 'ticketMs maxTickets');
   return {
     name: 'oprf',
     async start(context) {

@@ -15,6 +15,7 @@ const BENCHMARK_LIMIT_MS = 240_000;
 /** The file, the runtimes and the exports: every benchmark that has a target, or that the page quotes. */
 export const BENCHMARKS = [
   ['lookup.node', ['node'], ['helix', 'priority', 'session', 'receiverMemory']],
+  ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
   ['core', ['node'], ['helixLarge', 'helixMany', 'priorityLarge', 'priorityMany']],
   ['curve25519', EVERYWHERE, ['batched', 'single']],

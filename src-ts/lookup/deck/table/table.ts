@@ -2,9 +2,11 @@ import { checkPath, onFile, writeAtomically } from '../../../records/disk.js';
 import type { FileFormat, FileOptions } from '../../../records/file-options.js';
 import { collectEntries, collectRecords, type Source } from '../../../records/iterables.js';
 import type { KeyOptions } from '../../../records/keys.js';
+import { FILE_OPTIONS, KEY_OPTIONS, WORK_OPTIONS } from '../../../records/option-names.js';
 import { type TableProgress, Work, type WorkOptions } from '../../../records/work.js';
 import { checkInteger, countItems } from '../../../util/arguments.js';
 import { toHex } from '../../../util/bytes.js';
+import { warnOfUnknownOptions } from '../../../util/options.js';
 import { build, type Contents, newLayout } from './build.js';
 import { tableOfFile } from './file.js';
 import type { TableLayout } from './layout.js';
@@ -47,6 +49,7 @@ export class Table {
    * @throws {@link OtError} `LIMIT` for a record of about 1 MiB or more, or a table past 4 GiB.
    */
   static async fromRecords(records: Source<string | Uint8Array>, options: WorkOptions = {}): Promise<Table> {
+    warnOfUnknownOptions('Table.fromRecords', options, WORK_OPTIONS);
     const work = new Work(options);
     return new Table(await build(await collectRecords(records, TABLE_LIMITS, work), work));
   }
@@ -61,6 +64,7 @@ export class Table {
     entries: Source<readonly [key: string | Uint8Array, record: string | Uint8Array]>,
     options: KeyOptions & WorkOptions = {},
   ): Promise<Table> {
+    warnOfUnknownOptions('Table.fromEntries', options, `${KEY_OPTIONS} ${WORK_OPTIONS}`);
     const work = new Work(options);
     return new Table(await build(await collectEntries(entries, options, TABLE_LIMITS, work), work));
   }
@@ -73,6 +77,7 @@ export class Table {
    * @throws {@link OtError} `NOT_FOUND`, `LIMIT`, or `BAD_TABLE` with the line at fault.
    */
   static async fromFile(path: string | URL, options: FileOptions = {}): Promise<Table> {
+    warnOfUnknownOptions('Table.fromFile', options, FILE_OPTIONS);
     return new Table(await tableOfFile(path, options, new Work(options)));
   }
 
@@ -82,6 +87,7 @@ export class Table {
    * @throws {@link OtError} `NOT_FOUND` if the folder is missing, or `BAD_TABLE` with the system's error as its cause.
    */
   async save(path: string | URL, options: WorkOptions = {}): Promise<void> {
+    warnOfUnknownOptions('save', options, WORK_OPTIONS);
     const file = checkPath(path);
     const work = new Work(options);
     await onFile(file, () => writeAtomically(file, encodeSaved(this), savedBytes(this.layout), work));

@@ -1,0 +1,2 @@
+/* The kernels with which a receiver in unconditional mode keeps its own pads. Other receivers do not load them. */
+#include "deck/filter.h"
