@@ -1,13 +1,13 @@
 import { stat } from 'node:fs/promises';
 import { format, parse } from 'node:path';
 import type { Command } from 'commander';
-import type { Table } from '../lookup/deck/table/table.js';
 import { figure } from '../records/limits.js';
 import { SENDER_LIMITS } from '../server/defaults.js';
 import type { Cost, Links } from './cost.js';
 import { interruptibly, UsageError } from './failure.js';
+import type { Deck } from './methods.js';
 import { withProgress } from './progress.js';
-import { addTableOptions, describeTable, loadTable, type TableFlags } from './table-options.js';
+import { addTableOptions, describeTable, loadTable, readWithFlags, type TableFlags } from './table-options.js';
 import { examples, printWarnings, report } from './terminal.js';
 import { COUNT, formatBytes, measured } from './units.js';
 
@@ -15,6 +15,7 @@ interface PackFlags extends TableFlags {
   output?: string;
   dryRun?: boolean;
   preview?: boolean;
+  compress?: boolean;
   allowance: number;
   json?: boolean;
 }
@@ -38,7 +39,7 @@ async function outputOf(file: string, flags: PackFlags): Promise<string> {
   return output;
 }
 
-function shapeLines({ count, kind, rows, rowBytes, padding }: Table): string[] {
+function shapeLines({ count, kind, rows, rowBytes, padding }: Deck): string[] {
   const { share, typicalBytes, longestBytes, outlier } = padding;
   const lines = [
     `Records  ${figure(count)}, fetched by ${kind === 'keyed' ? 'key' : 'index'}`,
@@ -72,22 +73,41 @@ function costLines({ lookup, batch, session }: Cost): string[] {
   ];
 }
 
+/** What is reported about a deck, as JSON and for people. */
+async function describeDeck(table: Deck, allowance: number): Promise<{ facts: object; lines: string[] }> {
+  const cost = (await import('./cost.js')).costOf(table.layout, allowance);
+  return {
+    facts: { ...describeTable(table), padding: table.padding, cost },
+    lines: [...shapeLines(table), '', ...costLines(cost)],
+  };
+}
+
+/** A file that is too large for a deck still fails, as packing it would, but only after it was costed as a replica. */
+async function dryRun(file: string, flags: PackFlags): Promise<void> {
+  const { compareMethods, comparisonLines } = await import('./methods.js');
+  const { result, warnings } = await withProgress((onProgress) =>
+    readWithFlags(flags, (options) => compareMethods(file, { ...options, compress: flags.compress, onProgress })),
+  );
+  if (!flags.json) printWarnings(warnings);
+  const { deck, deckRefusal, replica, advice } = result;
+  const described = deck && (await describeDeck(deck, flags.allowance));
+  await report(flags.json, { ...described?.facts, replica, advice, warnings }, [
+    ...(described ? [...described.lines, ''] : []),
+    ...comparisonLines(result),
+  ]);
+  if (deckRefusal) throw deckRefusal;
+}
+
 async function pack(file: string, flags: PackFlags): Promise<void> {
   if (flags.preview) return (await import('./preview.js')).preview(file, flags);
-  const output = flags.dryRun ? undefined : await outputOf(file, flags);
+  if (flags.dryRun) return dryRun(file, flags);
+  if (flags.compress) throw new UsageError('only a replica is compressed, so --compress needs --dry-run');
+  const output = await outputOf(file, flags);
   const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
   if (!flags.json) printWarnings(warnings);
-  const { costOf } = await import('./cost.js');
-  const cost = costOf(table.layout, flags.allowance);
-  if (output !== undefined) {
-    await interruptibly((signal) => withProgress((onProgress) => table.save(output, { signal, onProgress })));
-  }
-  await report(flags.json, { output, ...describeTable(table), padding: table.padding, cost, warnings }, [
-    ...(output === undefined ? [] : [`Wrote    ${output}, version ${table.version}`]),
-    ...shapeLines(table),
-    '',
-    ...costLines(cost),
-  ]);
+  const { facts, lines } = await describeDeck(table, flags.allowance);
+  await interruptibly((signal) => withProgress((onProgress) => table.save(output, { signal, onProgress })));
+  await report(flags.json, { output, ...facts, warnings }, [`Wrote    ${output}, version ${table.version}`, ...lines]);
 }
 
 export function addPack(program: Command): void {
@@ -97,7 +117,8 @@ export function addPack(program: Command): void {
     .description('Build a table from a file, save it for senders to open at once, and say what serving it will cost.')
     .argument('<file>', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table')
     .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .table)')
-    .option('-n, --dry-run', 'only say what it will cost')
+    .option('-n, --dry-run', 'only say what it will cost, as a deck and as a replica')
+    .option('--compress', 'with --dry-run, cost a replica whose records are deflated')
     .option('--preview', 'only print the first keys and records, as they were read')
     .addOption(measured('--allowance', COUNT, "the sender's --allowance, for the costs", SENDER_LIMITS.allowance))
     .option('--json', 'print one line of JSON');

@@ -111,6 +111,6 @@ export function readMetadata(path: string | undefined): Promise<unknown> | undef
 }
 
 /** What may be shown or logged about a table. */
-export function describeTable({ kind, version, count, rows, rowBytes }: Table | Replica) {
+export function describeTable({ kind, version, count, rows, rowBytes }: Omit<Table, 'bytes' | 'save'> | Replica) {
   return { kind, version, count, rows, rowBytes };
 }

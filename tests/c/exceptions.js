@@ -138,6 +138,10 @@ export const PUBLIC_INPUTS = [
     reason: "The lengths of a table's keys and records, while it is built, and of RFC 9497's inputs.",
     inputs: ['ends'],
   },
+  {
+    reason: "The lengths and buckets of a replica's entries, which whoever holds the replica knows.",
+    inputs: ['placeVartime.progress', 'placeVartime.entries', 'placeVartime.buckets'],
+  },
 ];
 
 export const excuseFor = (kernel, argument, values) =>

@@ -27,7 +27,7 @@ async function readSaved({ chunks, size }: Input, { key, value, ignoreCase }: Fi
 }
 
 /** Errors name the file, and that includes those of `finish`, which runs once the file is closed. */
-function openFile<T>(
+export function openFile<T>(
   pathOrUrl: string | URL,
   options: FileOptions,
   limits: Limits,
@@ -48,7 +48,7 @@ export function tableOfFile(path: string | URL, options: FileOptions, work: Work
   return openFile(path, options, TABLE_LIMITS, work, async (read) => ('layout' in read ? read : build(read, work)));
 }
 
-async function recordsOfSaved({ layout, bytes }: Contents, limits: Limits, work: Work): Promise<Records> {
+export async function recordsOfSaved({ layout, bytes }: Contents, limits: Limits, work: Work): Promise<Records> {
   if (layout.form === 'keyed') {
     throw badFile(
       'is a saved table with keys, which it does not store, so it can only be served as a deck; give its source file',
