@@ -17,6 +17,7 @@ export const BENCHMARKS = [
   ['lookup.node', ['node'], ['helix', 'priority', 'session', 'receiverMemory']],
   ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
+  ['replicas.node', ['node'], ['building', 'size', 'buildMemory', 'serverMemory', 'update']],
   ['core', ['node'], ['helixLarge', 'helixMany', 'priorityLarge', 'priorityMany']],
   ['curve25519', EVERYWHERE, ['batched', 'single']],
   ['curve25519.node', ['node'], ['native']],

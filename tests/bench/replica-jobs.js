@@ -1,0 +1,54 @@
+// The jobs of replicas.node.bench.js that measure memory. Each runs in a fresh process.
+import { Replica } from 'helix-ot/server';
+import { loadReceiverKernels } from '../../dist/kernels/generated/receiver.js';
+import { inputOf, locate, openEntry } from '../../dist/lookup/replica/format.js';
+import { loadQueries } from '../../dist/lookup/replica/query.js';
+import { Scanner } from '../../dist/lookup/replica/scanner.js';
+import { Scope } from '../../dist/util/scope.js';
+import { keyOf, largeEntries, recordOf } from './large-replica.js';
+import { peakBytes } from './party.js';
+
+/** Fetches records as a receiver would, by two scans and their proofs, and throws unless each is right. */
+async function checkLookups(replica, wanted) {
+  const { manifest, snapshot, key } = replica.versionFor('large', undefined);
+  const [kernels, queries, scanner] = [await loadReceiverKernels(), await loadQueries(), await Scanner.start({})];
+  const outputs = await key.evaluate(Buffer.concat(wanted.map(([name]) => inputOf(kernels, manifest, name))));
+  const { secrets, positions } = locate(kernels, manifest, outputs);
+  const { sender, helper } = queries.split(manifest, 'computational', positions);
+  const answer = (shares) => scanner.answer(snapshot, 'computational', shares, 'bench', new Scope());
+  const buckets = await queries.verify(manifest, positions, await answer(sender), await answer(helper), manifest.roots);
+  await scanner.close();
+  const each = 2 * manifest.bucketBytes;
+  for (const [i, [, record]] of wanted.entries()) {
+    const found = openEntry(kernels, secrets[i], buckets.subarray(i * each, (i + 1) * each));
+    if (!found || !Buffer.from(record).equals(found)) throw new Error('a wrong record came back');
+  }
+}
+
+const spread = (count) => Array.from({ length: 8 }, (_, i) => Math.floor((i * (count - 1)) / 7));
+
+async function measured(make, wantedOf) {
+  const start = performance.now();
+  const replica = await make();
+  const ms = performance.now() - start;
+  await checkLookups(replica, spread(replica.count).map(wantedOf));
+  await replica.close();
+  return { ms, bytes: replica.bytes, peak: peakBytes() };
+}
+
+const largeEntry = (i) => [keyOf(i), recordOf(i)];
+
+export const build = (count) => measured(() => Replica.fromEntries(largeEntries(count)), largeEntry);
+
+export const follow = (published) => measured(() => Replica.follow(published), largeEntry);
+
+export function buildOfLargeRecords({ totalBytes, recordBytes }) {
+  const record = (i) => Buffer.alloc(recordBytes, `record ${i} `);
+  function* records() {
+    for (let i = 0; i * recordBytes < totalBytes; i++) yield record(i);
+  }
+  return measured(
+    () => Replica.fromRecords(records()),
+    (i) => [i, record(i)],
+  );
+}
