@@ -1,7 +1,6 @@
 // Turns records into entries. Nearly all of a build's time is spent here, on one evaluation of the VOPRF for each key.
 import { promisify } from 'node:util';
 import { deflate, deflateSync } from 'node:zlib';
-import { inBackground } from '../../../kernels/background.js';
 import type { EntriesKernels } from '../../../kernels/generated/entries.js';
 import { BATCH, type Batch, ByteList, itemOf, lengthOf } from '../../../records/byte-list.js';
 import type { Records } from '../../../records/collector.js';
@@ -18,6 +17,8 @@ export type Derive = (inputs: Uint8Array) => Promise<Uint8Array>;
 
 /** One call of the sealing kernel takes about this much, so that it is soon over on any back end. */
 const SLICE_BYTES = 2 ** 19;
+/** An update below both of these is sealed sooner than another thread could be woken for it. */
+const [FEW_RECORDS, FEW_BYTES] = [64, 2 ** 16];
 /** A shorter record takes less time to deflate than to hand to another thread. */
 const DEFLATE_IN_BACKGROUND_BYTES = 4096;
 
@@ -56,10 +57,10 @@ export async function deflateBatch(batch: Batch, work: Work): Promise<Batch> {
 export async function sealRecords(
   { keys, records }: Pick<Records, 'keys' | 'records'>,
   { derive, compressed }: { derive: Derive; compressed: boolean },
-  { kernels, threads }: Tools,
+  { kernels, background, threads }: Tools,
   work: Work,
 ): Promise<ByteList> {
-  const threaded = inBackground(kernels) ?? kernels;
+  const threaded = records.count < FEW_RECORDS && records.totalBytes < FEW_BYTES ? kernels : background;
 
   async function secretsOf(batch: number, count: number): Promise<Uint8Array> {
     const { bytes, ends } = keys?.batches[batch] ?? indexBatch(batch * BATCH, count);

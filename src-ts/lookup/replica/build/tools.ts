@@ -1,7 +1,8 @@
 // Loads what building a replica needs, and checks the options that every way of building takes.
 import { availableParallelism } from 'node:os';
+import { inBackground } from '../../../kernels/background.js';
 import { type EntriesKernels, loadEntriesKernels } from '../../../kernels/generated/entries.js';
-import type { Backend } from '../../../kernels/kernels.js';
+import type { Backend, Background } from '../../../kernels/kernels.js';
 import type { KeyOptions } from '../../../records/keys.js';
 import { checkLength } from '../../../records/limits.js';
 import type { WorkOptions } from '../../../records/work.js';
@@ -26,6 +27,8 @@ export interface ReplicaOptions extends KeyOptions, WorkOptions, MachineOptions 
 
 export interface Tools {
   kernels: EntriesKernels;
+  /** The same kernels on libuv's threads, where the back end can use them. */
+  background: Background<EntriesKernels> | EntriesKernels;
   voprf: VoprfServer;
   /** As the caller chose it, since each module has its own fastest. */
   backend: Backend | undefined;
@@ -37,7 +40,8 @@ const defaultThreads = (): number => Math.min(availableParallelism(), Number(pro
 
 export async function loadTools({ backend, threads = defaultThreads() }: MachineOptions): Promise<Tools> {
   checkInteger('threads', threads, 1, 1024);
-  return { kernels: await loadEntriesKernels(backend), voprf: await loadVoprfServer(backend), backend, threads };
+  const [kernels, voprf] = [await loadEntriesKernels(backend), await loadVoprfServer(backend)];
+  return { kernels, background: inBackground(kernels) ?? kernels, voprf, backend, threads };
 }
 
 export function encodeMetadata(metadata: unknown): Uint8Array {

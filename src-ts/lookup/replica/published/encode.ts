@@ -1,5 +1,5 @@
 // Turns a version in memory into published files, for the publisher, a sender's offer and a follower's cache.
-import { subtle } from 'node:crypto';
+import { createHash, subtle } from 'node:crypto';
 import { concat } from '../../../util/bytes.js';
 import { forEachIndex } from '../each.js';
 import type { Snapshot } from '../snapshot.js';
@@ -7,10 +7,14 @@ import type { Version } from '../version.js';
 import { encodeVersionFile, type Part, partsOf } from './files.js';
 
 const PARALLEL_PARTS = 4;
+/** A smaller file is hashed sooner than another thread could be woken for it. */
+const SMALL_BYTES = 2 ** 16;
 
-/** A file's name. The hashing is done off the main thread. */
-export const hashOf = async (bytes: Uint8Array): Promise<string> =>
-  Buffer.from(await subtle.digest('SHA-256', bytes)).toString('hex');
+/** A file's name. */
+export async function hashOf(bytes: Uint8Array): Promise<string> {
+  if (bytes.length < SMALL_BYTES) return createHash('sha256').update(bytes).digest('hex');
+  return Buffer.from(await subtle.digest('SHA-256', bytes)).toString('hex');
+}
 
 export const partOf = (snapshot: Snapshot, { half, first, count }: Part): Uint8Array =>
   snapshot.read(half, first, count);
