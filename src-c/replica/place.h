@@ -16,7 +16,6 @@
 #define HX_PLACE_ENTRY_WORDS 4
 
 /* A bucket's words are its bytes in use, its number of entries, and the first of them. They start as zeros. */
-#define HX_PLACE_FIRST 2
 #define HX_PLACE_BUCKET_WORDS 3
 
 /* The progress holds the first entry that waits, and how many entries have had their first turn. The caller sets the

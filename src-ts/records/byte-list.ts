@@ -4,6 +4,12 @@ import { KEYED_BATCH } from '../kernels/generated/table.js';
 /** Strings in a batch, which is what one call of a kernel takes. */
 export const BATCH = KEYED_BATCH;
 
+/**
+ * Batches are cut from arrays of up to this size. The C library gives an array that large back to the system when it is
+ * freed, and keeps the memory of small ones, which would leave a server twice its size after a build.
+ */
+const SLAB_BYTES = 2 ** 25;
+
 /** String i ends at `ends[i]` in `bytes`, and starts where the one before it ends. */
 export interface Batch {
   bytes: Uint8Array;
@@ -21,6 +27,7 @@ export class ByteList {
   #bytes = Buffer.alloc(4096);
   readonly #ends = new Uint32Array(BATCH);
   #used = 0;
+  #slab = new Uint8Array();
 
   /** Copies an item in, text as UTF-8, and returns its length in bytes. */
   push(item: string | Uint8Array): number {
@@ -41,13 +48,24 @@ export class ByteList {
   finish(): this {
     const open = this.count - this.batches.length * BATCH;
     if (open > 0) {
-      this.batches.push({
-        bytes: new Uint8Array(this.#bytes.subarray(0, this.#used)),
-        ends: this.#ends.slice(0, open),
-      });
+      const batch = this.allocate(this.#ends.subarray(0, open));
+      batch.bytes.set(this.#bytes.subarray(0, this.#used));
+      this.batches.push(batch);
     }
     this.#used = 0;
     return this;
+  }
+
+  /** Makes room for a batch whose strings end at these places, for a caller that fills `batches` by itself. */
+  allocate(ends: Uint32Array): Batch {
+    const length = ends[ends.length - 1];
+    const size = ends.byteLength + 4 * Math.ceil(length / 4);
+    if (size > this.#slab.length) this.#slab = new Uint8Array(Math.max(size, Math.min(this.totalBytes, SLAB_BYTES)));
+    const slab = this.#slab;
+    this.#slab = slab.subarray(size);
+    const copy = new Uint32Array(slab.buffer, slab.byteOffset, ends.length);
+    copy.set(ends);
+    return { bytes: slab.subarray(ends.byteLength, ends.byteLength + length), ends: copy };
   }
 
   /** Frees a batch that will not be read again. */

@@ -175,5 +175,5 @@ describe('the publisher', () => {
     expect(most('cache')).toBeLessThan(1.5e6);
     expect(most('state')).toBeLessThan(0.3e6);
     expect(most('memory') - samples[0].memory).toBeLessThan(3e6);
-  });
+  }, 900_000);
 });

@@ -284,6 +284,8 @@ describe('the state', () => {
   test("refuses another table's name, another publisher's folder, and damaged or later files", async () => {
     const publisher = await open();
     await expect(publisher.update({})).rejects.toMatchObject({ code: 'NOT_FOUND' });
+    for (const changes of [{ remove: ['a'] }, new Map([['a', 'b']])])
+      await expect(publisher.update(changes)).rejects.toThrow(/only set, delete/);
     await publisher.publish(numbered(1));
     await publisher.close();
     const { place } = publisher;

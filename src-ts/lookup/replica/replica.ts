@@ -3,11 +3,20 @@ import { checkPath } from '../../records/disk.js';
 import type { FileOptions } from '../../records/file-options.js';
 import type { Source } from '../../records/iterables.js';
 import { Work } from '../../records/work.js';
+import { warnOfUnknownOptions } from '../../util/options.js';
 import type { Hasher } from '../../util/xof.js';
 import { type Entries, kindOf, readEntries, readFile, readRecords } from './build/collect.js';
 import { layOut } from './build/lay-out.js';
 import { deriveWith, sealRecords } from './build/seal.js';
-import { checkReplicaOptions, loadTools, type ReplicaOptions } from './build/tools.js';
+import {
+  BUILD_OPTIONS,
+  checkReplicaOptions,
+  FILE_OPTIONS,
+  KEY_OPTIONS,
+  loadTools,
+  MACHINE_OPTIONS,
+  type ReplicaOptions,
+} from './build/tools.js';
 import { parseMetadata } from './format.js';
 import { type Follower, type FollowOptions, followPublished, type Published } from './published/follower.js';
 import { readTableKey } from './published/table-keys.js';
@@ -40,7 +49,9 @@ export class Replica {
    * @throws {@link OtError} `BAD_TABLE` for duplicate keys, and `LIMIT` for a record of more than 1 MiB.
    */
   static fromEntries(entries: Entries, options: ReplicaOptions = {}): Promise<Replica> {
-    return Replica.#build(options, (work) => readEntries('entries', entries, options, work));
+    return Replica.#build('fromEntries', options, KEY_OPTIONS, (work) =>
+      readEntries('entries', entries, options, work),
+    );
   }
 
   /**
@@ -48,7 +59,7 @@ export class Replica {
    * @throws {@link OtError} `LIMIT` for a record of more than 1 MiB.
    */
   static fromRecords(records: Source<string | Uint8Array>, options: ReplicaOptions = {}): Promise<Replica> {
-    return Replica.#build(options, (work) => readRecords(records, work));
+    return Replica.#build('fromRecords', options, '', (work) => readRecords(records, work));
   }
 
   /**
@@ -56,7 +67,7 @@ export class Replica {
    * @throws {@link OtError} `NOT_FOUND`, `LIMIT`, or `BAD_TABLE` with the line at fault.
    */
   static fromFile(path: string | URL, options: FileOptions & ReplicaOptions = {}): Promise<Replica> {
-    return Replica.#build(options, (work) => readFile(path, options, work));
+    return Replica.#build('fromFile', options, FILE_OPTIONS, (work) => readFile(path, options, work));
   }
 
   /**
@@ -66,6 +77,11 @@ export class Replica {
    * @throws {@link OtError} if there is no version to begin with. Later failures keep the last good one.
    */
   static async follow(options: Published & FollowOptions & { tableKeyFile: string | URL }): Promise<Replica> {
+    warnOfUnknownOptions(
+      'Replica.follow',
+      options,
+      `source publisherKey tableKeyFile cache pollMs signal ${MACHINE_OPTIONS}`,
+    );
     if (options?.tableKeyFile === undefined) throw new TypeError("tableKeyFile must name the publisher's table keys");
     const [path, { voprf }] = [checkPath(options.tableKeyFile), await loadTools(options)];
     const follower = followPublished(options, (publicKey) => readTableKey(voprf, path, publicKey));
@@ -78,7 +94,13 @@ export class Replica {
     return new Replica(follower);
   }
 
-  static async #build(options: ReplicaOptions, read: (work: Work) => Promise<Records>): Promise<Replica> {
+  static async #build(
+    method: string,
+    options: ReplicaOptions,
+    ownOptions: string,
+    read: (work: Work) => Promise<Records>,
+  ): Promise<Replica> {
+    warnOfUnknownOptions(`Replica.${method}`, options, `${BUILD_OPTIONS} ${MACHINE_OPTIONS} ${ownOptions}`);
     const work = new Work(options);
     const { compressed, metadata } = checkReplicaOptions(options);
     const tools = await loadTools(options);

@@ -4,7 +4,6 @@ import {
   PLACE_BUCKET_WORDS,
   PLACE_DONE,
   PLACE_ENTRY_WORDS,
-  PLACE_FIRST,
   PLACE_HOME,
   PLACE_LENGTH,
   PLACE_MORE,
@@ -20,18 +19,11 @@ import { succeed } from './tools.js';
 
 const STEPS = 2 ** 15;
 
-/** Each bucket's entries, as a list. Entries are numbered from 1, and 0 ends a list. Half 1's buckets follow half 0's. */
-export interface BucketLists {
-  first: Uint32Array;
-  /** The entry after entry i is `next[i - 1]`. */
-  next: Uint32Array;
-}
-
 /** One attempt to place entries in one shape. Add every entry, and then run it. */
 export class Placement {
   readonly #shape: Shape;
   readonly #entries: Uint32Array;
-  /** The first and the last entry of each length. The others are linked between them. */
+  /** The first and the last entry of each length, numbered from 1. The others are linked between them. */
   readonly #byLength = new Map<number, { first: number; last: number }>();
   #count = 0;
 
@@ -54,8 +46,8 @@ export class Placement {
     } else this.#byLength.set(length, { first: this.#count, last: this.#count });
   }
 
-  /** Resolves with undefined if the entries do not fit. `step` hears how many have had their turn. */
-  async run(kernels: EntriesKernels, step: (done: number) => Promise<void>): Promise<BucketLists | undefined> {
+  /** Resolves with each entry's half, or undefined if they do not fit. `step` hears how many have had their turn. */
+  async run(kernels: EntriesKernels, step: (done: number) => Promise<void>): Promise<Uint8Array | undefined> {
     const progress = new Uint32Array(PLACE_PROGRESS_WORDS);
     for (const [, { first, last }] of [...this.#byLength].sort(([a], [b]) => a - b)) {
       this.#link(last, progress[PLACE_WAITING]);
@@ -74,20 +66,12 @@ export class Placement {
       for (const release of unpin) release();
     }
     if (succeed(state) !== PLACE_DONE) return undefined;
-    return {
-      first: column(buckets, PLACE_BUCKET_WORDS, PLACE_FIRST),
-      next: column(entries, PLACE_ENTRY_WORDS, PLACE_NEXT),
-    };
+    const halves = new Uint8Array(count);
+    for (let i = 0; i < count; i++) halves[i] = Number(entries[PLACE_ENTRY_WORDS * i + PLACE_HOME] >= bucketCount / 2);
+    return halves;
   }
 
   #link(entry: number, next: number): void {
     this.#entries[PLACE_ENTRY_WORDS * (entry - 1) + PLACE_NEXT] = next;
   }
-}
-
-/** Copies one word of each item, so that the others can be freed before the buckets are allocated. */
-function column(words: Uint32Array, width: number, offset: number): Uint32Array {
-  const picked = new Uint32Array(words.length / width);
-  for (let i = 0; i < picked.length; i++) picked[i] = words[width * i + offset];
-  return picked;
 }

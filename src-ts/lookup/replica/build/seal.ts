@@ -60,6 +60,7 @@ export async function sealRecords(
   { kernels, background, threads }: Tools,
   work: Work,
 ): Promise<ByteList> {
+  const entries = new ByteList();
   const threaded = records.count < FEW_RECORDS && records.totalBytes < FEW_BYTES ? kernels : background;
 
   async function secretsOf(batch: number, count: number): Promise<Uint8Array> {
@@ -71,8 +72,7 @@ export async function sealRecords(
 
   async function sealBatch(plain: Batch, secrets: Uint8Array): Promise<Batch> {
     let total = 0;
-    const ends = plain.ends.map((_, i) => (total += entryBytesOf(lengthOf(plain, i))));
-    const bytes = new Uint8Array(total);
+    const { bytes, ends } = entries.allocate(plain.ends.map((_, i) => (total += entryBytesOf(lengthOf(plain, i)))));
     for (let first = 0, end = 1; first < ends.length; first = end++) {
       const [from, to] = [plain.ends[first - 1] ?? 0, ends[first - 1] ?? 0];
       while (end < ends.length && ends[end] - to <= SLICE_BYTES) end++;
@@ -86,7 +86,6 @@ export async function sealRecords(
     return { bytes, ends };
   }
 
-  const entries = new ByteList();
   await forEachIndex(records.batches.length, threads, async (batch) => {
     const plain = compressed ? await deflateBatch(records.batches[batch], work) : records.batches[batch];
     const secrets = await secretsOf(batch, plain.ends.length);

@@ -25,6 +25,12 @@ export interface ReplicaOptions extends KeyOptions, WorkOptions, MachineOptions 
   metadata?: unknown;
 }
 
+/** The names of the options, for the warning about any other. */
+export const MACHINE_OPTIONS = 'backend threads';
+export const BUILD_OPTIONS = 'compress metadata signal onProgress';
+export const KEY_OPTIONS = 'ignoreCase duplicates';
+export const FILE_OPTIONS = `${KEY_OPTIONS} key value rows comment trim format encoding delimiter headerLine quotes shortRows settleMs onWarning`;
+
 export interface Tools {
   kernels: EntriesKernels;
   /** The same kernels on libuv's threads, where the back end can use them. */

@@ -8,15 +8,19 @@ import type { Source } from '../../../records/iterables.js';
 import { Work, type WorkOptions } from '../../../records/work.js';
 import { equalVartime } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
+import { warnOfUnknownOptions } from '../../../util/options.js';
 import { Semaphore } from '../../../util/semaphore.js';
 import type { VoprfKey } from '../../../voprf/server.js';
 import { type Entries, type Key, kindOf, readEntries, readFile, readKeys } from '../build/collect.js';
 import { anew, withChanges, withEntries } from '../build/revise.js';
 import { deriveWith, sealRecords } from '../build/seal.js';
 import {
+  BUILD_OPTIONS,
   checkReplicaOptions,
   encodeMetadata,
+  FILE_OPTIONS,
   loadTools,
+  MACHINE_OPTIONS,
   type MachineOptions,
   type ReplicaOptions,
   type Tools,
@@ -124,6 +128,7 @@ export class Publisher {
    * @throws {@link OtError} `BUSY` if another publisher has the state, or `BAD_TABLE` if either folder is another table's.
    */
   static async open(options: PublisherOptions): Promise<Publisher> {
+    warnOfUnknownOptions('Publisher.open', options, `name folder state onWarning ${MACHINE_OPTIONS}`);
     checkName(options?.name);
     const [publicPath, privatePath] = [options.folder, options.state].map((path) => resolve(checkPath(path)));
     const [realPublic, realPrivate] = [await realPathOf(publicPath), await realPathOf(privatePath)];
@@ -170,6 +175,7 @@ export class Publisher {
    * @throws {@link OtError} as `Replica.fromFile` does, or `BAD_TABLE` if a file cannot be written.
    */
   async publish(source: string | URL | Entries, options: PublishOptions = {}): Promise<Publication> {
+    warnOfUnknownOptions('publish', options, `${BUILD_OPTIONS} ${FILE_OPTIONS} newKey onNewKey`);
     const work = new Work(options);
     const { compressed, metadata } = checkReplicaOptions(options);
     const { newKey = false, onNewKey } = options;
@@ -207,9 +213,12 @@ export class Publisher {
    * @throws {@link OtError} `NOT_FOUND` before the first `publish`, and `UNSUPPORTED` for keys in a table without any.
    */
   async update(changes: Update, options: WorkOptions = {}): Promise<Publication> {
-    if (typeof changes !== 'object' || changes === null || Array.isArray(changes)) {
-      throw new TypeError('changes must be an object with set, delete or metadata');
+    // A misspelt or misplaced change must not pass for an empty one.
+    const isKnown = (name: string) => ['set', 'delete', 'metadata'].includes(name);
+    if (typeof changes !== 'object' || !changes || Symbol.iterator in changes || !Object.keys(changes).every(isKnown)) {
+      throw new TypeError('changes must be an object with only set, delete and metadata');
     }
+    warnOfUnknownOptions('update', options, 'signal onProgress');
     const work = new Work(options);
     const newMetadata = changes.metadata === undefined ? undefined : encodeMetadata(changes.metadata);
     return this.#turn(async () => {
