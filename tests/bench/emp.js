@@ -1,5 +1,4 @@
-// Runs a benchmark of emp-ot, the native peer. EMP_OT names the folder that holds its programs: docs/performance.md says
-// how to build them.
+// Runs a benchmark of emp-ot, the native peer. EMP_OT names the folder that holds its programs.
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';

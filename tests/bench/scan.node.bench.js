@@ -54,11 +54,11 @@ export async function large() {
   });
 }
 
-/** google-dpf-scan.cc says what the peer is. It times itself, and does less: no DPF and no paths. */
+/** The peer takes ROWS ROW_BYTES QUERIES, and prints its best milliseconds. It does less: no DPF and no paths. */
 export async function besideGoogle() {
   const peer = process.env.GOOGLE_DPF_SCAN;
   if (!peer) {
-    console.warn("SKIPPED: GOOGLE_DPF_SCAN names no program with Google's scan; see tests/bench/google-dpf-scan.cc");
+    console.warn("SKIPPED: GOOGLE_DPF_SCAN names no program with Google's scan");
     return [];
   }
   const snapshot = await snapshotOf(LARGE, 'x86');

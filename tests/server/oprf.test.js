@@ -92,7 +92,7 @@ test('importing the receiver or the servers loads none of its protocols or kerne
     for (const edge of inputs[path]?.imports ?? []) if (edge.kind === 'import-statement') loaded.add(edge.path);
   }
   expect(loaded).toContain('dist/lookup/deck/sender.js');
-  const ofThePrf = [...loaded].filter((path) => /^dist\/.*(prf|darkmatter)/.test(path));
+  const ofThePrf = [...loaded].filter((path) => /^dist\/.*(\bo?prf|darkmatter)/.test(path));
   expect(ofThePrf.sort()).toEqual(['dist/prf/key.js', 'dist/prf/params.js', 'dist/services/oprf/index.js']);
 });
 

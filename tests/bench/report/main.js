@@ -1,13 +1,13 @@
 // npm run bench:report -- [filter...] [--runtime node|chromium|firefox]... [--long] [--quick] [--render]
 //
-// Reruns the speed targets and the papers' tables, and writes the measured parts of docs/performance.md. Each section's
+// Reruns the speed targets and the papers' tables, and writes the measured parts of their two pages. Each section's
 // results are kept under build/, so a filter reruns some sections and the page still shows all.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { BROWSERS } from '../../support/browser.js';
-import { fillPage, render } from './page/page.js';
+import { fillPages, PAGES, render } from './page/page.js';
 import { SECTIONS } from './sections.js';
 
 const flag = { type: 'boolean' };
@@ -66,6 +66,6 @@ const saved = readdirSync(cache)
 const records = SECTIONS.flatMap(({ name, place }) => saved.filter((one) => one.name === name && one.place === place));
 const { regions, charts } = render(records);
 for (const [name, svg] of Object.entries(charts)) writeFileSync(new URL(`charts/${name}.svg`, output), svg);
-const page = readFileSync(new URL('docs/performance.md', root), 'utf8');
-writeFileSync(new URL('performance.md', output), fillPage(page, regions));
+const pages = PAGES.map((name) => readFileSync(new URL(`docs/${name}`, root), 'utf8'));
+for (const [i, page] of fillPages(pages, regions).entries()) writeFileSync(new URL(PAGES[i], output), page);
 for (const [name, text] of Object.entries(regions)) if (text) console.log(`## ${name}\n\n${text}\n`);

@@ -6,7 +6,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { cost, speedup } from '../measure.js';
 import { simulatedLink } from './cells/link.js';
 import { collectCells } from './collect.js';
-import { fillPage, render } from './page/page.js';
+import { fillPages, PAGES, render } from './page/page.js';
 import { PUBLISHED } from './published.js';
 import { BENCHMARKS } from './sections.js';
 
@@ -83,12 +83,12 @@ test('a miss shows as missed, a failure as failed, and the prose stays', async (
     { name: 'a/b', place: 'firefox', errors: ['no luck'] },
     { name: 'a/c', place: 'node', rows: [cost({ name: 'Job, x86', ...sides, baseline: 5, atMost: 1.5 })] },
   ]);
-  const page = await read('docs/performance.md');
-  const filled = fillPage(page, regions);
+  const page = (await Promise.all(PAGES.map((name) => read(`docs/${name}`)))).join('');
+  const [filled] = fillPages([page], regions);
   expect(filled).toContain('| Job | a peer | ≥ 2 | **1.9999 missed** | 3 | not run |');
   expect(filled).toContain('| Job, x86 | a peer | 10 ms | 5 ms | ≤ 1.5 | **2 missed** |');
   expect(filled).toMatch(/1 met, 2 missed\.\n.*Failed.*a\/b \(firefox\)/);
   const prose = (text) => text.replace(/<!-- generated[\s\S]*?<!-- end -->/g, '');
   expect(prose(filled)).toBe(prose(page));
-  expect(() => fillPage(page.replace('generated: growth', 'generated: grown'), regions)).toThrow('"growth"');
+  expect(() => fillPages([page.replace('generated: growth', 'generated: grown')], regions)).toThrow('"growth"');
 });

@@ -14,7 +14,7 @@ const BENCHMARK_LIMIT_MS = 240_000;
 
 /** The file, the runtimes and the exports: every benchmark that has a target, or that the page quotes. */
 export const BENCHMARKS = [
-  ['lookup.node', ['node'], ['helix', 'priority', 'session', 'receiverMemory']],
+  ['lookup.node', ['node'], ['helix', 'priority', 'session', 'load', 'receiverMemory']],
   ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
   ['replicas.node', ['node'], ['building', 'size', 'buildMemory', 'serverMemory', 'update']],

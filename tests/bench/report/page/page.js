@@ -1,4 +1,4 @@
-// Turns the sections' records into the generated regions and the charts of docs/performance.md.
+// Turns the sections' records into the generated regions and the charts of docs/performance.md and docs/papers.md.
 import { PUBLISHED } from '../published.js';
 import { linesChart, linkChart, marginChart } from './charts.js';
 import { byWork, figuresOf, isWebAssembly, rowsOf } from './results.js';
@@ -6,6 +6,13 @@ import { besideHelix, besidePaper, comparisons, ratiosByRuntime } from './tables
 
 const REGION = /(<!-- generated: (\w+) -->\n)[\s\S]*?(<!-- end -->)/g;
 const GROWTH = /^growth\/|^lookup\/receiverMemory$|^extension\/memoryOfAStream$/;
+/** Each of these tables has all the rows of its sections, with a target or without, but for those timed in each runtime. */
+const TOPICS = {
+  replicas: /^(replica-lookup|replicas|scan|contacts)\/|^voprf\/server$/,
+  decks: /^(lookup|core)\//,
+  extension: /^(extension|silent|products|emp\w*)\/(?!byLinkSpeed)/,
+};
+export const PAGES = ['performance.md', 'papers.md'];
 
 function describeRun(records, targets) {
   if (records.length === 0) return '';
@@ -16,7 +23,9 @@ function describeRun(records, targets) {
     `- Machine: ${distinct('machine')}.`,
     `- Software: ${distinct('version')}.`,
     `- Measured: ${distinct('date')}.`,
-    `- Targets, counting each runtime: ${targets.length - missed} met, ${missed} missed.`,
+    ...(targets.length > 0
+      ? [`- Targets, counting each runtime: ${targets.length - missed} met, ${missed} missed.`]
+      : []),
     ...(failed.length > 0 ? [`- **Failed, in whole or in part:** ${failed.join(', ')}.`] : []),
   ].join('\n');
 }
@@ -27,10 +36,20 @@ export function render(records) {
   const isGrowth = ({ section }) => GROWTH.test(section);
   const targets = rows.filter((row) => row.target && !isGrowth(row));
   const inWebAssembly = targets.filter(isWebAssembly);
+  const isPaper = ({ name }) => name.startsWith('papers/');
+  const topicOf = ({ section }) => Object.keys(TOPICS).find((topic) => TOPICS[topic].test(section));
+  const inOnePlace = rows.filter((row) => !isGrowth(row) && !inWebAssembly.includes(row));
   const regions = {
-    run: describeRun(records, targets),
+    run: describeRun(
+      records.filter((record) => !isPaper(record)),
+      targets,
+    ),
+    papersRun: describeRun(records.filter(isPaper), []),
+    ...Object.fromEntries(
+      Object.keys(TOPICS).map((topic) => [topic, comparisons(inOnePlace.filter((row) => topicOf(row) === topic))]),
+    ),
     webAssemblyTargets: ratiosByRuntime(inWebAssembly),
-    nativeTargets: comparisons(targets.filter((row) => !isWebAssembly(row))),
+    nativeTargets: comparisons(inOnePlace.filter((row) => row.target && !topicOf(row))),
     peers: ratiosByRuntime(
       rows.filter(({ section }) => section.startsWith('peers/')),
       ['node', 'chromium'],
@@ -70,13 +89,12 @@ export function render(records) {
   return { regions, charts };
 }
 
-/** Replaces the page's regions, and nothing else. Where nothing was measured, a region keeps what it has. */
-export function fillPage(page, regions) {
-  const found = [...page.matchAll(REGION)].map((match) => match[2]);
+/** Replaces the pages' regions, and nothing else. Where nothing was measured, a region keeps what it has. */
+export function fillPages(pages, regions) {
+  const found = [...pages.join('').matchAll(REGION)].map((match) => match[2]);
   const wanted = Object.keys(regions);
   const odd = [...wanted, ...found].find((name) => !wanted.includes(name) || !found.includes(name));
-  if (odd) throw new Error(`the page and the report disagree on the region "${odd}"`);
-  return page.replace(REGION, (whole, open, name, close) =>
-    regions[name] ? `${open}\n${regions[name]}\n\n${close}` : whole,
-  );
+  if (odd) throw new Error(`the pages and the report disagree on the region "${odd}"`);
+  const fill = (whole, open, name, close) => (regions[name] ? `${open}\n${regions[name]}\n\n${close}` : whole);
+  return pages.map((page) => page.replace(REGION, fill));
 }
