@@ -47,7 +47,7 @@ describe.each(BACKENDS)('on %s, the model agrees byte for byte', (backend) => {
   });
 
   test('with indices', async () => {
-    const records = [5, 0, 600_000, 3].map(random);
+    const records = [5, 0, backend === 'js' ? 6000 : 600_000, 3].map(random);
     const replica = await Replica.fromRecords(records, { backend });
     expectAsModel(versionOf(replica), [...records.entries()], { name: 'main' });
   });

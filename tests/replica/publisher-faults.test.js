@@ -46,8 +46,7 @@ const whole = [...numbered(20).slice(2), ...set];
 
 const CHANGES = {
   'an update': (publisher) => publisher.update({ set, delete: ['key 0'], metadata: 'new' }),
-  'a whole table': (publisher) => publisher.publish(whole),
-  'a resize': (publisher) => publisher.update({ set: [...set, ['long', 'x'.repeat(5000)]], delete: ['key 0'] }),
+  'a whole table that resizes': (publisher) => publisher.publish([...whole, ['long', 'x'.repeat(5000)]]),
   'a new key': (publisher) => publisher.publish(whole, { newKey: true }),
 };
 

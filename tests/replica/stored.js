@@ -46,7 +46,10 @@ export function publishing() {
     const onWarning = (message) => {
       throw new Error(`unexpected warning: ${message}`);
     };
-    return Object.assign(closedAfterTest(await Publisher.open({ ...place, onWarning, ...options })), { place });
+    const { name, folder, state } = place;
+    return Object.assign(closedAfterTest(await Publisher.open({ name, folder, state, onWarning, ...options })), {
+      place,
+    });
   }
   /** It polls only when the test says so. */
   async function follow({ place, publisherKey, tableKeyFile }, options) {
