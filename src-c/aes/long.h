@@ -6,6 +6,18 @@
 void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
                              size_t groups);
 
+/* Two sums that a stream goes into. An output may be its own input. */
+typedef struct {
+  uint8_t *running; /* Becomes `before` XOR the stream. */
+  const uint8_t *before;
+  uint8_t *column; /* Becomes `running` XOR (`base` AND the mask, which may be secret). */
+  const uint8_t *base;
+  uint32_t mask;
+} hx_aes_sums;
+
+/* Adds `blocks` of a 128-bit key's CTR stream, from block 8 * group on. */
+void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, uint64_t group, size_t blocks);
+
 HX_KERNEL int hx_aes_long_ctr(HX_OUT(len) out, HX_SECRET HX_IN(key_len) key, HX_RANGE(16, 32) key_len,
                               HX_IN(HX_BLOCK_LEN) counter, HX_SECRET HX_IN(len) data, size_t len);
 

@@ -6,12 +6,21 @@
 #include "aes/hash.h"
 #include "aes/long.h"
 #include "aes/ring.h"
+#include "backend/blocks.h"
 #include "backend/cpu.h"
-#include "backend/vector.h"
 #include "ct.h"
 
 /* Enough independent registers to hide the latency of a round. */
 enum { REGISTERS = 8 };
+
+enum { ROUNDS_128 = 10 };
+
+/* A loop over the registers in use. Its bound is a constant, since clang unrolls before it inlines, and would otherwise
+ * leave a loop over memory. */
+#define FOR_EACH(i, registers) HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) if (i < (registers))
+
+/* Long arrays are not in the cache, and the processor does not fetch across a page by itself. */
+enum { AHEAD = 4096, LINE_LEN = 64 };
 
 HX_INLINE __m256i load(const uint8_t *from, size_t width) {
   return width == 2 ? (__m256i)hx_load_vector(from) : _mm256_castsi128_si256((__m128i)hx_load_block(from));
@@ -22,6 +31,11 @@ HX_INLINE void store(uint8_t *to, __m256i x, size_t width) {
     hx_store_vector(to, (hx_u8v)x);
   else
     hx_store_block(to, (hx_block)_mm256_castsi256_si128(x));
+}
+
+/* Asks for the bytes that a later step will need in place of these. */
+HX_INLINE void fetch_ahead(const uint8_t *bytes, size_t registers, size_t width) {
+  FOR_EACH(line, registers * width * HX_BLOCK_LEN / LINE_LEN) __builtin_prefetch(bytes + AHEAD + line * LINE_LEN);
 }
 
 HX_INLINE __m256i round_key(const hx_aes_key *key, int round) {
@@ -36,15 +50,19 @@ HX_INLINE __m256i round_key(const hx_aes_key *key, int round) {
   else                                                                                                                 \
     __asm__(instruction " %x1, %x0, %x0" : "+x"(x) : "x"(key))
 
-HX_INLINE void encrypt(__m256i *x, size_t registers, const hx_aes_key *key, size_t width) {
-  const int rounds = key->count;
-  HX_UNROLL for (size_t i = 0; i < registers; i++) x[i] ^= round_key(key, 0);
+/* Encrypts states that already have the first round key. */
+HX_INLINE void finish(__m256i *x, size_t registers, const hx_aes_key *key, int rounds, size_t width) {
   for (int round = 1; round < rounds; round++) {
     const __m256i middle = round_key(key, round);
-    HX_UNROLL for (size_t i = 0; i < registers; i++) { ROUND("vaesenc", x[i], middle, width); }
+    FOR_EACH(i, registers) { ROUND("vaesenc", x[i], middle, width); }
   }
   const __m256i last = round_key(key, rounds);
-  HX_UNROLL for (size_t i = 0; i < registers; i++) { ROUND("vaesenclast", x[i], last, width); }
+  FOR_EACH(i, registers) { ROUND("vaesenclast", x[i], last, width); }
+}
+
+HX_INLINE void encrypt(__m256i *x, size_t registers, const hx_aes_key *key, size_t width) {
+  FOR_EACH(i, registers) x[i] ^= round_key(key, 0);
+  finish(x, registers, key, key->count, width);
 }
 
 /* Encrypts from block `at` on while whole steps remain, and returns where it stopped. */
@@ -52,9 +70,9 @@ HX_INLINE size_t encrypt_steps(uint8_t *out, const hx_aes_key *key, const uint8_
                                size_t registers, size_t width) {
   for (; at + registers * width <= count; at += registers * width) {
     __m256i x[REGISTERS];
-    HX_UNROLL for (size_t i = 0; i < registers; i++) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
+    FOR_EACH(i, registers) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
     encrypt(x, registers, key, width);
-    HX_UNROLL for (size_t i = 0; i < registers; i++) store(out + (at + i * width) * HX_BLOCK_LEN, x[i], width);
+    FOR_EACH(i, registers) store(out + (at + i * width) * HX_BLOCK_LEN, x[i], width);
   }
   return at;
 }
@@ -66,18 +84,39 @@ void hx_aes_encrypt(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size
   encrypt_steps(out, key, in, at, count, 1, 1);
 }
 
-HX_INLINE size_t counter_steps(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
-                               size_t at, size_t count, size_t width) {
+/* A counter, and what the blocks of its group add to it. Every other operation delays the rounds, so few are left for
+ * each block: within a group the counters differ only in their last three bits, which go into the first round key. */
+typedef struct {
+  hx_u64v next;
+  __m256i whitening[HX_AES_GROUP];
+} counter;
+
+HX_INLINE counter start_counter(const hx_aes_key *key, uint64_t high, uint64_t low) {
+  counter c = {.next = {low, high, low, high}};
+  HX_UNROLL for (uint64_t i = 0; i < HX_AES_GROUP; i++) {
+    c.whitening[i] = round_key(key, 0) ^ (__m256i)(hx_u64v){0, i << 56, 0, (i + 1) << 56};
+  }
+  return c;
+}
+
+/* The next blocks of a CTR stream: whole groups, or one block. */
+HX_INLINE void next_blocks(__m256i *x, size_t registers, counter *c, const hx_aes_key *key, int rounds, size_t width) {
   const __m256i reverse =
       _mm256_broadcastsi128_si256(_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-  hx_u64v counters = {low + at, high, low + at + 1, high};
+  const uint64_t step = hx_min(HX_AES_GROUP, registers);
+  FOR_EACH(i, registers) {
+    x[i] = _mm256_shuffle_epi8((__m256i)c->next, reverse) ^ c->whitening[i * width % step];
+    if ((i + 1) * width % step == 0) c->next += (hx_u64v){step, 0, step, 0};
+  }
+  finish(x, registers, key, rounds, width);
+}
+
+HX_INLINE size_t counter_steps(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
+                               size_t at, size_t count, size_t width) {
+  counter c = start_counter(key, high, low + at);
   for (; at + REGISTERS * width <= count; at += REGISTERS * width) {
     __m256i x[REGISTERS];
-    HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) {
-      x[i] = _mm256_shuffle_epi8((__m256i)counters, reverse);
-      counters += (hx_u64v){width, 0, width, 0};
-    }
-    encrypt(x, REGISTERS, key, width);
+    next_blocks(x, REGISTERS, &c, key, key->count, width);
     HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) {
       const size_t offset = (at + i * width) * HX_BLOCK_LEN;
       store(out + offset, x[i] ^ load(in + offset, width), width);
@@ -99,25 +138,59 @@ void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high,
   hx_aes_counter_xor(out, key, high, low, in, groups);
 }
 
-/* Long outputs are not in the cache, and the processor does not fetch across a page by itself. */
-enum { AHEAD = 4096 };
+HX_INLINE size_t add_steps(hx_aes_sums s, int cached, const hx_aes_key *key, uint64_t low, size_t at, size_t count,
+                           size_t registers, size_t width) {
+  counter c = start_counter(key, 0, low + at);
+  for (; at + registers * width <= count; at += registers * width) {
+    __m256i x[REGISTERS];
+    if (!cached) {
+      fetch_ahead(s.running + at * HX_BLOCK_LEN, registers, width);
+      fetch_ahead(s.column + at * HX_BLOCK_LEN, registers, width);
+      fetch_ahead(s.base + at * HX_BLOCK_LEN, registers, width);
+    }
+    next_blocks(x, registers, &c, key, ROUNDS_128, width);
+    FOR_EACH(i, registers) {
+      const size_t offset = (at + i * width) * HX_BLOCK_LEN;
+      const __m256i sum = x[i] ^ load(s.before + offset, width);
+      const __m256i base = load(s.base + offset, width) & _mm256_set1_epi32((int)s.mask);
+      store(s.running + offset, sum, width);
+      store(s.column + offset, sum ^ base, width);
+    }
+  }
+  return at;
+}
+
+void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, uint64_t group, size_t blocks) {
+  const uint64_t low = group * HX_AES_GROUP;
+  size_t at = 0;
+  if (hx_cpu_features() & HX_CPU_WIDE) {
+    /* Most streams go into sums that the stream before has just written, and need no mask. */
+    const hx_aes_sums in_place = {sums->running, sums->running, sums->column, sums->column, UINT32_MAX};
+    if (sums->before == sums->running && sums->base == sums->column)
+      at = add_steps(in_place, 1, key, low, at, blocks, REGISTERS, 2);
+    else
+      at = add_steps(*sums, 0, key, low, at, blocks, REGISTERS, 2);
+  }
+  at = add_steps(*sums, 0, key, low, at, blocks, REGISTERS, 1);
+  add_steps(*sums, 0, key, low, at, blocks, 1, 1);
+}
 
 HX_INLINE size_t hash_steps(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in,
                             size_t at, size_t count, size_t registers, size_t width) {
   hx_u64v tweaks = {tweak + at, 0, tweak + at + 1, 0};
   for (; at + registers * width <= count; at += registers * width) {
     __m256i x[REGISTERS], fed[REGISTERS];
-    HX_UNROLL for (size_t i = 0; i < registers; i++) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
-    HX_UNROLL for (size_t line = 0; line < registers * width / 4; line++)
-        __builtin_prefetch(out + at * HX_BLOCK_LEN + line * 64 + AHEAD, 1);
+    FOR_EACH(i, registers) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
+    fetch_ahead(out + at * HX_BLOCK_LEN, registers, width);
     if (kind == HX_HASH_TMMO) encrypt(x, registers, key, width);
-    HX_UNROLL for (size_t i = 0; i < registers; i++, tweaks += (hx_u64v){width, 0, width, 0}) {
+    FOR_EACH(i, registers) {
       if (kind == HX_HASH_MMO_SIGMA) x[i] = _mm256_shuffle_epi32(x[i], 0x4e) ^ (x[i] & (__m256i){0, -1, 0, -1});
       fed[i] = x[i];
       if (kind == HX_HASH_TMMO) x[i] ^= (__m256i)tweaks;
+      tweaks += (hx_u64v){width, 0, width, 0};
     }
     encrypt(x, registers, key, width);
-    HX_UNROLL for (size_t i = 0; i < registers; i++) store(out + (at + i * width) * HX_BLOCK_LEN, x[i] ^ fed[i], width);
+    FOR_EACH(i, registers) store(out + (at + i * width) * HX_BLOCK_LEN, x[i] ^ fed[i], width);
   }
   return at;
 }
@@ -129,25 +202,29 @@ void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t t
   hash_steps(out, kind, key, tweak, in, at, count, 1, 1);
 }
 
-/* With one word in all four columns ShiftRows does nothing, so a last round is SubWord plus the round constant. That is
- * quicker than AESKEYGENASSIST. */
+/* The round key that follows `newer`. `older` is a whole key's length back, and the constant is 0 where FIPS 197 has
+ * neither one nor a rotation. With one word in all four columns ShiftRows does nothing, so a last round is SubWord plus
+ * the constant. That is quicker than AESKEYGENASSIST. */
+HX_INLINE __m128i next_round_key(__m128i older, __m128i newer, int constant) {
+  const __m128i word = _mm_shuffle_epi8(newer, _mm_set1_epi32(constant ? 0x0c0f0e0d : 0x0f0e0d0c));
+  older ^= _mm_slli_si128(older, 4);
+  older ^= _mm_slli_si128(older, 8);
+  return older ^ _mm_aesenclast_si128(word, _mm_set1_epi32(constant));
+}
+
+HX_INLINE int next_constant(int constant) { return constant << 1 ^ (constant >> 7) * 0x11b; }
+
 HX_INLINE void expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
   __m128i *keys = (__m128i *)key->rounds;
   const int given = (int)(key_len / HX_BLOCK_LEN);
   key->count = 6 + 4 * given;
-  __m128i older = (__m128i)hx_load_block(bytes), newer = (__m128i)hx_load_block(bytes + key_len - HX_BLOCK_LEN);
-  keys[0] = older;
-  keys[given - 1] = newer;
+  memcpy(keys, bytes, key_len);
   int constant = 1;
-  HX_UNROLL for (int round = given; round <= 6 + 4 * given; round++) {
-    const int rotates = (round & (given - 1)) == 0;
-    const __m128i word = _mm_shuffle_epi8(newer, _mm_set1_epi32(rotates ? 0x0c0f0e0d : 0x0f0e0d0c));
-    older ^= _mm_slli_si128(older, 4);
-    older ^= _mm_slli_si128(older, 8);
-    keys[round] = older ^ _mm_aesenclast_si128(word, _mm_set1_epi32(rotates ? constant : 0));
-    older = given == 1 ? keys[round] : newer;
-    newer = keys[round];
-    if (rotates) constant = constant << 1 ^ (constant >> 7) * 0x11b;
+  HX_UNROLL for (int round = 1; round <= 14; round++) {
+    if (round < given || round > 6 + 4 * given) continue;
+    const int rotates = round % given == 0;
+    keys[round] = next_round_key(keys[round - given], keys[round - 1], rotates ? constant : 0);
+    if (rotates) constant = next_constant(constant);
   }
 }
 
@@ -158,8 +235,24 @@ void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
     expand(key, bytes, 32);
 }
 
+/* A key schedule is one long chain, so eight run side by side. */
 const hx_aes_key *hx_aes_ring_key(hx_aes_ring *ring, size_t i) {
-  expand(&ring->one, ring->keys + i * HX_BLOCK_LEN, 16);
+  __m128i(*schedules)[ROUNDS_128 + 1] = (__m128i(*)[ROUNDS_128 + 1]) ring->eight.rounds;
+  const size_t first = i - i % HX_AES_GROUP;
+  if (ring->group != first) {
+    __m128i keys[HX_AES_GROUP];
+    FOR_EACH(n, HX_AES_GROUP) {
+      schedules[n][0] = keys[n] =
+          (__m128i)hx_load_block(ring->keys + hx_min(first + n, ring->count - 1) * HX_BLOCK_LEN);
+    }
+    int constant = 1;
+    HX_UNROLL for (int round = 1; round <= ROUNDS_128; round++, constant = next_constant(constant)) {
+      FOR_EACH(n, HX_AES_GROUP) schedules[n][round] = keys[n] = next_round_key(keys[n], keys[n], constant);
+    }
+  }
+  ring->group = first;
+  ring->one.count = ROUNDS_128;
+  memcpy(ring->one.rounds, schedules[i - first], sizeof schedules[0]);
   return &ring->one;
 }
 

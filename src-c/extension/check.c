@@ -6,11 +6,27 @@
 
 #if defined(HX_HARDWARE_CRYPTO)
 
-HX_INLINE hx_block hash_column(const uint8_t *column, const uint8_t *weights, size_t len, int wide) {
+enum { AHEAD = 4096 };
+
+/* Each block's low half XOR its high half, in its low half. */
+HX_INLINE hx_u64v add_halves(hx_u64v v) { return v ^ hx_half_down(v); }
+
+/* Karatsuba's three products. `halves` has add_halves of the weights, which every column shares. */
+HX_INLINE void add_product(hx_products *sum, hx_u64v blocks, hx_u64v weights, hx_u64v halves, int wide) {
+  sum->low ^= hx_clmul_low_low(blocks, weights, wide);
+  sum->high ^= hx_clmul_high_high(blocks, weights, wide);
+  sum->middle ^= hx_clmul_low_low(add_halves(blocks), halves, wide);
+}
+
+HX_INLINE hx_block hash_column(const uint8_t *column, const uint8_t *weights, const hx_u64v *halves, size_t len,
+                               int wide) {
   hx_products sum = {0};
   size_t at = 0;
-  for (; at + HX_VECTOR_LEN <= len; at += HX_VECTOR_LEN)
-    hx_clmul_add(&sum, (hx_u64v)hx_load_vector(column + at), (hx_u64v)hx_load_vector(weights + at), wide);
+  for (; at + HX_VECTOR_LEN <= len; at += HX_VECTOR_LEN) {
+    __builtin_prefetch(column + at + AHEAD);
+    add_product(&sum, (hx_u64v)hx_load_vector(column + at), (hx_u64v)hx_load_vector(weights + at), *halves++, wide);
+  }
+  sum.middle ^= sum.low ^ sum.high;
   if (at < len) {
     const hx_u64v alone = hx_join_blocks(hx_load_block(weights + at), (hx_block){0, 0});
     hx_clmul_add(&sum, hx_repeat_block(hx_load_block(column + at)), alone, wide);
@@ -22,8 +38,12 @@ void hx_ext_hash_columns(uint8_t *hashes, const uint8_t *matrix, const uint8_t *
                          size_t blocks) {
   const size_t len = (blocks - 1) * HX_BLOCK_LEN;
   const int wide = hx_clmul_is_wide();
+  hx_u64v halves[HX_EXT_MAX_BLOCKS / HX_BLOCK_LANES];
+  for (size_t i = 0; i < len / HX_VECTOR_LEN; i++)
+    halves[i] = add_halves((hx_u64v)hx_load_vector(weights + i * HX_VECTOR_LEN));
   for (size_t j = 0; j < columns; j++, matrix += HX_EXT_COLUMN_LEN(blocks)) {
-    const hx_block hash = wide ? hash_column(matrix, weights, len, 1) : hash_column(matrix, weights, len, 0);
+    const hx_block hash =
+        wide ? hash_column(matrix, weights, halves, len, 1) : hash_column(matrix, weights, halves, len, 0);
     hx_store_block(hashes + j * HX_BLOCK_LEN, hash);
   }
 }

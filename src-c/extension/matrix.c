@@ -1,57 +1,80 @@
 #include "extension/matrix.h"
 #include "aes/long.h"
 #include "aes/ring.h"
+#include "backend/vector.h"
 #include "ct.h"
-#include "extension/masked.h"
 
+enum { MAX_COLUMN_LEN = HX_EXT_MAX_BLOCKS * HX_BLOCK_LEN };
+
+/* What the digits of one matrix share. */
 typedef struct {
-  _Alignas(64) uint8_t sum[HX_EXT_COLUMN_LEN(HX_EXT_MAX_BLOCKS)];
+  _Alignas(64) uint8_t sum[MAX_COLUMN_LEN];
+  _Alignas(64) uint8_t zeros[MAX_COLUMN_LEN];
   hx_aes_ring keys;
+  size_t k, blocks;
+  uint64_t group;
 } folder;
 
-/* Sets column l of a digit to the XOR of the streams x that have bit l set, and f->sum to the XOR of all. Those x come
- * in runs of 2^l, so the column is also the XOR of the running sum at each multiple of 2^l. The streams before `first`
- * count as zero. */
-static void fold(uint8_t *columns, folder *f, size_t digit, size_t first, size_t k, size_t blocks, uint64_t group) {
-  const size_t stride = HX_EXT_COLUMN_LEN(blocks), groups = stride / HX_AES_GROUP_LEN;
-  memset(f->sum, 0, stride);
-  for (size_t x = first; x < (size_t)1 << k; x++) {
-    const hx_aes_key *key = hx_aes_ring_key(&f->keys, (digit << k) + x);
-    hx_aes_long_counter_xor(f->sum, key, 0, group * HX_AES_GROUP, f->sum, groups);
-    for (size_t l = 0; l < k && (x + 1) % ((size_t)1 << l) == 0; l++) {
-      uint8_t *column = columns + l * stride;
-      if (x == first || x + 1 == (size_t)1 << l)
-        memcpy(column, f->sum, stride);
-      else
-        hx_xor_bytes(column, column, f->sum, stride);
+static void start(folder *f, const uint8_t *keys, size_t bands, size_t log_k, size_t blocks, uint64_t group) {
+  f->k = (size_t)1 << log_k;
+  f->blocks = blocks;
+  f->group = group;
+  hx_aes_ring_start(&f->keys, keys, HX_EXT_DIGITS(bands, log_k) << f->k);
+  memset(f->zeros, 0, blocks * HX_BLOCK_LEN);
+}
+
+/* Sets column l of a digit to the XOR of the streams x that have bit l set, and of `base` if masks[l] is set. Sets
+ * `total` to `seed` XOR all the streams. Those before `first` count as zero.
+ *
+ * It takes the x in the order of a Gray code, which changes one bit at each step and ends where it began. A running sum
+ * goes into column l whenever bit l changes, so the streams that come while that bit is 0 cancel, and so does `seed`.
+ */
+static void fold(uint8_t *matrix, uint8_t *total, folder *f, size_t digit, size_t first, const uint8_t *seed,
+                 const uint8_t *base, const uint32_t *masks) {
+  const size_t stride = HX_EXT_COLUMN_LEN(f->blocks), len = f->blocks * HX_BLOCK_LEN, steps = (size_t)1 << f->k;
+  size_t begun = 0; /* A bit for each column. */
+  for (size_t step = first; step < steps; step++) {
+    const size_t x = step ^ step >> 1, l = hx_min((size_t)__builtin_ctz((unsigned)step + 1), f->k - 1);
+    uint8_t *column = matrix + (digit * f->k + l) * stride;
+    hx_aes_sums sums = {step + 1 == steps ? total : f->sum, step == first ? seed : f->sum, column, column, UINT32_MAX};
+    if (!(begun >> l & 1)) {
+      sums.base = base;
+      sums.mask = masks[l];
+      memset(column + len, 0, stride - len);
     }
+    begun |= (size_t)1 << l;
+    hx_aes_add_stream(&sums, hx_aes_ring_key(&f->keys, digit * steps + x), f->group, f->blocks);
   }
 }
 
 void hx_ext_receiver_matrix(uint8_t *matrix, uint8_t *corrections, const uint8_t *keys, const uint8_t *choices,
                             const uint8_t *code, size_t bits, size_t bands, size_t log_k, size_t blocks,
                             uint64_t group) {
-  const size_t k = (size_t)1 << log_k, stride = HX_EXT_COLUMN_LEN(blocks), len = blocks * HX_BLOCK_LEN;
+  const size_t stride = HX_EXT_COLUMN_LEN(blocks), len = blocks * HX_BLOCK_LEN;
+  const uint32_t masks[1 << HX_EXT_MAX_LOG_K] = {0};
   folder f;
-  hx_aes_ring_start(&f.keys, keys, HX_EXT_DIGITS(bands, log_k) << k);
+  start(&f, keys, bands, log_k, blocks, group);
   for (size_t j = 0; j < HX_EXT_DIGITS(bands, log_k); j++) {
-    fold(matrix + j * k * stride, &f, j, 0, k, blocks, group);
-    for (size_t bit = 0; bit < bits; bit++)
-      if (hx_ext_code_bit(code, bands, bit, j * k)) hx_xor_bytes(f.sum, f.sum, choices + bit * stride, len);
-    memcpy(corrections + j * len, f.sum, len);
+    const uint8_t *coded = f.zeros; /* This digit's column of the choices' codewords. */
+    for (size_t bit = 0; bit < bits; bit++) {
+      if (!hx_ext_code_bit(code, bands, bit, j * f.k)) continue;
+      if (coded != f.zeros) hx_xor_bytes(f.sum, coded, choices + bit * stride, len);
+      coded = coded == f.zeros ? choices + bit * stride : f.sum;
+    }
+    fold(matrix, corrections + j * len, &f, j, 0, coded, f.zeros, masks);
   }
   hx_wipe(&f, sizeof f);
 }
 
 void hx_ext_sender_matrix(uint8_t *matrix, const uint8_t *corrections, const uint8_t *keys, const uint8_t *delta,
                           size_t bands, size_t log_k, size_t blocks, uint64_t group) {
-  const size_t k = (size_t)1 << log_k, stride = HX_EXT_COLUMN_LEN(blocks), len = blocks * HX_BLOCK_LEN;
+  uint32_t masks[1 << HX_EXT_MAX_LOG_K] = {0};
   folder f;
-  hx_aes_ring_start(&f.keys, keys, HX_EXT_DIGITS(bands, log_k) << k);
+  start(&f, keys, bands, log_k, blocks, group);
   for (size_t j = 0; j < HX_EXT_DIGITS(bands, log_k); j++) {
-    fold(matrix + j * k * stride, &f, j, 1, k, blocks, group);
-    for (size_t column = j * k; column < (j + 1) * k; column++)
-      hx_xor_if(matrix + column * stride, hx_mask_bit(delta, column), corrections + j * len, len);
+    for (size_t l = 0; l < f.k; l++) masks[l] = hx_mask_bit(delta, j * f.k + l);
+    fold(matrix, f.sum, &f, j, 1, f.zeros, corrections + j * blocks * HX_BLOCK_LEN, masks);
   }
+  hx_wipe(masks, sizeof masks);
   hx_wipe(&f, sizeof f);
 }

@@ -36,30 +36,37 @@ static void gather(tile *t, const uint8_t *band, size_t stride, size_t row) {
   }
 }
 
-/* The second half turns them into rows. */
-static void unslice(tile *t) {
-  for (size_t g = 0; g < TILE_GROUPS; g++) {
+/* The second half turns them into rows, each XOR `shift`. */
+static void unslice(uint8_t *rows, const tile *t, hx_block shift) {
+  for (size_t g = 0; g < TILE_GROUPS; g++, rows += 8 * HX_BLOCK_LEN) {
+    /* These are the lines that the next tile will write. */
+    HX_UNROLL for (size_t i = 0; i < 2 * HX_BLOCK_LANES; i++)
+        __builtin_prefetch(rows + (TILE_ROWS + i / 2 * 128) * HX_BLOCK_LEN + i % 2 * 64);
     hx_u32v q[8];
     HX_UNROLL for (size_t i = 0; i < 8; i++) q[i] = t->planes[g][i];
     hx_slice(q);
-    HX_UNROLL for (size_t i = 0; i < 8; i++) {
-      t->rows[8 * g + i] = hx_first_block((hx_u64v)q[i]);
-      t->rows[TILE_ROWS - 128 + 8 * g + i] = hx_last_block((hx_u64v)q[i]);
-    }
+    HX_UNROLL for (size_t i = 0; i < 8; i++) q[i] ^= (hx_u32v)hx_repeat_block(shift);
+    HX_UNROLL for (size_t i = 0; i < 8; i++) hx_store_block(rows + i * HX_BLOCK_LEN, hx_first_block((hx_u64v)q[i]));
+    if (HX_BLOCK_LANES == 1) continue;
+    HX_UNROLL for (size_t i = 0; i < 8; i++)
+        hx_store_block(rows + (128 + i) * HX_BLOCK_LEN, hx_last_block((hx_u64v)q[i]));
   }
 }
 
 void hx_ext_rows(uint8_t *rows, const uint8_t *matrix, const uint8_t *offset, size_t bands, size_t spare,
                  size_t count) {
-  const size_t stride = HX_EXT_COLUMN_LEN((count + 127) / 128 + spare);
+  const size_t stride = HX_EXT_COLUMN_LEN((count + 127) / 128 + spare), step = bands * HX_BLOCK_LEN;
   tile t;
-  for (size_t band = 0; band < bands; band++, matrix += 128 * stride) {
+  for (size_t band = 0; band < bands; band++, matrix += 128 * stride, rows += HX_BLOCK_LEN) {
     const hx_block shift = hx_load_block(offset + band * HX_BLOCK_LEN);
     for (size_t row = 0; row < count; row += TILE_ROWS) {
       gather(&t, matrix, stride, row);
-      unslice(&t);
-      for (size_t i = 0; i < hx_min(TILE_ROWS, count - row); i++)
-        hx_store_block(rows + ((row + i) * bands + band) * HX_BLOCK_LEN, t.rows[i] ^ shift);
+      if (bands == 1 && count - row >= TILE_ROWS) {
+        unslice(rows + row * step, &t, shift);
+        continue;
+      }
+      unslice((uint8_t *)t.rows, &t, shift);
+      for (size_t i = 0; i < hx_min(TILE_ROWS, count - row); i++) hx_store_block(rows + (row + i) * step, t.rows[i]);
     }
   }
   hx_wipe(&t, sizeof t);
@@ -69,7 +76,7 @@ void hx_ext_rows(uint8_t *rows, const uint8_t *matrix, const uint8_t *offset, si
  * each of its rows. */
 #if defined(HX_HARDWARE_CRYPTO)
 
-HX_INLINE void enter(tile *t) { unslice(t); }
+HX_INLINE void enter(tile *t) { unslice((uint8_t *)t->rows, t, (hx_block){0, 0}); }
 
 HX_INLINE void shift(tile *t, hx_block block) {
   for (size_t i = 0; i < TILE_ROWS; i += HX_BLOCK_LANES)
