@@ -3,6 +3,7 @@ import { checkInteger } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
 import { warnOfUnknownOptions } from '../util/options.js';
 import { pacer } from '../util/pace.js';
+import { type Run, RunIterator } from '../util/runs.js';
 import type { Answer, Query, RecordSource } from './method.js';
 import type { BatchOptions, CallOptions, LookupOptions, RecordBytes } from './types.js';
 
@@ -21,37 +22,19 @@ export abstract class LookupCalls<T> {
   protected abstract source(): RecordSource;
 
   async get(index: number, options: CallOptions = {}): Promise<T> {
-    return (await this.#collect(this.#byIndex([index], { ...options, padTo: 0 }, true)))[0] as T;
+    return (await this.#collect(this.#byIndex([index], options, true)))[0] as T;
   }
 
   async getMany(indices: ArrayLike<number>, options: BatchOptions = {}): Promise<T[]> {
     return this.#collect(this.#byIndex(indices, options, false)) as Promise<T[]>;
   }
 
-  async *stream(
-    indices: ArrayLike<number>,
-    options: BatchOptions = {},
-  ): AsyncGenerator<{ index: number; rank: number; record: T }> {
-    const call = this.#byIndex(indices, options, false);
-    if (call.query.padded === 0) return;
-    const { indices: wanted, count } = call.query;
-    const answer = await call.source.fetch(call.query, options);
-    const pause = pacer();
-    try {
-      for (let [rank, arrived] = [0, 0]; rank < count; rank++) {
-        if ((rank + 1) % RECORDS_PER_PAUSE === 0) await pause();
-        if (rank >= arrived) arrived = await answer.arrival(rank + 1);
-        options.signal?.throwIfAborted();
-        yield { index: wanted[rank], rank, record: this.#decoded(answer, rank) as T };
-      }
-      await answer.arrival(Infinity);
-    } finally {
-      answer.close();
-    }
+  stream(indices: ArrayLike<number>, options: BatchOptions = {}): AsyncIterableIterator<Ranked<T>> {
+    return new RunIterator(this.#runs(indices, options));
   }
 
   async lookup(key: string | Uint8Array, options: LookupOptions = {}): Promise<T | undefined> {
-    return (await this.lookupMany([key], { ...options, padTo: 0 }))[0];
+    return (await this.lookupMany([key], 'padTo' in options ? { ...options, padTo: 0 } : options))[0];
   }
 
   async lookupMany(keys: readonly (string | Uint8Array)[], options: BatchOptions = {}): Promise<(T | undefined)[]> {
@@ -61,7 +44,33 @@ export abstract class LookupCalls<T> {
     if (source.info.kind !== 'keyed') {
       throw new OtError('UNSUPPORTED', 'this table has no keys: use get, getMany or stream');
     }
-    return this.#collect({ source, options, query: { keys: [...keys], ...sizesOf(keys, options), single: false } });
+    return this.#collect({
+      source,
+      options,
+      query: { keys: [...keys], count: keys.length, padded: paddedCount(keys.length, options, false), single: false },
+    });
+  }
+
+  /** Yields a run for each stretch of records that have arrived. */
+  async *#runs(indices: ArrayLike<number>, options: BatchOptions): AsyncGenerator<Run<Ranked<T>>, void> {
+    const { source, query } = this.#byIndex(indices, options, false);
+    if (query.padded === 0) return;
+    const answer = await source.fetch(query, options);
+    const pause = pacer();
+    try {
+      for (let rank = 0, arrived = 0; rank < query.count; await pause()) {
+        if (rank >= arrived) arrived = await answer.arrival(rank + 1);
+        const end = Math.min(arrived, query.count, rank + RECORDS_PER_PAUSE);
+        yield () => {
+          if (rank === end) return undefined;
+          options.signal?.throwIfAborted();
+          return { index: query.indices[rank], rank, record: this.#decoded(answer, rank++) as T };
+        };
+      }
+      await answer.arrival(Infinity);
+    } finally {
+      answer.close();
+    }
   }
 
   #byIndex(list: ArrayLike<number>, options: BatchOptions, single: boolean): Call<{ indices: Uint32Array }> {
@@ -74,7 +83,11 @@ export abstract class LookupCalls<T> {
       checkInteger('an index', list[i], 0, count - 1);
       indices[i] = list[i];
     }
-    return { source, options, query: { indices, ...sizesOf(list, options), single } };
+    return {
+      source,
+      options,
+      query: { indices, count: indices.length, padded: paddedCount(indices.length, options, single), single },
+    };
   }
 
   /** Waits for everything that was fetched, fillers too, and only then reads the records. */
@@ -101,16 +114,24 @@ export abstract class LookupCalls<T> {
   }
 }
 
+interface Ranked<T> {
+  index: number;
+  rank: number;
+  record: T;
+}
+
 interface Call<Wanted = unknown> {
   source: RecordSource;
   query: Query & Wanted;
   options: BatchOptions;
 }
 
-function sizesOf({ length }: ArrayLike<unknown>, options: BatchOptions): Pick<Query, 'count' | 'padded'> {
+/** How many lookups a call makes with its fillers. A call for one record takes no `padTo`. */
+function paddedCount(count: number, options: BatchOptions, single: boolean): number {
   warnOfUnknownOptions('a lookup', options, 'signal onProgress receipt allowance padTo');
   const { padTo = 0, signal } = options;
-  checkInteger('padTo', padTo, 0, Number.MAX_SAFE_INTEGER);
   signal?.throwIfAborted();
-  return { count: length, padded: Math.max(length, padTo) };
+  if (single) return count;
+  checkInteger('padTo', padTo, 0, Number.MAX_SAFE_INTEGER);
+  return Math.max(count, padTo);
 }

@@ -50,8 +50,11 @@ export class LookupSession<T> extends LookupCalls<T> {
     this.#remaining -= padded;
     this.#unanswered++;
     try {
-      const answer = await this.#source.fetch({ ...query, padded }, options);
-      return { ...answer, close: () => answer.close(answered) };
+      const { arrival, record, close } = await this.#source.fetch(
+        padded < query.padded ? { ...query, padded } : query,
+        options,
+      );
+      return { arrival, record, close: () => close(answered) };
     } catch (error) {
       answered();
       throw error;

@@ -62,7 +62,8 @@ export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<M
     encode(call, message) {
       const { number, fields, hasCall } = layouts.find(({ type }) => type === message.type) as Layout;
       const parts = fields.map(([name, field]) => encodeField(field, (message as Record<string, unknown>)[name]));
-      return concat([Uint8Array.of(number), littleEndian(call, hasCall ? 4 : 0), ...parts]);
+      parts.unshift(littleEndian(number + 256 * call, hasCall ? 5 : 1));
+      return concat(parts);
     },
 
     decode(frame, from) {

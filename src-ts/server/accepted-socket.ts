@@ -8,6 +8,7 @@ import { Queue } from '../util/queue.js';
 const MAX_UNSENT_MESSAGES = 512;
 /** A ping follows this many bytes. Its pong shows that a slow reader has got that far, which no buffer's size does. */
 const BYTES_PER_PING = 60_000;
+const SMALL_BYTES = 256;
 const READ_MARK = Uint8Array.of(1);
 /** A shorter run of bytes may be only the pong that a browser sends for a page that has stopped. */
 const MIN_ACTIVE_BYTES = 64;
@@ -28,7 +29,8 @@ export function acceptedChannel(socket: WebSocket, stream?: Duplex): Socket {
   return {
     send(message) {
       let onSent: (() => void) | undefined;
-      socket.send(message, () => onSent?.()); // A failure shows as the socket's closing.
+      // A copy in Node's pool is cheaper than the buffer that a small array would have to be given.
+      socket.send(message.length < SMALL_BYTES ? Buffer.from(message) : message, () => onSent?.()); // A failure shows as the socket's closing.
       bytesSincePing += message.length;
       if (bytesSincePing >= BYTES_PER_PING && socket.readyState === socket.OPEN) {
         bytesSincePing = 0;

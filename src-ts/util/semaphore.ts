@@ -19,9 +19,30 @@ export class Semaphore {
   }
 
   /** Resolves with a function that gives the permit back, once. Rejects, and takes none, if the scope ends first. */
-  acquire(scope?: Scope): Promise<() => void> {
+  async acquire(scope?: Scope): Promise<() => void> {
+    await this.#take(scope);
+    let released = false;
+    return () => {
+      if (!released) this.#give();
+      released = true;
+    };
+  }
+
+  /** Holds a permit while the work runs. If one is free, the work starts at once. */
+  async run<T>(work: () => T | Promise<T>, scope?: Scope): Promise<T> {
+    const waiting = this.#take(scope);
+    if (waiting) await waiting;
+    try {
+      return await work();
+    } finally {
+      this.#give();
+    }
+  }
+
+  #take(scope: Scope | undefined): Promise<void> | undefined {
+    scope?.check();
+    if (this.#held < this.#permits) return void this.#held++;
     return new Promise((resolve, reject) => {
-      scope?.check();
       const stopWatching = scope?.defer((reason) => {
         this.#waiting.delete(grant);
         reject(reason);
@@ -29,27 +50,16 @@ export class Semaphore {
       const grant = (): void => {
         stopWatching?.();
         this.#waiting.delete(grant);
-        this.#held++;
-        let released = false;
-        resolve(() => {
-          if (released) return;
-          released = true;
-          this.#held--;
-          this.#waiting.values().next().value?.();
-        });
+        resolve();
       };
-      if (this.#held < this.#permits) grant();
-      else this.#waiting.add(grant);
+      this.#waiting.add(grant);
     });
   }
 
-  /** Holds a permit while the work runs. */
-  async run<T>(work: () => T | Promise<T>, scope?: Scope): Promise<T> {
-    const release = await this.acquire(scope);
-    try {
-      return await work();
-    } finally {
-      release();
-    }
+  /** The permit passes straight to whoever has waited longest. */
+  #give(): void {
+    const [grant] = this.#waiting;
+    if (grant) grant();
+    else this.#held--;
   }
 }
