@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { multiplex, webSocketChannel } from 'helix-ot/ot';
@@ -54,9 +54,9 @@ test.skipIf(noChromium)('Chromium and a server make a million bit triples, both 
 });
 
 describe('the inner product example', () => {
+  const script = fileURLToPath(new URL('../../../demo/examples/inner-product/server.js', import.meta.url));
   let [server, address] = [];
   beforeAll(async () => {
-    const script = fileURLToPath(new URL('../../../demo/examples/inner-product/server.js', import.meta.url));
     server = spawn(process.execPath, [script, '3', '-5', '2147483647'], { stdio: ['ignore', 'pipe', 'ignore'] });
     [address] = /http:\S+/.exec(await once(server.stdout, 'data'));
   });
@@ -69,11 +69,17 @@ describe('the inner product example', () => {
     expect(await ask([-1, 0, -(2 ** 31)])).toBe(-3n - 2147483647n * 2n ** 31n);
   });
 
-  test.skipIf(noChromium)('runs in its page', async () => {
+  test('explains in one line why it cannot start', async () => {
+    const start = (args, PORT) => spawnSync(process.execPath, [script, ...args], { env: { ...process.env, PORT } });
+    expect(`${start([], new URL(address).port).stderr}`).toMatch(/^error: .*already in use.*\n$/);
+    expect(`${start(['one'], '0').stderr}`).toMatch(/^error: .*32-bit.*\n$/);
+  });
+
+  test.skipIf(noChromium)('runs in its page, at localhost too', async () => {
     const browser = await launch();
     try {
       const page = await browser.newPage();
-      await page.goto(address);
+      await page.goto(address.replace('127.0.0.1', 'localhost'));
       await page.fill('input', '10, 7, 0');
       await page.click('button');
       await expect.poll(() => page.textContent('output'), { timeout: 20_000 }).toBe('The inner product is -5.');
