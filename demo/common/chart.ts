@@ -20,6 +20,8 @@ export interface Column {
   heading: string;
   /** The value of a bar with no length. */
   floor?: number;
+  /** The value of a full bar. By default, the largest in the column. */
+  ceiling?: number;
 }
 
 function header(scope: 'row' | 'col', ...children: (Node | string)[]): HTMLElement {
@@ -37,7 +39,9 @@ function cell(bar: Bar | string, floor: number, ceiling: number): HTMLElement {
 }
 
 export function chart(subject: string, columns: Column[], rows: Row[]): HTMLElement {
-  const ceilings = columns.map((_, i) => Math.max(...rows.map(({ cells }) => (cells[i] as Bar).value ?? 0)));
+  const ceilings = columns.map(
+    ({ ceiling }, i) => ceiling ?? Math.max(...rows.map(({ cells }) => (cells[i] as Bar).value ?? 0)),
+  );
   const body = rows.map(({ label, note, tone, cells }) =>
     element(
       'tr',

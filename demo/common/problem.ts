@@ -1,11 +1,14 @@
 // Errors, explained: what happened, what to do, and then the library's own words.
+import type { Server } from '../../src-ts/cli/demo/contract.js';
 import { element } from './dom.js';
 import type { Failure } from './rpc.js';
 
 const RESTART =
-  'Check the terminal where the demo was started. If it has stopped, start it again and reload this page.';
+  'Check the terminal where the demo was started. If a server has ended, start the demo again and reload this page.';
 
-function explain({ code, party = 'server' }: Failure): [what: string, advice: string] {
+function explain({ code, party = 'server' }: Failure, gone: Server[]): [what: string, advice: string] {
+  if (gone.length > 1) return ['Neither server can be reached.', RESTART];
+  if (gone.length > 0) return [`The ${gone[0]} cannot be reached.`, RESTART];
   const server = party === 'peer' ? 'server' : party;
   switch (code) {
     case 'UNREACHABLE':
@@ -33,9 +36,10 @@ function explain({ code, party = 'server' }: Failure): [what: string, advice: st
   }
 }
 
-export function problem(error: unknown): HTMLElement {
+/** `gone` are the servers that are known to have ended, which is then the cause whatever the error says. */
+export function problem(error: unknown, gone: Server[] = []): HTMLElement {
   const failure = error as Failure;
-  const [what, advice] = explain(failure);
+  const [what, advice] = explain(failure, gone);
   const detail = [failure.code, failure.message].filter(Boolean).join(': ');
   const made = element(
     'div',

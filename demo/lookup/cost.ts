@@ -1,76 +1,89 @@
-// What a lookup will cost, and a chart of what the last one did.
-import type { ServedTable } from '../../src-ts/cli/demo/contract.js';
+// What each method's last lookup cost, beside downloading the whole table.
+import type { Site } from '../../src-ts/cli/demo/contract.js';
 import { type Bar, chart, type Row } from '../common/chart.js';
-import { bytes, CLOCK_MS, duration } from '../common/format.js';
-import type { Outcome } from './lookup.worker.js';
-import type { Server, Trace } from './tape.js';
+import { find, nextFrame } from '../common/dom.js';
+import { bytes, CLOCK_MS, duration, plural } from '../common/format.js';
+import type { Method, Outcome, Route } from './lookup.worker.js';
+import { bytesIn, showWire } from './wire.js';
 
-/** In a deck each row has a tag, and in Priority's unconditional upload a place in the order too. */
-const TAG_BYTES = 16;
-const ORDER_BYTES = 4;
+/** A finished lookup. */
+export interface Payment extends Route, Outcome {
+  /** What was asked for, in words. */
+  what: string;
+  /** From the user's asking to the page's having the records, with any wait for a link, a session or a server. */
+  waitedMs: number;
+}
 
-export const deckBytes = ({ rows, rowBytes }: ServedTable): number => rows * (rowBytes + TAG_BYTES);
-
-/** What unconditional mode uploads for one deck. */
-export const uploadBytes = (table: ServedTable, priority: boolean): number =>
-  deckBytes(table) + (priority ? ORDER_BYTES * table.rows : 0);
+const METHODS: Record<Method, string> = {
+  replica: 'Replica',
+  session: 'Session',
+  deck: 'One deck',
+  helix: 'Helix OT',
+  priority: 'Priority OT',
+};
 
 const size = (value: number, computed = false): Bar => ({ value, text: bytes(value), computed });
-const time = (value: number, computed = false): Bar => ({ value, text: value ? duration(value) : '0 ms', computed });
+const time = (value: number, computed = false): Bar => ({ value, text: duration(value), computed });
 
-/** From the sender's saying that it deals to the helper's saying that it has the deck. */
-function dealingMs({ runs, ms }: Trace): number {
-  const from = runs.find(({ type }) => type === 'dealing');
-  const to = runs.find(({ server, type }) => server === 'helper' && type === 'dealt');
-  // The two come by different links, so those of a tiny deck may swap.
-  return from && to && to.lastMs > from.firstMs ? to.lastMs - from.firstMs : ms;
+export function describePayment({ waitedMs, runs, remaining, dealt }: Payment): string {
+  const paid = `${duration(waitedMs)} and ${bytes(bytesIn(runs))}`;
+  if (remaining === undefined) return `That took ${paid}.`;
+  return `That took ${paid}${dealt ? ', with the wait for a new session' : ''}. It has ${plural(remaining, 'lookup')} left.`;
 }
 
-/** In bytes a millisecond. */
-export const deckSpeed = (table: ServedTable, { trace, session }: Outcome): number =>
-  deckBytes(table) / Math.max(dealingMs(session?.trace ?? trace), CLOCK_MS);
+export class Costs {
+  readonly #site: Site;
+  readonly #offered: Method[];
+  readonly #payments = new Map<Method, Payment>();
+  readonly #speed = find<HTMLSelectElement>('#speed');
 
-/**
- * `megabits` is the speed to suppose for the browser's links. With 0, times are as they were here, and downloads go at
- * `localSpeed`.
- */
-export function costChart(
-  table: ServedTable,
-  { trace, session }: Outcome,
-  megabits: number,
-  localSpeed: number,
-): HTMLElement {
-  const dealt = dealingMs(session?.trace ?? trace);
-  const bytesPerMs = megabits ? 125 * megabits : localSpeed;
-
-  function link(server: Server): Row {
-    const runs = trace.runs.filter((run) => run.server === server);
-    const total = runs.reduce((sum, run) => sum + run.bytes, 0);
-    const span = total && Math.max(...runs.map((run) => run.lastMs)) - Math.min(...runs.map((run) => run.firstMs));
-    const cells = [size(total), megabits && total ? time(span + total / bytesPerMs, true) : time(span)];
-    return { label: `You ↔ ${server}`, tone: server, cells };
+  constructor(site: Site, offered: Method[]) {
+    this.#site = site;
+    this.#offered = offered;
+    this.#speed.addEventListener('change', () => this.#show());
+    this.#show();
   }
-  const download = (label: string, note: string, total: number): Row => ({
-    label,
-    note,
-    tone: 'plain',
-    cells: [size(total, true), time(total / bytesPerMs, true)],
-  });
-  const note = session ? 'once for the session' : 'the deck';
-  return chart(
-    'Link',
-    [{ heading: 'Bytes' }, { heading: 'Time', floor: CLOCK_MS }],
-    [
-      link('sender'),
-      link('helper'),
-      { label: 'Sender → helper', note, tone: 'deck', cells: [size(deckBytes(table), true), time(dealt)] },
-      download('Download it all', 'the table, as padded', table.rows * table.rowBytes),
-      download('Download it all', 'the records alone', table.recordBytes),
-    ],
-  );
-}
 
-export const costNote = (megabits: number): string =>
-  megabits
-    ? `Your links take their measured time plus their bytes at ${megabits} Mbit/s, and downloads their bytes alone.`
-    : 'A link is timed from its first message to its last. Downloads suppose the speed of the fastest deck so far.';
+  /** The messages and the chart are each drawn in a frame of their own, after the records. */
+  async add(payment: Payment): Promise<void> {
+    this.#payments.set(payment.method, payment);
+    await nextFrame();
+    find('#last').textContent = `${METHODS[payment.method]}, ${payment.security}, for ${payment.what}`;
+    showWire(payment);
+    await nextFrame();
+    this.#show();
+  }
+
+  #show(): void {
+    const bytesPerMs = 125 * Number(this.#speed.value);
+    const methods = (Object.keys(METHODS) as Method[]).filter(
+      (method) => this.#offered.includes(method) || this.#payments.has(method),
+    );
+    const rows = methods.map((method) => this.#rowOf(method, bytesPerMs));
+    const { recordBytes } = this.#site.replica ?? this.#site.deck ?? {};
+    if (recordBytes) {
+      const cells = [size(recordBytes, true), '', bytesPerMs ? time(recordBytes / bytesPerMs, true) : ''];
+      rows.push({ label: 'Download it all', note: 'no secret table', tone: 'plain', cells });
+    }
+    const columns = [
+      { heading: 'Your links' },
+      { heading: 'Between servers' },
+      { heading: 'Your wait', floor: CLOCK_MS },
+    ];
+    find('#chart').replaceChildren(chart('Method', columns, rows));
+    find('#chart-note').textContent = bytesPerMs
+      ? `A wait is the one measured here, plus your bytes at ${this.#speed.value} Mbit/s.`
+      : '';
+  }
+
+  #rowOf(method: Method, bytesPerMs: number): Row {
+    const row = { label: METHODS[method], tone: method === 'replica' ? 'helper' : 'deck' } as const;
+    const payment = this.#payments.get(method);
+    if (!payment) return { ...row, note: 'not tried yet', cells: ['', '', ''] };
+    const { security, runs, dealt, waitedMs } = payment;
+    const [moved, deckBytes] = [bytesIn(runs), this.#site.deck?.deckBytes ?? 0];
+    const earlier = method === 'session' ? `${bytes(deckBytes)} earlier, for the session` : 'nothing';
+    const wait = bytesPerMs ? time(waitedMs + moved / bytesPerMs, true) : time(waitedMs);
+    return { ...row, note: security, cells: [size(moved), dealt ? size(deckBytes, true) : earlier, wait] };
+  }
+}

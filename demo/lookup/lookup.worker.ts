@@ -1,19 +1,23 @@
-// The receiver. Every deck gets links of its own, so that a session being prepared stays off a lookup's tape.
-import { type CallOptions, type ConnectOptions, connect, type Lookups, type Progress, text } from 'helix-ot';
+// The receiver. Each tab has links of its own for each mode, so that its tape holds no other tab's messages.
+import { type CallOptions, connect, type Lookups, type Progress, type Receiver, type Session, text } from 'helix-ot';
 import type { Query } from '../../src-ts/cli/demo/contract.js';
-import { expose } from '../common/rpc.js';
-import { type Lease, Sessions } from './sessions.js';
-import { Tape, type Trace } from './tape.js';
+import { persist } from '../common/persist.js';
+import { type Context, expose } from '../common/rpc.js';
+import { type Run, Tape } from './tape.js';
 
-export type Security = NonNullable<ConnectOptions<string>['security']>;
+export type Security = 'computational' | 'unconditional';
 
-export interface Target {
+/** `deck` is a lookup with a deck of its own, where unconditional mode rules a session out. */
+export type Method = 'replica' | 'session' | 'deck' | 'helix' | 'priority';
+
+export interface Route {
   sender: string;
   helper: string;
+  method: Method;
+  security: Security;
 }
 
 export interface Arrival {
-  rank: number;
   /** Undefined for a key that has none. */
   record: string | undefined;
   /** Since the lookup began. */
@@ -21,89 +25,103 @@ export interface Arrival {
 }
 
 export interface Outcome {
+  /** In the order of the queries. */
   arrivals: Arrival[];
-  trace: Trace;
-  /** If a session served: how it was prepared, and the lookups that it has left. */
-  session?: { trace: Trace; remaining: number };
+  runs: Run[];
+  /** Whether the sender dealt a deck while this lookup waited. */
+  dealt: boolean;
+  /** The lookups that the session has left, if one served. */
+  remaining?: number;
 }
-
-export interface DeckOrder extends Target {
-  security: Security;
-  queries: Query[];
-  /** Priority OT, even for a list of one. */
-  ranked: boolean;
-}
-
-type TapedLease = Lease & { tape: Tape; trace: Trace };
 
 const PROGRESS_MS = 50;
 
-async function open({ sender, helper }: Target, security: Security) {
-  const tape = new Tape();
-  return { tape, receiver: await connect({ sender, helper, security, decode: text, onMessage: tape.onMessage }) };
-}
+/** Keeps a receiver open, and a session too if the method has one. Callers share whichever is being opened. */
+class Client {
+  readonly tape = new Tape();
+  /** Hears of a session's progress, whichever call began to open it. */
+  onProgress: CallOptions['onProgress'];
+  session: Session<string> | undefined;
 
-async function openSession(target: Target): Promise<TapedLease> {
-  const { tape, receiver } = await open(target, 'computational');
-  try {
-    const [session, trace] = await tape.record(() => receiver.session());
-    return { session, lookups: session.remaining, tape, trace, close: () => receiver.close() };
-  } catch (error) {
-    receiver.close();
-    throw error;
+  readonly #route: Route;
+  #receiver: Receiver<string> | undefined;
+  #opening: Promise<Lookups<string>> | undefined;
+
+  constructor(route: Route) {
+    this.#route = route;
+  }
+
+  source(): Promise<Lookups<string>> {
+    this.#opening ??= this.#open().finally(() => {
+      this.#opening = undefined;
+    });
+    return this.#opening;
+  }
+
+  async #open(): Promise<Lookups<string>> {
+    const { method, ...options } = this.#route;
+    this.#receiver ??= await connect({ ...options, decode: text, onMessage: this.tape.onMessage });
+    if (method !== 'session') return this.#receiver;
+    if (!this.session?.remaining) {
+      this.session = await this.#receiver.session({ onProgress: (progress) => this.onProgress?.(progress) });
+    }
+    return this.session;
   }
 }
 
-async function fetchAll(
-  source: Lookups<string>,
-  queries: Query[],
-  ranked: boolean,
-  options?: CallOptions,
-): Promise<Arrival[]> {
-  const start = performance.now();
-  const arrival = (record: string | undefined, rank: number): Arrival => ({
-    rank,
-    record,
-    ms: performance.now() - start,
-  });
-  if (queries.every((query) => typeof query === 'string'))
-    return (await source.lookupMany(queries, options)).map(arrival);
-  const positions = queries as number[];
-  if (!ranked) return [arrival(await source.get(positions[0], options), 0)];
-  const arrivals: Arrival[] = [];
-  for await (const { record, rank } of source.stream(positions, options)) arrivals.push(arrival(record, rank));
-  return arrivals;
+const clients = new Map<string, Client>();
+
+function clientFor(route: Route): Client {
+  const key = `${route.method} ${route.security}`;
+  const client = clients.get(key) ?? new Client(route);
+  clients.set(key, client);
+  return client;
 }
 
+async function* recordsOf(
+  source: Lookups<string>,
+  method: Method,
+  queries: Query[],
+  options: CallOptions,
+): AsyncIterable<string | undefined> {
+  if (queries.every((query) => typeof query === 'string')) yield* await source.lookupMany(queries, options);
+  else if (method !== 'priority') yield await source.get(queries[0] as number, options);
+  else for await (const { record } of source.stream(queries as number[], options)) yield record;
+}
+
+/** A new phase always gets through, since the lookup may stall in it. */
 function throttled(notify: (progress: Progress) => void): (progress: Progress) => void {
-  let due = 0;
+  let [phase, due] = ['', 0];
   return (progress) => {
-    if (performance.now() < due) return;
-    due = performance.now() + PROGRESS_MS;
+    if (progress.phase === phase && performance.now() < due) return;
+    [phase, due] = [progress.phase, performance.now() + PROGRESS_MS];
     notify(progress);
   };
 }
 
-let sessions: Sessions<TapedLease> | undefined;
-
 const methods = {
-  /** With no query, this only gets a session ready. */
-  async throughSession({ query, ...target }: Target & { query?: Query }): Promise<Outcome> {
-    sessions ??= new Sessions(() => openSession(target));
-    return sessions.use(async ({ session, tape, trace: preparation }) => {
-      const [arrivals, trace] = await tape.record(async () =>
-        query === undefined ? [] : fetchAll(session, [query], false),
-      );
-      return { arrivals, trace, session: { trace: preparation, remaining: session.remaining } };
-    });
+  /** Opens the links, and any session, ahead of a lookup. Resolves with the lookups that a session has left. */
+  async prepare(route: Route, { signal }: Context): Promise<{ remaining?: number }> {
+    const client = clientFor(route);
+    await persist(signal, () => client.source());
+    return { remaining: client.session?.remaining };
   },
 
-  async throughDeck(order: DeckOrder, notify: (progress: Progress) => void): Promise<Outcome> {
-    const { tape, receiver } = await open(order, order.security);
-    const [arrivals, trace] = await tape
-      .record(() => fetchAll(receiver, order.queries, order.ranked, { onProgress: throttled(notify) }))
-      .finally(() => receiver.close());
-    return { arrivals, trace };
+  async lookUp({ route, queries }: { route: Route; queries: Query[] }, context: Context<Progress>): Promise<Outcome> {
+    const [client, start, { signal }] = [clientFor(route), performance.now(), context];
+    const [lastSession, onProgress] = [client.session, throttled(context.notify)];
+    client.onProgress = onProgress;
+    client.tape.clear();
+    const arrivals = await persist(signal, async () => {
+      const arrived: Arrival[] = [];
+      for await (const record of recordsOf(await client.source(), route.method, queries, { signal, onProgress })) {
+        arrived.push({ record, ms: performance.now() - start });
+      }
+      return arrived;
+    });
+    const { session, tape } = client;
+    const dealt = session ? session !== lastSession : route.method !== 'replica';
+    return { arrivals, dealt, remaining: session?.remaining, runs: await tape.runs() };
   },
 };
 

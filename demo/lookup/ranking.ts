@@ -2,61 +2,108 @@
 import type { Choice } from '../../src-ts/cli/demo/contract.js';
 import { button, element, find } from '../common/dom.js';
 
+const MAX_LENGTH = 10;
+
+interface Listeners {
+  onChange(): void;
+  /** The last entry has gone, and taken the focus with it. */
+  onEmptied(): void;
+  /** Says what happened, or why nothing did. */
+  announce(text: string): void;
+}
+
 export class Ranking {
   readonly #list: HTMLElement;
-  readonly #announcer: HTMLElement;
+  readonly #listeners: Listeners;
   readonly #choices = new WeakMap<Element, Choice>();
   #dragged: HTMLElement | undefined;
 
-  /** `announcer` is a live region, which tells a screen reader of each change. */
-  constructor(list: HTMLElement, announcer: HTMLElement) {
+  constructor(list: HTMLElement, choices: Choice[], listeners: Listeners) {
     this.#list = list;
-    this.#announcer = announcer;
+    this.#listeners = listeners;
+    list.append(...choices.map((choice) => this.#itemFor(choice)));
+    this.#markEnds();
   }
 
   get choices(): Choice[] {
     return this.#items.flatMap((item) => this.#choices.get(item) ?? []);
   }
 
-  get #items(): Element[] {
-    return [...this.#list.children];
+  get #items(): HTMLElement[] {
+    return [...this.#list.children] as HTMLElement[];
   }
 
-  add(choice: Choice): void {
+  /** Returns whether the choice is in the list afterwards. A repeat would only fetch the same record again. */
+  add(choice: Choice): boolean {
+    const { choices } = this;
+    const place = choices.findIndex(({ query }) => query === choice.query);
+    if (place >= 0) {
+      this.#listeners.announce(`${choices[place].label} is already in the list, at ${place + 1}.`);
+    } else if (choices.length === MAX_LENGTH) {
+      this.#listeners.announce(`This page ranks at most ${MAX_LENGTH}. Remove one first.`);
+      return false;
+    } else {
+      this.#list.append(this.#itemFor(choice));
+      this.#changed(`Added ${choice.label}, at ${choices.length + 1}.`);
+    }
+    return true;
+  }
+
+  #itemFor(choice: Choice): HTMLElement {
     const { label, query } = choice;
     const step = (by: number): void => this.#move(item, this.#items.indexOf(item) + by);
     const item: HTMLElement = element(
       'li',
       '',
-      element('span', 'label', label),
+      element('bdi', 'label', label),
       element('span', 'aside', label.endsWith(`${query}`) ? '' : `no. ${query}`),
-      button('icon', '↑', () => step(-1), `Move ${label} up`),
-      button('icon', '↓', () => step(1), `Move ${label} down`),
-      button('icon', '×', () => this.#remove(item), `Remove ${label}`),
+      button('icon up', '↑', () => step(-1), `Move ${label} up`),
+      button('icon down', '↓', () => step(1), `Move ${label} down`),
+      button('icon remove', '×', () => this.#remove(item), `Remove ${label}`),
     );
+    // A click anywhere on the entry gives it the focus, so that the keys then act on it.
+    item.tabIndex = -1;
+    const keys: Record<string, () => void> = {
+      ArrowUp: () => step(-1),
+      ArrowDown: () => step(1),
+      Delete: () => this.#remove(item),
+    };
     item.addEventListener('keydown', (event) => {
-      if (event.key !== 'ArrowUp' && event.key !== 'ArrowDown') return;
+      // The focus passes to the next entry when one is removed, so a held key would empty the list.
+      if (event.repeat && (event.key === 'Delete' || event.key === 'Enter')) return event.preventDefault();
+      if (!(event.key in keys) || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
-      step(event.key === 'ArrowUp' ? -1 : 1);
+      keys[event.key]();
     });
     this.#makeDraggable(item);
     this.#choices.set(item, choice);
-    this.#list.append(item);
+    return item;
   }
 
   #makeDraggable(item: HTMLElement): void {
+    let origin = 0;
     item.draggable = true;
-    item.addEventListener('dragstart', () => {
+    item.addEventListener('dragstart', ({ dataTransfer }) => {
+      if (dataTransfer) dataTransfer.effectAllowed = 'move';
       this.#dragged = item;
+      origin = this.#items.indexOf(item);
+      item.classList.add('dragged');
     });
     item.addEventListener('dragend', () => {
+      // A drag that ends with no drop was abandoned, by Escape or outside the list.
+      if (this.#dragged) this.#move(item, origin);
       this.#dragged = undefined;
+      item.classList.remove('dragged');
+      item.focus();
     });
-    item.addEventListener('dragover', (event) => {
-      if (!this.#dragged) return;
-      event.preventDefault();
-      this.#move(this.#dragged, this.#items.indexOf(item));
-    });
+    for (const type of ['dragenter', 'dragover', 'drop']) {
+      item.addEventListener(type, (event) => {
+        if (!this.#dragged) return;
+        event.preventDefault();
+        this.#move(this.#dragged, this.#items.indexOf(item));
+        if (type === 'drop') this.#dragged = undefined;
+      });
+    }
   }
 
   /** The neighbours move and the item stays, since moving an element takes the focus from it. */
@@ -66,13 +113,28 @@ export class Ranking {
     if (to === from || to < 0 || to >= items.length) return;
     if (to < from) item.after(...items.slice(to, from));
     else item.before(...items.slice(from + 1, to + 1));
-    this.#announcer.textContent = `${this.#choices.get(item)?.label} is now ${to + 1} of ${items.length}.`;
+    this.#changed(`${this.#choices.get(item)?.label} is now ${to + 1} of ${items.length}.`);
   }
 
   #remove(item: HTMLElement): void {
     const neighbour = item.nextElementSibling ?? item.previousElementSibling;
     item.remove();
-    (neighbour ? find('button:last-child', neighbour) : this.#list).focus();
-    this.#announcer.textContent = `Removed ${this.#choices.get(item)?.label}.`;
+    if (neighbour) find('.remove', neighbour).focus();
+    else this.#listeners.onEmptied();
+    this.#changed(`Removed ${this.#choices.get(item)?.label}.`);
+  }
+
+  #changed(news: string): void {
+    this.#markEnds();
+    this.#listeners.announce(news);
+    this.#listeners.onChange();
+  }
+
+  /** A button that is really disabled would lose the focus when its entry reached an end. */
+  #markEnds(): void {
+    for (const item of this.#items) {
+      find('.up', item).ariaDisabled = `${!item.previousElementSibling}`;
+      find('.down', item).ariaDisabled = `${!item.nextElementSibling}`;
+    }
   }
 }

@@ -1,66 +1,88 @@
-// Records, as text.
-import type { SenseRecord, WordRecord } from '../../src-ts/cli/demo/contract.js';
-import { button, element } from '../common/dom.js';
-import { plural, whole } from '../common/format.js';
+// Records, as text. Each says which key or number it answers.
+import type { Query, SenseRecord, Site, WordRecord } from '../../src-ts/cli/demo/contract.js';
+import { button, type Child, element } from '../common/dom.js';
+import { plural } from '../common/format.js';
+import { type Row, rowsOf } from './rows.js';
 
-/** Laying out a megabyte of text at once would freeze the page. */
+/** Laying out a megabyte of text at once would freeze the page, so this much is shown at a time. */
 const PAGE_CHARACTERS = 3000;
+const PAGE_CELLS = 100;
 
-function entry(word: string, remark: string, definition: string): HTMLElement {
-  const heading = element('p', 'headword', element('b', '', word), ' ', element('i', '', remark));
-  const typeset = definition.replace(/`(.*?)'/g, '‘$1’');
-  return element('div', 'record', heading, element('p', 'definition', typeset));
+const headword = (word: string, remark: string): HTMLElement =>
+  element('p', 'headword', element('b', '', element('bdi', '', word)), ' ', element('i', '', remark));
+
+const typeset = (definition: string): string => definition.replace(/`(.*?)'/g, '‘$1’');
+
+function wordEntry(word: string, record: string): Child[] {
+  const parts = Object.entries(JSON.parse(record) as WordRecord);
+  const lists = parts.flatMap(([part, definitions]) => [
+    element('p', 'part', part),
+    element('ol', '', ...definitions.map((definition) => element('li', 'definition', typeset(definition)))),
+  ]);
+  const count = parts.reduce((sum, [, definitions]) => sum + definitions.length, 0);
+  const senses = Object.assign(element('div', 'senses', ...lists), { tabIndex: 0, role: 'group', ariaLabel: 'Senses' });
+  return [headword(word, plural(count, 'sense')), senses];
 }
 
-export function wordEntry(word: string, record: string): HTMLElement {
-  const { definition, senses }: WordRecord = JSON.parse(record);
-  return entry(word, senses === 1 ? 'its only sense' : `the first of ${plural(senses, 'sense')}`, definition);
-}
-
-export function senseEntry(record: string): HTMLElement {
+function senseEntry(position: number, record: string): Child[] {
   const { word, part, definition }: SenseRecord = JSON.parse(record);
-  return entry(word, part, definition);
+  return [headword(word, `${part}, sense ${position}`), element('p', 'definition', typeset(definition))];
 }
 
-const isRow = (value: unknown): value is Record<string, string> =>
-  value?.constructor === Object &&
-  Object.keys(value).length > 0 &&
-  Object.values(value).every((cell) => typeof cell === 'string');
-
-/** The rows of text that a record holds, unless reading it as JSON would change it, as it does a long number. */
-function rowsOf(record: string): Record<string, string>[] | undefined {
-  try {
-    const value: unknown = JSON.parse(record);
-    const rows = [value].flat();
-    return rows.length > 0 && rows.every(isRow) && JSON.stringify(value) === record ? rows : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function fields(row: Record<string, string>): HTMLElement {
-  const pairs = Object.entries(row).flatMap(([name, cell]) => [element('dt', '', name), element('dd', '', cell)]);
-  return element('dl', '', ...pairs);
-}
-
-function paged(record: string): HTMLElement {
+/** Shows the first of `total` units, and a button for more. `show` adds those from `start`, and returns its end. */
+function paged(view: HTMLElement, total: number, unit: string, show: (start: number) => number): Child[] {
   let shown = 0;
-  const more = button('quiet', '', showMore);
-  const view = element('div', 'record', more);
+  const more = button('quiet more', '', showMore);
   function showMore(): void {
-    let end = shown + PAGE_CHARACTERS;
-    if ((record.codePointAt(end - 1) ?? 0) > 0xffff) end++;
-    more.before(element('pre', '', record.slice(shown, end)));
-    shown = end;
-    if (shown >= record.length) more.remove();
-    else more.textContent = `Show more (${whole(record.length - shown)} characters left)`;
+    shown = show(shown);
+    more.textContent = `Show more (${plural(total - shown, unit)} left)`;
+    if (shown < total) return;
+    if (document.activeElement === more) Object.assign(view, { tabIndex: -1 }).focus({ preventScroll: true });
+    more.remove();
   }
   showMore();
-  return view;
+  return shown < total ? [view, more] : [view];
 }
 
-export function fileEntry(record: string): HTMLElement {
-  if (record === '') return element('p', 'record aside', 'This record is empty.');
-  const rows = record.length <= PAGE_CHARACTERS ? rowsOf(record) : undefined;
-  return rows ? element('div', 'record', ...rows.map(fields)) : paged(record);
+function longText(tag: 'pre' | 'div', text: string): Child[] {
+  const view = element(tag, '');
+  return paged(view, text.length, 'character', (start) => {
+    let end = start + PAGE_CHARACTERS;
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+    view.append(text.slice(start, end));
+    return end;
+  });
+}
+
+function table(rows: Row[]): Child[] {
+  const cells = rows.flatMap((row) => row.map(([name, cell], column) => ({ name, cell, column })));
+  const view = element('table', '');
+  return paged(view, cells.length, 'cell', (start) => {
+    for (const { name, cell, column } of cells.slice(start, start + PAGE_CELLS)) {
+      if (column === 0) view.createTBody();
+      const heading = Object.assign(element('th', '', name), { scope: 'row' });
+      view.lastElementChild?.append(element('tr', '', heading, element('td', '', ...longText('div', cell))));
+    }
+    return start + PAGE_CELLS;
+  });
+}
+
+function fileEntry(query: Query, record: string): Child[] {
+  const name = typeof query === 'string' ? query : `Record ${query}`;
+  if (record === '') return [headword(name, 'is there, and its record is empty')];
+  const rows = rowsOf(record);
+  const remark = rows && rows.length > 1 ? plural(rows.length, 'row') : '';
+  return [headword(name, remark), ...(rows ? table(rows) : longText('pre', record))];
+}
+
+const absence = (query: Query): Child[] => [
+  element('p', 'definition', 'Nothing is filed under “', element('bdi', '', `${query}`), '”.'),
+  element('p', 'aside', 'Neither server can tell a miss from a hit.'),
+];
+
+export function entry({ file }: Site, query: Query, record: string | undefined): HTMLElement {
+  const view = (parts: Child[]): HTMLElement => element('div', 'record', ...parts);
+  if (record === undefined) return view(absence(query));
+  if (file) return view(fileEntry(query, record));
+  return view(typeof query === 'string' ? wordEntry(query, record) : senseEntry(query, record));
 }

@@ -1,23 +1,37 @@
 // The last lookup's messages, with the sender's beside the helper's.
+import type { Server } from '../../src-ts/cli/demo/contract.js';
 import { element, find } from '../common/dom.js';
 import { bytes, plural, whole } from '../common/format.js';
-import type { Outcome } from './lookup.worker.js';
-import type { Run, Server } from './tape.js';
+import { SERVERS } from '../common/health.js';
+import type { Outcome, Route } from './lookup.worker.js';
+import type { Run } from './tape.js';
 
 const SHOWN_BYTES = 8;
 const SHOWN_POSITIONS = 5;
 
-/** The messages that carry something. The others only keep the exchange in step. */
+/** The messages that carry something, by call, direction and type. The others only keep the exchange in step. */
 const MEANINGS: Record<string, string> = {
-  'sender sent request': 'A secret order for the deck, and a seed for its pads',
-  'sender received dealing': 'Its own seed for the pads',
-  'sender sent data': 'A one-time pad for every row, and any order that Priority OT needs',
-  'helper sent ticket': 'A ticket that claims the deck',
-  'helper sent data': 'Places in the shuffled deck',
-  'helper received data': 'What lay there, still masked',
+  'request sent request': 'A secret order for the deck, and a seed for its pads',
+  'request received dealing': 'Its own seed for the pads',
+  'request sent data': 'A one-time pad for every row, and any order that Priority OT needs',
+  'ticket sent ticket': 'A ticket that claims the deck',
+  'ticket sent data': 'Places in the shuffled deck',
+  'ticket received data': 'What lay there, still masked',
+  'unlock sent unlock': 'Your query, blinded',
+  'unlock received data': 'That record’s key, still blinded',
+  'fetch sent fetch': 'One share of the record’s place',
+  'fetch sent data': 'The rest of that share',
+  'fetch received data': 'Its share of two encrypted buckets',
 };
 
-const meaningOf = ({ server, direction, type }: Run): string | undefined => MEANINGS[`${server} ${direction} ${type}`];
+const ROLES = {
+  deck: { sender: 'knows the order', helper: 'knows the places' },
+  replica: { sender: 'holds the key', helper: 'holds a locked copy' },
+};
+
+const meaningOf = ({ call, direction, type }: Run): string | undefined => MEANINGS[`${call} ${direction} ${type}`];
+
+export const bytesIn = (runs: Run[]): number => runs.reduce((sum, run) => sum + run.bytes, 0);
 
 function hex(sample: Uint8Array): HTMLElement {
   const cells = Array.from(sample.subarray(0, SHOWN_BYTES), (byte) => {
@@ -35,7 +49,7 @@ function places({ buffer, length }: Uint8Array): HTMLElement {
 }
 
 function message(run: Run): HTMLElement {
-  const { server, direction, type, count, sample } = run;
+  const { call, direction, type, count, sample } = run;
   const title = element('b', '', direction === 'sent' ? '↑ Sent' : '↓ Got');
   const name = element('code', '', count > 1 ? `${type} × ${whole(count)}` : type);
   return element(
@@ -43,31 +57,35 @@ function message(run: Run): HTMLElement {
     `message ${direction}`,
     element('div', 'heading', title, name, element('span', 'figure', bytes(run.bytes))),
     element('p', '', meaningOf(run) ?? ''),
-    server === 'helper' && direction === 'sent' && type === 'data' ? places(sample) : hex(sample),
+    call === 'ticket' && direction === 'sent' && type === 'data' ? places(sample) : hex(sample),
   );
 }
 
 function summary(runs: Run[]): string {
-  const total = (field: 'count' | 'bytes'): number => runs.reduce((sum, run) => sum + run[field], 0);
+  const count = runs.reduce((sum, run) => sum + run.count, 0);
   const types = [...new Set(runs.map(({ type }) => type))].join(', ');
-  return `${plural(total('count'), 'message')}, ${bytes(total('bytes'))} (${types})`;
+  return `${plural(count, 'message')}, ${bytes(bytesIn(runs))} (${types})`;
 }
 
-function column(server: Server, { trace, session }: Outcome): HTMLElement[] {
-  const on = (runs: Run[]): Run[] => runs.filter((run) => run.server === server);
-  const runs = on(trace.runs);
-  const others = runs.filter((run) => !meaningOf(run));
+function column(server: Server, runs: Run[]): HTMLElement[] {
+  const [shown, others] = [runs.filter(meaningOf), runs.filter((run) => !meaningOf(run))];
   const parts: HTMLElement[] = [
-    runs.length > 0
-      ? element('ol', '', ...runs.filter(meaningOf).map(message))
+    shown.length > 0
+      ? element('ol', '', ...shown.map(message))
       : element('p', 'silence', element('strong', '', 'Nothing.'), `The ${server} took no part in this lookup.`),
   ];
   if (others.length > 0) parts.push(element('p', 'aside', `Also ${summary(others)}.`));
-  if (session) parts.push(element('p', 'aside', `Earlier, for the session: ${summary(on(session.trace.runs))}.`));
-  return parts;
+  if (others.some(({ type }) => type === 'hello')) {
+    parts.push(element('p', 'aside', 'This lookup also opened the link, by an HTTP request that a page cannot count.'));
+  }
+  const [sent, got] = ['sent', 'received'].map((way) => whole(bytesIn(runs.filter((run) => run.direction === way))));
+  return [...parts, element('p', 'total', `In all, ${sent} B sent and ${got} B got.`)];
 }
 
-export function showWire(outcome: Outcome): void {
-  for (const server of ['sender', 'helper'] as const)
-    find(`#wire .${server} .log`).replaceChildren(...column(server, outcome));
+export function showWire({ runs, method }: Outcome & Route): void {
+  for (const server of SERVERS) {
+    const own = runs.filter((run) => run.server === server);
+    find(`#wire .${server} small`).textContent = ROLES[method === 'replica' ? method : 'deck'][server];
+    find(`#wire .${server} .log`).replaceChildren(...column(server, own));
+  }
 }

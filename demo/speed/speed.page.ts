@@ -1,77 +1,81 @@
-// The second page: base OTs and OT extension against the native server, beside libsodium.js.
-import { ROUNDS, TRIALS } from '../../src-ts/cli/demo/trials.js';
-import { type Bar, chart, type Row } from '../common/chart.js';
+// The second page: times lookups in a replica, and OTs of each kind, against the native servers.
+import { Activity } from '../common/activity.js';
+import { chart, type Row } from '../common/chart.js';
 import { find } from '../common/dom.js';
-import { amount, bytes, whole } from '../common/format.js';
-import { problem } from '../common/problem.js';
+import { amount, bytes } from '../common/format.js';
 import { startWorker } from '../common/rpc.js';
 import { withSite } from '../common/site.js';
-import type { Measurement, SpeedMethods } from './speed.worker.js';
+import { type Group, type Line, linesOf } from './lines.js';
+import type { SpeedMethods } from './speed.worker.js';
+import type { Measurement } from './timing.js';
 
-interface Results {
-  x25519?: { sodium: number; helix: number };
-  trials: Measurement[];
-}
+type Results = Map<Line, Measurement>;
 
 const PENDING = '—';
+/** All the charts have one scale, so that bars can be compared between them. */
+const SCALE = { floor: 1, ceiling: 1e9 };
 
-const times = (ratio: number): string => `${ratio < 100 ? ratio.toPrecision(3) : amount(ratio)}×`;
+const GROUPS: Record<Group, { unit: string; tone: Row['tone'] }> = {
+  replica: { unit: 'Lookups', tone: 'helper' },
+  base: { unit: 'OTs', tone: 'sender' },
+  extension: { unit: 'OTs', tone: 'deck' },
+  silent: { unit: 'OTs', tone: 'deck' },
+  curve: { unit: 'Multiplications', tone: 'plain' },
+};
 
-function show({ x25519, trials }: Results): void {
-  const cells = (value: number | undefined, wire: string): (Bar | string)[] =>
-    value && x25519 ? [{ value, text: amount(value) }, times(value / x25519.sodium), wire] : [PENDING, '', ''];
-  const rows: Row[] = [
-    { label: 'libsodium.js X25519', note: 'one a call', tone: 'plain', cells: cells(x25519?.sodium, '') },
-    { label: 'helix-ot X25519', note: 'in a batch', tone: 'deck', cells: cells(x25519?.helix, '') },
-    ...TRIALS.map((trial, i): Row => {
-      const { perSecond, bytesEach = 0 } = trials[i] ?? {};
-      const tone = 'base' in trial ? 'sender' : 'helper';
-      return { label: trial.label, note: trial.note, tone, cells: cells(perSecond, bytes(bytesEach)) };
-    }),
+const rateOf = ({ count, seconds }: Measurement): number => count / seconds;
+
+function cellsOf(result: Measurement | undefined): Row['cells'] {
+  if (!result) return [PENDING, ''];
+  return [
+    { value: rateOf(result), text: amount(rateOf(result)) },
+    result.bytes ? bytes(result.bytes / result.count) : 'none',
   ];
-  const columns = [{ heading: 'A second', floor: 100 }, { heading: 'To libsodium' }, { heading: 'Traffic each' }];
-  find('#chart').replaceChildren(chart('Operation', columns, rows));
-
-  const fastest = Math.max(0, ...trials.map(({ perSecond }) => perSecond));
-  find('#fastest').textContent = fastest ? amount(fastest) : PENDING;
-  find('#ratio').textContent = fastest && x25519 ? amount(fastest / x25519.sodium) : PENDING;
 }
 
-withSite(({ sender, backend }) => {
-  const call = startWorker<SpeedMethods>('/speed.worker.js');
-  const [start, status, trouble] = [find('#run'), find('#status'), find('#trouble')];
-  const progress = find<HTMLProgressElement>('progress');
-  progress.max = TRIALS.length + 1;
+function show(lines: Line[], results: Results): void {
+  for (const [group, { unit, tone }] of Object.entries(GROUPS)) {
+    const rows = lines
+      .filter((line) => line.group === group)
+      .map((line): Row => ({ label: line.label, note: line.note, tone, cells: cellsOf(results.get(line)) }));
+    const columns = [{ heading: `${unit} a second`, ...SCALE }, { heading: 'Traffic for each' }];
+    if (rows.length > 0) find(`#${group} .figures`).replaceChildren(chart('What runs', columns, rows));
+  }
+  const best = (...groups: Group[]): string => {
+    const rates = [...results].filter(([{ group }]) => groups.includes(group)).map(([, result]) => rateOf(result));
+    return rates.length > 0 ? amount(Math.max(...rates)) : PENDING;
+  };
+  find('#best-lookups').textContent = best('replica');
+  find('#best-transfers').textContent = best('base', 'extension', 'silent');
+}
 
-  async function measureAll(): Promise<void> {
-    const results: Results = { trials: [] };
-    const announce = (text: string): void => {
-      show(results);
-      progress.value = results.trials.length + (results.x25519 ? 1 : 0);
-      status.textContent = text;
-    };
-    announce('Timing X25519…');
-    const x25519 = await call('x25519', undefined);
-    results.x25519 = x25519;
-    for (const [position, { label }] of TRIALS.entries()) {
-      announce(`Running ${label}…`);
-      results.trials.push(await call('trial', { server: sender, position }));
+withSite((site) => {
+  const call = startWorker<SpeedMethods>('/speed.worker.js');
+  const lines = linesOf(site, call);
+  const start = find('#run');
+  const activity = new Activity(site, { status: find('#status'), result: find('#trouble'), home: start });
+
+  async function measureAll(signal: AbortSignal): Promise<string> {
+    const results: Results = new Map();
+    show(lines, results);
+    for (const line of lines) {
+      activity.needs = line.needs;
+      activity.say(`Measuring “${line.label}”…`, results.size / lines.length);
+      results.set(line, await line.measure(signal));
+      signal.throwIfAborted();
+      show(lines, results);
     }
-    const total = ROUNDS * TRIALS.reduce((sum, { count }) => sum + count, 0);
-    announce(
-      `All ${whole(total)} OTs matched the server’s. This browser ran on ${x25519.backend}, and the server on ${backend}.`,
-    );
+    return call('backend', undefined);
   }
 
+  // A click during a run starts it again.
   start.addEventListener('click', async () => {
-    if (start.ariaDisabled === 'true') return;
-    start.ariaDisabled = 'true';
-    trouble.replaceChildren();
-    await measureAll().catch((error) => {
-      status.textContent = '';
-      trouble.append(problem(error));
-    });
-    start.ariaDisabled = 'false';
+    const backend = await activity.run('the measurements', measureAll);
+    if (!backend) return;
+    activity.say(`Every result passed its check. This browser ran on ${backend}, and the server on ${site.backend}.`);
   });
-  show({ trials: [] });
+  activity.say('It runs every line in turn, in under a minute on most machines.');
+  find('#no-replica').hidden = site.replica !== undefined;
+  find('p:has(#best-lookups)').hidden = !site.replica;
+  show(lines, new Map());
 });

@@ -4,8 +4,10 @@ import { expect, onTestFinished } from 'vitest';
 import { BROWSERS, CHROMIUM_FLAGS } from '../support/browser.js';
 
 export const LONG_TASK_MS = 50;
+const HOSTS = ['127.0.0.1', 'localhost'];
 
-export const launch = () => chromium.launch({ executablePath: BROWSERS.chromium, args: CHROMIUM_FLAGS });
+export const launch = (flags = []) =>
+  chromium.launch({ executablePath: BROWSERS.chromium, args: [...CHROMIUM_FLAGS, ...flags] });
 
 /** A page for one test, which fails if it throws, breaks its security policy or asks for anything from elsewhere. */
 export async function newPage(browser, options) {
@@ -13,7 +15,7 @@ export async function newPage(browser, options) {
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => /Content Security Policy/i.test(message.text()) && faults.push(message.text()));
-  page.on('request', (request) => new URL(request.url()).hostname === '127.0.0.1' || faults.push(request.url()));
+  page.on('request', (request) => HOSTS.includes(new URL(request.url()).hostname) || faults.push(request.url()));
   onTestFinished(async () => {
     await page.close();
     expect(faults).toEqual([]);

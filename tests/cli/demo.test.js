@@ -26,8 +26,8 @@ describe('helix-ot demo', () => {
     const demo = await start();
     expect(new Set([demo.child.pid, demo.sender.pid, demo.helper.pid]).size).toBe(3);
     const site = await (await fetch(`${demo.url}demo.json`)).json();
-    expect(site.file).toEqual({ name: 'words.csv', keyColumn: 'word' });
-    const table = await connect({ sender: site.keyed.url, helper: site.helper, decode: json });
+    expect(site.file).toEqual({ name: 'words.csv', keyColumn: 'word', advice: demo.advice });
+    const table = await connect({ sender: site.deck.url, helper: site.helper, decode: json });
     expect(await table.lookup('deck')).toEqual({ word: 'deck', meaning: 'some cards' });
     await table.close();
 
@@ -35,7 +35,23 @@ describe('helix-ot demo', () => {
     expect(await demo.ended).toEqual({ status: 0, stderr: expect.not.stringContaining('error') });
   });
 
-  test('stops when a child dies, and its children stop when it dies', async () => {
+  test('serves a replica with --replica, and says which method suits the file', async () => {
+    const large = Array.from({ length: 2000 }, (_, i) => (i ? `${i}` : 'x'.repeat(1000))).join('\n');
+    const [small, wide] = await Promise.all([
+      demoOf('words.csv', CSV, ['--key', 'word', '--replica']),
+      demoOf('wide.txt', large),
+    ]);
+    expect(small.advice).toMatch(/^A deck suits this file\..* leave out --replica\.$/);
+    expect(wide.advice).toMatch(/^A replica suits this file\..* add --replica\.$/);
+
+    const site = await (await fetch(`${small.url}demo.json`)).json();
+    const table = await connect({ sender: site.replica.url, helper: site.helper, decode: json });
+    expect(table.info.method).toBe('replica');
+    expect(await table.lookup('deck')).toEqual({ word: 'deck', meaning: 'some cards' });
+    await table.close();
+  });
+
+  test('stops when its sender dies, and its children stop when it dies', async () => {
     const [first, second] = await Promise.all([start(), start()]);
     process.kill(first.sender.pid, 'SIGKILL');
     second.child.kill('SIGKILL');
@@ -88,7 +104,7 @@ describe('helix-ot demo', () => {
     const dial = (trial, origin) => new WebSocket(`${demo.sender.url}/-/trials?trial=${trial}`, { origin });
     const refusal = async (socket) => `${(await once(socket, 'message'))[0]}`;
     expect(await refusal(dial(0, 'https://elsewhere.example'))).toContain('origin is not allowed');
-    for (const trial of [10, -1, 'length']) expect(await refusal(dial(trial))).toContain('no such trial');
+    for (const trial of [11, -1, 'length']) expect(await refusal(dial(trial))).toContain('no such trial');
 
     const channels = Array.from({ length: 4 }, () => webSocketChannel(dial(0)));
     onTestFinished(() => channels.map((channel) => channel.close()));

@@ -1,80 +1,67 @@
-// One of the demo's two servers, as a process. Its parent sends it a config, and it exits when the parent does.
+// One of the demo's two servers, as a process. It exits when its parent does.
+// Each server needs the other's URL, so this takes a port and reports it before it is sent a config.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { totalmem } from 'node:os';
-import { basename } from 'node:path';
-import { type Server, startHelper, startSender, type Table } from '../../server/index.js';
+import { startHelper, startSender } from '../../server/index.js';
+import { listen, originOf } from '../../server/listen.js';
 import { fail } from '../failure.js';
-import { withProgress } from '../progress.js';
-import { loadTable } from '../table-options.js';
-import { printWarnings } from '../terminal.js';
-import type { Catalogue, ServedTable } from './contract.js';
+import { catalogueOf, fileContents, wordNetContents } from './contents.js';
+import type { Catalogue, Server } from './contract.js';
 import type { DemoFlags } from './flags.js';
 import { trialService } from './trial-service.js';
-import { buildWordNet } from './wordnet.js';
 
-interface Common {
+export interface ChildConfig extends Record<Server, string> {
   secret: string;
   origins: string[];
   flags: DemoFlags;
+  source: { file: string } | { wordNet: string };
 }
-
-type SenderConfig = Common & { role: 'sender'; helper: string; source: { file: string } | { wordNet: string } };
-
-export type ChildConfig = SenderConfig | (Common & { role: 'helper' });
 
 export interface Ready {
-  helper: Pick<Server, 'url' | 'backend'>;
-  sender: Ready['helper'] & { catalogue: Catalogue };
+  helper: { backend: string };
+  sender: { backend: string; catalogue: Catalogue };
 }
 
-type Contents = Pick<Catalogue, 'file' | 'shortlist'> & { tables: Table[] };
+// A large deck may take any time to arrive.
+const server = createServer({ requestTimeout: 0, keepAliveTimeout: 75_000 }, (_, response) =>
+  response.writeHead(404).end(),
+);
 
-const SHORTLIST_LENGTH = 5;
-
-async function readContents(file: string, flags: DemoFlags): Promise<Contents> {
-  const { table, warnings } = await withProgress((onProgress) => loadTable(file, flags, { onProgress }));
-  printWarnings(warnings);
-  // A keyed table does not keep its keys, so it has none to suggest.
-  const length = table.kind === 'indexed' ? Math.min(SHORTLIST_LENGTH, table.count) : 0;
-  const positions = Array.from({ length }, (_, i) => Math.floor((i * table.count) / length));
-  return {
-    file: { name: basename(file), keyColumn: flags.key },
-    tables: [table],
-    shortlist: positions.map((query) => ({ label: `Record ${query}`, query })),
-  };
-}
-
-function served(sender: Server, { kind, count, rows, rowBytes, padding }: Table): ServedTable {
-  const recordBytes = Math.round(count * padding.longestBytes * (1 - padding.share));
-  return { url: `${sender.url}/${kind}`, count, rows, rowBytes, recordBytes };
-}
-
-async function sender({ secret, origins, flags, helper, source }: SenderConfig): Promise<Ready['sender']> {
-  const { tables, ...about }: Contents =
-    'file' in source ? await readContents(source.file, flags) : await buildWordNet(source.wordNet);
-  const server = await startSender({
+async function runSender({ secret, origins, flags, source, sender, helper }: ChildConfig): Promise<Ready['sender']> {
+  const contents = await ('file' in source ? fileContents(source.file, flags) : wordNetContents(source.wordNet));
+  const { backend } = await startSender({
+    server,
     secret,
     origins,
     helper,
-    tables: Object.fromEntries(tables.map((table) => [table.kind, table])),
+    tables: contents.tables,
     allowance: flags.allowance,
     services: [trialService],
   });
-  const catalogue: Catalogue = about;
-  for (const table of tables) catalogue[table.kind] = served(server, table);
-  return { url: server.url, backend: server.backend, catalogue };
+  return { backend, catalogue: catalogueOf(contents, sender) };
 }
 
-async function helper({ secret, origins, flags }: Common): Promise<Ready['helper']> {
-  // A session holds a whole deck, and the file may be of any size.
-  const maxMemoryBytes = Math.floor(totalmem() / 2);
-  const { url, backend } = await startHelper({ secret, origins, maxMemoryBytes, sessionIdleMs: flags.sessionIdle });
-  return { url, backend };
+async function runHelper({ secret, origins, flags, source, sender }: ChildConfig): Promise<Ready['helper']> {
+  const { backend } = await startHelper({
+    server,
+    secret,
+    origins,
+    follow: flags.replica || 'wordNet' in source ? [sender] : [],
+    // The demo's replica never changes.
+    pollMs: 3_600_000,
+    // A session holds a whole deck, and the file may be of any size.
+    maxMemoryBytes: Math.floor(totalmem() / 2),
+    sessionIdleMs: flags.sessionIdle,
+  });
+  return { backend };
 }
 
 process.on('disconnect', () => process.exit());
-process.once('message', (config: ChildConfig) => {
-  (config.role === 'sender' ? sender(config) : helper(config)).then(
-    (ready) => process.send?.(ready),
-    (error) => fail(error, config.flags.json === true),
-  );
-});
+await listen(server);
+process.send?.(originOf(server, 'ws'));
+const [config]: ChildConfig[] = await once(process, 'message');
+await (process.argv[2] === 'sender' ? runSender(config) : runHelper(config)).then(
+  (ready) => process.send?.(ready),
+  (error) => fail(error, config.flags.json === true),
+);

@@ -2,11 +2,24 @@
 
 export interface ServedTable {
   url: string;
+  kind: 'indexed' | 'keyed';
   count: number;
-  rows: number;
-  rowBytes: number;
-  /** All the records together, without padding. */
-  recordBytes: number;
+  /** All the records together, without padding, where that is known. */
+  recordBytes?: number;
+}
+
+export interface ServedReplica extends ServedTable {
+  /** What each server holds. */
+  bytes: number;
+  /** The shares that one lookup sends to both servers. */
+  shareBytes: { computational: number; unconditional: number };
+}
+
+export interface ServedDeck extends ServedTable {
+  /** What the sender deals to the helper. */
+  deckBytes: number;
+  /** What unconditional mode uploads for one deck. */
+  uploadBytes: { helix: number; priority: number };
 }
 
 /** A key, or a position from 0. */
@@ -19,26 +32,26 @@ export interface Choice {
 
 /** What the sender serves. It has at least one of the two tables. */
 export interface Catalogue {
-  /** Without a file, the tables are WordNet's words and senses. */
-  file?: { name: string; keyColumn?: string };
-  keyed?: ServedTable;
-  indexed?: ServedTable;
+  /** Without a file, the replica has WordNet's words and the decks its senses. `advice` says which method suits. */
+  file?: { name: string; keyColumn?: string; advice?: string };
+  replica?: ServedReplica;
+  deck?: ServedDeck;
   /** The records that the page's priority list holds at first. */
   shortlist: Choice[];
 }
 
+export type Server = 'sender' | 'helper';
+
 /** The contents of /demo.json. */
-export interface Site extends Catalogue {
-  sender: string;
-  helper: string;
+export interface Site extends Catalogue, Record<Server, string> {
   /** The sender's back end. */
   backend: string;
 }
 
-export interface WordRecord {
-  definition: string;
-  senses: number;
-}
+export const healthUrlOf = (server: string): string => `${server.replace(/^ws/, 'http')}/-/health`;
+
+/** A word's definitions under each part of speech, the commonest first. */
+export type WordRecord = Record<string, string[]>;
 
 export interface SenseRecord {
   word: string;

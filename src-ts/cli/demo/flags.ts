@@ -4,6 +4,7 @@ export const DEFAULT_PORT = 7400;
 
 export interface DemoFlags extends TableFlags {
   port?: number;
+  replica?: boolean;
   allowance: number;
   sessionIdle: number;
   json?: boolean;

@@ -4,7 +4,7 @@ import { createServer, type Server } from 'node:http';
 import { extname } from 'node:path';
 import { listen, originOf } from '../../server/listen.js';
 import { UsageError } from '../failure.js';
-import type { Site } from './contract.js';
+import { healthUrlOf, type Site } from './contract.js';
 import { DEFAULT_PORT } from './flags.js';
 
 const BUILT_PAGES = new URL('../../demo/', import.meta.url);
@@ -29,13 +29,14 @@ export interface Pages {
   close(): void;
 }
 
+/** A page also asks each server for its health, over HTTP. */
 const policyFor = (sockets: string[]): string =>
   [
     "default-src 'none'",
     "script-src 'self' 'wasm-unsafe-eval'",
     "style-src 'self'",
     "img-src 'self'",
-    ["connect-src 'self'", ...sockets].join(' '),
+    ["connect-src 'self'", ...sockets, ...sockets.map(healthUrlOf)].join(' '),
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",

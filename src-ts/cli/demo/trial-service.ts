@@ -4,7 +4,7 @@ import { baseSend, type Channel, OtSender, type Pairs, webSocketChannel } from '
 import type { Service } from '../../server/service.js';
 import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
-import { ROUNDS, SERVICE, TRIALS, type Trial } from './trials.js';
+import { SERVICE, TRIALS, type Trial } from './trials.js';
 
 /** Few trials run at once, because each holds all its messages in memory and keeps a core busy. */
 const MAX_RUNNING = 4;
@@ -25,13 +25,13 @@ function digests({ m0, m1 }: Pairs, choices: Uint8Array): Uint8Array {
 }
 
 async function serveTrial(channel: Channel, trial: Trial, timeoutMs: number): Promise<void> {
-  const { count } = trial;
+  const { count, rounds } = trial;
   await channel.send(new Uint8Array());
   const sender = 'extension' in trial ? await OtSender.setup(channel, { ...trial.extension, timeoutMs }) : undefined;
   const protocol = 'base' in trial ? trial.base : undefined;
   try {
     let pairs: Pairs | undefined;
-    for (let round = 0; round < ROUNDS; round++) {
+    for (let round = 0; round < rounds; round++) {
       pairs = await (sender?.random(count, { out: pairs }) ?? baseSend(channel, count, { protocol, timeoutMs }));
       const choices = await channel.receive(AbortSignal.timeout(timeoutMs));
       if (choices.length !== count / 8) throw new OtError('BAD_MESSAGE', 'the choices have the wrong length');

@@ -7,29 +7,49 @@
 //   3. The server answers with the SHA-256 of the messages chosen, and then of those not chosen.
 import type { BaseProtocol, ExtensionOptions } from '../../ot/index.js';
 
-export type Trial = { label: string; note: string; count: number } & (
+export type Family = 'base' | 'extension' | 'silent';
+
+export type Trial = { family: Family; label: string; note: string; count: number; rounds: number } & (
   | { base: BaseProtocol }
   | { extension: ExtensionOptions }
 );
 
 export const SERVICE = 'trials';
 export const ROUNDS = 3;
+/** Ferret makes OTs millions at a time. This many rounds use up nearly all of its first four lots. */
+const SILENT_ROUNDS = 7;
 
-const base = (label: string, note: string, base: BaseProtocol): Trial => ({ label, note, count: 128, base });
+function base(label: string, base: BaseProtocol, note: string): Trial {
+  return { family: 'base', label, note, count: 128, rounds: ROUNDS, base };
+}
 
-function extension(label: string, k: ExtensionOptions['k'], security: 'malicious' | 'semi-honest'): Trial {
-  return { label, note: `k = ${k}, ${security}`, count: 2 ** 20, extension: { k, security } };
+function extension(label: string, extension: ExtensionOptions, note: string): Trial {
+  const [family, rounds] = extension.silent ? (['silent', SILENT_ROUNDS] as const) : (['extension', ROUNDS] as const);
+  return { family, label, note, count: 2 ** 20, rounds, extension };
 }
 
 export const TRIALS: Trial[] = [
-  base('Masny-Rindal', 'malicious', 'masny-rindal'),
-  base('Masny-Rindal, ML-KEM', 'malicious, post-quantum', 'masny-rindal-mlkem'),
-  base('Chou-Orlandi', 'semi-honest', 'chou-orlandi'),
-  base('Naor-Pinkas', 'privacy only', 'naor-pinkas'),
-  extension('IKNP', 1, 'semi-honest'),
-  extension('KOS', 1, 'malicious'),
-  extension('SoftSpoken', 2, 'semi-honest'),
-  extension('SoftSpoken', 2, 'malicious'),
-  extension('SoftSpoken', 4, 'malicious'),
-  extension('SoftSpoken', 8, 'malicious'),
+  base('Masny-Rindal', 'masny-rindal', 'The default. Safe even if the other side cheats.'),
+  base('Masny-Rindal, ML-KEM', 'masny-rindal-mlkem', 'The same, built to resist quantum computers.'),
+  base('Chou-Orlandi', 'chou-orlandi', 'Simpler, and trusts both sides to follow the rules.'),
+  base('Naor-Pinkas', 'naor-pinkas', 'The classic. It keeps inputs private, and promises no more.'),
+  extension('IKNP', { k: 1, security: 'semi-honest' }, 'The original. It trusts both sides to follow the rules.'),
+  extension('KOS', { k: 1, security: 'malicious' }, 'IKNP, with a check that catches a cheat.'),
+  extension(
+    'SoftSpoken, k = 2, trusting',
+    { k: 2, security: 'semi-honest' },
+    'Half the traffic of IKNP, with no check.',
+  ),
+  extension('SoftSpoken, k = 2', { k: 2, security: 'malicious' }, 'The same, with the check for a cheat.'),
+  extension(
+    'SoftSpoken, k = 4',
+    { k: 4, security: 'malicious' },
+    'A quarter of the traffic of KOS, for more computing.',
+  ),
+  extension('SoftSpoken, k = 8', { k: 8, security: 'malicious' }, 'An eighth of its traffic, for far more computing.'),
+  extension(
+    'Ferret',
+    { silent: true, security: 'malicious' },
+    'With the check for a cheat. Its costly start is counted.',
+  ),
 ];

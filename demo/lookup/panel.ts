@@ -1,0 +1,127 @@
+// What the three tabs share: a field for a key or a number, a place for records, and the running of a lookup.
+import type { Progress } from 'helix-ot';
+import type { Query, ServedTable, Site } from '../../src-ts/cli/demo/contract.js';
+import { Activity } from '../common/activity.js';
+import { element, find } from '../common/dom.js';
+import { whole } from '../common/format.js';
+import type { Caller } from '../common/rpc.js';
+import type { Costs, Payment } from './cost.js';
+import type { LookupMethods, Method, Route, Security } from './lookup.worker.js';
+
+const PHASES: Record<string, string> = {
+  upload: 'uploading pads to the sender',
+  deal: 'the sender is dealing a deck to the helper',
+  draw: 'drawing from the helper',
+  unlock: 'the sender is unlocking it',
+  fetch: 'fetching from both servers',
+};
+
+export interface Page {
+  site: Site;
+  call: Caller<LookupMethods>;
+  costs: Costs;
+}
+
+export const chosenSecurity = (): Security => find<HTMLInputElement>('[name=security]:checked').value as Security;
+
+/** WordNet's apostrophes are straight, where phones type curly ones. */
+const asHeadword = (text: string): string => text.trim().replace(/\s+/g, ' ').replace(/[‘’ʼ]/g, "'");
+
+export class Panel {
+  readonly site: Site;
+  readonly table: ServedTable;
+  readonly root: HTMLElement;
+  readonly form: HTMLElement;
+  readonly input: HTMLInputElement;
+  readonly result: HTMLElement;
+  readonly activity: Activity;
+
+  readonly #page: Page;
+  readonly #method: Method;
+  readonly #notice = Object.assign(element('p', 'notice'), { role: 'status' });
+  #lastOrder = '';
+
+  constructor(page: Page, id: string, method: Method, table: ServedTable) {
+    this.#page = page;
+    this.#method = method;
+    this.site = page.site;
+    this.table = table;
+    this.root = find(`#${id}`);
+    this.form = find('form', this.root);
+    this.input = find('input', this.root);
+    this.result = find('.result', this.root);
+    const status = find('.status', this.root);
+    status.after(this.#notice);
+    this.activity = new Activity(page.site, { status, result: this.result, home: this.input });
+    this.#labelField();
+  }
+
+  /** The method and the mode that a lookup would use now. Unconditional mode has no sessions. */
+  get route(): Route {
+    const security = chosenSecurity();
+    const method = this.#method === 'session' && security === 'unconditional' ? 'deck' : this.#method;
+    return { sender: this.table.url, helper: this.site.helper, method, security };
+  }
+
+  /** What the field asks for, if it is valid. In a file, space around a key is part of it. */
+  get query(): Query | undefined {
+    if (!this.input.validity.valid) return undefined;
+    if (this.table.kind === 'indexed') return this.input.valueAsNumber;
+    return this.site.file ? this.input.value : asHeadword(this.input.value) || undefined;
+  }
+
+  nameOf(query: Query): string {
+    return typeof query === 'string' ? `“${query}”` : `${this.site.file ? 'record' : 'sense'} ${query}`;
+  }
+
+  /** Takes away what answered an earlier input. A running lookup goes on, and its answer says what it is for. */
+  clear(): void {
+    if (this.activity.subject) return;
+    this.result.replaceChildren();
+    this.#notice.replaceChildren();
+    this.activity.say('');
+  }
+
+  /** Opens the links now, so that a lookup does not pay for that. */
+  prepare(signal?: AbortSignal): Promise<{ remaining?: number }> {
+    return this.#page.call('prepare', this.route, { signal });
+  }
+
+  /** Resolves with nothing if the lookup fails or is cancelled, or if the same one is already running. */
+  async lookUp(queries: Query[]): Promise<Payment | undefined> {
+    const { route, activity } = this;
+    const what = queries.length === 1 ? this.nameOf(queries[0]) : `a list of ${queries.length}`;
+    const [order, earlier] = [JSON.stringify([route, queries]), activity.subject];
+    if (earlier && order === this.#lastOrder) {
+      this.#notice.textContent = `The page is still fetching ${what}.`;
+      return undefined;
+    }
+    this.#notice.textContent = earlier && this.#lastOrder ? `This took the place of ${earlier}.` : '';
+    this.#lastOrder = order;
+
+    const start = performance.now();
+    const outcome = await activity.run(`the request for ${what}`, (signal) => {
+      const notify = ({ phase, done, total }: Progress): void => {
+        if (!signal.aborted) activity.say(`Fetching ${what}: ${PHASES[phase]}…`, total > 1 ? done / total : undefined);
+      };
+      activity.say(`Fetching ${what}…`);
+      return this.#page.call('lookUp', { route, queries }, { signal, notify });
+    });
+    if (order === this.#lastOrder && !(outcome && earlier)) this.#notice.replaceChildren();
+    if (!outcome) return undefined;
+    const payment = { ...route, ...outcome, what, waitedMs: performance.now() - start };
+    this.#page.costs.add(payment);
+    return payment;
+  }
+
+  #labelField(): void {
+    const [{ file }, { kind, count }] = [this.site, this.table];
+    const label = find('label', this.root);
+    if (kind === 'keyed') {
+      label.textContent = file ? `Key${file.keyColumn ? `: ${file.keyColumn}` : ''}` : 'Word';
+    } else {
+      label.textContent = `${file ? 'Record' : 'Sense'} number, from 0 to ${whole(count - 1)}`;
+      Object.assign(this.input, { type: 'number', min: 0, max: count - 1 });
+    }
+  }
+}
