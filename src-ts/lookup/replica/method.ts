@@ -66,11 +66,17 @@ export async function replicaMethod(given: Connection): Promise<ReplicaMethod> {
       throw new OtError('LIMIT', `${total} lookups in buckets of ${info.rowBytes} bytes are over 2 GiB: ask for fewer`);
     }
 
-    const scope = new Scope(parent);
+    // Opening a hit takes longer than opening a miss. If the sender could restart a call that is opening its buckets,
+    // by announcing another table, it would see which this is.
+    const scope = new Scope(connection.scope);
+    let fetched = false;
+    scope.defer(parent.defer((reason) => (fetched && reason instanceof TableReplaced) || scope.end(reason)));
     scope.follow(options.signal);
     try {
       const endTurn = await takeTurn(connection, scope);
-      return await lookUp({ connection, voprf, buckets, check }, scope, query, options).finally(endTurn);
+      const answer = await lookUp({ connection, voprf, buckets, check }, scope, query, options).finally(endTurn);
+      fetched = true;
+      return answer;
     } catch (error) {
       scope.end(error);
       scope.check(); // An abort or a close that came first is the reason.
