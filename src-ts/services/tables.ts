@@ -10,6 +10,8 @@ import { ServedReplica } from './replica/served.js';
 export class ServedTables {
   closed = false;
   readonly #served = new Map<string, Table | ServedReplica>();
+  /** For each name that has passed to decks, the sequence that its replica had reached. */
+  readonly #lastSequences = new Map<string, number | undefined>();
   readonly #refusals = new Listeners<[string, OtError]>();
 
   get size(): number {
@@ -21,9 +23,10 @@ export class ServedTables {
     const previous = this.replica(name);
     if (table instanceof Table) {
       this.#served.set(name, table);
+      if (previous) this.#lastSequences.set(name, previous.versions.newest?.manifest.sequence);
       previous?.scope.end();
     } else if (table instanceof Replica) {
-      const served = previous ?? new ServedReplica(name);
+      const served = previous ?? new ServedReplica(name, this.#lastSequences.get(name));
       served.versions.serve(table);
       if (!previous) served.versions.onRefusal((error) => this.#refusals.tell([name, error]));
       this.#served.set(name, served);

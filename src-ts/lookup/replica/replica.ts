@@ -127,15 +127,15 @@ export class Replica {
   }
 
   /**
-   * The version to serve after `last`. A built replica keeps its version where it can, so that two senders in one
+   * The version to serve after `last`, or without one, after that sequence. A built replica keeps its version where it can, so that two senders in one
    * process agree.
    * @internal
    */
-  versionFor(name: string, last: Version | undefined): Version {
+  versionFor(name: string, last: Version | undefined, after = 0): Version {
     const origin = this.#origin;
     if (!('contents' in origin)) return origin.newest as Version;
     const { served, kernels, contents } = origin;
-    const lastSequence = last?.manifest.sequence ?? 0;
+    const lastSequence = last?.manifest.sequence ?? after;
     if (served?.manifest.name === name && (served === last || served.manifest.sequence > lastSequence)) return served;
     origin.served = makeVersion(kernels, contents, name, lastSequence);
     return origin.served;

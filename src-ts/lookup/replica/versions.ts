@@ -27,6 +27,7 @@ function costOf(version: Version, next: Version): number {
 
 export class Versions {
   readonly name: string;
+  readonly #after: number;
   readonly #changes = new Listeners<void>();
   readonly #refusals = new Listeners<OtError>();
   readonly #byVersion = new Map<string, Version>();
@@ -41,8 +42,10 @@ export class Versions {
   /** Hears why the source that is followed gave no new version. */
   readonly onRefusal = this.#refusals.add;
 
-  constructor(name: string) {
+  /** @param after The last sequence that was served under this name before, since no reader will go below it. */
+  constructor(name: string, after = 0) {
     this.name = name;
+    this.#after = after;
   }
 
   get newest(): Version | undefined {
@@ -78,7 +81,7 @@ export class Versions {
    * @throws RangeError if a followed replica has another name, or is older than what is served. Nothing changes then.
    */
   serve(replica: Replica): void {
-    const version = replica.versionFor(this.name, this.#newest);
+    const version = replica.versionFor(this.name, this.#newest, this.#after);
     if (version.manifest.name !== this.name) {
       throw new RangeError(`the replica was published as "${version.manifest.name}", and must be served by that name`);
     }
@@ -118,7 +121,7 @@ export class Versions {
   }
 
   #isNewer({ manifest }: Version): boolean {
-    return manifest.sequence > (this.#newest?.manifest.sequence ?? -1);
+    return this.#newest ? manifest.sequence > this.#newest.manifest.sequence : manifest.sequence >= this.#after;
   }
 
   #dropOld = (): void => {

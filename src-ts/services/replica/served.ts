@@ -10,8 +10,8 @@ export class ServedReplica {
   /** Ends when the name is given to a table of decks, or the sender closes. */
   readonly scope = new Scope();
 
-  constructor(name: string) {
-    this.versions = new Versions(name);
+  constructor(name: string, afterSequence: number | undefined) {
+    this.versions = new Versions(name, afterSequence);
     this.offer = new Offer(this.versions);
     this.scope.defer(() => this.versions.close());
   }
