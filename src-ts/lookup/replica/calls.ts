@@ -58,7 +58,15 @@ export function exchange(
   });
 }
 
-/** The server's side: all of a request's bytes. Call this before any other wait, since the rest follows at once. */
+/**
+ * The server's side, before it checks a request. The request's bytes follow it at once, so without this the ones that
+ * arrive ahead of a refusal would count as unasked for, and close the link. The call's window still bounds them.
+ */
+export function expectRequest(call: LookupCall): void {
+  call.expectedBytes = Infinity;
+}
+
+/** The server's side: all of a request's bytes. Call this before any other wait, so that no more than those can come. */
 export async function requestBytes(call: LookupCall, first: Uint8Array, length: number): Promise<Uint8Array> {
   if (first.length > length) throw new OtError('BAD_MESSAGE', 'the request has more bytes than its count allows');
   call.expectedBytes = length - first.length;

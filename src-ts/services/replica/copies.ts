@@ -16,7 +16,10 @@ export class CopyServer {
   readonly #memory: Budget;
   readonly #copiesPerHour: number;
   readonly #identities = new WeakMap<Client, string>();
-  /** When each identity will have paid off what it has downloaded, the one that downloaded longest ago first. */
+  /**
+   * A download puts its identity in debt by a share of an hour, and one that owes over an hour must wait. This is when
+   * each identity's debt will have run out, in the order of their last downloads.
+   */
   readonly #paidOffAt = new Map<string, number>();
   readonly #countBytes: (table: string, bytes: number) => void;
 
@@ -43,10 +46,10 @@ export class CopyServer {
     }
 
     const bytes = await offer.read(request.name);
-    const copyBytes = EXTRA_COPY_BYTES + (versions.newest ? bytesOfShape(versions.newest.manifest) : 0);
-    this.#charge(identity, (HOUR_MS * bytes.length) / copyBytes / this.#copiesPerHour);
     call.scope.check();
     this.#memory.reserve(call.scope, bytes.length, identity);
+    const copyBytes = EXTRA_COPY_BYTES + (versions.newest ? bytesOfShape(versions.newest.manifest) : 0);
+    this.#charge(identity, (HOUR_MS * bytes.length) / copyBytes / this.#copiesPerHour);
     call.send({ type: 'file', length: bytes.length });
     await call.write(bytes);
     this.#countBytes(table, bytes.length);

@@ -1,5 +1,5 @@
 // What the sender and the helper do alike with replicas: they answer fetches, and keep watch over their versions.
-import { lookupBytes, lookupsPerFetch, requestBytes } from '../../lookup/replica/calls.js';
+import { expectRequest, lookupBytes, lookupsPerFetch, requestBytes } from '../../lookup/replica/calls.js';
 import { Scanner } from '../../lookup/replica/scanner.js';
 import { shareBytes } from '../../lookup/replica/shape.js';
 import type { Version, Versions } from '../../lookup/replica/versions.js';
@@ -94,6 +94,7 @@ export class FetchServer {
     find: (version: string) => Version | undefined,
     { identity, route }: { identity: string; route?: string },
   ): Promise<undefined> {
+    expectRequest(call);
     const { count, pass } = request;
     const [version, start] = [find(toHex(request.version)), performance.now()];
     const table = version?.manifest.name ?? '';
@@ -115,7 +116,7 @@ export class FetchServer {
       await call.write(answers);
       record('answered');
     } catch (error) {
-      // A receiver that was only turned away may try again on the same pass.
+      // An overloaded server has scanned nothing, so the receiver may try again on the same pass.
       if (error instanceof OtError && error.code === 'BUSY') refund?.();
       if (error instanceof OtError) record(error.code, error.message);
       throw error;

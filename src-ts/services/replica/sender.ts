@@ -16,8 +16,8 @@ import { checkFollow, FOLLOW_HEADER } from './follow-header.js';
 import type { ServedReplica } from './served.js';
 import { UnlockServer } from './unlocks.js';
 
-/** The most that a sender holds of answers and files that receivers have yet to read. */
-const UNSENT_BYTES = 2 ** 29;
+/** The most that a sender holds for calls under way: their requests, answers and files. */
+const CALL_MEMORY_BYTES = 2 ** 29;
 
 export interface ReplicaSettings {
   allowance: number;
@@ -35,11 +35,11 @@ export function replicaSender(
     name: 'replica',
     async start(context) {
       if (context.role !== 'sender') throw new TypeError('this is a service of startSender');
-      const memory = new Budget(UNSENT_BYTES, 'replicas');
+      const memory = new Budget(CALL_MEMORY_BYTES, 'replicas');
       const fetches = new FetchServer(context, memory, threads, () =>
         tables.replicas().map(({ versions }) => versions),
       );
-      const unlocks = new UnlockServer(context, fetches, allowance);
+      const unlocks = new UnlockServer(context, fetches, memory, allowance);
       const copier = new CopyServer(context, memory, copiesPerHour);
       const watched = new WeakMap<Client, Scope>();
       tables.onRefusal((name, error) => fetches.reportRefusal(name, error));

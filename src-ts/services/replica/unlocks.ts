@@ -1,10 +1,11 @@
 // The sender's part in an unlock: it authorizes, evaluates the blinded keys, and answers with a proof and a pass.
 import { createHash } from 'node:crypto';
-import { requestBytes } from '../../lookup/replica/calls.js';
+import { expectRequest, requestBytes } from '../../lookup/replica/calls.js';
 import type { Versions } from '../../lookup/replica/versions.js';
 import type { LookupCall, Message } from '../../lookup/wire.js';
 import type { Client } from '../../rpc/host.js';
 import type { ServiceContext } from '../../server/service.js';
+import type { Budget } from '../../util/budget.js';
 import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { Semaphore } from '../../util/semaphore.js';
@@ -22,15 +23,17 @@ export class UnlockServer {
   readonly identities = new WeakMap<Client, string>();
   readonly #context: ServiceContext & { role: 'sender' };
   readonly #fetches: FetchServer;
+  readonly #memory: Budget;
   readonly #allowance: number;
   readonly #largeUnlocks = new Semaphore(1);
   readonly #waiting = { small: 0, large: 0 };
   readonly #record: (table: string, outcome: string, rows: number, seconds: number, reason?: string) => void;
 
-  constructor(context: ServiceContext & { role: 'sender' }, fetches: FetchServer, allowance: number) {
+  constructor(context: ServiceContext & { role: 'sender' }, fetches: FetchServer, memory: Budget, allowance: number) {
     const { metrics, logger } = context;
     this.#context = context;
     this.#fetches = fetches;
+    this.#memory = memory.part(memory.limit / 4, 'unlocks', memory.limit / 16);
     this.#allowance = Math.min(allowance, MAX_BATCH);
     const unlocks = metrics.counter('unlocks_total', 'Unlocks requested, by outcome.', 'table', 'outcome');
     const keys = metrics.counter('unlocked_keys_total', 'Keys in the unlocks that were answered.', 'table');
@@ -51,6 +54,7 @@ export class UnlockServer {
     request: Message<'unlock'>,
     client: Client,
   ): Promise<undefined> {
+    expectRequest(call);
     const start = performance.now();
     const record = (outcome: string, reason?: string): void =>
       this.#record(versions.name, outcome, request.count, (performance.now() - start) / 1000, reason);
@@ -71,12 +75,15 @@ export class UnlockServer {
     if (count < 1 || count > this.#allowance) {
       throw new OtError('ALLOWANCE', `one call allows from 1 to ${this.#allowance} lookups`);
     }
+    // Anyone can get this far. The memory is for the blinded keys and their evaluations.
+    this.#memory.reserve(scope, 2 * count * ELEMENT_BYTES, client.address);
     const blinded = await requestBytes(call, request.bytes, count * ELEMENT_BYTES);
 
-    // An overloaded sender refuses before anyone is charged.
+    // An overloaded sender refuses before anyone is charged, and never after. Only admitted unlocks count as waiting, so
+    // that strangers cannot fill the queue. Those that are authorized together may overfill it, within the memory above.
     const [scanner, size] = [await this.#fetches.scanner(), count > SMALL_UNLOCK ? 'large' : 'small'] as const;
     scanner.checkRoom(this.identities.get(client) ?? client.address, count);
-    this.#checkRoom(size, count);
+    if (this.#waiting[size] + count > MAX_WAITING[size]) throw new OtError('BUSY', 'too many unlocks are waiting');
 
     // The same blinded keys under the same table key give the receiver nothing new, so they have the same id.
     const id = createHash('sha256')
@@ -94,7 +101,6 @@ export class UnlockServer {
     await admit(scope, asked, client, async ({ identity, markDelivered }) => {
       late.cancel();
       this.identities.set(client, identity);
-      this.#checkRoom(size, count);
       this.#waiting[size] += count;
       const evaluate = (): ReturnType<typeof key.blindEvaluate> => key.blindEvaluate(blinded);
       const { evaluated, proof } = await (size === 'large'
@@ -108,9 +114,5 @@ export class UnlockServer {
       markDelivered();
       await call.write(concat([evaluated, proof, this.#fetches.passes.issue(table, route, count)]));
     });
-  }
-
-  #checkRoom(size: 'small' | 'large', count: number): void {
-    if (this.#waiting[size] + count > MAX_WAITING[size]) throw new OtError('BUSY', 'too many unlocks are waiting');
   }
 }
