@@ -8,14 +8,23 @@ import type { Message } from '../wire.js';
 import { type Described, describe } from './announcement.js';
 import { bytesOfVersion, isVersionGone, withCall } from './calls.js';
 
-/** A version that was named longer ago than this many is asked about again. */
+/** How many of a server's versions are remembered. It is asked again about an older one. */
 const REMEMBERED = 256;
+/**
+ * A server drops a replaced version without saying so. It is asked again after this long, so that no unlock is paid for
+ * on a version that has gone.
+ */
+const TRUSTED_MS = 10_000;
 
 /** What a server has said on one link. The helper names versions, and only the sender describes them. */
 interface Named {
   newest?: { version: string; sequence: number };
-  versions: Map<string, Described | undefined>;
+  /** `servedAt` is when a version was last known to be served. */
+  versions: Map<string, { described?: Described; servedAt: number }>;
 }
+
+/** The last version that each receiver used, by its scope. It outlives an `Agreement`, which ends with a switch to decks. */
+const lastUsed = new WeakMap<Scope, Described>();
 
 export class Agreement {
   /** The version that calls use. It never goes back. */
@@ -37,8 +46,10 @@ export class Agreement {
     if ('info' in announcement) this.#tableName = announcement.info.name;
     const { sequence } = 'info' in announcement ? announcement.manifest : announcement;
     const { named, version } = this.#remember(link, announcement);
+    const replaced = named.newest && named.versions.get(named.newest.version);
+    if (replaced) replaced.servedAt = performance.now();
     named.newest = { version, sequence };
-    this.#settle();
+    this.#adopt();
     this.#wake();
   }
 
@@ -57,17 +68,15 @@ export class Agreement {
       const news = this.#news;
       await parent.race(this.#watch(helperLink));
       const version = this.#candidate();
-      if (version && !this.#settle())
-        await Promise.all([senderLink, helperLink].map((link) => this.#ask(link, parent, version)));
-      const agreed = this.#settle();
+      if (version) await Promise.all([senderLink, helperLink].map((link) => this.#ask(link, parent, version)));
+      const agreed = this.#adopt();
       if (agreed) return agreed;
 
       const busy = (): OtError => new OtError('BUSY', 'the two servers have no version of the table in common yet');
-      await parent.raceFor(
-        new Promise((changed) => news.defer(changed)),
-        Math.max(0, giveUpAt - performance.now()),
-        busy,
-      );
+      // A timer alone would never fire while announcements keep coming.
+      const leftMs = giveUpAt - performance.now();
+      if (leftMs <= 0) throw busy();
+      await parent.raceFor(new Promise((changed) => news.defer(changed)), leftMs, busy);
     }
   }
 
@@ -78,14 +87,15 @@ export class Agreement {
     return this.connection.settings.expect?.version?.toLowerCase() ?? behind?.version;
   }
 
-  /** Moves to the candidate, if both servers have named it, and returns it. */
-  #settle(): Described | undefined {
+  /** Moves to the candidate, if both servers serve it and it is no step back, and returns it. */
+  #adopt(): Described | undefined {
     const version = this.#candidate() ?? '';
-    const described = this.#namedOn(this.#links.sender)?.versions.get(version);
-    if (!described || !this.#namedOn(this.#links.helper)?.versions.has(version)) return undefined;
-    const { sequence } = described.manifest;
-    if (this.current && version !== this.current.info.version && sequence <= this.current.manifest.sequence)
-      return undefined;
+    const described = this.#served(this.#links.sender, version)?.described;
+    if (!described || !this.#served(this.#links.helper, version)) return undefined;
+    const last = lastUsed.get(this.connection.scope);
+    const goesBack = last && version !== last.info.version && described.manifest.sequence <= last.manifest.sequence;
+    if (goesBack) return undefined;
+    lastUsed.set(this.connection.scope, described);
     this.current = described;
     return described;
   }
@@ -93,14 +103,15 @@ export class Agreement {
   /** Has the helper announce the table's versions on this link. */
   #watch(link: Link<Message>): Promise<unknown> {
     if (this.#watching?.link === link) return this.#watching.done;
-    // The name must be the application's own, or the sender could give each receiver another table.
+    // The name must come from the application's URL, or the sender could give each receiver another table. The URL's
+    // last part may also be the path that the sender is mounted at, so it counts only if the sender uses it as the name.
     const path = new URL(this.connection.settings.sender).pathname.replace(/\/$/, '');
     const name = safelyDecoded(path.slice(path.lastIndexOf('/') + 1)) === this.#tableName ? this.#tableName : '';
-    const done = withCall(link, link.scope, (call) => {
+    const done: Promise<unknown> = withCall(link, link.scope, (call) => {
       call.send({ type: 'watch', name });
       return call.next('ready');
     }).catch((error) => {
-      this.#watching = undefined;
+      if (this.#watching?.done === done) this.#watching = undefined;
       if (error?.code !== 'BAD_MESSAGE') throw error;
       throw new OtError('VERSION', 'this table is a replica, and the helper is too old to serve one', 'helper');
     });
@@ -108,9 +119,9 @@ export class Agreement {
     return done;
   }
 
-  /** Asks a server whether it serves a version that it has not named on this link. */
+  /** Asks a server whether it serves a version, unless that is known. */
   async #ask(link: Link<Message>, scope: Scope, version: string): Promise<void> {
-    if (this.#namedOn(link)?.versions.has(version)) return;
+    if (this.#served(link, version)) return;
     const { kernels, settings } = this.connection;
     try {
       if (!/^[\da-f]{64}$/.test(version)) throw new OtError('NOT_FOUND', 'no replica has such a version');
@@ -128,6 +139,15 @@ export class Agreement {
     }
   }
 
+  /** What a server has said of a version, if it is known to serve that now. */
+  #served(link: Link<Message> | undefined, version: string): { described?: Described } | undefined {
+    const named = this.#namedOn(link);
+    const said = named?.versions.get(version);
+    return said && (version === named?.newest?.version || performance.now() - said.servedAt < TRUSTED_MS)
+      ? said
+      : undefined;
+  }
+
   #namedOn(link: Link<Message> | undefined): Named | undefined {
     return link && this.#named.get(link);
   }
@@ -137,7 +157,7 @@ export class Agreement {
     const named: Named = this.#named.get(link) ?? { versions: new Map() };
     this.#named.set(link, named);
     link.scope.defer(this.#wake);
-    named.versions.set(version, described);
+    named.versions.set(version, { described, servedAt: performance.now() });
     if (named.versions.size > REMEMBERED) named.versions.delete(named.versions.keys().next().value as string);
     return { named, version };
   }

@@ -4,9 +4,12 @@ import type { Scope } from '../../util/scope.js';
 import { type Connection, checkExpected } from '../method.js';
 import type { CallOptions, CopyStore } from '../types.js';
 import { type Described, describedOf } from './announcement.js';
-import { withCall } from './calls.js';
+import { isVersionGone, withCall } from './calls.js';
 import { Copy } from './copy.js';
 import type { BucketSource } from './receiver.js';
+
+/** How often one call starts a download, if the sender keeps dropping the version that it reads. */
+const MAX_DOWNLOADS = 3;
 
 /** The application's store, which counts as failed once it is silent for too long, as a blocked IndexedDB is. */
 function impatientStore({ scope, settings: { copyStore: store, timeoutMs } }: Connection): CopyStore | undefined {
@@ -58,8 +61,16 @@ export class LocalCopy implements BucketSource {
     checkExpected(settings, this.#announced.info);
     const token = await this.#connection.token(scope);
     this.#copy ??= new Copy(kernels, { name: this.#announced.info.name, store: impatientStore(this.#connection) });
-    await scope.race(this.#copy.update((name, limit) => this.#read(scope, token, name, limit), { scope, onProgress }));
-    return this.current as Described;
+    const read = (name: string, limit: number): Promise<Uint8Array> => this.#read(scope, token, name, limit);
+    for (let tries = 0; tries < MAX_DOWNLOADS; tries++) {
+      try {
+        await scope.race(this.#copy.update(read, { scope, onProgress }));
+        return this.current as Described;
+      } catch (error) {
+        if (!isVersionGone(error)) throw error;
+      }
+    }
+    throw new OtError('BUSY', 'the table is changing faster than it can be downloaded', 'sender');
   }
 
   async fetch(_scope: Scope, table: Described, positions: Uint32Array): Promise<Uint8Array[]> {

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend } from '../../kernels/kernels.js';
 import { checkName } from '../../lookup/replica/format.js';
+import { Listeners } from '../../lookup/replica/listeners.js';
 import { DEFAULT_POLL_MS, Follower, followPublished, type Published } from '../../lookup/replica/published/follower.js';
 import { type Source, urlSource } from '../../lookup/replica/published/sources.js';
 import { type Version, Versions } from '../../lookup/replica/versions.js';
@@ -30,8 +31,10 @@ interface FollowedSender {
   sourceAt(path: string): Source;
   followers: Map<string, Follower>;
   listing: Promise<void> | undefined;
+  /** Below zero until the first request for its list has ended. */
   listedAt: number;
-  answers: boolean;
+  /** Whether the last request for its list succeeded. */
+  reachable: boolean;
   timer?: Deadline;
 }
 
@@ -42,6 +45,12 @@ export class FollowedReplicas {
   readonly #senders: FollowedSender[];
   readonly #closing = new AbortController();
   readonly #starting: Promise<unknown>[] = [];
+  /** The tables that a publisher signs. A sender's versions have no signature, so it has no say in these. */
+  readonly #signed = new Set<string>();
+  readonly #changes = new Listeners<string>();
+
+  /** Hears the name of a table whose versions have changed, even if it was dropped and has come back. */
+  readonly onChange = this.#changes.add;
 
   constructor(settings: FollowSettings) {
     const { secret, pollMs, backend, threads, timeoutMs } = settings;
@@ -57,18 +66,19 @@ export class FollowedReplicas {
       followers: new Map(),
       listing: undefined,
       listedAt: -Infinity,
-      answers: false,
+      reachable: false,
     }));
   }
 
   /** Whether some source has yet to say what it holds, so that a table that is unknown may still come. */
   get incomplete(): boolean {
-    return this.#published.some(({ newest }) => !newest) || this.#senders.some(({ answers }) => !answers);
+    return this.#published.some(({ newest }) => !newest) || this.#senders.some(({ reachable }) => !reachable);
   }
 
   /** Resolves once each source has been tried. One that fails is logged, and tried again. */
   async start(): Promise<void> {
-    await Promise.all([...this.#published.map((follower) => this.#run(follower, '')), this.list()]);
+    await Promise.all(this.#published.map((follower) => this.#followPublisher(follower)));
+    await this.list();
     await Promise.all(this.#starting.splice(0));
   }
 
@@ -91,15 +101,42 @@ export class FollowedReplicas {
   }
 
   #versionsOf(name: string): Versions {
-    const versions = this.tables.get(name) ?? new Versions(name);
-    this.tables.set(name, versions);
+    let versions = this.tables.get(name);
+    if (!versions) {
+      versions = new Versions(name);
+      versions.onChange(() => this.#changes.tell(name));
+      this.tables.set(name, versions);
+    }
     return versions;
   }
 
-  #run(follower: Follower, name: string): Promise<unknown> {
-    follower.onVersion((version) => this.#versionsOf(version.manifest.name).add(version));
-    follower.onRefusal((error) => this.#settings.onRefusal(follower.newest?.manifest.name ?? name, error));
+  #followPublisher(follower: Follower): Promise<unknown> {
+    follower.onVersion((version) => {
+      const { name } = version.manifest;
+      if (!this.#signed.has(name)) for (const sender of this.#senders) this.#unfollow(sender, name);
+      this.#signed.add(name);
+      this.#versionsOf(name).add(version);
+    });
+    follower.onRefusal((error) => this.#settings.onRefusal(follower.newest?.manifest.name ?? '', error));
     return follower.start().catch(() => {});
+  }
+
+  #followSender(sender: FollowedSender, name: string): Promise<unknown> {
+    const { pollMs, backend, threads, onRefusal } = this.#settings;
+    const follower = new Follower(sender.sourceAt(`/tables/${encodeURIComponent(name)}`), { pollMs, backend, threads });
+    sender.followers.set(name, follower);
+    follower.onVersion(this.#versionsOf(name).add);
+    follower.onRefusal((error) => onRefusal(name, error));
+    return follower.start().catch(() => {});
+  }
+
+  /** A table is dropped once no sender offers it. */
+  #unfollow(sender: FollowedSender, name: string): void {
+    sender.followers.get(name)?.close();
+    sender.followers.delete(name);
+    if (this.#senders.some(({ followers }) => followers.has(name))) return;
+    this.tables.get(name)?.close();
+    this.tables.delete(name);
   }
 
   /** Callers share a request that has not left yet, or is under way. */
@@ -116,7 +153,7 @@ export class FollowedReplicas {
   }
 
   async #list(sender: FollowedSender): Promise<void> {
-    const { pollMs, backend, threads, onRefusal } = this.#settings;
+    const { onRefusal } = this.#settings;
     const { signal } = this.#closing;
     let names: string[];
     try {
@@ -126,29 +163,17 @@ export class FollowedReplicas {
       // A sender that stays away is logged once here, and then by the followers of its tables.
       const failure =
         error instanceof OtError ? error : new OtError('BAD_MESSAGE', "a sender's list of replicas is malformed");
-      if (!signal.aborted && (sender.answers || sender.listedAt < 0)) onRefusal('', failure);
-      sender.answers = false;
+      if (!signal.aborted && (sender.reachable || sender.listedAt < 0)) onRefusal('', failure);
+      sender.reachable = false;
       return;
     }
     if (signal.aborted) return;
-    sender.answers = true;
+    sender.reachable = true;
 
-    for (const [name, follower] of sender.followers) {
-      if (names.includes(name)) continue;
-      sender.followers.delete(name);
-      follower.close();
-      this.tables.get(name)?.close();
-      this.tables.delete(name);
-    }
-    for (const name of names.filter((name) => !sender.followers.has(name))) {
-      const follower = new Follower(sender.sourceAt(`/tables/${encodeURIComponent(name)}`), {
-        pollMs,
-        backend,
-        threads,
-      });
-      sender.followers.set(name, follower);
-      this.#versionsOf(name);
-      const started = this.#run(follower, name);
+    for (const name of sender.followers.keys()) if (!names.includes(name)) this.#unfollow(sender, name);
+    for (const name of names) {
+      if (sender.followers.has(name) || this.#signed.has(name)) continue;
+      const started = this.#followSender(sender, name);
       if (sender.listedAt < 0) this.#starting.push(started);
     }
   }

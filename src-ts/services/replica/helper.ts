@@ -28,9 +28,13 @@ export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'publis
       const onRefusal = (table: string, error: OtError): void => fetches.reportRefusal(table, error);
       const followed = new FollowedReplicas({ ...settings, secret, backend, timeoutMs, onRefusal });
       const fetches = new FetchServer(context, memory, settings.threads, () => followed.tables.values());
-      const watched = new WeakMap<Client, Scope>();
-      await followed.start();
+      const watched = new WeakMap<Client, { table: string; scope: Scope }>();
+      await followed.start().catch(async (error) => {
+        await followed.close();
+        throw error;
+      });
 
+      /** No name stands for the only table. */
       async function tableNamed(name: string, scope: Scope): Promise<Versions> {
         const { tables } = followed;
         const find = (): Versions | undefined => (name || tables.size > 1 ? tables.get(name) : [...tables.values()][0]);
@@ -50,25 +54,27 @@ export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'publis
       const protocol: Protocol<Message> = {
         messages: LOOKUP_MESSAGES,
         maxCalls: CALLS_PER_LINK,
-        // A link is greeted before the receiver knows its table's method, so decks greet for both.
+        // A receiver opens this link before it knows its table's method, so the service for decks greets every link.
         serves: () => false,
         calls: {
           async watch(call, { name }, client) {
-            const versions = await tableNamed(name, call.scope);
-            const watching = new Scope(client.scope);
-            watched.get(client)?.end();
-            watched.set(client, watching);
-            let announced: Version | undefined;
+            const table = (await tableNamed(name, call.scope)).name;
+            const scope = new Scope(client.scope);
+            watched.get(client)?.scope.end();
+            watched.set(client, { table, scope });
+            let announced: string | undefined;
             function announce(): void {
-              if (versions.newest && versions.newest !== announced) client.notify(servingOf(versions.newest));
-              announced = versions.newest;
+              const newest = followed.tables.get(table)?.newest;
+              if (newest && newest.version !== announced) client.notify(servingOf(newest));
+              announced = newest?.version;
             }
-            watching.defer(versions.onChange(announce));
+            scope.defer(followed.onChange((changed) => changed === table && announce()));
             announce();
             return { type: 'ready' };
           },
-          async describe(_call, { version }) {
-            const found = followed.find(toHex(version));
+          // A receiver asks about versions that its sender names, so one of another table must not be confirmed.
+          async describe(_call, { version }, client) {
+            const found = followed.tables.get(watched.get(client)?.table ?? '')?.find(toHex(version));
             if (!found) throw versionGone();
             return servingOf(found);
           },
