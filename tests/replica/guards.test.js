@@ -4,6 +4,7 @@ import { OtError, text } from 'helix-ot';
 import { createPolicy, Replica } from 'helix-ot/server';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { shareBytes } from '../../src-ts/lookup/replica/shape.js';
+import { LOOKUP_MESSAGES } from '../../src-ts/lookup/wire.js';
 import { loadVoprfServer } from '../../src-ts/voprf/server.js';
 import { hex } from '../support/bytes.js';
 import { messageProxy, socketProxy } from '../support/proxies.js';
@@ -15,6 +16,8 @@ const entries = (mark) => range(2000, (i) => [`key ${i}`, `${mark} ${i}`]);
 const replica = await Replica.fromEntries(entries('record'));
 const UNLOCKED_BYTES = 32 + 64 + 76;
 const isAnswer = ({ type, bytes }, { up }) => !up && type === 'data' && bytes.length > UNLOCKED_BYTES;
+/** These come with time, so a test that counts messages leaves them out. */
+const isHeartbeat = (frame) => frame[0] === LOOKUP_MESSAGES.alive[0];
 
 /** A receiver with a proxy on each link. `edits` has the proxies' hooks by party. */
 async function watched(running, edits = {}, options = {}) {
@@ -167,6 +170,18 @@ test('when the helper is overloaded, the receiver fetches again on the same pass
   expect(new Set(fetches.flat().map(({ pass }) => hex(pass))).size).toBe(1);
 });
 
+test('when the servers are overloaded by turns until the pass is used up, the call is BUSY', async () => {
+  const everyOther = (party, seen) => (message, context) => {
+    if (message.type !== 'fetch' || seen++ % 2 > 0) return undefined;
+    context.reply({ type: 'error', code: 'BUSY', party, text: '' });
+    return [];
+  };
+  const edits = { sender: everyOther('sender', 1), helper: everyOther('helper', 0) };
+  const { receiver } = await watched(await replicaServers(replica), edits);
+  const refusal = await failure(receiver.lookup('key 1'));
+  expect(refusal).toMatchObject({ code: 'BUSY', retryable: true, message: expect.stringContaining('used up') });
+});
+
 test('an overloaded sender says BUSY before it charges, and single lookups still get through', async () => {
   const asked = [];
   const authorize = ({ rows }) => asked.push(rows) && 'a';
@@ -190,6 +205,27 @@ test('an overloaded sender says BUSY before it charges, and single lookups still
   expect(answer).toMatchObject({ code: 'BUSY' });
   expect(await receiver.lookup('key 2')).toBe('record 2');
   expect(asked).toEqual([1, 20_000, 1]);
+});
+
+test.each([
+  ['sender', 6],
+  ['helper', 7],
+])('if the %s restarts at any of its %i messages, the receiver goes on', async (party, messages) => {
+  // The second servers stand for the first after a restart: they have the replica, and know of no link and no pass.
+  const [first, second] = [await replicaServers(replica), await replicaServers(replica)];
+  for (let target = 0; target < messages; target++) {
+    let seen = 0;
+    const server = { toString: () => (seen > target ? second : first)[party].url };
+    const proxy = await socketProxy(server, (frame, { cut }) =>
+      !isHeartbeat(frame) && seen++ === target ? (cut() ?? []) : undefined,
+    );
+    const open = () => first.open({ [party]: proxy.url, decode: text });
+    const receiver = await open().catch((error) => {
+      expect(error).toMatchObject({ party, retryable: true });
+      return open();
+    });
+    expect([await receiver.lookup('key 7'), seen > target]).toEqual(['record 7', true]);
+  }
 });
 
 describe('charging', () => {
@@ -227,17 +263,18 @@ describe('charging', () => {
     async (fault) => {
       const charges = new Map();
       const policy = closing(await createPolicy({ quota: { rows: 1, seconds: 600 } }));
-      const authorize = (request) =>
-        policy.authorize(request, { address: request.token }, ({ remaining }) =>
-          charges.set(request.token, 1 - remaining),
-        );
+      const authorize = (request, _client, reportQuota) =>
+        policy.authorize(request, { address: request.token }, (quota) => {
+          charges.set(request.token, 1 - quota.remaining);
+          reportQuota(quota);
+        });
       const running = await replicaServers(replica, { sender: { authorize, settle: policy.settle } });
 
       async function buy(party, target) {
         const [token, receipt] = [`${party} ${target}`, randomBytes(32)];
         let seen = 0;
         const proxy = await socketProxy(running[party].url, (frame, context) =>
-          seen++ === target ? FAULTS[fault](frame, context) : undefined,
+          !isHeartbeat(frame) && seen++ === target ? FAULTS[fault](frame, context) : undefined,
         );
         const purchase = async (options) =>
           (await running.open({ token, decode: text, ...options })).lookup('key 7', { receipt });

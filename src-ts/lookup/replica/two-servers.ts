@@ -86,6 +86,9 @@ async function fetchFromServers(
           }),
         );
       } catch (error) {
+        // The pass is used up, by retries. An application would take `ALLOWANCE` to mean its quota.
+        if (error instanceof OtError && error.code === 'ALLOWANCE')
+          throw new OtError('BUSY', error.message, error.party);
         const overloaded = error instanceof OtError && error.code === 'BUSY';
         if (!overloaded || performance.now() + backoffMs > giveUpAt) throw error;
         busy = error.party as Role;
