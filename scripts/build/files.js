@@ -14,13 +14,18 @@ const CACHE = 'node_modules/.cache/helix-ot';
 export const fromRoot = (...parts) => join(root, ...parts);
 
 /**
- * The files under a folder, sorted, as paths from the root.
+ * The files under a folder, sorted, as paths from the root. It leaves out node_modules, where an example has a link back
+ * to the checkout.
  * @param {string} folder
  * @param {RegExp} pattern
+ * @returns {string[]}
  */
 export function listFiles(folder, pattern) {
-  return readdirSync(fromRoot(folder), { recursive: true, encoding: 'utf8' })
-    .map((path) => `${folder}/${path.replaceAll('\\', '/')}`)
+  return readdirSync(fromRoot(folder), { withFileTypes: true })
+    .filter(({ name }) => name !== 'node_modules')
+    .flatMap((entry) =>
+      entry.isDirectory() ? listFiles(`${folder}/${entry.name}`, pattern) : `${folder}/${entry.name}`,
+    )
     .filter((path) => pattern.test(path))
     .sort();
 }
