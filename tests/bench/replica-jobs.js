@@ -40,7 +40,8 @@ const largeEntry = (i) => [keyOf(i), recordOf(i)];
 
 export const build = (count) => measured(() => Replica.fromEntries(largeEntries(count)), largeEntry);
 
-export const follow = (published) => measured(() => Replica.follow(published), largeEntry);
+export const follow = ({ source, publisherKey, tableKeyFile }) =>
+  measured(() => Replica.follow({ source, publisherKey, tableKeyFile }), largeEntry);
 
 export function buildOfLargeRecords({ totalBytes, recordBytes }) {
   const record = (i) => Buffer.alloc(recordBytes, `record ${i} `);
