@@ -41,10 +41,10 @@ void hx_aes_stream_xor(uint8_t *out, const hx_aes_key *key, uint64_t offset, con
 
 /* x86 adds in its registers: see backend/aesni.c. */
 #if !defined(HX_BACKEND_X86)
-void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, uint64_t group, size_t blocks) {
+void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, hx_aes_span *span) {
   const hx_aes_sums s = *sums;
-  const size_t len = blocks * HX_BLOCK_LEN;
-  ctr_xor(s.running, key, 0, group * HX_AES_GROUP, 0, s.before, len, hx_aes_long_counter_xor);
+  const size_t len = span->blocks * HX_BLOCK_LEN;
+  ctr_xor(s.running, key, 0, span->group * HX_AES_GROUP, 0, s.before, len, hx_aes_long_counter_xor);
   for (size_t at = 0; at < len; at += HX_BLOCK_LEN)
     hx_store_plane(s.column + at, hx_load_plane(s.running + at) ^ (hx_load_plane(s.base + at) & s.mask));
 }

@@ -50,19 +50,19 @@ HX_INLINE __m256i round_key(const hx_aes_key *key, int round) {
   else                                                                                                                 \
     __asm__(instruction " %x1, %x0, %x0" : "+x"(x) : "x"(key))
 
-/* Encrypts states that already have the first round key. */
-HX_INLINE void finish(__m256i *x, size_t registers, const hx_aes_key *key, int rounds, size_t width) {
-  for (int round = 1; round < rounds; round++) {
+/* The rounds from `round` to `last`. */
+HX_INLINE void finish(__m256i *x, size_t registers, const hx_aes_key *key, int round, int last, size_t width) {
+  for (; round < last; round++) {
     const __m256i middle = round_key(key, round);
     FOR_EACH(i, registers) { ROUND("vaesenc", x[i], middle, width); }
   }
-  const __m256i last = round_key(key, rounds);
-  FOR_EACH(i, registers) { ROUND("vaesenclast", x[i], last, width); }
+  const __m256i final = round_key(key, last);
+  FOR_EACH(i, registers) { ROUND("vaesenclast", x[i], final, width); }
 }
 
 HX_INLINE void encrypt(__m256i *x, size_t registers, const hx_aes_key *key, size_t width) {
   FOR_EACH(i, registers) x[i] ^= round_key(key, 0);
-  finish(x, registers, key, key->count, width);
+  finish(x, registers, key, 1, key->count, width);
 }
 
 /* Encrypts from block `at` on while whole steps remain, and returns where it stopped. */
@@ -84,39 +84,18 @@ void hx_aes_encrypt(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size
   encrypt_steps(out, key, in, at, count, 1, 1);
 }
 
-/* A counter, and what the blocks of its group add to it. Every other operation delays the rounds, so few are left for
- * each block: within a group the counters differ only in their last three bits, which go into the first round key. */
-typedef struct {
-  hx_u64v next;
-  __m256i whitening[HX_AES_GROUP];
-} counter;
-
-HX_INLINE counter start_counter(const hx_aes_key *key, uint64_t high, uint64_t low) {
-  counter c = {.next = {low, high, low, high}};
-  HX_UNROLL for (uint64_t i = 0; i < HX_AES_GROUP; i++) {
-    c.whitening[i] = round_key(key, 0) ^ (__m256i)(hx_u64v){0, i << 56, 0, (i + 1) << 56};
-  }
-  return c;
-}
-
-/* The next blocks of a CTR stream: whole groups, or one block. */
-HX_INLINE void next_blocks(__m256i *x, size_t registers, counter *c, const hx_aes_key *key, int rounds, size_t width) {
-  const __m256i reverse =
-      _mm256_broadcastsi128_si256(_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-  const uint64_t step = hx_min(HX_AES_GROUP, registers);
-  FOR_EACH(i, registers) {
-    x[i] = _mm256_shuffle_epi8((__m256i)c->next, reverse) ^ c->whitening[i * width % step];
-    if ((i + 1) * width % step == 0) c->next += (hx_u64v){step, 0, step, 0};
-  }
-  finish(x, registers, key, rounds, width);
-}
-
 HX_INLINE size_t counter_steps(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
                                size_t at, size_t count, size_t width) {
-  counter c = start_counter(key, high, low + at);
+  const __m256i reverse =
+      _mm256_broadcastsi128_si256(_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  hx_u64v counters = {low + at, high, low + at + 1, high};
   for (; at + REGISTERS * width <= count; at += REGISTERS * width) {
     __m256i x[REGISTERS];
-    next_blocks(x, REGISTERS, &c, key, key->count, width);
+    HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) {
+      x[i] = _mm256_shuffle_epi8((__m256i)counters, reverse);
+      counters += (hx_u64v){width, 0, width, 0};
+    }
+    encrypt(x, REGISTERS, key, width);
     HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) {
       const size_t offset = (at + i * width) * HX_BLOCK_LEN;
       store(out + offset, x[i] ^ load(in + offset, width), width);
@@ -138,17 +117,60 @@ void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high,
   hx_aes_counter_xor(out, key, high, low, in, groups);
 }
 
-HX_INLINE size_t add_steps(hx_aes_sums s, int cached, const hx_aes_key *key, uint64_t low, size_t at, size_t count,
-                           size_t registers, size_t width) {
-  counter c = start_counter(key, 0, low + at);
+/* Counter-mode caching, as in aes/long.c. In a run of 256 counters only the last byte changes, and the first round
+ * carries it into column 0 alone. So one block's round gives the other columns for a whole run, and another's gives
+ * column 0 for four counters. */
+enum { RUN = 256, MAX_RUNS = HX_AES_MAX_SPAN / RUN + 2 };
+
+typedef struct {
+  __m128i runs[MAX_RUNS];
+  uint8_t *columns; /* For each group, column 0 of its four even blocks, and then of its odd ones. */
+  size_t skipped;   /* The blocks of the first run that come before the span. */
+} first_round;
+
+HX_INLINE void cache_first_round(first_round *cache, const hx_aes_key *key, hx_aes_span *span, size_t width) {
+  const uint64_t low = span->group * HX_AES_GROUP;
+  cache->columns = span->scratch;
+  cache->skipped = low % RUN;
+  const __m256i column_key = _mm256_shuffle_epi32(round_key(key, 1), 0);
+  /* ShiftRows moves each of these bytes one column on. */
+  hx_u32v last_bytes = ((hx_u32v){2, 4, 6, 0, 3, 5, 7, 1} + (uint32_t)cache->skipped) << 24;
+  for (size_t run = 0, at = 0; at < span->blocks; run++) {
+    const hx_block counter = {0, __builtin_bswap64(low - cache->skipped + run * RUN)};
+    const __m256i state = (__m256i)hx_repeat_block(counter) ^ round_key(key, 0);
+    const __m256i diagonals = _mm256_shuffle_epi8(state, _mm256_set1_epi32(0x0f0a0500));
+    cache->runs[run] = _mm_aesenc_si128(_mm256_castsi256_si128(state), _mm256_castsi256_si128(round_key(key, 1)));
+    for (const size_t end = hx_min(span->blocks, (run + 1) * RUN - cache->skipped); at < end; at += HX_AES_GROUP) {
+      for (uint32_t odd = 0; odd < 2; odd += width) {
+        __m256i x = diagonals ^ (__m256i)(last_bytes | odd << 24);
+        ROUND("vaesenc", x, column_key, width);
+        store(cache->columns + 4 * at + odd * HX_BLOCK_LEN, x, width);
+      }
+      last_bytes += HX_AES_GROUP << 24;
+    }
+  }
+}
+
+/* The state after the first round, of block `place` in the group that starts at block `at`. */
+HX_INLINE __m256i cached_state(const first_round *cache, size_t at, size_t place, size_t width) {
+  const __m256i column = load(cache->columns + 4 * at + place % 2 * HX_BLOCK_LEN + place / 2 * 4, width);
+  return _mm256_blend_epi32(_mm256_broadcastsi128_si256(cache->runs[(cache->skipped + at) / RUN]), column, 0x11);
+}
+
+HX_INLINE size_t add_steps(hx_aes_sums s, int near, const hx_aes_key *key, const first_round *cache, size_t at,
+                           size_t count, size_t registers, size_t width) {
   for (; at + registers * width <= count; at += registers * width) {
-    __m256i x[REGISTERS];
-    if (!cached) {
+    if (!near) {
       fetch_ahead(s.running + at * HX_BLOCK_LEN, registers, width);
       fetch_ahead(s.column + at * HX_BLOCK_LEN, registers, width);
       fetch_ahead(s.base + at * HX_BLOCK_LEN, registers, width);
     }
-    next_blocks(x, registers, &c, key, ROUNDS_128, width);
+    __m256i x[REGISTERS];
+    FOR_EACH(i, registers) {
+      const size_t place = (registers == 1 ? at : i * width) % HX_AES_GROUP;
+      x[i] = cached_state(cache, at + i * width - place, place, width);
+    }
+    finish(x, registers, key, 2, ROUNDS_128, width);
     FOR_EACH(i, registers) {
       const size_t offset = (at + i * width) * HX_BLOCK_LEN;
       const __m256i sum = x[i] ^ load(s.before + offset, width);
@@ -160,19 +182,23 @@ HX_INLINE size_t add_steps(hx_aes_sums s, int cached, const hx_aes_key *key, uin
   return at;
 }
 
-void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, uint64_t group, size_t blocks) {
-  const uint64_t low = group * HX_AES_GROUP;
+void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, hx_aes_span *span) {
+  first_round cache;
   size_t at = 0;
   if (hx_cpu_features() & HX_CPU_WIDE) {
-    /* Most streams go into sums that the stream before has just written, and need no mask. */
+    cache_first_round(&cache, key, span, 2);
+    /* Most streams go into sums that an earlier one has just written, which need no fetching and no mask. */
     const hx_aes_sums in_place = {sums->running, sums->running, sums->column, sums->column, UINT32_MAX};
     if (sums->before == sums->running && sums->base == sums->column)
-      at = add_steps(in_place, 1, key, low, at, blocks, REGISTERS, 2);
+      at = add_steps(in_place, 1, key, &cache, at, span->blocks, REGISTERS, 2);
     else
-      at = add_steps(*sums, 0, key, low, at, blocks, REGISTERS, 2);
+      at = add_steps(*sums, 0, key, &cache, at, span->blocks, REGISTERS, 2);
+  } else {
+    cache_first_round(&cache, key, span, 1);
   }
-  at = add_steps(*sums, 0, key, low, at, blocks, REGISTERS, 1);
-  add_steps(*sums, 0, key, low, at, blocks, 1, 1);
+  at = add_steps(*sums, 0, key, &cache, at, span->blocks, REGISTERS, 1);
+  add_steps(*sums, 0, key, &cache, at, span->blocks, 1, 1);
+  hx_wipe(cache.runs, sizeof cache.runs);
 }
 
 HX_INLINE size_t hash_steps(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in,

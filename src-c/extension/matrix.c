@@ -4,21 +4,27 @@
 #include "backend/vector.h"
 #include "ct.h"
 
-enum { MAX_COLUMN_LEN = HX_EXT_MAX_BLOCKS * HX_BLOCK_LEN };
+_Static_assert(HX_EXT_MAX_BLOCKS <= HX_AES_MAX_SPAN, "a column is one span");
+
+enum { MAX_K = 1 << HX_EXT_MAX_LOG_K, MAX_COLUMN_LEN = HX_EXT_COLUMN_LEN(HX_EXT_MAX_BLOCKS) };
+
+/* Most streams go into a digit's first few columns. Those grow in aligned memory, which the matrix may not be. */
+enum { BUSY_COLUMNS = 3 };
 
 /* What the digits of one matrix share. */
 typedef struct {
   _Alignas(64) uint8_t sum[MAX_COLUMN_LEN];
-  _Alignas(64) uint8_t zeros[MAX_COLUMN_LEN];
+  uint8_t busy[BUSY_COLUMNS][MAX_COLUMN_LEN];
+  uint8_t zeros[MAX_COLUMN_LEN];
   hx_aes_ring keys;
-  size_t k, blocks;
-  uint64_t group;
+  hx_aes_span span;
+  size_t k;
 } folder;
 
 static void start(folder *f, const uint8_t *keys, size_t bands, size_t log_k, size_t blocks, uint64_t group) {
   f->k = (size_t)1 << log_k;
-  f->blocks = blocks;
-  f->group = group;
+  f->span.blocks = blocks;
+  f->span.group = group;
   hx_aes_ring_start(&f->keys, keys, HX_EXT_DIGITS(bands, log_k) << f->k);
   memset(f->zeros, 0, blocks * HX_BLOCK_LEN);
 }
@@ -31,27 +37,31 @@ static void start(folder *f, const uint8_t *keys, size_t bands, size_t log_k, si
  */
 static void fold(uint8_t *matrix, uint8_t *total, folder *f, size_t digit, size_t first, const uint8_t *seed,
                  const uint8_t *base, const uint32_t *masks) {
-  const size_t stride = HX_EXT_COLUMN_LEN(f->blocks), len = f->blocks * HX_BLOCK_LEN, steps = (size_t)1 << f->k;
-  size_t begun = 0; /* A bit for each column. */
+  const size_t stride = HX_EXT_COLUMN_LEN(f->span.blocks), len = f->span.blocks * HX_BLOCK_LEN;
+  const size_t steps = (size_t)1 << f->k;
+  uint8_t *columns = matrix + digit * f->k * stride;
+  const uint8_t *so_far[MAX_K] = {0}; /* Where each column is, once a stream has gone into it. */
   for (size_t step = first; step < steps; step++) {
     const size_t x = step ^ step >> 1, l = hx_min((size_t)__builtin_ctz((unsigned)step + 1), f->k - 1);
-    uint8_t *column = matrix + (digit * f->k + l) * stride;
-    hx_aes_sums sums = {step + 1 == steps ? total : f->sum, step == first ? seed : f->sum, column, column, UINT32_MAX};
-    if (!(begun >> l & 1)) {
-      sums.base = base;
-      sums.mask = masks[l];
-      memset(column + len, 0, stride - len);
-    }
-    begun |= (size_t)1 << l;
-    hx_aes_add_stream(&sums, hx_aes_ring_key(&f->keys, digit * steps + x), f->group, f->blocks);
+    const int busy = l < BUSY_COLUMNS && step + ((size_t)2 << l) < steps;
+    const hx_aes_sums sums = {
+        .running = step + 1 == steps ? total : f->sum,
+        .before = step == first ? seed : f->sum,
+        .column = busy ? f->busy[l] : columns + l * stride,
+        .base = so_far[l] ? so_far[l] : base,
+        .mask = so_far[l] ? UINT32_MAX : masks[l],
+    };
+    hx_aes_add_stream(&sums, hx_aes_ring_key(&f->keys, digit * steps + x), &f->span);
+    so_far[l] = sums.column;
   }
+  for (size_t l = 0; l < f->k; l++) memset(columns + l * stride + len, 0, stride - len);
 }
 
 void hx_ext_receiver_matrix(uint8_t *matrix, uint8_t *corrections, const uint8_t *keys, const uint8_t *choices,
                             const uint8_t *code, size_t bits, size_t bands, size_t log_k, size_t blocks,
                             uint64_t group) {
   const size_t stride = HX_EXT_COLUMN_LEN(blocks), len = blocks * HX_BLOCK_LEN;
-  const uint32_t masks[1 << HX_EXT_MAX_LOG_K] = {0};
+  const uint32_t masks[MAX_K] = {0};
   folder f;
   start(&f, keys, bands, log_k, blocks, group);
   for (size_t j = 0; j < HX_EXT_DIGITS(bands, log_k); j++) {
@@ -68,7 +78,7 @@ void hx_ext_receiver_matrix(uint8_t *matrix, uint8_t *corrections, const uint8_t
 
 void hx_ext_sender_matrix(uint8_t *matrix, const uint8_t *corrections, const uint8_t *keys, const uint8_t *delta,
                           size_t bands, size_t log_k, size_t blocks, uint64_t group) {
-  uint32_t masks[1 << HX_EXT_MAX_LOG_K] = {0};
+  uint32_t masks[MAX_K] = {0};
   folder f;
   start(&f, keys, bands, log_k, blocks, group);
   for (size_t j = 0; j < HX_EXT_DIGITS(bands, log_k); j++) {
