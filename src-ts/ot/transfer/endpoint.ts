@@ -68,6 +68,9 @@ export class Endpoint {
    * @throws RangeError if the precomputed OTs are then too few or too many. The peer finds the same, so both can go on.
    */
   async call<T>(call: Call, outputs: Uint8Array[], spend: Spend<T>, finish?: Finish<T>): Promise<void> {
+    const { kernels } = this.party;
+    // Native kernels pin an array by asking for huge pages. Without them, a fresh output's faults cost more than its OTs.
+    if (kernels.backend !== 'wasm-simd' && kernels.backend !== 'js') for (const out of outputs) kernels.pin(out)();
     const refusal = await this.party.session.call(outputs, async () => {
       const left = this.precomputed.count;
       if (call.precomputed && call.count > left)
