@@ -30,6 +30,7 @@ export const BENCHMARKS = [
   ['extension.node', ['chromium'], ['receiverInChromium']],
   ['extension.node', ['firefox'], ['receiverInFirefox']],
   ['products.node', ['node'], ['native', 'inWebAssembly']],
+  ['emp.node', ['node'], ['streamed', 'inOneCall']],
   ['silent.node', ['node'], ['againstEmp', 'receiverInWebAssembly', 'homeConnection', 'byLinkSpeed']],
   ['silent.node', ['chromium'], ['receiverInChromium']],
   ['prf', EVERYWHERE, ['evaluation', 'twoParty']],
