@@ -89,7 +89,8 @@ class WorkerPool {
     if (!idle) {
       // The path leads to the compiled file from both src-ts/ and dist/.
       const file = join(dirname(fileURLToPath(import.meta.url)), '../../dist/kernels/scan-worker.js');
-      return new Worker(file, { workerData: this.#kernels.backend, execArgv: [] });
+      // Turbopack tries to bundle the file of a plain `new Worker`, and fails the build.
+      return Reflect.construct(Worker, [file, { workerData: this.#kernels.backend, execArgv: [] }]);
     }
     clearTimeout(idle.timer);
     idle.worker.ref();

@@ -41,3 +41,9 @@ test('the command writes a key and packs a table twice, and a server reads that 
     await yarn('helix-ot', 'pack', 'animals.csv', '--key', 'name', '--output', 'animals.table');
   expect(JSON.parse(await yarn('node', 'files.js', 'animals.table', 'bee'))).toEqual({ name: 'bee', sound: 'buzz' });
 });
+
+test('the command publishes a replica', async () => {
+  await writeFile(join(project, 'words.csv'), 'word,meaning\nant,an insect\n');
+  const flags = ['--key', 'word', '--name', 'words', '--to', 'public', '--state', 'private', '--json'];
+  expect(JSON.parse(await yarn('helix-ot', 'publish', 'words.csv', ...flags))).toMatchObject({ name: 'words' });
+});
