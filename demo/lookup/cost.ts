@@ -28,7 +28,8 @@ const time = (value: number, computed = false): Bar => ({ value, text: duration(
 export function describePayment({ waitedMs, runs, remaining, dealt }: Payment): string {
   const paid = `${duration(waitedMs)} and ${bytes(bytesIn(runs))}`;
   if (remaining === undefined) return `That took ${paid}.`;
-  return `That took ${paid}${dealt ? ', with the wait for a new session' : ''}. It has ${plural(remaining, 'lookup')} left.`;
+  const renewal = dealt ? ', with the wait for a new session' : '';
+  return `That took ${paid}${renewal}. The session has ${plural(remaining, 'lookup')} left.`;
 }
 
 export class Costs {
@@ -63,7 +64,7 @@ export class Costs {
     const { recordBytes } = this.#site.replica ?? this.#site.deck ?? {};
     if (recordBytes) {
       const cells = [size(recordBytes, true), '', bytesPerMs ? time(recordBytes / bytesPerMs, true) : ''];
-      rows.push({ label: 'Download it all', note: 'no secret table', tone: 'plain', cells });
+      rows.push({ label: 'Download it all', note: 'the records alone', tone: 'plain', cells });
     }
     const columns = [
       { heading: 'Your links' },

@@ -13,7 +13,7 @@ const PHASES: Record<string, string> = {
   deal: 'the sender is dealing a deck to the helper',
   draw: 'drawing from the helper',
   unlock: 'the sender is unlocking it',
-  fetch: 'fetching from both servers',
+  fetch: 'both servers are scanning for it',
 };
 
 export interface Page {

@@ -48,8 +48,8 @@ async function runHelper({ secret, origins, flags, source, sender }: ChildConfig
     secret,
     origins,
     follow: flags.replica || 'wordNet' in source ? [sender] : [],
-    // The demo's replica never changes.
-    pollMs: 3_600_000,
+    // The demo's replica never changes, so the helper need seldom ask.
+    pollMs: 60_000,
     // A session holds a whole deck, and the file may be of any size.
     maxMemoryBytes: Math.floor(totalmem() / 2),
     sessionIdleMs: flags.sessionIdle,
