@@ -162,7 +162,11 @@ export class LookupReceiver<T> extends LookupCalls<T> {
     } else if (message.type === 'replica') {
       this.#replica ??= import('./replica/method.js').then(({ replicaMethod }) => replicaMethod(this.#connection));
       const loading = this.#replica;
-      const replica = await loading;
+      const replica = await loading.catch((cause) => {
+        this.#replica = undefined; // The next link tries again.
+        if (cause instanceof OtError) throw cause;
+        throw new OtError('UNREACHABLE', 'the code for replicas did not load', undefined, { cause });
+      });
       replica.hear(link, message);
       if (this.#replica === loading) this.#method = replica;
     }
