@@ -52,8 +52,10 @@ test('choices that would be ignored are a TypeError that names the right form, a
     }
   }
   const choices = Uint8Array.of(1);
-  expect(() => pair.receiver.randomStream(1, { choices })).toThrow('random(count, { choices })');
-  expect(() => pair.receiver.correlatedStream(1, { choices })).toThrow('correlated(choices, count)');
+  for (const options of [{ choices }, choices, [1]]) {
+    expect(() => pair.receiver.randomStream(1, options)).toThrow('random(count, { choices })');
+    expect(() => pair.receiver.correlatedStream(1, options)).toThrow('correlated(choices, count)');
+  }
   expect((await pair.receiver.random(0, new Uint8Array())).messages.length).toBe(0);
   await expectRandomOts(pair, 9);
 });

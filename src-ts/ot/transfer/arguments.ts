@@ -61,9 +61,11 @@ export function asksForPrecomputed(entry: string, options: SpendOptions, others:
   return precomputed;
 }
 
+export const isArray = (value: unknown): boolean => ArrayBuffer.isView(value) || Array.isArray(value);
+
 /** Refuses an array in place of the options. It was surely meant as the choices, and random ones would be used instead. */
 export function checkNotChoices(options: unknown, count: number): void {
-  if (count > 0 && (ArrayBuffer.isView(options) || Array.isArray(options))) {
+  if (count > 0 && isArray(options)) {
     throw new TypeError('the choices go inside the options: call random(count, { choices })');
   }
 }

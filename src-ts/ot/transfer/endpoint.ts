@@ -104,6 +104,14 @@ export class Endpoint {
     });
   }
 
+  /**
+   * Whether the receiver may give choices for OTs that it already has. It could then make the message that it has seen
+   * either of the sender's two, and the variants with coins promise random messages that nobody can influence.
+   */
+  mayChooseLate(kind: Call['kind']): boolean {
+    return kind !== 'random' || !this.party.scheme.coins;
+  }
+
   precompute(count: number): Promise<void> {
     return this.call({ kind: 'precomputed', count }, [], (cots) => this.precomputed.add(cots));
   }
@@ -182,7 +190,7 @@ export class Endpoint {
    */
   async #agree({ kind, count, answer, choices, precomputed }: Call, source: CotSource): Promise<boolean> {
     const { role, session } = this.party;
-    const mayFlag = !answer && source.drawsChoices ? CHOSEN_FLAG : 0;
+    const mayFlag = !answer && source.drawsChoices && this.mayChooseLate(kind) ? CHOSEN_FLAG : 0;
     const flags = (precomputed ? PRECOMPUTED_FLAG : 0) | (choices ? mayFlag : 0);
     const sizes = [littleEndian(count, 8), littleEndian(answer?.length ?? 0, 4)];
     const ours = concat([Uint8Array.of(KINDS.indexOf(kind) | flags), ...sizes]);

@@ -14,6 +14,7 @@ import {
   checkNotChoices,
   checkStreamCount,
   chunk,
+  isArray,
   OT_CHUNK,
   output,
   type SpendOptions,
@@ -72,6 +73,9 @@ export class OtReceiver extends Closable {
     checkCount(count);
     checkNotChoices(options, count);
     const precomputed = asksForPrecomputed('random', options, 'choices out');
+    if (precomputed && options.choices !== undefined && !this.#end.mayChooseLate('random')) {
+      throw new TypeError('this variant fixes each choice before its messages: leave out choices or precomputed');
+    }
     const messages = output('out', options.out, count * BLOCK);
     const given = options.choices === undefined ? undefined : this.#copy(options.choices, count);
     const choices = given ?? new Uint8Array(Math.ceil(count / 8));
@@ -164,7 +168,7 @@ export class OtReceiver extends Closable {
   ): AsyncGenerator<Chosen & { count: number }, void> {
     const { out } = options;
     checkStreamCount(call.count);
-    if (call.count > 0 && options.choices !== undefined) {
+    if (call.count > 0 && (options.choices !== undefined || isArray(options))) {
       const form = call.kind === 'random' ? 'random(count, { choices })' : 'correlated(choices, count)';
       throw new TypeError(`a stream draws its own choices: to give them, call ${form}`);
     }

@@ -119,3 +119,29 @@ test.each([
   expect((await Promise.all(calls.map(outcome)))[0]).toBe(code);
   expect(pair.sender.precomputed).toBe(0);
 });
+
+// A receiver that had seen its message could make it m0 or m1 as it liked, and so bias the sender's.
+describe.each(['ext-Su+', 'ext-Uu pi'])("with '%s', whose messages nobody may influence", (variant) => {
+  test('a receiver cannot choose after precomputing, and loses nothing by asking', async () => {
+    const pair = await parties({ variant });
+    await both(pair, (party) => party.precompute(16));
+    await expect(pair.receiver.random(8, { precomputed, choices: random(1) })).rejects.toThrow(
+      expect.objectContaining({
+        name: 'TypeError',
+        message: expect.stringContaining('leave out choices or precomputed'),
+      }),
+    );
+    await spendRandom(pair, 8);
+    await spendCorrelated(pair, 8, random(1));
+  });
+
+  test('a sender refuses a receiver that does so all the same', async () => {
+    const CORRELATED_ON_CHOICES = 0xc1;
+    const tamper = (message) =>
+      message.length === 4 + 13 && message[4] === CORRELATED_ON_CHOICES ? [message.fill(0xc0, 4, 5)] : undefined;
+    const pair = await parties({ variant }, { tamper });
+    await both(pair, (party) => party.precompute(8));
+    const calls = [pair.sender.random(8, { precomputed }), pair.receiver.correlated(random(1), 8, { precomputed })];
+    expect((await Promise.all(calls.map(outcome)))[0]).toBe('BAD_MESSAGE');
+  });
+});
