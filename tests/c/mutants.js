@@ -25,6 +25,16 @@ const MUTANTS = {
     ['silentMark', '*cots = (*cots & 0xfe) |', 'if (choices[i / 8] >> i % 8 & 1) *cots = (*cots & 0xfe) |'],
     ['silentAddChoices', 'if (count > 0) *bits', 'if (count > 0 && *cots & 1) *bits'],
   ],
+  'src-c/aes/tweaked.c': [['aesHashTweaked', 'hx_xor_bytes(out', 'if (mixed[0][0] & 1) hx_xor_bytes(out']],
+  'src-c/transfer/flat.c': [
+    ['flatHash', 'hx_store_plane(others + i,', 'if (offset[0] & 2) hx_store_plane(others + i,'],
+    ['flatShift', 'hx_store_plane(rows,', 'if (hx_mask_bit(bits, i)) hx_store_plane(rows,'],
+  ],
+  'src-c/transfer/listed.c': [['listedOracle', 'hx_sponges_finish(', 'if (rows[i * row_len]) hx_sponges_finish(']],
+  'src-c/transfer/product.c': [
+    ['productOffer', 'store_word(corrections, pad_of', 'if (factor & 1) store_word(corrections, pad_of'],
+    ['productAccept', 'load_word(corrections + i * len, len)', 'load_word(corrections + (factor >> i & 1) * len, len)'],
+  ],
 };
 
 function mutate(source) {
