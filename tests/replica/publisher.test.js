@@ -221,6 +221,18 @@ test('a new key reaches the key file before any version names it, and old unlock
   expect(await texts({ ...follower.newest, key: old.key }, ['key 1'])).toEqual([undefined]);
 });
 
+test('a new key that did not reach the senders is not used once the folder is lost', async () => {
+  let publisher = await open();
+  await publisher.publish(numbered(5));
+  const delivered = tableKeysOf(publisher);
+  const refuse = () => Promise.reject(new Error('a sender is down'));
+  await expect(publisher.publish(numbered(5), { newKey: true, onNewKey: refuse })).rejects.toThrow('a sender is down');
+  rmSync(publisher.place.folder, { recursive: true });
+  publisher = await reopen(publisher, { onWarning() {} });
+  await publisher.publish(numbered(5));
+  expect([hex((await follow(publisher)).newest.key.secretKey)]).toEqual(delivered);
+});
+
 test('files and keys go an hour after their last use, across restarts, and nothing else goes', async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
   let publisher = await open();

@@ -201,8 +201,15 @@ export class Publisher {
       if (last && changesNothing(last.version, contents)) return { ...describe(last.version), bytesWritten: 0 };
       return this.#commit(contents, work, async () => {
         if (!newKey) return;
-        await this.#state.setTableKeys([...this.#state.tableKeys, key]);
-        await onNewKey?.(this.tableKeyFile);
+        const delivered = this.#state.tableKeys;
+        await this.#state.setTableKeys([...delivered, key]);
+        try {
+          await onNewKey?.(this.tableKeyFile);
+        } catch (error) {
+          // With no last version to go by, a later call takes the file's newest key, so the senders must have that one.
+          await this.#state.setTableKeys(delivered).catch(() => {});
+          throw error;
+        }
       });
     });
   }
