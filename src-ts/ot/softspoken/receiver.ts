@@ -12,15 +12,20 @@ export class SoftSpokenReceiver implements CotSource {
   readonly #keys: Uint8Array;
   /** The sender's commitments to the coins that it has not yet opened, in order. */
   readonly #commitments: Uint8Array[];
-  /** The latest corrections of long calls. Their memory is used again, since fresh memory costs more than filling it. */
+  /** The corrections of long calls that may still be on their way, oldest first. */
   readonly #sent: Uint8Array[] = [];
+  /** Those that have arrived. Their memory is used again, since fresh memory costs more than filling it. */
+  readonly #delivered: Uint8Array[] = [];
   #latest: Matrix | undefined;
 
   constructor(party: Party, keys: Uint8Array, commitments: Uint8Array[]) {
     this.#party = party;
     this.#keys = keys;
     this.#commitments = commitments;
-    party.session.onClose(() => this.#sent.splice(0));
+    party.session.onClose(() => {
+      this.#sent.length = 0;
+      this.#delivered.length = 0;
+    });
   }
 
   async *take(span: Span, choices = this.#drawChoices(span.count)): Batched<Cots> {
@@ -48,10 +53,10 @@ export class SoftSpokenReceiver implements CotSource {
       );
       if (scheme.check === 'fiat-shamir') challenge = t.fiatShamir(body);
     };
-    // The sender has acknowledged all but the last window of each long call, so it has what was sent two windows ago.
     const long = !span.answered && (span.leads || span.follows);
-    const delivered = long && this.#sent.length === 2 * WINDOW ? this.#sent.shift() : undefined;
-    const message = session.post(t.correctionBytes, correct, delivered);
+    // The sender has acknowledged the batch one window ago, and so has every message up to that one.
+    if (long && span.follows) this.#delivered.push(...this.#sent.splice(0, this.#sent.length - (WINDOW - 1)));
+    const message = session.post(t.correctionBytes, correct, long ? this.#delivered.pop() : undefined);
     if (long) this.#sent.push(message);
 
     if (scheme.check === 'interactive') {
