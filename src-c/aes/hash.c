@@ -5,7 +5,9 @@
 /* Blocks hashed at a time. */
 enum { CHUNK = HX_SLICED_GROUPS * HX_AES_GROUP };
 
+#if !defined(HX_BACKEND_X86)
 HX_INLINE hx_block sigma(hx_block x) { return HX_SHUFFLE(x, x, 1, 0) ^ (x & (hx_block){0, UINT64_MAX}); }
+#endif
 
 #if !defined(HX_HARDWARE_CRYPTO)
 

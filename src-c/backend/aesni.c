@@ -17,6 +17,7 @@ enum { ROUNDS_128 = 10 };
 
 /* A loop over the registers in use. Its bound is a constant, since clang unrolls before it inlines, and would otherwise
  * leave a loop over memory. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is a name to declare. */
 #define FOR_EACH(i, registers) HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) if (i < (registers))
 
 /* Long arrays are not in the cache, and the processor does not fetch across a page by itself. */
