@@ -6,7 +6,6 @@ import { withSender } from './report/cells/sender.js';
 
 const LOG_COUNT = 24;
 const COUNT = 2 ** LOG_COUNT;
-const ROUNDS = 2;
 
 /** `theirs` is emp-ot's name for the setting. */
 const SETTINGS = [1, 2, 4, 8].flatMap((k) =>
@@ -19,11 +18,11 @@ const SETTINGS = [1, 2, 4, 8].flatMap((k) =>
 );
 
 /** The two libraries take turns. In a round each makes `runs` runs of every setting, and each keeps its best of all. */
-async function raceEmp({ form, programs, runs, kind, options }) {
+async function raceEmp({ form, programs, rounds, runs, kind, options }) {
   if (lacksEmp()) return [];
   const best = SETTINGS.map(() => ({ ours: Infinity, baseline: Infinity }));
   await withSender(async (sender) => {
-    for (let round = 0; round < ROUNDS; round++) {
+    for (let round = 0; round < rounds; round++) {
       const theirTimes = {};
       for (const program of programs) Object.assign(theirTimes, await timeEmp(program, LOG_COUNT));
       for (const [i, setting] of SETTINGS.entries()) {
@@ -47,11 +46,24 @@ async function raceEmp({ form, programs, runs, kind, options }) {
 export function streamed() {
   const peer = process.env.EMP_OT_STREAM;
   if (peer)
-    return raceEmp({ form: 'streamed', programs: [peer], runs: 3, kind: 'stream', options: { flavour: 'correlated' } });
+    return raceEmp({
+      form: 'streamed',
+      programs: [peer],
+      rounds: 2,
+      runs: 3,
+      kind: 'stream',
+      options: { flavour: 'correlated' },
+    });
   console.warn("SKIPPED: EMP_OT_STREAM names no program that streams emp-ot's OTs");
   return [];
 }
 
 /** This is what emp-ot's own benchmarks time: the setup, and one call into memory that is not yet touched. */
 export const inOneCall = () =>
-  raceEmp({ form: 'in one call', programs: ['bench_iknp_rcot', 'bench_softspoken_rcot'], runs: 1, kind: 'correlated' });
+  raceEmp({
+    form: 'in one call',
+    programs: ['bench_iknp_rcot', 'bench_softspoken_rcot'],
+    rounds: 3,
+    runs: 1,
+    kind: 'correlated',
+  });
