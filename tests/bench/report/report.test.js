@@ -31,7 +31,8 @@ test('a quick run fills every table of the papers, and leaves the manual alone',
 test('every benchmark that the report names exists', async () => {
   for (const [file, , names] of BENCHMARKS) {
     const source = await read(`tests/bench/${file}.bench.js`);
-    for (const name of names) expect(source).toMatch(new RegExp(`^export (const|async function) ${name}\\b`, 'm'));
+    for (const name of names)
+      expect(source).toMatch(new RegExp(`^export (const|function|async function) ${name}\\b`, 'm'));
   }
 });
 
