@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { isDeepStrictEqual } from 'node:util';
 import { loadVoprf } from 'helix-ot/voprf';
@@ -12,6 +13,13 @@ const FALSE_POSITIVES = 1e-9;
 
 const phone = (i) => `+1555${String(i).padStart(7, '0')}`;
 
+/** The peer has a package of its own, since one of its dependencies has an install script that downloads a program. */
+function loadPeer() {
+  const folder = new URL('psi/', import.meta.url);
+  execFileSync('npm', ['ci', '--ignore-scripts'], { cwd: folder });
+  return createRequire(folder)('@openmined/psi.js')();
+}
+
 /** Each contestant does a whole run: a key, the server's set-up, and one client's discovery. */
 export async function discovery() {
   const members = range(100 * SCALE, (i) => phone(2 * i));
@@ -21,7 +29,7 @@ export async function discovery() {
     if (!isDeepStrictEqual(found, expected)) throw new Error('the wrong contacts were found');
   }
 
-  const psi = await createRequire(import.meta.url)('@openmined/psi.js')();
+  const psi = await loadPeer();
   function peer() {
     const [server, client] = [psi.server.createWithNewKey(true), psi.client.createWithNewKey(true)];
     const setup = server.createSetupMessage(FALSE_POSITIVES, contacts.length, members);
