@@ -100,6 +100,14 @@ static napi_value cpu_features(napi_env env, napi_callback_info info) {
   return result;
 }
 
+/* detach(buffer) frees an ArrayBuffer's memory and leaves it empty, as buffer.transfer(0) does from Node 21 on. */
+static napi_value detach(napi_env env, napi_callback_info info) {
+  napi_value buffer;
+  size_t given = 1;
+  if (napi_get_cb_info(env, info, &given, &buffer, NULL, NULL) == napi_ok) napi_detach_arraybuffer(env, buffer);
+  return NULL;
+}
+
 static bool add_function(napi_env env, napi_value exports, const char *name, napi_callback callback, const void *data) {
   napi_value function;
   return napi_create_function(env, name, NAPI_AUTO_LENGTH, callback, (void *)data, &function) == napi_ok &&
@@ -116,7 +124,7 @@ NAPI_MODULE_INIT() {
   bool ok = napi_create_object(env, &background) == napi_ok &&
             napi_set_named_property(env, exports, "background", background) == napi_ok &&
             add_function(env, exports, "cpuFeatures", cpu_features, NULL) &&
-            add_entry(env, exports, background, &hx_pages_entry);
+            add_function(env, exports, "detach", detach, NULL) && add_entry(env, exports, background, &hx_pages_entry);
   for (size_t i = 0; ok && i < hx_entry_count; i++) ok = add_entry(env, exports, background, &hx_entries[i]);
   return ok ? exports : NULL;
 }

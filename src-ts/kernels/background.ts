@@ -31,3 +31,11 @@ export function inBackground<K extends Kernels>({ backend }: K): Background<K> |
 export async function moveToHugePages({ backend }: Kernels, bytes: Uint8Array): Promise<void> {
   if (NATIVE_BACKENDS.includes(backend)) await loadAddon(backend).background.preferHugePages(bytes, 1);
 }
+
+/** Gives a function that frees an array at once and leaves it empty, unless it is only part of its buffer. */
+export function freeingWith({ backend }: Kernels): (bytes: Uint8Array) => void {
+  const addon = NATIVE_BACKENDS.includes(backend) ? loadAddon(backend) : undefined;
+  return ({ buffer, length }) => {
+    if (buffer.byteLength === length) addon?.detach(buffer);
+  };
+}

@@ -15,6 +15,7 @@ const LARGE_BYTES = 2 ** 23;
 export type Addon = Record<string, Entry> & {
   background: Background<Record<string, Entry>>;
   cpuFeatures(mask?: number): number;
+  detach(buffer: ArrayBufferLike): void;
 };
 
 export const NATIVE_BACKENDS: readonly Backend[] = [process.arch === 'arm64' ? 'neon' : 'x86', 'portable'];

@@ -1,3 +1,4 @@
+import { freeingWith } from '../../kernels/background.js';
 import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import { DeckHelper, type HelperLimits } from '../../lookup/deck/helper.js';
 import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
@@ -28,7 +29,7 @@ export function deckHelper(kernels: DealerKernels, limits: HelperLimits): Servic
         deckBytes.inc(bytes);
         logger.info({ outcome, reason, bytes }, 'deck');
       }
-      const downloader = new DeckDownloader(helper, { secret, timeoutMs, onOutcome });
+      const downloader = new DeckDownloader(helper, { secret, timeoutMs, free: freeingWith(kernels), onOutcome });
 
       const protocol: Protocol<Message> = {
         messages: LOOKUP_MESSAGES,
