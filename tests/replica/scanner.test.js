@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_REQUEST_BYTES, Scanner } from '../../src-ts/lookup/replica/scanner.js';
 import { answerBytes, shareBytes } from '../../src-ts/lookup/replica/shape.js';
+import { nextTask } from '../../src-ts/util/pace.js';
 import { Scope } from '../../src-ts/util/scope.js';
 import { seeded } from '../support/bytes.js';
 import { answersOf, rowsOf } from './model-scan.js';
@@ -32,6 +33,20 @@ test('one pass answers everyone who waits', async () => {
   const { scanner, passes, ask } = await start();
   await Promise.all(Array.from({ length: 40 }, (_, i) => ask(`receiver ${i % 30}`, 1 + (i % 2))));
   expect([passes, scanner.waiting]).toEqual([[60], 0]);
+});
+
+test('after a crowd the next pass waits for latecomers, and after a few lookups it does not', async () => {
+  const { passes, ask } = await start();
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  await Promise.all(['a', 'b', 'c', 'd'].map((identity) => ask(identity, 1)));
+  const early = ask('early', 1);
+  for (let i = 0; i < 10; i++) await nextTask();
+  const late = ask('late', 1);
+  vi.runAllTimers();
+  await Promise.all([early, late]);
+  await ask('alone', 1);
+  expect(passes).toEqual([4, 2, 1]);
 });
 
 test('a single lookup is in the next pass, behind a huge batch of its own identity, of another, or of another table', async () => {

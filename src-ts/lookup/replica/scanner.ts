@@ -26,6 +26,12 @@ export const MAX_REQUEST_BYTES = 2 ** 26;
 /** A pass takes fewer lookups where their working memory would pass this. */
 const PASS_BYTES = 2 ** 26;
 
+/**
+ * A pass costs little more for eight lookups than for one. So once a pass has served `CROWD` requests, the next waits
+ * `GATHER_MS` for more of them, unless it already has `ENOUGH` lookups. A few receivers never wait.
+ */
+const [CROWD, GATHER_MS, ENOUGH] = [4, 12, 32];
+
 const ANSWERED = Symbol('answered');
 
 interface Request {
@@ -70,6 +76,7 @@ export class Scanner {
   #passes = 0;
   #load = 0;
   #running = false;
+  #crowded = false;
 
   private constructor(threads: ScanThreads, maxWaiting: number, onPass: ScannerOptions['onPass']) {
     this.#threads = threads;
@@ -156,13 +163,17 @@ export class Scanner {
   async #run(): Promise<void> {
     this.#running = true;
     // Requests that arrive in the same turn of the event loop share a pass.
-    for (await nextTask(); this.#clients.size > 0; await nextTask()) await this.#pass();
+    for (await nextTask(); this.#clients.size > 0; await nextTask()) {
+      if (this.#crowded && this.#load < ENOUGH) await new Promise((resume) => setTimeout(resume, GATHER_MS));
+      if (this.#clients.size > 0) await this.#pass();
+    }
     this.#running = false;
   }
 
   async #pass(): Promise<void> {
     const base = this.#nextBase();
     const { lookups, requests } = this.#fill(base);
+    this.#crowded = requests.size >= CROWD;
     const start = performance.now();
     try {
       await scan(this.#threads, base, lookups);
