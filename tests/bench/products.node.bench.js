@@ -52,3 +52,28 @@ async function compare(backend) {
 export const native = () => compare('x86');
 
 export const inWebAssembly = () => compare('wasm-simd');
+
+/** A product takes 32 OTs, so this shows what `multiply` adds to them. */
+export async function besideRandomOts() {
+  const [near, far] = channelPair();
+  const [sender, receiver] = await Promise.all([
+    OtSender.setup(near, { backend: 'x86' }),
+    OtReceiver.setup(far, { backend: 'wasm-simd' }),
+  ]);
+  const [a, b] = [0, 1].map(() => crypto.getRandomValues(new Uint32Array(COUNT)));
+  const contestants = {
+    ours: () => Promise.all([sender.multiply(a), receiver.multiply(b)]),
+    baseline: () => Promise.all([sender.random(32 * COUNT), receiver.random(32 * COUNT)]),
+  };
+  const { ours, baseline } = await race(contestants, { rounds: 8, sampleMs: 100 });
+  return [
+    speedup({
+      name: 'Shares of a 32-bit product, both parties, WebAssembly receiver',
+      unit: 'ns',
+      ours: (ours * 1e6) / COUNT,
+      baseline: (baseline * 1e6) / COUNT,
+      against: 'its 32 random OTs',
+      atLeast: 0.5,
+    }),
+  ];
+}

@@ -29,7 +29,7 @@ export const BENCHMARKS = [
   ['extension.node', ['node'], ['twoNativeProcesses', 'receiverInWebAssembly', 'memoryOfAStream']],
   ['extension.node', ['chromium'], ['receiverInChromium']],
   ['extension.node', ['firefox'], ['receiverInFirefox']],
-  ['products.node', ['node'], ['native', 'inWebAssembly']],
+  ['products.node', ['node'], ['native', 'inWebAssembly', 'besideRandomOts']],
   ['emp.node', ['node'], ['streamed', 'inOneCall']],
   ['silent.node', ['node'], ['againstEmp', 'receiverInWebAssembly', 'homeConnection', 'byLinkSpeed']],
   ['silent.node', ['chromium'], ['receiverInChromium']],
