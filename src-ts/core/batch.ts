@@ -4,6 +4,7 @@ import type { CoreKernels } from '../kernels/generated/core.js';
 import { MAX_ROW_LEN, MAX_ROWS } from '../kernels/generated/core.js';
 import type { KernelArray } from '../kernels/kernels.js';
 import { checkBytes, checkInteger, countItems, isWords } from '../util/arguments.js';
+import { overlap } from '../util/bytes.js';
 
 /** The longest array that every supported engine allocates, and that the kernels can measure. */
 const MAX_BYTES = 2 ** 32 - 1;
@@ -53,9 +54,7 @@ export function countTransfers(name: string, numbers: unknown, each: number, { n
 }
 
 function checkApart(name: string, out: KernelArray, others: KernelArray[]): void {
-  const overlaps = ({ buffer, byteOffset, byteLength }: KernelArray) =>
-    buffer === out.buffer && byteOffset < out.byteOffset + out.byteLength && out.byteOffset < byteOffset + byteLength;
-  if (others.some(overlaps)) throw new RangeError(`${name} must not overlap another argument`);
+  if (others.some((other) => overlap(out, other))) throw new RangeError(`${name} must not overlap another argument`);
 }
 
 /** The caller's output array, which must be apart from the call's other arrays, or else a new one. */

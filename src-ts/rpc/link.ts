@@ -1,4 +1,4 @@
-import type { Channel } from '../channel/channel.js';
+import { type Channel, closeQuietly } from '../channel/channel.js';
 import type { Deadline } from '../util/deadline.js';
 import { OtError, type Party } from '../util/errors.js';
 import type { Scope } from '../util/scope.js';
@@ -28,14 +28,6 @@ export type Dial = () => (Channel & { opened?: Promise<void> }) | Promise<Channe
 
 export const silenceOf = (party: Party, timeoutMs: number): OtError =>
   new OtError('TIMEOUT', `the ${party} was silent for ${timeoutMs} ms`, party);
-
-function closeQuietly(channel: Channel): void {
-  try {
-    channel.close();
-  } catch {
-    // The channel may be an application's. The failure that led here is the one to report.
-  }
-}
 
 /** Dials, and waits for the channel to open. It is closed when the scope ends, even if that comes first. */
 export async function openChannel(scope: Scope, dial: Dial): Promise<Channel> {

@@ -11,8 +11,8 @@ export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer
 export const bytesOf = (words: ArrayBufferView): Uint8Array =>
   new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
 
-export const overlap = (a: Uint8Array, b: Uint8Array): boolean =>
-  a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.length && b.byteOffset < a.byteOffset + a.length;
+export const overlap = (a: ArrayBufferView, b: ArrayBufferView): boolean =>
+  a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength;
 
 export function concat(parts: readonly Uint8Array[]): Uint8Array {
   const whole = new Uint8Array(parts.reduce((total, part) => total + part.length, 0));
