@@ -8,9 +8,9 @@ export default defineConfig({
     // Tests import the package by name, as users do, and get its TypeScript source.
     alias: [
       { find: /^helix-ot$/, replacement: source('index.ts') },
-      { find: /^helix-ot\/(\w+)$/, replacement: source('$1/index.ts') },
-      { find: '#native', replacement: source('kernels/native.ts') },
-      { find: '#websocket', replacement: source('channel/dial-node.ts') },
+      { find: /^helix-ot\/(\w+)$/, replacement: source('$1.ts') },
+      { find: '#native', replacement: source('kernels/node/native.ts') },
+      { find: '#websocket', replacement: source('channel/node/dial.ts') },
     ],
   },
   test: {

@@ -6,6 +6,8 @@ import { fileURLToPath } from 'node:url';
 import ts from 'typescript';
 import { fromRoot, listFiles } from './build/files.js';
 
+const ENTRY_POINTS = 'the entry points';
+
 /** A folder imports only from itself and from earlier rows. */
 const LAYERS = [
   ['util'],
@@ -14,31 +16,22 @@ const LAYERS = [
   ['rpc'],
   ['primitives', 'core', 'voprf'],
   ['ot'],
-  ['records'],
   ['lookup'],
-  ['prf'],
+  ['files'],
+  ['records'],
   ['server'],
-  ['services'],
+  ['prf', 'deck'],
+  ['replica'],
+  ['receiver', 'roles'],
+  [ENTRY_POINTS],
   ['cli'],
 ];
 
-/**
- * These entry points count as part of the folder whose names they export.
- * @type {Record<string, string>}
- */
-const ENTRY_POINTS = { 'index.ts': 'lookup', 'server/index.ts': 'services' };
-
-/** The only places that may import a Node module or `ws`. All else is protocol code. */
-const EDGES = [
-  /^(server|services|cli|records)\//,
-  /^kernels\/(native|background|scan-threads|scan-worker)\.ts$/,
-  /^channel\/dial-node\.ts$/,
-  /^lookup\/deck\/table\//,
-  /^lookup\/replica\/(build\/|scan-|published\/(?!files|history))/,
-];
+/** Only a file under a folder with one of these names may import a Node module or `ws`. All else runs in a browser. */
+const NEEDS_NODE = /(^|\/)(node|files|records|server|build|publish|follow|serve|roles|cli)\//;
 
 /** @param {string} file */
-const folderOf = (file) => ENTRY_POINTS[file] ?? file.split('/')[0];
+const folderOf = (file) => (file.includes('/') ? file.split('/')[0] : ENTRY_POINTS);
 
 /** @param {string} file */
 const layerOf = (file) => LAYERS.findIndex((folders) => folders.includes(folderOf(file)));
@@ -106,7 +99,7 @@ export function importFaults(sources) {
     }
     for (const name of names) {
       if (/^helix-ot($|\/)/.test(name)) faults.push(`${file} imports ${name}; use a relative path`);
-      if ((isBuiltin(name) || name === 'ws') && !EDGES.some((edge) => edge.test(file))) {
+      if ((isBuiltin(name) || name === 'ws') && !NEEDS_NODE.test(file)) {
         faults.push(`${file} imports ${name}, but protocol code may use no Node module`);
       }
     }

@@ -1,9 +1,9 @@
-// Writes docs/api.md from the built declarations and their comments. With --check it fails if that page is out of date.
+// Writes docs/reference/api.md from the built declarations and their comments. With --check it fails if that page is out of date.
 import { readFileSync } from 'node:fs';
 import ts from 'typescript';
 import { fromRoot, writeIfChanged } from './build/files.js';
 
-const PAGE = 'docs/api.md';
+const PAGE = 'docs/reference/api.md';
 
 /** @type {{ exports: Record<string, { types?: string }> }} */
 const { exports } = JSON.parse(readFileSync(fromRoot('package.json'), 'utf8'));

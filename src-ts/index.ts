@@ -4,8 +4,8 @@
  */
 
 export type { Backend } from './kernels/kernels.js';
-export { connect } from './lookup/connect.js';
 export type * from './lookup/types.js';
+export { connect } from './receiver/connect.js';
 export { OtError, type OtErrorCode, type Party } from './util/errors.js';
 
 /** A `decode` for records of UTF-8 text. */

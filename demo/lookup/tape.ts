@@ -1,4 +1,4 @@
-// What `onMessage` shows of a lookup. docs/protocol.md and docs/protocol-replica.md define the messages.
+// What `onMessage` shows of a lookup. docs/spec/decks.md and docs/spec/replicas.md define the messages.
 import type { Server } from '../../src-ts/cli/demo/contract.js';
 import { type Direction, socketBytesOf } from '../common/framing.js';
 

@@ -1,4 +1,4 @@
-/* The base OTs over ristretto255. docs/protocol-base-ot.md defines them, and messages.h the layout of a batch.
+/* The base OTs over ristretto255. docs/spec/base-ot.md defines them, and messages.h the layout of a batch.
  *
  * Each has the sender's offer, the receiver's request, and a kernel for each party's keys. A party's `secret` is 64
  * fresh bytes for each of its scalars, kept from its first kernel to its second. A `seed` is 64 fresh bytes for a point

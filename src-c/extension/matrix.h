@@ -1,5 +1,5 @@
 /* The bit matrix of one batch of OT extension, in the form of SoftSpokenOT (Roy, ePrint 2022/192), of which IKNP is the
- * case k = 1. docs/protocol-extension.md has the whole protocol.
+ * case k = 1. docs/spec/extension.md has the whole protocol.
  *
  * A matrix has a row for each OT and is stored column after column. Rows come in `blocks` of 128, and columns in
  * `bands` of 128. The columns fall into digits of k = 2^log_k, and each digit has 2^k AES keys. `choices` is a matrix

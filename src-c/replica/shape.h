@@ -1,4 +1,4 @@
-/* What the receiver and the servers of a replica agree on. docs/protocol-replica.md gives the formats.
+/* What the receiver and the servers of a replica agree on. docs/spec/replicas.md gives the formats.
  *
  * A half is a row of buckets under a Merkle tree, whose `depth` is the least with 2^depth >= buckets. A query asks one
  * half for the bucket at a position. Each server gets a share of it, which stands for one bit for each bucket; the two

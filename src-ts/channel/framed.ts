@@ -1,7 +1,7 @@
 // What the adapters share: framing, limits, and backpressure in both directions.
 import { checkBytes, checkInteger, isArrayBuffer, isBytes } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
-import { warnOfUnknownOptions } from '../util/options.js';
+import { checkOptions } from '../util/options.js';
 import { Queue } from '../util/queue.js';
 import { type Channel, closedError } from './channel.js';
 import { MAX_FRAME_BYTES, Reassembler, toFrames } from './frames.js';
@@ -72,7 +72,7 @@ export class FramedLink {
 
   constructor(transport: Transport, options: ChannelOptions = {}) {
     const { maxMessageBytes = DEFAULT_LIMIT_BYTES, maxUnreadBytes = DEFAULT_LIMIT_BYTES } = options;
-    warnOfUnknownOptions('a channel adapter', options, 'maxMessageBytes maxUnreadBytes connection');
+    checkOptions('a channel adapter', options, 'maxMessageBytes maxUnreadBytes connection');
     checkInteger('maxMessageBytes', maxMessageBytes, 1, 2 ** 32 - 1);
     checkInteger('maxUnreadBytes', maxUnreadBytes, 1, Number.MAX_SAFE_INTEGER);
     this.#transport = transport;

@@ -1,9 +1,9 @@
-// Named channels over one channel. docs/protocol-base-ot.md has the format.
+// Named channels over one channel. docs/spec/base-ot.md has the format.
 import { checkInteger, isBytes } from '../util/arguments.js';
 import { concat, utf8 } from '../util/bytes.js';
 import { disposable } from '../util/disposable.js';
 import { OtError } from '../util/errors.js';
-import { warnOfUnknownOptions } from '../util/options.js';
+import { checkOptions } from '../util/options.js';
 import { Scope } from '../util/scope.js';
 import { type Channel, checkChannel, closedError, closeQuietly } from './channel.js';
 import { badFrame, deliver, FIRST_WINDOW_BYTES, Inbox, type Lane, Outbox, TYPES, type Write } from './lane.js';
@@ -38,7 +38,7 @@ export function multiplex(channel: Channel, options: MultiplexOptions = {}): Mul
   checkChannel(channel);
   checkInteger('windowBytes', windowBytes, FIRST_WINDOW_BYTES, 2 ** 30);
   checkInteger('maxMessageBytes', maxMessageBytes, 1, 2 ** 32 - 1);
-  warnOfUnknownOptions('multiplex', options, 'windowBytes maxMessageBytes');
+  checkOptions('multiplex', options, 'windowBytes maxMessageBytes');
 
   const life = new Scope();
   /** These are keyed by a name's bytes, as a character for each. A name that this end has closed has no lane. */

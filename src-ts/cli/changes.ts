@@ -1,11 +1,12 @@
 // Reads the file of `publish --changes`: JSON Lines of {"set": key, "value": record} and {"delete": key}.
-import { readFile } from '../lookup/replica/build/collect.js';
-import type { Update } from '../lookup/replica/published/publisher.js';
+
+import { canonicalText } from '../lookup/keys.js';
 import type { FileOptions } from '../records/file-options.js';
 import { isObject, memberAt } from '../records/json/members.js';
-import { canonicalText } from '../records/keys.js';
-import { Work } from '../records/work.js';
+import { readFile } from '../replica/build/collect.js';
+import type { Update } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
+import { Work } from '../util/work.js';
 
 const FORMS = ['delete', 'set', 'set,value'];
 

@@ -1,9 +1,9 @@
 // What serving a table costs, by the protocol's own functions.
 
-import { uploadBytesOf } from '../lookup/deck/deal.js';
-import { deckBytesOf, entryBytesOf, MAX_DRAWS, rowsPerLookup } from '../lookup/deck/format.js';
-import { heldBytesOf } from '../lookup/deck/held-deck.js';
-import type { TableLayout } from '../lookup/deck/table/layout.js';
+import { deckBytesOf, entryBytesOf, MAX_DRAWS, rowsPerLookup } from '../deck/format/deck.js';
+import type { TableLayout } from '../deck/format/layout.js';
+import { uploadBytesOf } from '../deck/serve/deal.js';
+import { heldBytesOf } from '../deck/serve/held-deck.js';
 
 /** Bytes of pads, positions and rows. The messages around them add under a kilobyte, and a few bytes in 64 KiB. */
 export interface Links {

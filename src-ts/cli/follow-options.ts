@@ -1,6 +1,6 @@
 // The flags by which a server follows published replicas.
 import type { Command } from 'commander';
-import type { Published } from '../lookup/replica/published/follower.js';
+import type { Published } from '../replica/follow/follower.js';
 import { UsageError } from './failure.js';
 import { DURATION, measured } from './units.js';
 

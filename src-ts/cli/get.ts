@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
+import { onFile } from '../files/disk.js';
 import type { BatchOptions, ConnectOptions, Receiver } from '../lookup/types.js';
-import { onFile } from '../records/disk.js';
 import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 import { EXIT, UsageError } from './failure.js';
 import { withProgress } from './progress.js';
@@ -78,7 +78,7 @@ async function get(args: string[], flags: GetFlags): Promise<void> {
   if (!localCopy && helper === undefined) throw new UsageError('give --helper <url>, or --local-copy');
   const queries = await queriesOf(args, flags);
   const token = await readSecret(flags.tokenFile, 'HELIX_OT_TOKEN');
-  const { connect } = await import('../lookup/connect.js');
+  const { connect } = await import('../receiver/connect.js');
   const settings = { token, expect: { version: flags.expectVersion }, timeoutMs: flags.timeout };
   const table = await withProgress((onProgress) =>
     connect({ sender, helper, localCopy, senderKey, helperKey, security, onProgress, ...settings }),

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { oprfHelper } from '../prf/serve/services.js';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
-import { oprfHelper } from '../services/oprf/index.js';
 import { runServer } from './daemon.js';
 import { addFollowOptions, type FollowFlags, publishedOf } from './follow-options.js';
 import { OPRF_GROUP } from './oprf.js';
@@ -30,7 +30,7 @@ function helper(flags: HelperFlags): Promise<never> {
     ),
   ];
   return runServer('helper', flags, async (options) => {
-    const { startHelper } = await import('../services/helper.js');
+    const { startHelper } = await import('../roles/helper.js');
     const limits = { maxMemoryBytes: flags.maxMemory, ticketMs: flags.ticketWait, sessionIdleMs: flags.sessionIdle };
     const services = flags.oprf ? [oprfHelper({ ticketMs: flags.ticketWait })] : [];
     return {

@@ -1,16 +1,17 @@
 // Compares what a file costs as a deck and as a replica, and says which suits it.
-import { deckBytesOf, MAX_DRAWS } from '../lookup/deck/format.js';
-import { build, type Contents } from '../lookup/deck/table/build.js';
-import { openFile, recordsOfSaved } from '../lookup/deck/table/file.js';
-import { TABLE_LIMITS } from '../lookup/deck/table/limits.js';
-import type { FileOptions, Table } from '../lookup/deck/table/table.js';
-import { REPLICA_LIMITS } from '../lookup/replica/build/collect.js';
-import { estimateReplica, type ReplicaCost } from '../lookup/replica/build/estimate.js';
+
+import { build, type Contents } from '../deck/build/build.js';
+import { openFile, recordsOfSaved } from '../deck/build/file.js';
+import { TABLE_LIMITS } from '../deck/build/limits.js';
+import type { FileOptions, Table } from '../deck/build/table.js';
+import { deckBytesOf, MAX_DRAWS } from '../deck/format/deck.js';
 import type { Records } from '../records/collector.js';
 import { checkLength, figure } from '../records/limits.js';
-import { Work } from '../records/work.js';
+import { REPLICA_LIMITS } from '../replica/build/collect.js';
+import { estimateReplica, type ReplicaCost } from '../replica/build/estimate.js';
 import { toHex } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
+import { Work } from '../util/work.js';
 import { costOf } from './cost.js';
 import { formatBytes } from './units.js';
 

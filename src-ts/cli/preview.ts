@@ -1,8 +1,8 @@
 // `pack --preview`: the first keys and records of a file, as they were read.
-import { recordsOfFile } from '../lookup/deck/table/file.js';
+import { recordsOfFile } from '../deck/build/file.js';
 import type { Collector, Origin } from '../records/collector.js';
 import { MAX_RECORD_BYTES } from '../records/limits.js';
-import { Work } from '../records/work.js';
+import { Work } from '../util/work.js';
 import { readWithFlags, type TableFlags } from './table-options.js';
 import { printWarnings, report } from './terminal.js';
 

@@ -1,9 +1,9 @@
 // The `publish` command: a file, or a file of changes, becomes the next version in a folder that servers follow.
 import { unwatchFile, watchFile } from 'node:fs';
 import { type Command, Option } from 'commander';
-import type { Publication, Publisher } from '../lookup/replica/published/publisher.js';
-import { RELOAD_SETTLE_MS } from '../records/disk.js';
+import { RELOAD_SETTLE_MS } from '../files/disk.js';
 import { figure } from '../records/limits.js';
+import type { Publication, Publisher } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
 import { Queue } from '../util/queue.js';
 import { interruptibly, UsageError } from './failure.js';
@@ -115,7 +115,7 @@ function checkFlags(file: string | undefined, flags: PublishFlags, command: Comm
 
 async function publish(file: string | undefined, flags: PublishFlags, command: Command): Promise<void> {
   checkFlags(file, flags, command);
-  const { Publisher } = await import('../lookup/replica/published/publisher.js');
+  const { Publisher } = await import('../replica/publish/publisher.js');
   const { name, to: folder, state, threads } = flags;
   const publisher = await Publisher.open({
     name,

@@ -1,6 +1,6 @@
 // Secrets come only from files and the environment, because every user of the machine can see a process's arguments.
 import { readFile } from 'node:fs/promises';
-import { onFile } from '../records/disk.js';
+import { onFile } from '../files/disk.js';
 import { UsageError } from './failure.js';
 
 export const readText = (file: string): Promise<string> =>

@@ -1,14 +1,14 @@
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
-import type { Table } from '../lookup/deck/table/table.js';
-import type { Replica } from '../lookup/replica/replica.js';
-import { RELOAD_SETTLE_MS } from '../records/disk.js';
+import type { Table } from '../deck/build/table.js';
+import { RELOAD_SETTLE_MS } from '../files/disk.js';
 import type { FileOptions } from '../records/file-options.js';
 import { figure } from '../records/limits.js';
+import type { Replica } from '../replica/serve/replica.js';
+import type { SenderServer } from '../roles/sender.js';
 import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
 import { serverUrlOf } from '../server/server-address.js';
-import type { SenderServer } from '../services/sender.js';
 import { runServer } from './daemon.js';
 import { UsageError } from './failure.js';
 import { addFollowOptions, type FollowFlags, publishedOf, repeated, valuesFor } from './follow-options.js';
@@ -115,9 +115,9 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
   const { helper, insecureHelper = false, allowance, maxDecks, maxDecksPerIdentity, threads } = flags;
   return runServer('sender', flags, async (options, logger) => {
     const [{ startSender }, { settingsOf }, { Replica }] = await Promise.all([
-      import('../services/sender.js'),
+      import('../roles/sender.js'),
       import('../server/options.js'),
-      import('../lookup/replica/replica.js'),
+      import('../replica/serve/replica.js'),
     ]);
     // Tables can take minutes to build, so mistakes in the settings are found first.
     settingsOf('sender', options);

@@ -1,11 +1,11 @@
 // The flags that say how a file becomes a table.
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
-import type { FileOptions, Table, WorkOptions } from '../lookup/deck/table/table.js';
-import type { Replica, ReplicaOptions } from '../lookup/replica/replica.js';
-import { onFile } from '../records/disk.js';
+import type { FileOptions, Table, WorkOptions } from '../deck/build/table.js';
+import { onFile } from '../files/disk.js';
+import { DUPLICATES } from '../lookup/keys.js';
 import { FORMATS } from '../records/file-options.js';
-import { DUPLICATES } from '../records/keys.js';
+import type { Replica, ReplicaOptions } from '../replica/serve/replica.js';
 import { OtError } from '../util/errors.js';
 import { measured, wholeNumber } from './units.js';
 
@@ -81,7 +81,7 @@ export async function loadTable(
   flags: TableFlags,
   more: Pick<FileOptions, 'onProgress' | 'settleMs'> = {},
 ): Promise<{ table: Table; warnings: string[] }> {
-  const { Table } = await import('../lookup/deck/table/table.js');
+  const { Table } = await import('../deck/build/table.js');
   const { result, warnings } = await readWithFlags(flags, (options) => Table.fromFile(file, { ...options, ...more }));
   return { table: result, warnings };
 }
@@ -92,7 +92,7 @@ export async function loadReplica(
   flags: TableFlags,
   more: Pick<FileOptions, 'onProgress' | 'settleMs'> & ReplicaOptions = {},
 ): Promise<{ table: Replica; warnings: string[] }> {
-  const { Replica } = await import('../lookup/replica/replica.js');
+  const { Replica } = await import('../replica/serve/replica.js');
   const { result, warnings } = await readWithFlags(flags, (options) => Replica.fromFile(file, { ...options, ...more }));
   return { table: result, warnings };
 }

@@ -1,4 +1,4 @@
-// The messages on a receiver's two links. docs/protocol.md describes them.
+// The messages on a receiver's two links. docs/spec/decks.md describes them.
 import type { Call } from '../rpc/call.js';
 import { codecOf, FLAG, type MessageOf } from '../rpc/codec.js';
 import { LINK_MESSAGES, type OfType } from '../rpc/messages.js';
@@ -42,7 +42,7 @@ export const LOOKUP_MESSAGES = {
   dealt: [9, {}],
   // From revision 2.
   withdraw: [19, { ticket: 32 }],
-  // For replicas: docs/protocol-replica.md.
+  // For replicas: docs/spec/replicas.md.
   replica: [20, { allowance: 'u32', copies: FLAG, sameMetadata: FLAG, manifestBytes: 'u32', bytes: 'rest' }],
   watch: [21, { name: 'text' }],
   serving: [22, { version: 32, sequence: 'u64' }],

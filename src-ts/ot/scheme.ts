@@ -2,7 +2,7 @@
 
 import { EXT_MAX_BITS, EXT_MAX_ROWS } from '../kernels/generated/extension.js';
 import { checkInteger, checkOneOf } from '../util/arguments.js';
-import { warnOfUnknownOptions } from '../util/options.js';
+import { checkOptions } from '../util/options.js';
 import type { Field } from '../util/xof.js';
 import { BASE_PROTOCOLS, type BaseProtocol, checkMisnamedProtocol, DEFAULT_PROTOCOL } from './base/protocol.js';
 import { COMMON_OPTIONS, type Options, type Terms } from './settings.js';
@@ -74,7 +74,7 @@ function checkNames(entry: string, options: ExtensionOptions & { protocol?: unkn
   checkMisnamedProtocol(entry, 'protocol', options.protocol, 'base', options.base);
   if (options.silent !== undefined && typeof options.silent !== 'boolean')
     throw new TypeError('silent must be true or false');
-  warnOfUnknownOptions(entry, options, `${known} base security variant silent ${COMMON_OPTIONS}`);
+  checkOptions(entry, options, `${known} base security variant silent ${COMMON_OPTIONS}`);
 }
 
 function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {

@@ -1,4 +1,4 @@
-// How two parties find out whether they run the same protocol, and name their session. docs/protocol-base-ot.md has
+// How two parties find out whether they run the same protocol, and name their session. docs/spec/base-ot.md has
 // the format.
 
 import { PEER_OPTIONS, type Peer, type PeerOptions } from '../channel/peer.js';

@@ -2,7 +2,7 @@ import { DM_OUTPUT_LEN } from '../kernels/generated/darkmatter.js';
 import type { Backend } from '../kernels/kernels.js';
 import { countItems } from '../util/arguments.js';
 import { wipe } from '../util/bytes.js';
-import { warnOfUnknownOptions } from '../util/options.js';
+import { checkOptions } from '../util/options.js';
 import { encodeInput, encodeInputs, hashInputs, hashOutputs, type Input } from './hashes.js';
 import { copyKey, type DarkMatterKey } from './key.js';
 import { Matrix } from './matrix.js';
@@ -38,7 +38,7 @@ const CHUNK = 2048;
  */
 export async function darkMatter(options: DarkMatterKey & SuiteOptions): Promise<DarkMatter> {
   const { key, id, params } = copyKey(options);
-  warnOfUnknownOptions('darkMatter', options, 'key id params backend');
+  checkOptions('darkMatter', options, 'key id params backend');
   const suite = await Suite.load({ params, backend: options.backend });
   const matrix = new Matrix(suite, id);
 

@@ -1,7 +1,8 @@
 // Gathers keys and records as they are read, and refuses each as soon as it breaks a limit.
+
+import { canonicalText, checkData, checkKeyOptions, type KeyOptions, MAX_KEY_BYTES } from '../lookup/keys.js';
 import { OtError } from '../util/errors.js';
 import { ByteList } from './byte-list.js';
-import { canonicalText, checkData, checkKeyOptions, type KeyOptions, MAX_KEY_BYTES } from './keys.js';
 import { checkLength, figure, MAX_ENTRIES } from './limits.js';
 
 /** Where a record was in the input. */

@@ -1,5 +1,5 @@
 // Finds the column that an option names.
-import { canonicalText } from './keys.js';
+import { canonicalText } from '../lookup/keys.js';
 import { badFile } from './text.js';
 
 /** A longer list is of no help in a message, and is often a line of private data that was taken for a header. */

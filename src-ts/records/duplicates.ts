@@ -4,11 +4,11 @@ import { loadTableKernels } from '../kernels/generated/table.js';
 import { concat, equalVartime, utf8 } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { randomBytes } from '../util/random.js';
+import type { Work } from '../util/work.js';
 import { BATCH, ByteList } from './byte-list.js';
 import type { Collector, Records } from './collector.js';
 import { hashKeys } from './key-hashes.js';
 import { checkLength, figure } from './limits.js';
-import type { Work } from './work.js';
 
 /** Each key's entries, as a chain of positions. */
 interface Chains {

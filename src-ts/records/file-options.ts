@@ -1,7 +1,8 @@
 // The options that say how a file is read.
+
+import { checkKeyOptions, type KeyOptions } from '../lookup/keys.js';
 import { checkInteger, checkOneOf } from '../util/arguments.js';
-import { checkKeyOptions, type KeyOptions } from './keys.js';
-import type { WorkOptions } from './work.js';
+import type { WorkOptions } from '../util/work.js';
 
 export const FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'lines'] as const;
 export type FileFormat = (typeof FORMATS)[number];

@@ -1,9 +1,10 @@
 // Reads records, or keys and records, from an application's own iterables.
+
+import type { KeyOptions } from '../lookup/keys.js';
+import type { Work } from '../util/work.js';
 import { BATCH } from './byte-list.js';
 import { Collector, type Limits, type Records } from './collector.js';
 import { settleDuplicates } from './duplicates.js';
-import type { KeyOptions } from './keys.js';
-import type { Work } from './work.js';
 
 export type Source<T> = Iterable<T> | AsyncIterable<T>;
 

@@ -1,8 +1,8 @@
 // Chooses the reader for a text file, by its name and the options.
 import { extname } from 'node:path';
+import type { Input } from '../files/disk.js';
 import { Collector, type Limits } from './collector.js';
 import { readCsv } from './csv/read.js';
-import type { Input } from './disk.js';
 import type { FileFormat, FileOptions } from './file-options.js';
 import { readJson, readJsonLines } from './json/read.js';
 import { LINE_COLUMN, readLines } from './lines.js';

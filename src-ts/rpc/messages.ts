@@ -1,4 +1,4 @@
-// The messages that a link needs whatever protocol runs on it. docs/protocol.md describes them.
+// The messages that a link needs whatever protocol runs on it. docs/spec/decks.md describes them.
 import { OtError, type Party } from '../util/errors.js';
 import { type AnyMessage, codecOf, FLAG, type MessageOf } from './codec.js';
 

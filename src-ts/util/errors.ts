@@ -1,4 +1,4 @@
-/** Why a call failed. docs/errors.md says what to do about each. */
+/** Why a call failed. docs/reference/errors.md says what to do about each. */
 export type OtErrorCode =
   | 'UNREACHABLE'
   | 'TIMEOUT'

@@ -1,5 +1,5 @@
 // Mode `voprf` for a replica's sender and builder. With native kernels the work runs on libuv's threads.
-import { inBackground } from '../kernels/background.js';
+
 import {
   loadVoprfKernels,
   VOPRF_MODE_VOPRF as MODE,
@@ -8,6 +8,7 @@ import {
 } from '../kernels/generated/voprf.js';
 import { generatorOf } from '../kernels/generator.js';
 import type { Backend, Background } from '../kernels/kernels.js';
+import { inBackground } from '../kernels/node/background.js';
 import { countItems } from '../util/arguments.js';
 import { concat, wipe } from '../util/bytes.js';
 import { nextTask } from '../util/pace.js';

@@ -1,9 +1,9 @@
 // The jobs of replicas.node.bench.js that measure memory. Each runs in a fresh process.
 import { Replica } from 'helix-ot/server';
 import { loadReceiverKernels } from '../../dist/kernels/generated/receiver.js';
-import { inputOf, locate, openEntry } from '../../dist/lookup/replica/format.js';
-import { loadQueries } from '../../dist/lookup/replica/query.js';
-import { Scanner } from '../../dist/lookup/replica/scanner.js';
+import { loadQueries } from '../../dist/replica/client/query.js';
+import { inputOf, locate, openEntry } from '../../dist/replica/format/manifest.js';
+import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Scope } from '../../dist/util/scope.js';
 import { keyOf, largeEntries, recordOf } from './large-replica.js';
 import { peakBytes } from './party.js';

@@ -1,8 +1,8 @@
 // A replica's scan on one core, through the scanner, so that the DPF, the paths and the queue are all counted.
 import { createRequire } from 'node:module';
-import { loadQueries } from '../../dist/lookup/replica/query.js';
-import { Scanner } from '../../dist/lookup/replica/scanner.js';
-import { Draft } from '../../dist/lookup/replica/snapshot.js';
+import { loadQueries } from '../../dist/replica/client/query.js';
+import { Scanner } from '../../dist/replica/serve/scanner.js';
+import { Draft } from '../../dist/replica/store/snapshot.js';
 import { randomBytes } from '../../dist/util/random.js';
 import { BACKEND_FLAGS, compile } from '../../scripts/build/compile.js';
 import { cached, run } from '../../scripts/build/files.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Table } from '../../dist/lookup/deck/table/table.js';
+import { Table } from '../../dist/deck/build/table.js';
 import { entries } from './growth-jobs.js';
 import { cost, race } from './measure.js';
 

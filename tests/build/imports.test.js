@@ -6,8 +6,8 @@ test('the import rule allows earlier folders, entry points, and Node at the edge
     'util/a.ts': "// import '../cli/main.js';\nconst text = \"import 'node:fs'\";",
     'ot/a.ts': "import '../util/a.js'; import './base/b.js';",
     'ot/base/b.ts': "import '../../util/a.js';",
-    'index.ts': "export * from './lookup/connect.js';",
-    'server/index.ts': "export * from '../services/sender.js';",
+    'index.ts': "export * from './receiver/connect.js';",
+    'server.ts': "export * from './roles/sender.js';",
     'server/mount.ts': "import 'node:http'; import 'ws';",
   };
   expect(importFaults(sources)).toEqual([]);
@@ -22,11 +22,11 @@ test.each([
   ['ot/a.ts', "const load = () => import('../lookup/b.js');", 'lookup does not come before ot'],
   ['ot/a.ts', "const quote = /['`]/; const load = () => import('../lookup/b.js');", 'lookup does not come before ot'],
   ['core/a.ts', "import '../voprf/b.js';", 'voprf does not come before core'],
-  ['server/a.ts', "import './index.js';", 'services does not come before server'],
+  ['server/a.ts', "import '../server.js';", 'the entry points does not come before server'],
   ['ot/a.ts', "import 'helix-ot/server';", 'use a relative path'],
   ['rpc/a.ts', "import type { Duplex } from 'node:stream';", 'no Node module'],
   ['lookup/a.ts', "import 'fs';", 'no Node module'],
-  ['prf/a.ts', "import 'ws';", 'no Node module'],
+  ['replica/client/a.ts', "import 'ws';", 'no Node module'],
   ['misc/a.ts', '', 'in no layer'],
 ])('it refuses %s with: %s', (file, text, why) => {
   expect(importFaults({ [file]: text })).toEqual([expect.stringContaining(why)]);

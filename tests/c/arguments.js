@@ -3,8 +3,8 @@
 // leave all of memory as it found it.
 import { readFileSync } from 'node:fs';
 import { deserialize } from 'node:v8';
-import { inBackground } from '../../dist/kernels/background.js';
 import { REFUSED } from '../../dist/kernels/kernels.js';
+import { inBackground } from '../../dist/kernels/node/background.js';
 import { WasmBinding } from '../../dist/kernels/wasm.js';
 
 const [bindingName, jobsPath] = process.argv.slice(2);

@@ -6,7 +6,7 @@ import { loadSilentKernels } from '../../dist/kernels/generated/silent.js';
 import { loadTableKernels } from '../../dist/kernels/generated/table.js';
 import { loadVoprfKernels } from '../../dist/kernels/generated/voprf.js';
 import { generatorOf } from '../../dist/kernels/generator.js';
-import { loadAddon } from '../../dist/kernels/native.js';
+import { loadAddon } from '../../dist/kernels/node/native.js';
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
 import { fromRoot } from '../../scripts/build/files.js';

@@ -1,4 +1,4 @@
-// Runs the checks of docs/assurance.md: `node tests/c/run.js [filter...]` runs those whose names contain a filter.
+// Runs the checks of docs/internals/assurance.md: `node tests/c/run.js [filter...]` runs those whose names contain a filter.
 
 import { TARGETS } from '../../wasm/link.js';
 import { PUBLIC_INPUTS } from './exceptions.js';

@@ -8,9 +8,9 @@ import * as prf from 'helix-ot/prf';
 import { loadPrimitives } from 'helix-ot/primitives';
 import { Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { loadVoprf } from 'helix-ot/voprf';
-import { loadQueries } from '../../dist/lookup/replica/query.js';
-import { Scanner } from '../../dist/lookup/replica/scanner.js';
-import { Draft } from '../../dist/lookup/replica/snapshot.js';
+import { loadQueries } from '../../dist/replica/client/query.js';
+import { Scanner } from '../../dist/replica/serve/scanner.js';
+import { Draft } from '../../dist/replica/store/snapshot.js';
 
 /**
  * What a scenario is given.

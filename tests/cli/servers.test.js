@@ -169,7 +169,9 @@ test.each([
 });
 
 test('the docs name every flag that the help does', async () => {
-  const docs = ['cli', 'deploy'].map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url))).join();
+  const docs = ['reference/cli', 'operate/deploy']
+    .map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url)))
+    .join();
   for (const command of ['demo', 'pack', 'sender', 'helper', 'get', 'keygen']) {
     const { status, stdout } = await run([command, '--help']);
     expect([status, stdout]).toEqual([0, expect.stringContaining('Examples:')]);

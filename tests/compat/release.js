@@ -12,9 +12,9 @@ import { lacks } from '../support/requires.js';
 const COMMIT = '270bfb3';
 const ENTRY_POINTS = `
   export * from './src-ts/index.ts';
-  export * as server from './src-ts/server/index.ts';
-  export * as ot from './src-ts/ot/index.ts';
-  export * as prf from './src-ts/prf/index.ts';`;
+  export * as server from './src-ts/server.ts';
+  export * as ot from './src-ts/ot.ts';
+  export * as prf from './src-ts/prf.ts';`;
 
 const inHistory = spawnSync('git', ['cat-file', '-e', `${COMMIT}^{commit}`], { cwd: root }).status === 0;
 

@@ -1,12 +1,12 @@
-// The wire, against docs/protocol.md: its test vectors are the pinned transcripts, and a model checks the decks.
+// The wire, against docs/spec/decks.md: its test vectors are the pinned transcripts, and a model checks the decks.
 import { createHash, createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { OtError } from 'helix-ot';
 import { Table } from 'helix-ot/server';
 import { describe, expect, test, vi } from 'vitest';
+import { signOffer, verifyOffer } from '../../src-ts/deck/serve/offer-header.js';
 import { decode, encode } from '../../src-ts/lookup/wire.js';
-import { signOffer, verifyOffer } from '../../src-ts/services/deck/offer-header.js';
 import * as model from '../kernels/deck-model.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex } from '../support/bytes.js';
@@ -17,7 +17,7 @@ import { metric, rowTable, SECRET, servers } from '../support/servers.js';
 
 vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 
-const manual = readFileSync(new URL('../../docs/protocol.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../docs/spec/decks.md', import.meta.url), 'utf8');
 const documented = (text) => expect(manual.replace(/\n {17}/g, '')).toContain(text);
 
 /** Every frame and deck of one lookup on a table of three rows, link by link. */

@@ -9,7 +9,7 @@ import {
   startBaseSend,
 } from 'helix-ot/ot';
 import { beforeEach, expect, test, vi } from 'vitest';
-import { warnOfUnknownOptions } from '../../src-ts/util/options.js';
+import { checkOptions } from '../../src-ts/util/options.js';
 import { expectRandomOts, expectSame, parties, tappedPair } from './extension/support.js';
 
 const ML_KEM = 'masny-rindal-mlkem';
@@ -77,12 +77,12 @@ test.each([
   ['backEnd', 'backend'],
   ['id', 'ids'],
 ])('the nearest name to %s is %s', (name, nearest) => {
-  warnOfUnknownOptions('f', { [name]: 1 }, 'k base security backend ids signal startTimeoutMs timeoutMs');
+  checkOptions('f', { [name]: 1 }, 'k base security backend ids signal startTimeoutMs timeoutMs');
   expect(warnings()).toEqual([expect.stringContaining(`is "${nearest}"`)]);
 });
 
 test('a long array in place of the options earns one warning', () => {
-  warnOfUnknownOptions('g', new Uint8Array(2 ** 24), 'out');
+  checkOptions('g', new Uint8Array(2 ** 24), 'out');
   expect(warnings().length).toBe(1);
 });
 

@@ -213,7 +213,7 @@ test('it says in one line why it cannot start', async () => {
 
 test('its hook is the manual’s recipe, its types check, and its lock names no download address', async () => {
   const read = (file) => readFileSync(sourceOf('catalogue', file), 'utf8');
-  expect(recipesOf('recipes.md').React[0]).toBe(read('page/use-replica.ts'));
+  expect(recipesOf('guide/recipes.md').React[0]).toBe(read('page/use-replica.ts'));
   expect(read('package-lock.json')).not.toMatch(/"resolved": "\w+:/);
   await checkTypes(folder);
 });

@@ -2,7 +2,7 @@
 import { createCipheriv } from 'node:crypto';
 import { ristretto255_oprf } from '@noble/curves/ed25519.js';
 import { expect, inject } from 'vitest';
-import { darkMatter } from '../../dist/prf/index.js';
+import { darkMatter } from '../../dist/prf.js';
 
 const { sender, replicaSender, helper, senderKey, helperKey } = inject('packed').servers;
 

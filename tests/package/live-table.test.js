@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { connect, OtError, text } from '../../dist/index.js';
-import { Publisher } from '../../dist/server/index.js';
+import { Publisher } from '../../dist/server.js';
 import { workspace } from '../cli/support.js';
 import { NGINX, startNginx, trust } from '../support/nginx.js';
 import { freePorts } from '../support/ports.js';

@@ -34,7 +34,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('a local copy in Chromium'
     sender = await startSender({ secret, tables: { words: replica }, copies: ['words'] });
     helper = await startHelper({ secret, follow: [sender.url] });
 
-    const [recipe] = recipesOf('recipes.md')['Keeping a local copy between visits'];
+    const [recipe] = recipesOf('guide/recipes.md')['Keeping a local copy between visits'];
     await writeFile(join(app, 'copy.js'), `${recipe}export { connect, text };`);
     folder = await bundle(['copy.js'], { format: 'esm', splitting: true });
     await writeFile(join(folder, 'index.html'), '<!doctype html>');

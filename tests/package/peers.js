@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { WebSocketServer } from 'ws';
-import { OtSender, webSocketChannel } from '../../dist/ot/index.js';
+import { OtSender, webSocketChannel } from '../../dist/ot.js';
 
 /** Calls `serve` with each client's channel until the test ends, and returns the URL. */
 async function listen(serve, options) {

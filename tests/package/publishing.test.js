@@ -1,4 +1,4 @@
-// The packed package publishes a replica, and real hosts carry it, as docs/publishing.md says. All listen on loopback.
+// The packed package publishes a replica, and real hosts carry it, as docs/operate/publishing.md says. All listen on loopback.
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -10,13 +10,13 @@ import { run, start } from './processes.js';
 
 const { app } = inject('packed');
 const installed = (path) => join(app, 'node_modules', 'helix-ot', path);
-const { Replica } = await import(pathToFileURL(installed('dist/server/index.js')));
+const { Replica } = await import(pathToFileURL(installed('dist/server.js')));
 const [nginx, weed, rclone] = ['nginx', 'weed', 'rclone'].map((name) => findProgram(name));
 const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 100 });
 
 /** The code block of the manual that has this text. */
 const recipe = (text) =>
-  readFileSync(installed('docs/publishing.md'), 'utf8')
+  readFileSync(installed('docs/operate/publishing.md'), 'utf8')
     .split(/^```.*\n/m)
     .find((block, i) => i % 2 === 1 && block.includes(text));
 

@@ -12,4 +12,4 @@ export const recipesOf = (page) =>
       .filter(([, blocks]) => blocks),
   );
 
-export const RECIPES = recipesOf('runtimes.md');
+export const RECIPES = recipesOf('guide/runtimes.md');

@@ -43,7 +43,7 @@ test("the receiver's bundle is within its budget, and holds no other package", a
   expect(gzipBytes).toBeLessThanOrEqual(RECEIVER_BUDGET_BYTES);
 });
 
-test('docs/runtimes.md has no recipe but those that extension.slow.test.js and commonjs.test.js run', () => {
+test('docs/guide/runtimes.md has no recipe but those that extension.slow.test.js and commonjs.test.js run', () => {
   const counts = Object.entries(RECIPES).map(([heading, blocks]) => [heading, blocks.length]);
   expect(Object.fromEntries(counts)).toEqual({ 'Browser extensions': 4, '`require`': 2, Jest: 2 });
 });

@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, renameSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test, vi } from 'vitest';
-import { Table } from '../../src-ts/lookup/deck/table/table.js';
+import { Table } from '../../src-ts/deck/build/table.js';
 import { scratch } from '../support/scratch.js';
 import { textsOf } from '../table/model.js';
 import { refused } from '../table/support.js';

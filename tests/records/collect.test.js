@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { recordsOfFile } from '../../src-ts/lookup/deck/table/file.js';
+import { recordsOfFile } from '../../src-ts/deck/build/file.js';
 import { collectEntries } from '../../src-ts/records/iterables.js';
-import { Work } from '../../src-ts/records/work.js';
+import { Work } from '../../src-ts/util/work.js';
 import { refused } from '../table/support.js';
 import { textsIn } from './support.js';
 

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { Table } from '../../src-ts/lookup/deck/table/table.js';
+import { Table } from '../../src-ts/deck/build/table.js';
 import { scratch } from '../support/scratch.js';
 import { textAt, textsOf } from '../table/model.js';
 import { refused } from '../table/support.js';

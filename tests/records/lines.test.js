@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Table } from '../../src-ts/lookup/deck/table/table.js';
+import { Table } from '../../src-ts/deck/build/table.js';
 import { withoutComments } from '../../src-ts/records/text.js';
 import { scratch } from '../support/scratch.js';
 import { textAt } from '../table/model.js';

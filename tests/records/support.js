@@ -1,6 +1,6 @@
-import { recordsOfFile } from '../../src-ts/lookup/deck/table/file.js';
-import { TABLE_LIMITS } from '../../src-ts/lookup/deck/table/limits.js';
-import { Work } from '../../src-ts/records/work.js';
+import { recordsOfFile } from '../../src-ts/deck/build/file.js';
+import { TABLE_LIMITS } from '../../src-ts/deck/build/limits.js';
+import { Work } from '../../src-ts/util/work.js';
 import { scratch } from '../support/scratch.js';
 
 export const textsIn = (list) => Array.from({ length: list.count }, (_, i) => Buffer.from(list.at(i)).toString());

@@ -2,8 +2,8 @@
 import { text } from 'helix-ot';
 import { Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { RETAIN_MS } from '../../src-ts/lookup/replica/versions.js';
-import { ServedTables } from '../../src-ts/services/tables.js';
+import { RETAIN_MS } from '../../src-ts/replica/serve/versions.js';
+import { ServedTables } from '../../src-ts/roles/tables.js';
 import { hex } from '../support/bytes.js';
 import { messageProxy } from '../support/proxies.js';
 import { rawLink } from '../support/raw-client.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
-import { Copy } from '../../src-ts/lookup/replica/copy.js';
-import { Offer } from '../../src-ts/lookup/replica/published/offer.js';
-import { Versions } from '../../src-ts/lookup/replica/versions.js';
+import { Copy } from '../../src-ts/replica/client/copy.js';
+import { Offer } from '../../src-ts/replica/serve/offer.js';
+import { Versions } from '../../src-ts/replica/serve/versions.js';
 import { Scope } from '../../src-ts/util/scope.js';
 import { closedAfterTest, kernels, numbered, publishing, texts } from './stored.js';
 

@@ -6,8 +6,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { Replica } from 'helix-ot/server';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Follower } from '../../src-ts/lookup/replica/published/follower.js';
-import { urlSource } from '../../src-ts/lookup/replica/published/sources.js';
+import { Follower } from '../../src-ts/replica/follow/follower.js';
+import { urlSource } from '../../src-ts/replica/follow/sources.js';
 import { closedAfterTest, filesIn, numbered, publishing, texts } from './stored.js';
 
 const { path, write, newPlace, open, follow } = publishing();

@@ -3,7 +3,7 @@ import { deflateSync } from 'node:zlib';
 import { ristretto255 } from '@noble/curves/ed25519.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import * as format from '../../src-ts/lookup/replica/format.js';
+import * as format from '../../src-ts/replica/format/manifest.js';
 import { hex, seeded } from '../support/bytes.js';
 import * as model from './model-store.js';
 import { kernels } from './stored.js';
@@ -43,7 +43,7 @@ test('the code, the model and the published vectors agree', () => {
     version: model.versionOf(manifestBytes),
   };
   const squeezed = (text) => text.replace(/\s/g, '');
-  const page = squeezed(readFileSync(new URL('../../docs/protocol-replica.md', import.meta.url), 'utf8'));
+  const page = squeezed(readFileSync(new URL('../../docs/spec/replicas.md', import.meta.url), 'utf8'));
   expect(Object.entries(vectors).filter(([name, value]) => !page.includes(squeezed(name + value)))).toEqual([]);
 });
 

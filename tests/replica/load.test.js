@@ -2,7 +2,7 @@
 import { text } from 'helix-ot';
 import { Replica } from 'helix-ot/server';
 import { expect, test } from 'vitest';
-import { decodeManifest } from '../../src-ts/lookup/replica/format.js';
+import { decodeManifest } from '../../src-ts/replica/format/manifest.js';
 import { range } from '../support/range.js';
 import { rawLink } from '../support/raw-client.js';
 import { replicaServers } from '../support/servers.js';

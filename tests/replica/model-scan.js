@@ -1,4 +1,4 @@
-// A slow model of a replica's trees, shares and answers, written from docs/protocol-replica.md on node:crypto.
+// A slow model of a replica's trees, shares and answers, written from docs/spec/replicas.md on node:crypto.
 // It shares no code with src-ts/ or src-c/: blocks are BigInts, and an answer is the XOR of whole paths.
 import { createCipheriv, createHash } from 'node:crypto';
 

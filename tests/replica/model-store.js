@@ -1,5 +1,5 @@
-// A slow model of a replica's entries, buckets, manifest and published files, written from docs/protocol-replica.md and
-// docs/publishing.md on noble and node:crypto. It shares no code with src-ts/ or src-c/.
+// A slow model of a replica's entries, buckets, manifest and published files, written from docs/spec/replicas.md and
+// docs/operate/publishing.md on noble and node:crypto. It shares no code with src-ts/ or src-c/.
 import { createCipheriv, createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

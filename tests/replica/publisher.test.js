@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { KEEP_MS } from '../../src-ts/lookup/replica/published/clean-up.js';
+import { KEEP_MS } from '../../src-ts/replica/publish/clean-up.js';
 import { VoprfKey } from '../../src-ts/voprf/server.js';
 import { hex } from '../support/bytes.js';
 import * as model from './model-store.js';

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { loadQueryKernels } from '../../src-ts/kernels/generated/query.js';
-import { loadQueries } from '../../src-ts/lookup/replica/query.js';
-import { Scanner } from '../../src-ts/lookup/replica/scanner.js';
-import { answerBytes, MAX_BUCKETS, shareBytes } from '../../src-ts/lookup/replica/shape.js';
+import { loadQueries } from '../../src-ts/replica/client/query.js';
+import { answerBytes, MAX_BUCKETS, shareBytes } from '../../src-ts/replica/format/shape.js';
+import { Scanner } from '../../src-ts/replica/serve/scanner.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, seeded } from '../support/bytes.js';
 import { reseed } from '../support/fixed-random.js';
@@ -191,6 +191,6 @@ test("the manual's test vectors are the library's and the model's", async () => 
       vectors.push(share, createHash('sha256').update(answers).digest());
     }
   }
-  const manual = readFileSync(new URL('../../docs/protocol-replica.md', import.meta.url), 'utf8').replace(/\s/g, '');
+  const manual = readFileSync(new URL('../../docs/spec/replicas.md', import.meta.url), 'utf8').replace(/\s/g, '');
   for (const vector of vectors) expect(manual.includes(hex(vector)), hex(vector)).toBe(true);
 });

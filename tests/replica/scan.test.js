@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { loadScanKernels } from '../../src-ts/kernels/generated/scan.js';
-import { loadQueries } from '../../src-ts/lookup/replica/query.js';
-import { Scanner } from '../../src-ts/lookup/replica/scanner.js';
-import { depthOf, MAX_BUCKETS, shareBytes } from '../../src-ts/lookup/replica/shape.js';
+import { loadQueries } from '../../src-ts/replica/client/query.js';
+import { depthOf, MAX_BUCKETS, shareBytes } from '../../src-ts/replica/format/shape.js';
+import { Scanner } from '../../src-ts/replica/serve/scanner.js';
 import { BACKENDS, withoutWideInstructions } from '../support/backends.js';
 import { misaligned, seeded } from '../support/bytes.js';
 import * as model from './model-scan.js';

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_REQUEST_BYTES, Scanner } from '../../src-ts/lookup/replica/scanner.js';
-import { answerBytes, shareBytes } from '../../src-ts/lookup/replica/shape.js';
+import { answerBytes, shareBytes } from '../../src-ts/replica/format/shape.js';
+import { MAX_REQUEST_BYTES, Scanner } from '../../src-ts/replica/serve/scanner.js';
 import { nextTask } from '../../src-ts/util/pace.js';
 import { Scope } from '../../src-ts/util/scope.js';
 import { seeded } from '../support/bytes.js';
@@ -147,7 +147,7 @@ test('a pass that fails rejects its own requests, and the next one runs', async 
 
 /** Runs one scan on WebAssembly in a process of its own, which prints the answer and how many workers it started. */
 async function scanInProcess(prelude) {
-  const from = (file) => `'${new URL(`../../dist/lookup/replica/${file}.js`, import.meta.url)}'`;
+  const from = (file) => `'${new URL(`../../dist/replica/${file}.js`, import.meta.url)}'`;
   const script = `${prelude};
     let workers = 0;
     process.on('worker', () => workers++);

@@ -1,10 +1,10 @@
 // What those who hold a whole replica can read of it.
 import { Replica } from 'helix-ot/server';
 import { expect, test } from 'vitest';
-import { entriesOf, inputOf, locate, openEntry, TAG_BYTES } from '../../src-ts/lookup/replica/format.js';
-import { Follower } from '../../src-ts/lookup/replica/published/follower.js';
-import { urlSource } from '../../src-ts/lookup/replica/published/sources.js';
-import { FOLLOW_HEADER, signFollow } from '../../src-ts/services/replica/follow-header.js';
+import { Follower } from '../../src-ts/replica/follow/follower.js';
+import { urlSource } from '../../src-ts/replica/follow/sources.js';
+import { entriesOf, inputOf, locate, openEntry, TAG_BYTES } from '../../src-ts/replica/format/manifest.js';
+import { FOLLOW_HEADER, signFollow } from '../../src-ts/replica/serve/follow-header.js';
 import { loadVoprfClient } from '../../src-ts/voprf/client.js';
 import { rawLink } from '../support/raw-client.js';
 import { closing, replicaServers, SECRET } from '../support/servers.js';

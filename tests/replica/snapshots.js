@@ -1,5 +1,5 @@
 // Snapshots of seeded buckets, for tests of the scan.
-import { Draft } from '../../src-ts/lookup/replica/snapshot.js';
+import { Draft } from '../../src-ts/replica/store/snapshot.js';
 import { seeded } from '../support/bytes.js';
 
 /** Two halves, each an array of buckets. */

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Publisher, Replica } from 'helix-ot/server';
 import { onTestFinished } from 'vitest';
 import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
-import { inflate, inputOf, locate, openEntry } from '../../src-ts/lookup/replica/format.js';
+import { inflate, inputOf, locate, openEntry } from '../../src-ts/replica/format/manifest.js';
 import { scratch } from '../support/scratch.js';
 
 export const kernels = await loadReceiverKernels();

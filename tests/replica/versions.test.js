@@ -1,9 +1,9 @@
 // What a server serves under one name, and following a sender's offer of it.
 import { Replica } from 'helix-ot/server';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { Follower } from '../../src-ts/lookup/replica/published/follower.js';
-import { Offer } from '../../src-ts/lookup/replica/published/offer.js';
-import { RETAIN_BYTES, RETAIN_MS, Versions } from '../../src-ts/lookup/replica/versions.js';
+import { Follower } from '../../src-ts/replica/follow/follower.js';
+import { Offer } from '../../src-ts/replica/serve/offer.js';
+import { RETAIN_BYTES, RETAIN_MS, Versions } from '../../src-ts/replica/serve/versions.js';
 import { closedAfterTest, numbered, publishing, texts } from './stored.js';
 
 const { open } = publishing();

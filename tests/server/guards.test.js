@@ -2,8 +2,8 @@
 import { OtError, startHelper, startSender } from 'helix-ot/server';
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
+import { signOffer } from '../../src-ts/deck/serve/offer-header.js';
 import { decode } from '../../src-ts/lookup/wire.js';
-import { signOffer } from '../../src-ts/services/deck/offer-header.js';
 import { deckProxy } from '../support/proxies.js';
 import { deckMessages, positionsMessage, rawLink, rawReceiver, rawSocket } from '../support/raw-client.js';
 import { closing, failure, metric, rowTable, SECRET, servers } from '../support/servers.js';

@@ -1,4 +1,4 @@
-// docs/nginx.conf, with only its addresses and paths changed, in front of two senders and two helpers.
+// docs/operate/nginx.conf, with only its addresses and paths changed, in front of two senders and two helpers.
 import { readFileSync } from 'node:fs';
 import { connect } from 'helix-ot';
 import { beforeAll, describe, expect, test } from 'vitest';

@@ -83,7 +83,7 @@ test('it is offered only where it is named, and lookups work with it or without'
 });
 
 test('importing the receiver or the servers loads none of its protocols or kernels', async () => {
-  const entryPoints = ['dist/index.js', 'dist/server/index.js'];
+  const entryPoints = ['dist/index.js', 'dist/server.js'];
   const absWorkingDir = fileURLToPath(new URL('../..', import.meta.url));
   const options = { bundle: true, write: false, metafile: true, format: 'esm', platform: 'node', outdir: 'unused' };
   const { inputs } = (await build({ entryPoints, absWorkingDir, ...options, external: ['ws', 'pino'] })).metafile;
@@ -91,9 +91,9 @@ test('importing the receiver or the servers loads none of its protocols or kerne
   for (const path of loaded) {
     for (const edge of inputs[path]?.imports ?? []) if (edge.kind === 'import-statement') loaded.add(edge.path);
   }
-  expect(loaded).toContain('dist/lookup/deck/sender.js');
+  expect(loaded).toContain('dist/deck/serve/sender.js');
   const ofThePrf = [...loaded].filter((path) => /^dist\/.*(\bo?prf|darkmatter)/.test(path));
-  expect(ofThePrf.sort()).toEqual(['dist/prf/key.js', 'dist/prf/params.js', 'dist/services/oprf/index.js']);
+  expect(ofThePrf.sort()).toEqual(['dist/prf/key.js', 'dist/prf/params.js', 'dist/prf/serve/services.js']);
 });
 
 test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('Chromium evaluates with a helper and without', async () => {

@@ -1,6 +1,6 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { expect, onTestFinished, test } from 'vitest';
-import { freeingWith } from '../../src-ts/kernels/background.js';
+import { freeingWith } from '../../src-ts/kernels/node/background.js';
 import { rowTable, servers } from '../support/servers.js';
 
 test('a chunk is freed only if it has its memory to itself', () => {

@@ -1,5 +1,5 @@
 import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
-import { loadAddon, NATIVE_BACKENDS } from '../../src-ts/kernels/native.js';
+import { loadAddon, NATIVE_BACKENDS } from '../../src-ts/kernels/node/native.js';
 import { lacks } from './requires.js';
 
 /** The back ends that this machine runs: all but `neon` in CI. */

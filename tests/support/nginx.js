@@ -12,12 +12,12 @@ export function trust(certFile) {
 }
 
 /**
- * Runs docs/nginx.conf with only its addresses and paths changed. `servers` are two senders and then two helpers, and
+ * Runs docs/operate/nginx.conf with only its addresses and paths changed. `servers` are two senders and then two helpers, and
  * `ports` are where nginx listens for each pair.
  */
 export async function startNginx({ folder, file, launch }, { servers, ports, cert, key, edit = (text) => text }) {
   const [upstreams, listening] = [servers.map(({ url }) => new URL(url).host), [...ports]];
-  const shipped = edit(readFileSync(new URL('../../docs/nginx.conf', import.meta.url), 'utf8'))
+  const shipped = edit(readFileSync(new URL('../../docs/operate/nginx.conf', import.meta.url), 'utf8'))
     .replace(/server 127\.0\.0\.1:\d+/g, () => `server ${upstreams.shift()}`)
     .replace(/listen 443/g, () => `listen 127.0.0.1:${listening.shift()}`)
     .replace(/\/etc\/helix-ot\/\w+-chain\.pem/g, cert)

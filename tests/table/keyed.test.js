@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { Table } from '../../src-ts/deck/build/table.js';
+import { locateKey, unmaskRecord } from '../../src-ts/deck/client/keyed.js';
 import { loadTableKernels } from '../../src-ts/kernels/generated/table.js';
-import { locateKey, unmaskRecord } from '../../src-ts/lookup/deck/table/keyed.js';
-import { Table } from '../../src-ts/lookup/deck/table/table.js';
 import { concat } from '../../src-ts/util/bytes.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { Table } from '../../src-ts/deck/build/table.js';
+import { locateKey } from '../../src-ts/deck/client/keyed.js';
 import { loadTableKernels } from '../../src-ts/kernels/generated/table.js';
-import { locateKey } from '../../src-ts/lookup/deck/table/keyed.js';
-import { Table } from '../../src-ts/lookup/deck/table/table.js';
 import { fromHex, hex, seeded } from '../support/bytes.js';
 import { scratch } from '../support/scratch.js';
 import { recordsOf, textAt, textsOf } from './model.js';
@@ -30,7 +30,7 @@ test('tables saved in format 1 give every record', async () => {
 });
 
 test("the manual's test vector holds", async () => {
-  const manual = readFileSync(new URL('../../docs/tables.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/guide/files.md', import.meta.url), 'utf8');
   const value = (name) => new RegExp(`\\| ${name} \\| \`(.+)\` \\|`).exec(manual)[1];
   const layout = { salt: fromHex(value('Salt')), rows: Number(value('Rows')) };
   const { indices, maskKey } = locateKey(await loadTableKernels(), layout, value('Key'));

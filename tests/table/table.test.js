@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { recordOf } from '../../src-ts/lookup/deck/table/framing.js';
-import { Table } from '../../src-ts/lookup/deck/table/table.js';
+import { Table } from '../../src-ts/deck/build/table.js';
+import { recordOf } from '../../src-ts/deck/format/framing.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 import { recordsOf, rowOf, textAt, textsOf } from './model.js';
 import { refused } from './support.js';

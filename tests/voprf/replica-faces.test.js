@@ -78,7 +78,7 @@ test("another key's answer, or an invalid public key, is the sender's INTEGRITY"
 });
 
 test("the manual's vector is noble's, and unlocks to its y", () => {
-  const manual = readFileSync(new URL('../../docs/protocol-replica.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/spec/replicas.md', import.meta.url), 'utf8');
   const vector = (name) =>
     fromHex(new RegExp(`^ {4}${name} +([\\da-f]{64,}(\\n +[\\da-f]{32,})?)$`, 'm').exec(manual)[1].replace(/\s/g, ''));
   const [evaluated, proof] = [vector('evaluated'), concat([vector('c'), vector('s')])];

@@ -3,8 +3,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { totalmem } from 'node:os';
-import { startHelper, startSender } from '../../server/index.js';
 import { listen, originOf } from '../../server/listen.js';
+import { startHelper, startSender } from '../../server.js';
 import { fail } from '../failure.js';
 import { catalogueOf, fileContents, wordNetContents } from './contents.js';
 import type { Catalogue, Server } from './contract.js';

@@ -1,10 +1,10 @@
 // Builds the tables that the demo serves, and describes them for its pages.
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { uploadBytesOf } from '../../lookup/deck/deal.js';
-import { deckBytesOf } from '../../lookup/deck/format.js';
-import { type Mode, shareBytes } from '../../lookup/replica/shape.js';
-import { Replica, Table } from '../../server/index.js';
+import { deckBytesOf } from '../../deck/format/deck.js';
+import { uploadBytesOf } from '../../deck/serve/deal.js';
+import { type Mode, shareBytes } from '../../replica/format/shape.js';
+import { Replica, Table } from '../../server.js';
 import { type Advice, type Comparison, compareMethods, type Deck } from '../methods.js';
 import { withProgress } from '../progress.js';
 import { loadReplica, loadTable, readWithFlags } from '../table-options.js';

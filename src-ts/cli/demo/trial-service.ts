@@ -1,6 +1,6 @@
 // The server's side of the speed page.
 import { createHash } from 'node:crypto';
-import { baseSend, type Channel, OtSender, type Pairs, webSocketChannel } from '../../ot/index.js';
+import { baseSend, type Channel, OtSender, type Pairs, webSocketChannel } from '../../ot.js';
 import type { Service } from '../../server/service.js';
 import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';

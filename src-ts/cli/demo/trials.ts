@@ -5,7 +5,7 @@
 //   1. The two run `count` random OTs.
 //   2. The page gives its choices away, which only a test would do.
 //   3. The server answers with the SHA-256 of the messages chosen, and then of those not chosen.
-import type { BaseProtocol, ExtensionOptions } from '../../ot/index.js';
+import type { BaseProtocol, ExtensionOptions } from '../../ot.js';
 
 export type Family = 'base' | 'extension' | 'silent';
 

@@ -1,6 +1,6 @@
 import { BASEOT_MAX_COUNT, BASEOT_MAX_LEN, BASEOT_MAX_N } from '../../kernels/generated/baseot.js';
 import { checkBytes, checkInteger, checkOneOf, isWords } from '../../util/arguments.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { COMMON_OPTIONS, type Options } from '../settings.js';
 import { BASE_PROTOCOLS, type BaseProtocol, checkMisnamedProtocol, DEFAULT_PROTOCOL, KEY_BYTES } from './protocol.js';
 
@@ -38,7 +38,7 @@ const MAX_KEYS = 2 ** 20;
 
 function checkBatch(count: number, options: BaseOptions & { base?: unknown }, chosen: boolean): Batch {
   checkMisnamedProtocol('a base OT', 'base', options.base, 'protocol', options.protocol);
-  warnOfUnknownOptions('a base OT', options, `protocol n length messages chosen ${COMMON_OPTIONS}`);
+  checkOptions('a base OT', options, `protocol n length messages chosen ${COMMON_OPTIONS}`);
   const { protocol = DEFAULT_PROTOCOL, n = 2, length = KEY_BYTES } = options;
   checkOneOf('protocol', protocol, BASE_PROTOCOLS);
   checkInteger('count', count, 0, BASEOT_MAX_COUNT);

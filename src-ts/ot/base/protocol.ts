@@ -10,7 +10,7 @@ import type { Work } from './slices.js';
 
 export const BASE_PROTOCOLS = ['masny-rindal', 'masny-rindal-mlkem', 'chou-orlandi', 'naor-pinkas'] as const;
 
-/** The base OTs. docs/base-ot.md compares them. */
+/** The base OTs. docs/mpc/base-ot.md compares them. */
 export type BaseProtocol = (typeof BASE_PROTOCOLS)[number];
 
 export const DEFAULT_PROTOCOL: BaseProtocol = 'masny-rindal';

@@ -5,7 +5,7 @@ import { AFTER_WINDOW, type Batched, type Span, WINDOW } from '../pipeline.js';
 import type { CotSource, Cots } from '../source.js';
 import { checkOpening, coinBytes, columnBytes, Matrix, needsReceipt } from './matrix.js';
 
-/** SoftSpoken's receiver, for 1-of-2 and 1-of-N alike. docs/protocol-extension.md numbers the steps of a batch. */
+/** SoftSpoken's receiver, for 1-of-2 and 1-of-N alike. docs/spec/extension.md numbers the steps of a batch. */
 export class SoftSpokenReceiver implements CotSource {
   readonly #party: Party;
   /** The keys of the AES streams. */

@@ -18,7 +18,7 @@ export interface SenderSecrets {
 export const drawCoin = ({ session, scheme }: Pick<Party, 'session' | 'scheme'>): Uint8Array =>
   session.hold(randomBytes(coinBytes(scheme)));
 
-/** SoftSpoken's sender, for 1-of-2 and 1-of-N alike. docs/protocol-extension.md numbers the steps of a batch. */
+/** SoftSpoken's sender, for 1-of-2 and 1-of-N alike. docs/spec/extension.md numbers the steps of a batch. */
 export class SoftSpokenSender implements CotSource {
   readonly #party: Party;
   readonly #secrets: SenderSecrets;

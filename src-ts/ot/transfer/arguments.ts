@@ -3,7 +3,7 @@
 import { EXT_MAX_COUNT, EXT_MAX_LEN, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
 import { checkBytes, checkInteger, countItems } from '../../util/arguments.js';
 import { overlap } from '../../util/bytes.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { BLOCK } from '../party.js';
 
 const MAX_STREAM_COUNT = 2 ** 48;
@@ -55,7 +55,7 @@ export interface SpendOptions {
 
 /** Checks the options of `random` or `correlated`, and returns whether they ask for precomputed OTs. */
 export function asksForPrecomputed(entry: string, options: SpendOptions, others: string): boolean {
-  warnOfUnknownOptions(entry, options, `${others} precomputed`);
+  checkOptions(entry, options, `${others} precomputed`);
   const { precomputed = false } = options;
   if (typeof precomputed !== 'boolean') throw new TypeError('precomputed must be true or false');
   return precomputed;

@@ -7,7 +7,7 @@ import { checkBytes, checkInteger, countItems, isWords } from '../../util/argume
 import { wipe } from '../../util/bytes.js';
 import { Closable, disposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { encodeFields } from '../../util/xof.js';
 import { BLOCK, items, type Party, ROW_LABEL, shakeRows } from '../party.js';
 import { type OneOfNOptions, oneOfNScheme } from '../scheme.js';
@@ -212,7 +212,7 @@ export class OneOfNReceiver extends Closable {
     const { party } = this.#end;
     checkCount(count, party.scheme.rowBytes);
     checkNotChoices(options, count);
-    warnOfUnknownOptions('random', options, 'choices out');
+    checkOptions('random', options, 'choices out');
     const messages = output('out', options.out, count * BLOCK);
     const given = options.choices === undefined ? undefined : copyChoices(party, options.choices, count);
     const choices = given ?? new Uint8Array(count * choiceBytes(party));
@@ -232,7 +232,7 @@ export class OneOfNReceiver extends Closable {
   ): Promise<Uint8Array> {
     const { party } = this.#end;
     const answer = { runs: countRuns(party), length };
-    warnOfUnknownOptions('receive', options, 'out');
+    checkOptions('receive', options, 'out');
     checkLength(length, answer.runs);
     checkCount(count, length);
     const messages = output('out', options.out, count * length);

@@ -3,7 +3,7 @@ import type { Backend } from '../../kernels/kernels.js';
 import { checkBytes } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
 import { Closable } from '../../util/disposable.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { BLOCK, copyBits, items } from '../party.js';
 import { type ExtensionOptions, oneOfTwoScheme } from '../scheme.js';
 import type { Cots } from '../source.js';
@@ -172,7 +172,7 @@ export class OtReceiver extends Closable {
       const form = call.kind === 'random' ? 'random(count, { choices })' : 'correlated(choices, count)';
       throw new TypeError(`a stream draws its own choices: to give them, call ${form}`);
     }
-    warnOfUnknownOptions(`${call.kind}Stream`, options, 'out');
+    checkOptions(`${call.kind}Stream`, options, 'out');
     if (out !== undefined) checkBytes('out', out, OT_CHUNK * BLOCK);
     return this.#end.stream(call, out ? [out] : [], async (cots) => {
       const messages = chunk(out, cots.count);
@@ -188,7 +188,7 @@ export class OtReceiver extends Closable {
     answer: Answer,
     options: { out?: Uint8Array } = {},
   ): Promise<Uint8Array> {
-    warnOfUnknownOptions(kind === 'chosen-message' ? 'receive' : 'receiveOffsets', options, 'out');
+    checkOptions(kind === 'chosen-message' ? 'receive' : 'receiveOffsets', options, 'out');
     checkLength(answer.length);
     checkCount(count, answer.length);
     const messages = output('out', options.out, count * answer.length);

@@ -2,7 +2,7 @@ import type { Channel } from '../../channel/channel.js';
 import type { Backend } from '../../kernels/kernels.js';
 import { checkBytes } from '../../util/arguments.js';
 import { Closable } from '../../util/disposable.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import type { Pairs } from '../base/index.js';
 import { BLOCK, items } from '../party.js';
 import { type ExtensionOptions, oneOfTwoScheme } from '../scheme.js';
@@ -122,7 +122,7 @@ export class OtSender extends Closable {
    * messages m0; the receiver gets m0 XOR (choice AND offset).
    */
   async sendOffsets(offsets: Uint8Array, length: number, options: { out?: Uint8Array } = {}): Promise<Uint8Array> {
-    warnOfUnknownOptions('sendOffsets', options, 'out');
+    checkOptions('sendOffsets', options, 'out');
     const count = countMessages({ offsets }, length);
     const m0 = output('out', options.out, offsets.length);
     checkApart('out and offsets', m0, offsets);
@@ -164,7 +164,7 @@ export class OtSender extends Closable {
    */
   randomStream(count: number, options: { out?: Pairs } = {}): AsyncGenerator<Pairs & { count: number }, void> {
     const { out } = options;
-    warnOfUnknownOptions('randomStream', options, 'out');
+    checkOptions('randomStream', options, 'out');
     checkStreamCount(count);
     const reused = out === undefined ? [] : Object.values(outputPairs(out, OT_CHUNK));
     return this.#end.stream({ kind: 'random', count }, reused, (cots) => {
@@ -180,7 +180,7 @@ export class OtSender extends Closable {
     options: { out?: Uint8Array } = {},
   ): AsyncGenerator<{ count: number; q: Uint8Array }, void> {
     const { out } = options;
-    warnOfUnknownOptions('correlatedStream', options, 'out');
+    checkOptions('correlatedStream', options, 'out');
     checkStreamCount(count);
     if (out !== undefined) checkBytes('out', out, OT_CHUNK * BLOCK);
     return this.#end.stream({ kind: 'correlated', count }, out ? [out] : [], (cots) => {

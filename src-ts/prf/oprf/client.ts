@@ -9,7 +9,7 @@ import { equalVartime, wipe } from '../../util/bytes.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { asyncDisposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { encodeInput, encodeInputs, type Input } from '../hashes.js';
@@ -69,7 +69,7 @@ export interface OprfClient extends AsyncDisposable {
  * that cheats. This is the client's role in the OPRF, over any channels. It resolves once it holds its first tuples.
  */
 export async function createOprfClient(options: OprfClientOptions): Promise<OprfClient> {
-  warnOfUnknownOptions('an OPRF client', options, 'sender helper expect token prefetch timeoutMs signal backend');
+  checkOptions('an OPRF client', options, 'sender helper expect token prefetch timeoutMs signal backend');
   const { sender, helper, token = '', prefetch = helper ? 16 : 1, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   let { id, params } = options.expect ?? {};
   if (typeof sender !== 'function') throw new TypeError('sender must be a function that opens a channel');

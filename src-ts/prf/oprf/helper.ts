@@ -6,7 +6,7 @@ import type { Budget } from '../../util/budget.js';
 import { toHex, wipe } from '../../util/bytes.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { randomBytes } from '../../util/random.js';
 import { Scope } from '../../util/scope.js';
 import { Suite } from '../suite.js';
@@ -54,7 +54,7 @@ export interface OprfHelper {
 
 /** Experimental and semi-honest: the helper's role in the OPRF on the Dark Matter weak PRF, over any channels. */
 export async function createOprfHelper(options: OprfHelperOptions = {}): Promise<OprfHelper> {
-  warnOfUnknownOptions('createOprfHelper', options, 'ticketMs maxTickets timeoutMs backend memory verifySender');
+  checkOptions('createOprfHelper', options, 'ticketMs maxTickets timeoutMs backend memory verifySender');
   const { ticketMs = 20_000, maxTickets = 65_536, timeoutMs = DEFAULT_TIMEOUT_MS, memory, verifySender } = options;
   for (const [name, limit] of Object.entries({ ticketMs, maxTickets, timeoutMs })) {
     checkInteger(name, limit, 1, MAX_TIMEOUT_MS);

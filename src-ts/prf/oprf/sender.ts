@@ -5,7 +5,7 @@ import { checkInteger } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { Scope } from '../../util/scope.js';
 import { copyKey, type DarkMatterKey, nextKey } from '../key.js';
 import { Matrix } from '../matrix.js';
@@ -62,7 +62,7 @@ function stateOf(kernels: DarkmatterKernels, { key, id, params }: Required<DarkM
  * queries, and the sender cannot tell. This is the sender's role in the OPRF, over any channels.
  */
 export async function createOprfSender(options: OprfSenderOptions): Promise<OprfSender> {
-  warnOfUnknownOptions(
+  checkOptions(
     'createOprfSender',
     options,
     'key id params helper helperless helperKnowsKey timeoutMs idleMs backend prove',

@@ -1,4 +1,4 @@
-// The messages of the oblivious PRF. docs/protocol-prf.md lays them out; a change here is a new version.
+// The messages of the oblivious PRF. docs/spec/prf.md lays them out; a change here is a new version.
 import type { Channel } from '../../channel/channel.js';
 import type { Call } from '../../rpc/call.js';
 import { codecOf, FLAG, type MessageOf } from '../../rpc/codec.js';

@@ -1,6 +1,6 @@
 import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
 import { concat, littleEndian, viewOf } from '../../util/bytes.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { randomBytes } from '../../util/random.js';
 import { PARAMS } from '../params.js';
 import { sections } from '../sections.js';
@@ -34,7 +34,7 @@ const HEADER_BYTES = 8 + TAG_BYTES;
  */
 export async function dealShares(count: number, options: DealOptions = {}): Promise<[Uint8Array, Uint8Array]> {
   const { protocol: name = 'two-round' } = options;
-  warnOfUnknownOptions('dealShares', options, 'protocol params backend');
+  checkOptions('dealShares', options, 'protocol params backend');
   checkInteger('count', count, 0, MAX_COUNT);
   checkOneOf('protocol', name, NAMES);
   const suite = await Suite.load(options);

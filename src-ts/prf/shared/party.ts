@@ -7,7 +7,7 @@ import { checkBytes, countItems } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
 import { disposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import { copyKey, type DarkMatterKey } from '../key.js';
 import { Matrix } from '../matrix.js';
 import type { Params } from '../params.js';
@@ -55,7 +55,7 @@ function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): Sha
   return disposable<SharedBatch>({
     count,
     async weak(channel, inputs, options) {
-      warnOfUnknownOptions('weak', options, PEER_OPTIONS);
+      checkOptions('weak', options, PEER_OPTIONS);
       const peer = new Peer(channel, options);
       checkBytes('inputs', inputs, count * suite.bytes);
       options?.signal?.throwIfAborted();
@@ -90,7 +90,7 @@ function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): Sha
  */
 export async function sharedDarkMatter(options: DarkMatterKey & SuiteOptions): Promise<SharedDarkMatter> {
   const { key, id, params } = copyKey(options);
-  warnOfUnknownOptions('sharedDarkMatter', options, 'key id params backend');
+  checkOptions('sharedDarkMatter', options, 'key id params backend');
   const suite = await Suite.load({ params, backend: options.backend });
   const matrix = new Matrix(suite, id);
 

@@ -4,7 +4,7 @@ import type { Run } from './run.js';
 /** A party's online phase: from its XOR shares of the key and the inputs to its shares mod 3 of w = T(k)x, as planes. */
 export type Online = (key: Uint8Array, x: Uint8Array) => Promise<Uint8Array>;
 
-/** A semi-honest protocol for the weak PRF on shares. docs/protocol-prf.md lays out what is dealt and sent. */
+/** A semi-honest protocol for the weak PRF on shares. docs/spec/prf.md lays out what is dealt and sent. */
 export interface Protocol {
   /** The bytes dealt to a party for one evaluation. */
   dealtBytes(suite: Suite, first: boolean): number;

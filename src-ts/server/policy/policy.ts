@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import type { Authorize, QuotaState, Settle } from '../../rpc/authorize.js';
 import { OtError } from '../../util/errors.js';
-import { warnOfUnknownOptions } from '../../util/options.js';
+import { checkOptions } from '../../util/options.js';
 import type { JwtOptions } from './jwt.js';
 import { Outage } from './outage.js';
 import { Quota, type QuotaOptions, type QuotaRequest } from './quota.js';
@@ -50,9 +50,9 @@ export const settleOf = (authorize: Authorize | undefined): Settle | undefined =
  */
 export async function createPolicy(options: PolicyOptions): Promise<Policy> {
   const { jwt, logger } = options;
-  warnOfUnknownOptions('createPolicy', options, 'jwt quota logger');
-  warnOfUnknownOptions('jwt', jwt, 'secret publicKeyFile jwks issuer audience algorithms');
-  warnOfUnknownOptions('quota', options.quota, 'rows seconds redisUrl');
+  checkOptions('createPolicy', options, 'jwt quota logger');
+  checkOptions('jwt', jwt, 'secret publicKeyFile jwks issuer audience algorithms');
+  checkOptions('quota', options.quota, 'rows seconds redisUrl');
   if (!jwt && !options.quota) throw new TypeError('a policy needs jwt, quota or both');
   const subjectOf = jwt && (await (await import('./jwt.js')).verifierOf(jwt));
   const quota = options.quota && (await Quota.open(options.quota));

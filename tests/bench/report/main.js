@@ -20,7 +20,7 @@ const runtimes = options.runtime ?? (quick ? ['node'] : ['node', 'chromium', 'fi
 
 const root = new URL('../../../', import.meta.url);
 const cache = new URL(quick ? 'build/report-quick/' : 'build/report/', root);
-const output = quick ? new URL('page/', cache) : new URL('docs/', root);
+const output = quick ? new URL('page/', cache) : new URL('docs/reference/', root);
 
 function versionOf(runtime) {
   if (runtime === 'node') return `Node ${process.versions.node}`;
@@ -66,6 +66,6 @@ const saved = readdirSync(cache)
 const records = SECTIONS.flatMap(({ name, place }) => saved.filter((one) => one.name === name && one.place === place));
 const { regions, charts } = render(records);
 for (const [name, svg] of Object.entries(charts)) writeFileSync(new URL(`charts/${name}.svg`, output), svg);
-const pages = PAGES.map((name) => readFileSync(new URL(`docs/${name}`, root), 'utf8'));
+const pages = PAGES.map((name) => readFileSync(new URL(`docs/reference/${name}`, root), 'utf8'));
 for (const [i, page] of fillPages(pages, regions).entries()) writeFileSync(new URL(PAGES[i], output), page);
 for (const [name, text] of Object.entries(regions)) if (text) console.log(`## ${name}\n\n${text}\n`);

@@ -17,7 +17,7 @@ afterEach(() => vi.useRealTimers());
 
 test('a quick run fills every table of the papers, and leaves the manual alone', async () => {
   await rm(new URL('build/report-quick', root), { recursive: true, force: true });
-  const before = await read('docs/performance.md');
+  const before = await read('docs/reference/performance.md');
   const command = ['tests/bench/report/main.js', '--quick', '.native', '.node'];
   const { stdout } = await promisify(execFile)(process.execPath, command, { cwd: root });
   for (const [table, { rows }] of Object.entries(PUBLISHED)) {
@@ -25,7 +25,7 @@ test('a quick run fills every table of the papers, and leaves the manual alone',
     expect(text.match(/\| Native \|[ |]* \d/g), table).toHaveLength(Object.keys(rows).length);
   }
   expect(await read('build/report-quick/page/charts/helix.svg')).not.toMatch(/NaN|Infinity/);
-  expect(await read('docs/performance.md')).toBe(before);
+  expect(await read('docs/reference/performance.md')).toBe(before);
 });
 
 test('every benchmark that the report names exists', async () => {
@@ -84,7 +84,7 @@ test('a miss shows as missed, a failure as failed, and the prose stays', async (
     { name: 'a/b', place: 'firefox', errors: ['no luck'] },
     { name: 'a/c', place: 'node', rows: [cost({ name: 'Job, x86', ...sides, baseline: 5, atMost: 1.5 })] },
   ]);
-  const page = (await Promise.all(PAGES.map((name) => read(`docs/${name}`)))).join('');
+  const page = (await Promise.all(PAGES.map((name) => read(`docs/reference/${name}`)))).join('');
   const [filled] = fillPages([page], regions);
   expect(filled).toContain('| Job | a peer | ≥ 2 | **1.9999 missed** | 3 | not run |');
   expect(filled).toContain('| Job, x86 | a peer | 10 ms | 5 ms | ≤ 1.5 | **2 missed** |');

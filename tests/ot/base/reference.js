@@ -1,4 +1,4 @@
-// The base OTs a second time, on libsodium.js and from docs/protocol-base-ot.md. It shares no code with the library,
+// The base OTs a second time, on libsodium.js and from docs/spec/base-ot.md. It shares no code with the library,
 // takes no care over timing, and also runs in browsers, where it is the benchmark's baseline.
 import sodium from 'libsodium-wrappers-sumo';
 

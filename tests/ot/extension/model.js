@@ -1,4 +1,4 @@
-// A receiver written from docs/protocol-extension.md, bit by bit, on OpenSSL and BigInt. It shares only the base OT and
+// A receiver written from docs/spec/extension.md, bit by bit, on OpenSSL and BigInt. It shares only the base OT and
 // the settings header with the library. `cheat` lets it change what it sends while it knows all its own secrets.
 import { createCipheriv, createHash } from 'node:crypto';
 import { Peer } from '../../../src-ts/channel/peer.js';

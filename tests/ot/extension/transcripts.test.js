@@ -1,4 +1,4 @@
-// A change to any of these digests is a change to the wire: docs/protocol-extension.md and the version must follow it.
+// A change to any of these digests is a change to the wire: docs/spec/extension.md and the version must follow it.
 import { createHash } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { loadExtensionKernels } from '../../../src-ts/kernels/generated/extension.js';

@@ -1,4 +1,4 @@
-// Ferret on its real parameters, which this file states again from docs/silent.md.
+// Ferret on its real parameters, which this file states again from docs/mpc/silent.md.
 import { createHash } from 'node:crypto';
 import { OT_CHUNK } from 'helix-ot/ot';
 import { describe, expect, test, vi } from 'vitest';
@@ -147,7 +147,7 @@ test.each([
   }
 });
 
-// A change to these digests is a change to the wire: docs/silent.md and the suite must follow it.
+// A change to these digests is a change to the wire: docs/mpc/silent.md and the suite must follow it.
 describe.each(BACKENDS)('on %s', (backend) => {
   const pinned = [
     ['semi-honest', 2100, '45bad6baee05150deee03067d0f80679'],

@@ -4,7 +4,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Publisher, Replica } from 'helix-ot/server';
 
-const internal = (path) => import(new URL(`../lookup/replica/${path}`, import.meta.resolve('helix-ot/server')));
+const internal = (path) => import(new URL(`./replica/${path}`, import.meta.resolve('helix-ot/server')));
 const [{ Versions }, { Follower }, { Offer }] = await Promise.all(
   ['versions.js', 'published/follower.js', 'published/offer.js'].map(internal),
 );

@@ -1,4 +1,4 @@
-// Turns the sections' records into the generated regions and the charts of docs/performance.md and docs/papers.md.
+// Turns the sections' records into the generated regions and the charts of docs/reference/performance.md and docs/reference/papers.md.
 import { PUBLISHED } from '../published.js';
 import { linesChart, linkChart, marginChart } from './charts.js';
 import { byWork, figuresOf, isWebAssembly, rowsOf } from './results.js';

@@ -1,0 +1,48 @@
+// The binding for the native addons, which `#native` resolves to under Node.
+import { createRequire } from 'node:module';
+import { bytesOf } from '../../util/bytes.js';
+import type { Backend, Background, Binding, Entry, KernelArray } from '../kernels.js';
+
+/** What a back end needs of the processor, and the bit of src-c/backend/cpu.h that says that it is there. */
+const NEEDS: Partial<Record<Backend, { bit: number; features: string }>> = {
+  x86: { bit: 1, features: 'SSE3 to AVX2, BMI1, BMI2, POPCNT, AES-NI and PCLMUL' },
+  neon: { bit: 4, features: "ARM's NEON, AES, PMULL and SHA" },
+};
+
+/** An array this large is worth huge pages. */
+const LARGE_BYTES = 2 ** 23;
+
+export type Addon = Record<string, Entry> & {
+  background: Background<Record<string, Entry>>;
+  cpuFeatures(mask?: number): number;
+  detach(buffer: ArrayBufferLike): void;
+};
+
+export const NATIVE_BACKENDS: readonly Backend[] = [process.arch === 'arm64' ? 'neon' : 'x86', 'portable'];
+
+export const forcedBackend = (): string | undefined => process.env.HELIX_OT_BACKEND || undefined;
+
+/** Loads an addon, or throws why it cannot be used here. */
+export function loadAddon(backend: Backend): Addon {
+  const needs = NEEDS[backend];
+  if (needs && !(loadAddon('portable').cpuFeatures() & needs.bit)) {
+    throw new Error(`this processor lacks one of ${needs.features}`);
+  }
+  const platform = `${process.platform}-${process.arch}`;
+  try {
+    // A bundler that sees a plain call tries to bundle the addon, and Turbopack then fails the build.
+    return Reflect.apply(createRequire(import.meta.url), undefined, [`../../../native/${platform}/${backend}.node`]);
+  } catch (cause) {
+    const state = (cause as NodeJS.ErrnoException).code === 'MODULE_NOT_FOUND' ? 'is not built' : 'does not load';
+    throw new Error(`the native addon for ${platform} ${state}; "npx helix-ot build-native" compiles it`, { cause });
+  }
+}
+
+export function bindNative(backend: Backend): Binding {
+  const addon = loadAddon(backend);
+  const pin = (array: KernelArray): (() => void) => {
+    if (array.byteLength >= LARGE_BYTES) addon.preferHugePages(bytesOf(array), 0);
+    return () => {};
+  };
+  return { entry: (name) => addon[name], pin };
+}

@@ -1,0 +1,1 @@
+export * from './primitives/load.js';

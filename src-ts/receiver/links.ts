@@ -1,0 +1,75 @@
+// How a receiver opens its link to a server: the URL, sealing, and the greeting.
+import type { Channel } from '../channel/channel.js';
+import { dial, socketUrl } from '../channel/socket.js';
+import type { Connection, Settings } from '../lookup/method.js';
+import type { Receiver } from '../lookup/types.js';
+import { decode, encode, type Message } from '../lookup/wire.js';
+import { Link, openChannel } from '../rpc/link.js';
+import { PROTOCOL_VERSION, REVISION, type ServerRole } from '../rpc/messages.js';
+import { Remote } from '../rpc/remote.js';
+import { toHex } from '../util/bytes.js';
+import type { Scope } from '../util/scope.js';
+
+/** However long the timeout, a link that has died is noticed within one and a half of these. */
+const MAX_HEARTBEAT_MS = 10_000;
+
+interface Owner extends Pick<Connection, 'kernels' | 'scope' | 'route'> {
+  stats: Receiver<unknown>['stats'];
+  /** Takes the server's greeting, and its messages that belong to no call. */
+  onMessage(link: Link<Message>, message: Message): Promise<void>;
+}
+
+const tapped = (channel: Channel, tap: (direction: 'sent' | 'received', bytes: Uint8Array) => void): Channel => ({
+  send(message) {
+    tap('sent', message);
+    return channel.send(message);
+  },
+  async receive(signal) {
+    const message = await channel.receive(signal);
+    tap('received', message);
+    return message;
+  },
+  close: () => channel.close(),
+});
+
+export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Remote<Message> {
+  const { timeoutMs, onMessage, [`${role}Key` as const]: fingerprint } = settings;
+  const heartbeatMs = Math.min(Math.ceil(timeoutMs / 3), MAX_HEARTBEAT_MS);
+  const url = socketUrl(role, settings[role] ?? '');
+  if (role === 'helper') url.searchParams.set('route', toHex(owner.route));
+  if (fingerprint !== undefined) {
+    if (!/^[\da-f]{64}$/i.test(fingerprint)) throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
+    url.searchParams.set('sealed', '1');
+  }
+  url.searchParams.set('revision', `${REVISION}`);
+
+  async function connect(scope: Scope): Promise<Link<Message>> {
+    let channel = tapped(await openChannel(scope, () => dial(url, role)), (direction, { length }) => {
+      owner.stats[direction === 'sent' ? 'bytesSent' : 'bytesReceived'] += length;
+    });
+    if (fingerprint) {
+      const { sealAsReceiver } = await import('../rpc/seal.js');
+      channel = await sealAsReceiver(owner.kernels, channel, role, fingerprint.toLowerCase());
+    }
+    if (onMessage) channel = tapped(channel, (direction, bytes) => onMessage(role, direction, new Uint8Array(bytes)));
+
+    const onStray = (call: number, message: Message): void => {
+      if (call === 0) owner.onMessage(link, message).catch(scope.end);
+    };
+    const link: Link<Message> = new Link(channel, {
+      codec: { encode, decode },
+      party: role,
+      timeoutMs,
+      scope,
+      onStray,
+    });
+    const greeting = link.open();
+    greeting.send({ type: 'hello', version: PROTOCOL_VERSION, to: role, heartbeatMs });
+    const welcome = await (role === 'sender' ? greeting.next('table', 'replica') : greeting.next('ready'));
+    greeting.scope.end();
+    await owner.onMessage(link, welcome);
+    return link;
+  }
+
+  return new Remote(owner.scope, { role, timeoutMs, staleMs: 1.5 * heartbeatMs, connect });
+}

@@ -1,0 +1,137 @@
+import { checkData } from '../lookup/keys.js';
+import type { Answer, Query, RecordSource } from '../lookup/method.js';
+import type { BatchOptions, CallOptions, LookupOptions, RecordBytes } from '../lookup/types.js';
+import { checkInteger } from '../util/arguments.js';
+import { OtError } from '../util/errors.js';
+import { checkOptions } from '../util/options.js';
+import { pacer } from '../util/pace.js';
+import { type Run, RunIterator } from '../util/runs.js';
+
+/** Other tasks may run once in this many records. Reading the clock for each would cost more than the record. */
+const RECORDS_PER_PAUSE = 256;
+
+/** The calls that a receiver and a session share: they check arguments, ask a source, and decode its records. */
+export abstract class LookupCalls<T> {
+  protected readonly decode: (record: RecordBytes) => T;
+
+  constructor(decode: (record: RecordBytes) => T) {
+    this.decode = decode;
+  }
+
+  /** Throws if no more lookups can be made. */
+  protected abstract source(): RecordSource;
+
+  async get(index: number, options: CallOptions = {}): Promise<T> {
+    return (await this.#collect(this.#byIndex([index], options, true)))[0] as T;
+  }
+
+  async getMany(indices: ArrayLike<number>, options: BatchOptions = {}): Promise<T[]> {
+    return this.#collect(this.#byIndex(indices, options, false)) as Promise<T[]>;
+  }
+
+  stream(indices: ArrayLike<number>, options: BatchOptions = {}): AsyncIterableIterator<Ranked<T>> {
+    return new RunIterator(this.#runs(indices, options));
+  }
+
+  async lookup(key: string | Uint8Array, options: LookupOptions = {}): Promise<T | undefined> {
+    return (await this.lookupMany([key], 'padTo' in options ? { ...options, padTo: 0 } : options))[0];
+  }
+
+  async lookupMany(keys: readonly (string | Uint8Array)[], options: BatchOptions = {}): Promise<(T | undefined)[]> {
+    if (!Array.isArray(keys)) throw new TypeError('keys must be an array');
+    for (const key of keys) checkData('key', key);
+    const source = this.source();
+    if (source.info.kind !== 'keyed') {
+      throw new OtError('UNSUPPORTED', 'this table has no keys: use get, getMany or stream');
+    }
+    return this.#collect({
+      source,
+      options,
+      query: { keys: [...keys], count: keys.length, padded: paddedCount(keys.length, options, false), single: false },
+    });
+  }
+
+  /** Yields a run for each stretch of records that have arrived. */
+  async *#runs(indices: ArrayLike<number>, options: BatchOptions): AsyncGenerator<Run<Ranked<T>>, void> {
+    const { source, query } = this.#byIndex(indices, options, false);
+    if (query.padded === 0) return;
+    const answer = await source.fetch(query, options);
+    const pause = pacer();
+    try {
+      for (let rank = 0, arrived = 0; rank < query.count; await pause()) {
+        if (rank >= arrived) arrived = await answer.arrival(rank + 1);
+        const end = Math.min(arrived, query.count, rank + RECORDS_PER_PAUSE);
+        yield () => {
+          if (rank === end) return undefined;
+          options.signal?.throwIfAborted();
+          return { index: query.indices[rank], rank, record: this.#decoded(answer, rank++) as T };
+        };
+      }
+      await answer.arrival(Infinity);
+    } finally {
+      answer.close();
+    }
+  }
+
+  #byIndex(list: ArrayLike<number>, options: BatchOptions, single: boolean): Call<{ indices: Uint32Array }> {
+    if (typeof list !== 'object' || typeof list?.length !== 'number') throw new TypeError('indices must be an array');
+    const source = this.source();
+    const { kind, count } = source.info;
+    if (kind === 'keyed') throw new OtError('UNSUPPORTED', 'this table is keyed: use lookup or lookupMany');
+    const indices = new Uint32Array(list.length);
+    for (let i = 0; i < indices.length; i++) {
+      checkInteger('an index', list[i], 0, count - 1);
+      indices[i] = list[i];
+    }
+    return {
+      source,
+      options,
+      query: { indices, count: indices.length, padded: paddedCount(indices.length, options, single), single },
+    };
+  }
+
+  /** Waits for everything that was fetched, fillers too, and only then reads the records. */
+  async #collect({ source, query, options }: Call): Promise<(T | undefined)[]> {
+    if (query.padded === 0) return [];
+    const answer = await source.fetch(query, options);
+    try {
+      await answer.arrival(Infinity);
+      const records = new Array(query.count);
+      const pause = pacer();
+      for (let rank = 0; rank < records.length; rank++) {
+        if ((rank + 1) % RECORDS_PER_PAUSE === 0) await pause();
+        records[rank] = this.#decoded(answer, rank);
+      }
+      return records;
+    } finally {
+      answer.close();
+    }
+  }
+
+  #decoded(answer: Answer, rank: number): T | undefined {
+    const record = answer.record(rank);
+    return record && this.decode(record as RecordBytes);
+  }
+}
+
+interface Ranked<T> {
+  index: number;
+  rank: number;
+  record: T;
+}
+
+interface Call<Wanted = unknown> {
+  source: RecordSource;
+  query: Query & Wanted;
+  options: BatchOptions;
+}
+
+/** How many lookups a call makes with its fillers. A call for one record takes no `padTo`. */
+function paddedCount(count: number, options: BatchOptions, single: boolean): number {
+  checkOptions('a lookup', options, 'signal onProgress receipt allowance padTo');
+  const { padTo = 0, signal } = options;
+  signal?.throwIfAborted();
+  if (single) return count;
+  checkInteger('padTo', padTo, 0, Number.MAX_SAFE_INTEGER);
+  return Math.max(count, padTo);
+}

@@ -1,0 +1,58 @@
+// Works out what some records would cost as a replica, with no curve work.
+import { loadEntriesKernels } from '../../../kernels/generated/entries.js';
+import { BATCH, lengthOf } from '../../records/byte-list.js';
+import type { Origin, Records } from '../../records/collector.js';
+import type { Work } from '../../util/work.js';
+import { bytesOfShape, entryBytesOf } from '../format/manifest.js';
+import { answerBytes, depthOf, type Mode, NODE_BYTES, type Shape, shareBytes } from '../format/shape.js';
+import { countLength, type Histogram, planShape, totalOf } from './plan.js';
+import { deflateBatch } from './seal.js';
+
+export interface ReplicaCost extends Shape {
+  /** What each server holds: the buckets and their trees. */
+  bytes: number;
+  /** The share of the buckets that entries take, from 0 to 1. */
+  fill: number;
+  /** A lookup's shares and answers, on both links. The unlock and the messages around them add under a kilobyte. */
+  lookup: Record<Mode, number>;
+  /** The longest record, if buckets would be half the size or less without the longest 1% of the records. */
+  outlier?: Origin & { bytes: number; othersBucketBytes: number };
+}
+
+function withoutLongest(histogram: Histogram, count: number): Histogram {
+  let left = count;
+  const rest: Histogram = new Map();
+  for (const [length, entries] of [...histogram].sort(([a], [b]) => b - a)) {
+    if (entries > left) rest.set(length, entries - left);
+    left = Math.max(0, left - entries);
+  }
+  return rest;
+}
+
+/** It leaves the records as they are. A build may end up with a few percent more buckets, as its tags decide. */
+export async function estimateReplica(input: Records, compress: boolean, work: Work): Promise<ReplicaCost> {
+  const kernels = await loadEntriesKernels();
+  const histogram: Histogram = new Map();
+  const longest = { index: 0, bytes: 0 };
+  for (const [number, plain] of input.records.batches.entries()) {
+    const batch = compress ? await deflateBatch(plain, work) : plain;
+    for (let i = 0; i < batch.ends.length; i++) {
+      const bytes = lengthOf(batch, i);
+      countLength(histogram, entryBytesOf(bytes));
+      if (bytes > longest.bytes) Object.assign(longest, { index: number * BATCH + i, bytes });
+    }
+    await work.step('place', number * BATCH + batch.ends.length, input.records.count);
+  }
+
+  const shape = await planShape(kernels, histogram, work);
+  const others = await planShape(kernels, withoutLongest(histogram, Math.ceil(input.records.count / 100)), work);
+  const lookup = (mode: Mode): number => 2 * (shareBytes(shape, mode) + answerBytes(shape));
+  const outlier = { ...input.originOf(longest.index), bytes: longest.bytes, othersBucketBytes: others.bucketBytes };
+  return {
+    ...shape,
+    bytes: bytesOfShape(shape) + 4 * NODE_BYTES * 2 ** depthOf(shape.buckets),
+    fill: totalOf(histogram) / bytesOfShape(shape),
+    lookup: { computational: lookup('computational'), unconditional: lookup('unconditional') },
+    ...(input.records.count > 1 && 2 * others.bucketBytes <= shape.bucketBytes && { outlier }),
+  };
+}

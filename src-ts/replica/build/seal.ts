@@ -1,0 +1,101 @@
+// Turns records into entries. Nearly all of a build's time is spent here, on one evaluation of the VOPRF for each key.
+import { promisify } from 'node:util';
+import { deflate, deflateSync } from 'node:zlib';
+import type { EntriesKernels } from '../../../kernels/generated/entries.js';
+import { BATCH, type Batch, ByteList, itemOf, lengthOf } from '../../records/byte-list.js';
+import type { Records } from '../../records/collector.js';
+import { concat, littleEndian, viewOf, wipe } from '../../util/bytes.js';
+import type { Work } from '../../util/work.js';
+import { encodeFields } from '../../util/xof.js';
+import type { VoprfKey } from '../../voprf/server.js';
+import { ENTRY_LABEL, entryBytesOf, HASH_BYTES, OUTPUT_BYTES, SECRET_BYTES } from '../format/manifest.js';
+import { forEachIndex } from '../store/each.js';
+import { succeed, type Tools } from './tools.js';
+
+/** From VOPRF inputs to their entries' secrets, both flat. */
+export type Derive = (inputs: Uint8Array) => Promise<Uint8Array>;
+
+/** One call of the sealing kernel takes about this much, so that it is soon over on any back end. */
+const SLICE_BYTES = 2 ** 19;
+/** An update below both of these is sealed sooner than another thread could be woken for it. */
+const [FEW_RECORDS, FEW_BYTES] = [64, 2 ** 16];
+/** A shorter record takes less time to deflate than to hand to another thread. */
+const DEFLATE_IN_BACKGROUND_BYTES = 4096;
+
+export function deriveWith(kernels: EntriesKernels, key: VoprfKey): Derive {
+  const prefix = concat([encodeFields(ENTRY_LABEL), littleEndian(OUTPUT_BYTES, 4)]);
+  return async (inputs) => {
+    const outputs = await key.evaluate(inputs);
+    const count = outputs.length / OUTPUT_BYTES;
+    const secrets = new Uint8Array(count * SECRET_BYTES);
+    kernels.shake256Batch(secrets, SECRET_BYTES, prefix, prefix.length, outputs, OUTPUT_BYTES, count);
+    wipe(outputs);
+    return secrets;
+  };
+}
+
+/** Indices in the form of keys: eight bytes each. */
+function indexBatch(first: number, count: number): Batch {
+  const bytes = new Uint8Array(8 * count);
+  const view = viewOf(bytes);
+  for (let i = 0; i < count; i++) view.setUint32(8 * i, first + i, true);
+  return { bytes, ends: new Uint32Array(count).map((_, i) => 8 * (i + 1)) };
+}
+
+export async function deflateBatch(batch: Batch, work: Work): Promise<Batch> {
+  const deflated = new ByteList();
+  for (let i = 0; i < batch.ends.length; i++) {
+    const record = itemOf(batch, i);
+    if (record.length >= DEFLATE_IN_BACKGROUND_BYTES) deflated.push(await promisify(deflate)(record));
+    else deflated.push(record.length > 0 ? deflateSync(record, { chunkSize: record.length + 64 }) : record);
+    await work.pause();
+  }
+  return deflated.finish().batches[0];
+}
+
+/** Seals every record, and frees the records as it goes. Entry i belongs to record i. */
+export async function sealRecords(
+  { keys, records }: Pick<Records, 'keys' | 'records'>,
+  { derive, compressed }: { derive: Derive; compressed: boolean },
+  { kernels, background, threads }: Tools,
+  work: Work,
+): Promise<ByteList> {
+  const entries = new ByteList();
+  const threaded = records.count < FEW_RECORDS && records.totalBytes < FEW_BYTES ? kernels : background;
+
+  async function secretsOf(batch: number, count: number): Promise<Uint8Array> {
+    const { bytes, ends } = keys?.batches[batch] ?? indexBatch(batch * BATCH, count);
+    const inputs = new Uint8Array(count * HASH_BYTES);
+    succeed(await threaded.entryInputs(inputs, keys ? 1 : 0, bytes, bytes.length, ends, count));
+    return derive(inputs);
+  }
+
+  async function sealBatch(plain: Batch, secrets: Uint8Array): Promise<Batch> {
+    let total = 0;
+    const { bytes, ends } = entries.allocate(plain.ends.map((_, i) => (total += entryBytesOf(lengthOf(plain, i)))));
+    for (let first = 0, end = 1; first < ends.length; first = end++) {
+      const [from, to] = [plain.ends[first - 1] ?? 0, ends[first - 1] ?? 0];
+      while (end < ends.length && ends[end] - to <= SLICE_BYTES) end++;
+      const out = bytes.subarray(to, ends[end - 1]);
+      const slice = plain.bytes.subarray(from, plain.ends[end - 1]);
+      const sliceEnds = plain.ends.slice(first, end).map((at) => at - from);
+      const sliceSecrets = secrets.subarray(first * SECRET_BYTES, end * SECRET_BYTES);
+      succeed(await threaded.entrySeal(out, out.length, sliceSecrets, slice, slice.length, sliceEnds, end - first));
+      await work.pause();
+    }
+    return { bytes, ends };
+  }
+
+  await forEachIndex(records.batches.length, threads, async (batch) => {
+    const plain = compressed ? await deflateBatch(records.batches[batch], work) : records.batches[batch];
+    const secrets = await secretsOf(batch, plain.ends.length);
+    const sealed = await sealBatch(plain, secrets).finally(() => wipe(secrets));
+    records.release(batch);
+    keys?.release(batch);
+    entries.batches[batch] = sealed;
+    entries.count += sealed.ends.length;
+    entries.totalBytes += sealed.bytes.length;
+    await work.step('seal', entries.count, records.count);
+  });
+  return entries;
+}

@@ -1,0 +1,74 @@
+// Loads what building a replica needs, and checks the options that every way of building takes.
+import { availableParallelism } from 'node:os';
+import { type EntriesKernels, loadEntriesKernels } from '../../../kernels/generated/entries.js';
+import type { Backend, Background } from '../../kernels/kernels.js';
+import { inBackground } from '../../kernels/node/background.js';
+import type { KeyOptions } from '../../lookup/keys.js';
+import { checkLength } from '../../records/limits.js';
+import { checkInteger } from '../../util/arguments.js';
+import { utf8 } from '../../util/bytes.js';
+import type { WorkOptions } from '../../util/work.js';
+import { loadVoprfServer, type VoprfServer } from '../../voprf/server.js';
+import { MAX_METADATA_BYTES } from '../format/manifest.js';
+
+export interface MachineOptions {
+  /** The fastest available, by default. */
+  backend?: Backend;
+  /** The most cores to use. By default all, as far as libuv's pool of `UV_THREADPOOL_SIZE` threads goes. */
+  threads?: number;
+}
+
+export interface ReplicaOptions extends KeyOptions, WorkOptions, MachineOptions {
+  /** Deflates each record on its own. Receivers inflate it unasked. */
+  compress?: boolean;
+  /** Public JSON of up to 48 KiB, such as prices. Receivers see it in `info.metadata`, and the version covers it. */
+  metadata?: unknown;
+}
+
+/** The names of the options, for the warning about any other. */
+export const MACHINE_OPTIONS = 'backend threads';
+export const BUILD_OPTIONS = 'compress metadata signal onProgress';
+export const KEY_OPTIONS = 'ignoreCase duplicates';
+export const FILE_OPTIONS = `${KEY_OPTIONS} key value rows comment trim format encoding delimiter headerLine quotes shortRows settleMs onWarning`;
+
+export interface Tools {
+  kernels: EntriesKernels;
+  /** The same kernels on libuv's threads, where the back end can use them. */
+  background: Background<EntriesKernels> | EntriesKernels;
+  voprf: VoprfServer;
+  /** As the caller chose it, since each module has its own fastest. */
+  backend: Backend | undefined;
+  threads: number;
+}
+
+/** More jobs than libuv has threads would only queue ahead of a live server's work. */
+const defaultThreads = (): number => Math.min(availableParallelism(), Number(process.env.UV_THREADPOOL_SIZE) || 4);
+
+export async function loadTools({ backend, threads = defaultThreads() }: MachineOptions): Promise<Tools> {
+  checkInteger('threads', threads, 1, 1024);
+  const [kernels, voprf] = [await loadEntriesKernels(backend), await loadVoprfServer(backend)];
+  return { kernels, background: inBackground(kernels) ?? kernels, voprf, backend, threads };
+}
+
+export function encodeMetadata(metadata: unknown): Uint8Array {
+  if (metadata === undefined) return new Uint8Array();
+  const json = JSON.stringify(metadata);
+  if (json === undefined) throw new TypeError('metadata must be a value that JSON can hold');
+  const bytes = utf8(json);
+  checkLength(bytes.length, MAX_METADATA_BYTES, () => 'the metadata');
+  return bytes;
+}
+
+export function checkReplicaOptions({ compress = false, metadata }: ReplicaOptions): {
+  compressed: boolean;
+  metadata: Uint8Array;
+} {
+  if (typeof compress !== 'boolean') throw new TypeError('compress must be a boolean');
+  return { compressed: compress, metadata: encodeMetadata(metadata) };
+}
+
+/** Checks the status of a kernel that was given only what this code made. */
+export function succeed(status: number): number {
+  if (status < 0) throw new Error('a replica came out inconsistent: this is a fault in helix-ot, or in memory');
+  return status;
+}

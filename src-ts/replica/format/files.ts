@@ -1,0 +1,137 @@
+// The files of a published replica, as docs/operate/publishing.md gives them. Receivers with a local copy import this file.
+import { bytesOf, concat, littleEndian, readU32, toHex, utf8 } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { decodeManifest, HASH_BYTES, type Manifest } from './manifest.js';
+import type { Shape } from './shape.js';
+
+const FORMAT = 1;
+
+export const POINTER = 'pointer.json';
+export const MAX_POINTER_BYTES = 4096;
+/** Every other file lies here, and is named by its SHA-256 in hex. */
+export const FILES = 'files';
+
+const PART_BYTES = 2 ** 20;
+/** The most changed buckets that one version's file carries, in bytes. */
+export const MAX_UPDATE_BYTES = 64 * 2 ** 20;
+/** This leaves room for the changed buckets' positions, and for the largest replica's list of parts. */
+export const MAX_VERSION_FILE_BYTES = MAX_UPDATE_BYTES + 8 * 2 ** 20;
+
+const HEADER_BYTES = 16 + 3 * HASH_BYTES;
+const NONE = '0'.repeat(2 * HASH_BYTES);
+
+export interface Pointer {
+  name: string;
+  sequence: number;
+  version: string;
+  /** The hash of that version's file. */
+  file: string;
+  /** A sender's own offer has none. */
+  signature?: string;
+}
+
+/** A version can be had whole if it is a base, from the version before it if it is an update, or in both ways. */
+export interface VersionFile {
+  manifestBytes: Uint8Array;
+  metadataFile: string;
+  /** The hashes of a base's parts. Other versions have none. */
+  parts: string[];
+  update?: {
+    from: string;
+    /** The file of the version `from`, if there is one. */
+    previousFile?: string;
+    /** In ascending order, with half 1 after half 0. */
+    positions: Uint32Array;
+    buckets: Uint8Array;
+  };
+}
+
+/** A run of buckets in one half. */
+export interface Part {
+  half: number;
+  first: number;
+  count: number;
+}
+
+export const isHash = (text: unknown): text is string => typeof text === 'string' && /^[0-9a-f]{64}$/.test(text);
+
+export const pathOf = (hash: string): string => `${FILES}/${hash}`;
+
+/** Cuts each half into as many whole buckets as fit in `partBytes`, and at least one. */
+export function partsOf({ buckets, bucketBytes }: Shape, partBytes = PART_BYTES): Part[] {
+  const most = Math.max(1, Math.floor(partBytes / bucketBytes));
+  const parts: Part[] = [];
+  for (const half of [0, 1]) {
+    for (let first = 0; first < buckets; first += most)
+      parts.push({ half, first, count: Math.min(most, buckets - first) });
+  }
+  return parts;
+}
+
+/** The index among `parts` of the one that holds a bucket. */
+export function partAt(parts: Part[], { buckets }: Shape, position: number): number {
+  return (position < buckets ? 0 : parts.length / 2) + Math.floor((position % buckets) / parts[0].count);
+}
+
+function checkFormat(format: unknown, what: string): void {
+  if (typeof format !== 'number' || format <= FORMAT) return;
+  throw new OtError('VERSION', `${what} has format ${format}, and this release reads ${FORMAT}: upgrade helix-ot`);
+}
+
+export const encodePointer = ({ name, sequence, version, file, signature }: Pointer): Uint8Array =>
+  utf8(`${JSON.stringify({ format: FORMAT, name, sequence, version, file, signature })}\n`);
+
+export function decodePointer(bytes: Uint8Array): Pointer {
+  const malformed = () => new OtError('INTEGRITY', `${POINTER} is cut short or malformed`);
+  let fields: Record<string, unknown>;
+  try {
+    fields = { ...JSON.parse(new TextDecoder().decode(bytes)) };
+  } catch {
+    throw malformed();
+  }
+  const { format, name, sequence, version, file, signature = '' } = fields;
+  checkFormat(format, POINTER);
+  if (format !== FORMAT || typeof name !== 'string' || typeof signature !== 'string') throw malformed();
+  if (!Number.isSafeInteger(sequence) || !isHash(version) || !isHash(file)) throw malformed();
+  return { name, sequence: sequence as number, version, file, signature };
+}
+
+/** Only servers and the publisher call this, so it may use `Buffer`. */
+export function encodeVersionFile({ manifestBytes, metadataFile, parts, update }: VersionFile): Uint8Array {
+  const counts = [FORMAT, manifestBytes.length, parts.length, update?.positions.length ?? 0];
+  const hashes = [metadataFile, update?.from ?? NONE, update?.previousFile ?? NONE, ...parts];
+  return concat([
+    ...counts.map((count) => littleEndian(count, 4)),
+    Buffer.from(hashes.join(''), 'hex'),
+    manifestBytes,
+    ...(update ? [bytesOf(update.positions), update.buckets] : []),
+  ]);
+}
+
+export function decodeVersionFile(bytes: Uint8Array): VersionFile & { manifest: Manifest } {
+  const malformed = () => new OtError('INTEGRITY', "a version's file is malformed");
+  const [format, manifestLength, partCount, changeCount] = [0, 4, 8, 12].map((at) => readU32(bytes, at));
+  checkFormat(format, "a version's file");
+  const manifestAt = HEADER_BYTES + HASH_BYTES * partCount;
+  const positionsAt = manifestAt + manifestLength;
+  const bucketsAt = positionsAt + 4 * changeCount;
+  if (format !== FORMAT || bucketsAt > bytes.length) throw malformed();
+
+  const manifestBytes = new Uint8Array(bytes.subarray(manifestAt, positionsAt));
+  const manifest = decodeManifest(manifestBytes);
+  if (bytes.length !== bucketsAt + changeCount * manifest.bucketBytes) throw malformed();
+  if (partCount > 0 && partCount !== partsOf(manifest).length) throw malformed();
+
+  const [metadataFile, from, previousFile, ...parts] = Array.from({ length: 3 + partCount }, (_, i) =>
+    toHex(bytes.subarray(16 + HASH_BYTES * i, 16 + HASH_BYTES * (i + 1))),
+  );
+  const file = { manifest, manifestBytes, metadataFile, parts };
+  if (from === NONE) return file;
+  const positions = new Uint32Array(changeCount).map((_, i) => readU32(bytes, positionsAt + 4 * i));
+  if (positions.some((position, i) => position >= (positions[i + 1] ?? 2 * manifest.buckets))) throw malformed();
+  const buckets = bytes.subarray(bucketsAt);
+  return {
+    ...file,
+    update: { from, previousFile: previousFile === NONE ? undefined : previousFile, positions, buckets },
+  };
+}

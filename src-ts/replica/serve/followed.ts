@@ -1,0 +1,180 @@
+// The replicas that a helper holds: those of the senders and the published folders that it follows.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Backend } from '../../kernels/kernels.js';
+import { endpointOf, type ServerAddress } from '../../server/server-address.js';
+import { Deadline } from '../../util/deadline.js';
+import { OtError } from '../../util/errors.js';
+import { Listeners } from '../../util/listeners.js';
+import { DEFAULT_POLL_MS, Follower, followPublished, type Published } from '../follow/follower.js';
+import { type Source, urlSource } from '../follow/sources.js';
+import { checkName } from '../format/manifest.js';
+import { FOLLOW_HEADER, signFollow } from './follow-header.js';
+import { type Version, Versions } from './versions.js';
+
+const MAX_LIST_BYTES = 2 ** 20;
+/** Receivers that name an unknown table cannot make the helper ask its senders more often than this. */
+const MIN_LIST_MS = 100;
+
+export interface FollowSettings {
+  senders: ServerAddress[];
+  published: Published[];
+  secret: string;
+  pollMs: number | undefined;
+  backend: Backend;
+  threads: number;
+  timeoutMs: number;
+  /** The name is empty while it is not known. */
+  onRefusal(table: string, error: OtError): void;
+}
+
+interface FollowedSender {
+  sourceAt(path: string): Source;
+  followers: Map<string, Follower>;
+  listing: Promise<void> | undefined;
+  /** Below zero until the first request for its list has ended. */
+  listedAt: number;
+  /** Whether the last request for its list succeeded. */
+  reachable: boolean;
+  timer?: Deadline;
+}
+
+export class FollowedReplicas {
+  readonly tables = new Map<string, Versions>();
+  readonly #settings: FollowSettings;
+  readonly #published: Follower[];
+  readonly #senders: FollowedSender[];
+  readonly #closing = new AbortController();
+  readonly #starting: Promise<unknown>[] = [];
+  /** The tables that a publisher signs. A sender's versions have no signature, so it has no say in these. */
+  readonly #signed = new Set<string>();
+  readonly #changes = new Listeners<string>();
+
+  /** Hears the name of a table whose versions have changed, even if it was dropped and has come back. */
+  readonly onChange = this.#changes.add;
+
+  constructor(settings: FollowSettings) {
+    const { secret, pollMs, backend, threads, timeoutMs } = settings;
+    this.#settings = settings;
+    this.#published = settings.published.map((source) => followPublished({ ...source, pollMs, backend, threads }));
+    this.#senders = settings.senders.map((sender) => ({
+      sourceAt: (path) =>
+        urlSource(new URL(endpointOf(sender, `replica${path}`).href.replace(/^ws/, 'http')), {
+          ca: sender.ca,
+          timeoutMs,
+          headers: () => ({ [FOLLOW_HEADER]: signFollow(secret, Date.now()) }),
+        }),
+      followers: new Map(),
+      listing: undefined,
+      listedAt: -Infinity,
+      reachable: false,
+    }));
+  }
+
+  /** Whether some source has yet to say what it holds, so that a table that is unknown may still come. */
+  get incomplete(): boolean {
+    return this.#published.some(({ newest }) => !newest) || this.#senders.some(({ reachable }) => !reachable);
+  }
+
+  /** Resolves once each source has been tried. One that fails is logged, and tried again. */
+  async start(): Promise<void> {
+    await Promise.all(this.#published.map((follower) => this.#followPublisher(follower)));
+    await this.list();
+    await Promise.all(this.#starting.splice(0));
+  }
+
+  /** Asks every sender which replicas it serves now. */
+  async list(): Promise<void> {
+    await Promise.all(this.#senders.map((sender) => this.#listOnce(sender)));
+  }
+
+  find(version: string): Version | undefined {
+    for (const versions of this.tables.values()) if (versions.find(version)) return versions.find(version);
+    return undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    for (const { timer } of this.#senders) timer?.cancel();
+    const followers = [...this.#published, ...this.#senders.flatMap(({ followers }) => [...followers.values()])];
+    await Promise.all(followers.map((follower) => follower.close()));
+    for (const versions of this.tables.values()) versions.close();
+  }
+
+  #versionsOf(name: string): Versions {
+    let versions = this.tables.get(name);
+    if (!versions) {
+      versions = new Versions(name);
+      versions.onChange(() => this.#changes.tell(name));
+      this.tables.set(name, versions);
+    }
+    return versions;
+  }
+
+  #followPublisher(follower: Follower): Promise<unknown> {
+    follower.onVersion((version) => {
+      const { name } = version.manifest;
+      if (!this.#signed.has(name)) for (const sender of this.#senders) this.#unfollow(sender, name);
+      this.#signed.add(name);
+      this.#versionsOf(name).add(version);
+    });
+    follower.onRefusal((error) => this.#settings.onRefusal(follower.newest?.manifest.name ?? '', error));
+    return follower.start().catch(() => {});
+  }
+
+  #followSender(sender: FollowedSender, name: string): Promise<unknown> {
+    const { pollMs, backend, threads, onRefusal } = this.#settings;
+    const follower = new Follower(sender.sourceAt(`/tables/${encodeURIComponent(name)}`), { pollMs, backend, threads });
+    sender.followers.set(name, follower);
+    follower.onVersion(this.#versionsOf(name).add);
+    follower.onRefusal((error) => onRefusal(name, error));
+    return follower.start().catch(() => {});
+  }
+
+  /** A table is dropped once no sender offers it. */
+  #unfollow(sender: FollowedSender, name: string): void {
+    sender.followers.get(name)?.close();
+    sender.followers.delete(name);
+    if (this.#senders.some(({ followers }) => followers.has(name))) return;
+    this.tables.get(name)?.close();
+    this.tables.delete(name);
+  }
+
+  /** Callers share a request that has not left yet, or is under way. */
+  #listOnce(sender: FollowedSender): Promise<void> {
+    sender.timer?.cancel();
+    sender.listing ??= sleep(Math.max(0, sender.listedAt + MIN_LIST_MS - performance.now()))
+      .then(() => this.#list(sender))
+      .finally(() => {
+        [sender.listing, sender.listedAt] = [undefined, performance.now()];
+        if (this.#closing.signal.aborted) return;
+        sender.timer = new Deadline(this.#settings.pollMs ?? DEFAULT_POLL_MS, () => this.#listOnce(sender));
+      });
+    return sender.listing;
+  }
+
+  async #list(sender: FollowedSender): Promise<void> {
+    const { onRefusal } = this.#settings;
+    const { signal } = this.#closing;
+    let names: string[];
+    try {
+      names = [...JSON.parse(`${Buffer.from(await sender.sourceAt('').read('tables.json', MAX_LIST_BYTES, signal))}`)];
+      names.forEach(checkName);
+    } catch (error) {
+      // A sender that stays away is logged once here, and then by the followers of its tables.
+      const failure =
+        error instanceof OtError ? error : new OtError('BAD_MESSAGE', "a sender's list of replicas is malformed");
+      if (!signal.aborted && (sender.reachable || sender.listedAt < 0)) onRefusal('', failure);
+      sender.reachable = false;
+      return;
+    }
+    if (signal.aborted) return;
+    sender.reachable = true;
+
+    for (const name of sender.followers.keys()) if (!names.includes(name)) this.#unfollow(sender, name);
+    for (const name of names) {
+      if (sender.followers.has(name) || this.#signed.has(name)) continue;
+      const started = this.#followSender(sender, name);
+      if (sender.listedAt < 0) this.#starting.push(started);
+    }
+  }
+}

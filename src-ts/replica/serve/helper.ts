@@ -1,0 +1,90 @@
+import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
+import type { Client, Protocol } from '../../rpc/host.js';
+import type { Service } from '../../server/service.js';
+import { toHex } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { Scope } from '../../util/scope.js';
+import { bytesOfVersion } from '../format/calls.js';
+import { CALLS_PER_LINK, FetchServer, versionGone } from './fetches.js';
+import { FollowedReplicas, type FollowSettings } from './followed.js';
+import type { Version, Versions } from './versions.js';
+
+/** How long a receiver that names an unknown table waits while the helper asks its senders. */
+const LIST_MS = 2000;
+
+const servingOf = ({ version, manifest }: Version): Message<'serving'> => ({
+  type: 'serving',
+  version: bytesOfVersion(version),
+  sequence: manifest.sequence,
+});
+
+/** Follows replicas, tells receivers which versions it holds, and scans them for receivers that have a pass. */
+export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'published' | 'pollMs' | 'threads'>): Service {
+  return {
+    name: 'replica',
+    async start(context) {
+      if (context.role !== 'helper') throw new TypeError('this is a service of startHelper');
+      const { memory, secret, backend, timeoutMs } = context;
+      const onRefusal = (table: string, error: OtError): void => fetches.reportRefusal(table, error);
+      const followed = new FollowedReplicas({ ...settings, secret, backend, timeoutMs, onRefusal });
+      const fetches = new FetchServer(context, memory, settings.threads, () => followed.tables.values());
+      const watched = new WeakMap<Client, { table: string; scope: Scope }>();
+      await followed.start().catch(async (error) => {
+        await followed.close();
+        throw error;
+      });
+
+      /** No name stands for the only table. */
+      async function tableNamed(name: string, scope: Scope): Promise<Versions> {
+        const { tables } = followed;
+        const find = (): Versions | undefined => (name || tables.size > 1 ? tables.get(name) : [...tables.values()][0]);
+        const waiting = (): OtError =>
+          new OtError('BUSY', 'the helper has not yet heard from a source that it follows');
+        // The first answer may be to a request that left before the sender had the table.
+        for (let asked = 0; asked < 2 && !find(); asked++) await scope.raceFor(followed.list(), LIST_MS, waiting);
+        const versions = find();
+        if (versions) return versions;
+        if (!name && tables.size > 1) {
+          throw new OtError('NOT_FOUND', "this helper has several replicas, so the sender's URL must name the table");
+        }
+        if (followed.incomplete) throw waiting();
+        throw new OtError('NOT_FOUND', 'this helper has no such replica: it must follow the sender or the publisher');
+      }
+
+      const protocol: Protocol<Message> = {
+        messages: LOOKUP_MESSAGES,
+        maxCalls: CALLS_PER_LINK,
+        // A receiver opens this link before it knows its table's method, so the service for decks greets every link.
+        serves: () => false,
+        calls: {
+          async watch(call, { name }, client) {
+            const table = (await tableNamed(name, call.scope)).name;
+            const scope = new Scope(client.scope);
+            watched.get(client)?.scope.end();
+            watched.set(client, { table, scope });
+            let announced: string | undefined;
+            function announce(): void {
+              const newest = followed.tables.get(table)?.newest;
+              if (newest && newest.version !== announced) client.notify(servingOf(newest));
+              announced = newest?.version;
+            }
+            scope.defer(followed.onChange((changed) => changed === table && announce()));
+            announce();
+            return { type: 'ready' };
+          },
+          // A receiver asks about versions that its sender names, so one of another table must not be confirmed.
+          async describe(_call, { version }, client) {
+            const found = followed.tables.get(watched.get(client)?.table ?? '')?.find(toHex(version));
+            if (!found) throw versionGone();
+            return servingOf(found);
+          },
+          fetch(call, request, { address, url }) {
+            const route = url.searchParams.get('route') ?? '';
+            return fetches.serveFetch(call, request, (version) => followed.find(version), { identity: address, route });
+          },
+        },
+      };
+      return { protocol: protocol as Protocol, close: () => Promise.all([followed.close(), fetches.close()]) };
+    },
+  };
+}

@@ -1,0 +1,71 @@
+// A pass shows that the sender has admitted an unlock, so that strangers cannot make a server scan.
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { concat, littleEndian, readU32, toHex } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
+import { FETCHES_PER_UNLOCK } from '../format/calls.js';
+
+const LIFETIME_MS = 300_000;
+/** The servers' clocks may differ by this much. */
+const SKEW_MS = 60_000;
+
+// A pass is its id, the route, the number of lookups, its expiry, and the HMAC of those and the table's name.
+const [ROUTE_AT, COUNT_AT, EXPIRY_AT, MAC_AT] = [16, 32, 36, 44];
+
+export class Passes {
+  readonly #secret: string;
+  /** The lookups fetched on each pass, by the minute in which it expires and then by the start of its id. */
+  readonly #used = new Map<number, Map<number, number>>();
+
+  constructor(secret: string) {
+    this.#secret = secret;
+  }
+
+  issue(table: string, route: Uint8Array, count: number): Uint8Array {
+    const body = concat([
+      randomBytes(ROUTE_AT),
+      route,
+      littleEndian(count, 4),
+      littleEndian(Date.now() + LIFETIME_MS, 8),
+    ]);
+    return concat([body, this.#macOf(table, body)]);
+  }
+
+  /**
+   * Spends some of a pass, and returns a function that gives that back.
+   * @param route Of the link that shows the pass, in hex. A link to the sender has none.
+   */
+  spend(table: string, pass: Uint8Array, lookups: number, route: string | undefined): () => void {
+    const bytes = Buffer.from(pass.buffer, pass.byteOffset, pass.length);
+    if (!timingSafeEqual(bytes.subarray(MAC_AT), this.#macOf(table, bytes.subarray(0, MAC_AT)))) {
+      throw new OtError('UNAUTHORIZED', 'the pass is not valid: the sender and the helper may not share a secret');
+    }
+    if (route !== undefined && route !== toHex(bytes.subarray(ROUTE_AT, COUNT_AT))) {
+      throw new OtError('UNAUTHORIZED', 'the pass was issued to another receiver');
+    }
+    const [expiry, now] = [Number(bytes.readBigUInt64LE(EXPIRY_AT)), Date.now()];
+    if (now > expiry + SKEW_MS || now < expiry - LIFETIME_MS - SKEW_MS) {
+      throw new OtError('UNAUTHORIZED', "the pass has expired, or the two servers' clocks are over a minute apart");
+    }
+
+    const [counts, id] = [this.#countsFor(expiry, now), bytes.readUIntLE(0, 6)];
+    const add = (change: number): void => void counts.set(id, (counts.get(id) ?? 0) + change);
+    if ((counts.get(id) ?? 0) + lookups > FETCHES_PER_UNLOCK * readU32(pass, COUNT_AT)) {
+      throw new OtError('ALLOWANCE', 'the pass is used up: repeat the call, with its receipt if it has one');
+    }
+    add(lookups);
+    return () => add(-lookups);
+  }
+
+  #countsFor(expiry: number, now: number): Map<number, number> {
+    const minute = Math.ceil(expiry / SKEW_MS);
+    const counts = this.#used.get(minute) ?? new Map();
+    this.#used.set(minute, counts);
+    for (const old of this.#used.keys()) if ((old + 1) * SKEW_MS < now) this.#used.delete(old);
+    return counts;
+  }
+
+  #macOf(table: string, body: Uint8Array): Buffer {
+    return createHmac('sha256', this.#secret).update('replica1/pass').update(body).update(table).digest();
+  }
+}

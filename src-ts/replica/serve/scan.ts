@@ -1,0 +1,136 @@
+// One pass over a base, which answers many lookups at once on several threads.
+import { WORD_BITS } from '../../kernels/generated/scan.js';
+import type { ScanThreads } from '../../kernels/node/scan-threads.js';
+import { concat } from '../../util/bytes.js';
+import { answerBytes, depthOf, HALVES, type Mode, type Shape } from '../format/shape.js';
+import { itemAt } from '../format/tree-hash.js';
+import { xorInto } from '../store/merkle.js';
+import { type Base, type Difference, RANGE_UNIT, type Snapshot } from '../store/snapshot.js';
+
+/** One lookup: its shares for both halves, and where its answers go. */
+export interface Lookup {
+  readonly snapshot: Snapshot;
+  readonly mode: Mode;
+  readonly shares: Uint8Array;
+  readonly answers: Uint8Array;
+}
+
+/** The most that one call scans, so that threads end together and other work gets its turn on them. */
+const RANGE_BYTES = 2 ** 26;
+
+/** The same for kernels that copy their input, which should still be in a cache when they read it. */
+const COPIED_RANGE_BYTES = 2 ** 22;
+
+/** A range smaller than this is not worth a thread of its own. */
+const MIN_RANGE_BYTES = 2 ** 20;
+
+/** A part of one half's scan, which XORs what it finds into that half's answers. */
+interface Job {
+  half: number;
+  run(answers: Uint8Array): Promise<number>;
+}
+
+/** `HX_SELECTION_WORDS` in src-c/replica/selection.h. */
+const selectionWords = ({ buckets }: Shape): number => ((2 ** depthOf(buckets)) >> 4) + 5;
+
+/** The memory that a pass needs for each of its lookups. */
+export const workingBytes = (shape: Shape, threads: number): number =>
+  2 * selectionWords(shape) * Uint32Array.BYTES_PER_ELEMENT + threads * answerBytes(shape);
+
+function checkStatus(status: number): void {
+  if (status < 0) throw new Error('a kernel refused the shape of a scan');
+}
+
+/** Expands the lookups' shares for one half into the bits that select its buckets and nodes. */
+async function select(threads: ScanThreads, shape: Shape, lookups: Lookup[], half: number): Promise<Uint32Array> {
+  const { selectByDpf, selectByBits } = threads.background;
+  const selection = new Uint32Array(lookups.length * selectionWords(shape));
+  const depth = depthOf(shape.buckets);
+  for (let first = 0; first < lookups.length; ) {
+    const { mode } = lookups[first];
+    const alike = lookups.filter((lookup) => lookup.mode === mode);
+    const shares = concat(alike.map((lookup) => itemAt(lookup.shares, half, lookup.shares.length / 2)));
+    const kernel = mode === 'computational' ? selectByDpf : selectByBits;
+    checkStatus(await kernel(selection, shares, shape.buckets, depth, lookups.length, first, alike.length));
+    first += alike.length;
+  }
+  return selection;
+}
+
+/** For each difference that some lookup's version has from the base, a byte for each lookup: 1 if its version has it. */
+function differencesOf(lookups: Lookup[]): Map<Difference, Uint8Array> {
+  const users = new Map<Difference, Uint8Array>();
+  for (const [i, { snapshot }] of lookups.entries()) {
+    for (const difference of snapshot.differences()) {
+      const applies = users.get(difference) ?? new Uint8Array(lookups.length);
+      applies[i] = 1;
+      users.set(difference, applies);
+    }
+  }
+  return users;
+}
+
+function bucketsPerRange({ threads, inPlace }: ScanThreads, { buckets, bucketBytes }: Shape): number {
+  const evenShare = Math.max(MIN_RANGE_BYTES, (buckets * bucketBytes) / Math.ceil(threads / 2));
+  const rangeBytes = Math.min(evenShare, inPlace ? RANGE_BYTES : COPIED_RANGE_BYTES);
+  return RANGE_UNIT * Math.ceil(rangeBytes / (RANGE_UNIT * bucketBytes));
+}
+
+/** The jobs of a pass. The long ones come first, so that the short ones even out the threads' ends. */
+function* jobsOf(threads: ScanThreads, base: Base, lookups: Lookup[], selections: Uint32Array[]): Generator<Job> {
+  const { scanBuckets, scanTree, scanDifference } = threads.background;
+  const { shape } = base.buckets;
+  const queries = lookups.length;
+  const sizes = [shape.bucketBytes, depthOf(shape.buckets), queries] as const;
+
+  const step = bucketsPerRange(threads, shape);
+  for (const half of HALVES) {
+    for (let first = 0; first < shape.buckets; ) {
+      const [range] = base.buckets.views(half, first, Math.min(step, shape.buckets - first));
+      const count = range.length / shape.bucketBytes;
+      const [start, end] = [first, first + count].map((bucket) => Math.ceil(bucket / WORD_BITS) * queries);
+      const words = selections[half].subarray(start, end);
+      yield { half, run: (answers) => scanBuckets(answers, words, range, count, ...sizes) };
+      first += count;
+    }
+  }
+  for (const [half, { nodes }] of base.trees.entries()) {
+    yield { half, run: (answers) => scanTree(answers, selections[half], nodes, shape.buckets, ...sizes) };
+  }
+  for (const [difference, applies] of differencesOf(lookups)) {
+    for (const [half, { indices, buckets, tree }] of difference.entries()) {
+      if (indices.length === 0) continue;
+      const changed = [indices, buckets, indices.length, tree.numbers, tree.differences, tree.numbers.length] as const;
+      yield { half, run: (answers) => scanDifference(answers, selections[half], applies, ...changed, ...sizes) };
+    }
+  }
+}
+
+/** Answers up to `MAX_QUERIES` lookups, whose versions share a base and whose answers start as zeros. */
+export function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): Promise<void> {
+  const { shape } = base.buckets;
+  const halfBytes = answerBytes(shape) / 2;
+  // A kernel expands the shares of one mode into neighbouring queries.
+  const lookups = [...unordered].sort((a, b) => Number(a.mode > b.mode) - Number(a.mode < b.mode));
+
+  return base.lock.run(async () => {
+    const selections = await Promise.all(HALVES.map((half) => select(threads, shape, lookups, half)));
+    const jobs = jobsOf(threads, base, lookups, selections);
+    const work = async (): Promise<void> => {
+      const sums = new Map<number, Uint8Array>();
+      for (const { half, run } of jobs) {
+        const sum = sums.get(half) ?? new Uint8Array(lookups.length * halfBytes);
+        sums.set(half, sum);
+        checkStatus(await run(sum));
+      }
+      for (const [half, sum] of sums) {
+        for (const [i, { answers }] of lookups.entries()) {
+          xorInto(itemAt(answers, half, halfBytes), itemAt(sum, i, halfBytes));
+        }
+      }
+    };
+    // Even after a failure, the lock is held until no thread reads the base.
+    const outcomes = await Promise.allSettled(Array.from({ length: threads.threads }, work));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  });
+}

@@ -1,0 +1,45 @@
+// One version of a replica, as a server or the publisher holds it.
+import type { Hasher } from '../../util/xof.js';
+import type { VoprfKey } from '../../voprf/server.js';
+import { encodeManifest, type Manifest, metadataHashOf, versionOf } from '../format/manifest.js';
+import type { Snapshot } from './snapshot.js';
+
+export interface Version {
+  /** The hash of the manifest, in hex. */
+  version: string;
+  manifest: Manifest;
+  manifestBytes: Uint8Array;
+  metadata: Uint8Array;
+  snapshot: Snapshot;
+  /** The table key. A helper has none. */
+  key?: VoprfKey;
+  /** If this version shares another's memory: that version, and the buckets that differ, with half 1 after half 0. */
+  update?: { from: string; positions: Uint32Array };
+}
+
+/** All of a version but its name and sequence, which a sender or a publisher gives it. */
+export interface Contents
+  extends Pick<Manifest, 'kind' | 'ignoreCase' | 'compressed' | 'count'>,
+    Pick<Version, 'metadata' | 'snapshot' | 'update'> {
+  key: VoprfKey;
+}
+
+/** A sequence follows the clock, so it still grows after a restart that forgot the last one. */
+export function makeVersion(kernels: Hasher, contents: Contents, name: string, lastSequence: number): Version {
+  const { kind, ignoreCase, compressed, count, metadata, snapshot, key, update } = contents;
+  const manifest: Manifest = {
+    name,
+    kind,
+    ignoreCase,
+    compressed,
+    buckets: snapshot.shape.buckets,
+    bucketBytes: snapshot.shape.bucketBytes,
+    count,
+    sequence: Math.max(lastSequence + 1, Date.now()),
+    publicKey: key.publicKey,
+    roots: snapshot.roots,
+    metadataHash: metadataHashOf(kernels, metadata),
+  };
+  const manifestBytes = encodeManifest(manifest);
+  return { version: versionOf(kernels, manifestBytes), manifest, manifestBytes, metadata, snapshot, key, update };
+}

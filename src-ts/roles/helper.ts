@@ -1,0 +1,59 @@
+import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { deckHelper } from '../deck/serve/helper-service.js';
+import { loadDealerKernels } from '../kernels/generated/dealer.js';
+import type { Published } from '../replica/follow/follower.js';
+import { replicaHelper } from '../replica/serve/helper.js';
+import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
+import { limitsOf, SERVER_OPTIONS, type Server, type ServerOptions, settingsOf } from '../server/options.js';
+import { serve } from '../server/serve.js';
+import { serverUrlOf } from '../server/server-address.js';
+import { checkInteger } from '../util/arguments.js';
+import { Budget } from '../util/budget.js';
+import { MAX_TIMEOUT_MS } from '../util/deadline.js';
+import { checkOptions } from '../util/options.js';
+
+const HELPER_OPTIONS = 'follow pollMs senderCaFile insecureSender threads maxMemoryBytes ticketMs sessionIdleMs';
+
+export interface HelperOptions extends ServerOptions {
+  /** The replicas to hold. A sender's URL stands for all the replicas that it serves. */
+  follow?: readonly (string | URL | Published)[];
+  /** How often each source is read. Once a second by default. */
+  pollMs?: number;
+  /** A PEM file of the certificates to trust for a sender that is followed, in place of Node's bundled authorities. */
+  senderCaFile?: string;
+  /** Allows following a sender off loopback without TLS. Whoever can alter that link can replace the table. */
+  insecureSender?: boolean;
+  /** Threads that scan replicas. By default, the cores besides the main thread's. */
+  threads?: number;
+  /** Tickets, kept rows, sessions and unread replies count against this, and replicas do not. 1 GiB by default. */
+  maxMemoryBytes?: number;
+  /** How long a receiver's ticket waits for its deck. 20 seconds by default. */
+  ticketMs?: number;
+  /** Frees a session that has had no lookup for this long. Five minutes by default. */
+  sessionIdleMs?: number;
+}
+
+/**
+ * Starts a helper. It holds no plaintext, and keeps lookups private only if the sender's operator does not run it.
+ * It resolves once each source in `follow` has been tried, and goes on trying one that failed.
+ */
+export async function startHelper(options: HelperOptions): Promise<Server> {
+  checkOptions('startHelper', options, `${SERVER_OPTIONS} ${HELPER_OPTIONS}`);
+  const settings = settingsOf('helper', options);
+  const memory = new Budget(limitsOf(options, HELPER_MEMORY, Number.MAX_SAFE_INTEGER).maxMemoryBytes, 'a deck');
+  const limits = limitsOf(options, HELPER_LIMITS);
+  const { follow = [], pollMs, senderCaFile } = options;
+  if (!Array.isArray(follow)) throw new TypeError("follow must be an array of senders' URLs and published sources");
+  if (pollMs !== undefined) checkInteger('pollMs', pollMs, 1, MAX_TIMEOUT_MS);
+  const ca = senderCaFile === undefined ? undefined : await readFile(senderCaFile);
+  const published = follow.filter((source) => source?.source !== undefined);
+  const senders = follow
+    .filter((source) => !published.includes(source))
+    .map((url) => ({ url: serverUrlOf('sender', url, options.insecureSender), ca }));
+  const { threads } = limitsOf(options, { threads: Math.max(1, availableParallelism() - 1) });
+
+  const kernels = await loadDealerKernels(options.backend);
+  const services = [deckHelper(kernels, limits), replicaHelper({ senders, published, pollMs, threads })];
+  return serve(settings, kernels, { role: 'helper', memory }, services);
+}

@@ -1,0 +1,104 @@
+import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { Table } from '../deck/build/table.js';
+import { deckSender } from '../deck/serve/sender-service.js';
+import { loadDealerKernels } from '../kernels/generated/dealer.js';
+import { moveToHugePages } from '../kernels/node/background.js';
+import type { Replica } from '../replica/serve/replica.js';
+import { replicaSender } from '../replica/serve/sender.js';
+import { admissionOf } from '../rpc/admission.js';
+import type { Authorize, Settle } from '../rpc/authorize.js';
+import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
+import { limitsOf, SERVER_OPTIONS, type Server, type ServerOptions, settingsOf } from '../server/options.js';
+import { settleOf } from '../server/policy/policy.js';
+import { serve } from '../server/serve.js';
+import { serverUrlOf } from '../server/server-address.js';
+import { checkOptions } from '../util/options.js';
+import { ServedTables } from './tables.js';
+
+const SENDER_OPTIONS = `tables helper copies copiesPerHour helperCaFile insecureHelper authorize settle threads ${Object.keys(SENDER_LIMITS).join(' ')}`;
+
+export interface SenderOptions extends ServerOptions {
+  /** By name. A receiver names one in the path of its URL, or gets the first. */
+  tables: Record<string, Table | Replica>;
+  /** Needed only for decks. */
+  helper?: string | URL;
+  /** The replicas that a receiver may download whole. */
+  copies?: readonly string[];
+  /** How many copies' worth one identity may download in an hour. 60 by default. */
+  copiesPerHour?: number;
+  /** A PEM file of the certificates to trust for the helper, in place of Node's bundled authorities. */
+  helperCaFile?: string;
+  /** Allows a helper off loopback without TLS. Whoever reads that link, and can enrol as a receiver, has the table. */
+  insecureHelper?: boolean;
+  /** The most rows from one deck, and the most lookups in one call to a replica. 300 by default. */
+  allowance?: number;
+  /** Called before each deck, unlock or copy. Without it, anyone may have them, and an identity is an address. */
+  authorize?: Authorize;
+  /**
+   * Called once for each request that `authorize` admitted. `delivered: false` means that the receiver can have got
+   * nothing. If `authorize` is a policy's own, that policy's `settle` is the default.
+   */
+  settle?: Settle;
+  /** Decks dealt at once; more wait their turn for a few seconds. 64 by default. */
+  maxDecks?: number;
+  /** 16 by default. */
+  maxDecksPerIdentity?: number;
+  /** The time allowed for an upload in unconditional mode. Ten minutes by default. */
+  uploadMs?: number;
+  /** How long the helper may keep a deck, and so a session. An hour by default. */
+  lifetimeMs?: number;
+  /**
+   * Threads that deal or scan, all on the one copy of the table. With 1, the main thread deals. By default, the cores besides
+   * the main thread's. They come from libuv's pool, so set UV_THREADPOOL_SIZE to use more than four.
+   */
+  threads?: number;
+}
+
+export interface SenderServer extends Server {
+  /** Swaps a table, or adds one. Calls under way finish on the old version; later requests get the new one. */
+  replace(name: string, table: Table | Replica): void;
+}
+
+/** Starts a sender, which holds the tables. The helper need not be running yet. */
+export async function startSender(given: SenderOptions): Promise<SenderServer> {
+  checkOptions('startSender', given, `${SERVER_OPTIONS} ${SENDER_OPTIONS}`);
+  // The settings last as long as the server, and must not keep a table that has been replaced.
+  const { tables: firstTables, ...options } = given;
+  const settings = settingsOf('sender', options);
+  const { helperCaFile, authorize, settle = authorize && settleOf(authorize) } = options;
+  const admit = admissionOf(authorize, settle, (fields, message) => settings.logger.warn(fields, message));
+  const limits = limitsOf(options, { ...SENDER_LIMITS, threads: Math.max(1, availableParallelism() - 1) });
+
+  const { copies = [] } = options;
+  if (!Array.isArray(copies)) throw new TypeError("copies must be an array of replicas' names");
+  const helper =
+    options.helper === undefined
+      ? undefined
+      : {
+          url: serverUrlOf('helper', options.helper, options.insecureHelper),
+          ca: helperCaFile === undefined ? undefined : await readFile(helperCaFile),
+        };
+
+  const kernels = await loadDealerKernels(options.backend);
+  const tables = new ServedTables();
+  function replace(name: string, table: Table | Replica): void {
+    if (table instanceof Table && !helper) {
+      throw new TypeError(`helper must be a ws: or wss: URL, since "${name}" is served by decks`);
+    }
+    tables.set(name, table);
+    if (table instanceof Table) moveToHugePages(kernels, table.bytes);
+  }
+  try {
+    for (const [name, table] of Object.entries(firstTables ?? {})) replace(name, table);
+    if (tables.size === 0 && !options.services?.length) throw new RangeError('tables must hold at least one table');
+    const services = [
+      ...(helper ? [deckSender(kernels, tables, limits)] : []),
+      replicaSender(tables, { ...limits, ...limitsOf(options, COPY_LIMITS), copies }),
+    ];
+    return Object.assign(await serve(settings, kernels, { role: 'sender', helper, admit }, services), { replace });
+  } catch (error) {
+    tables.close();
+    throw error;
+  }
+}
