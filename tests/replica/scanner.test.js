@@ -151,7 +151,7 @@ async function scanInProcess(prelude) {
   const script = `${prelude};
     let workers = 0;
     process.on('worker', () => workers++);
-    const [{ Draft }, { Scanner }] = [await import(${from('snapshot')}), await import(${from('scanner')})];
+    const [{ Draft }, { Scanner }] = [await import(${from('store/snapshot')}), await import(${from('serve/scanner')})];
     const draft = await Draft.create({ buckets: 1, bucketBytes: 32 }, { backend: 'wasm-simd' });
     draft.bucket(1, 0).fill(7);
     const scanner = await Scanner.start({ backend: 'wasm-simd', threads: 2 });

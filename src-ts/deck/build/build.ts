@@ -1,6 +1,6 @@
 // Lays records out in rows of one size.
 
-import { loadTableKernels } from '../../../kernels/generated/table.js';
+import { loadTableKernels } from '../../kernels/generated/table.js';
 import { type ByteList, itemOf } from '../../records/byte-list.js';
 import type { Records } from '../../records/collector.js';
 import { figure } from '../../records/limits.js';

@@ -5,7 +5,7 @@ import {
   PEEL_PROGRESS_WORDS,
   PEEL_QUEUED,
   type TableKernels,
-} from '../../../kernels/generated/table.js';
+} from '../../kernels/generated/table.js';
 import type { KernelArray } from '../../kernels/kernels.js';
 import { BATCH, type ByteList } from '../../records/byte-list.js';
 import { checkStatus, hashKeys } from '../../records/key-hashes.js';

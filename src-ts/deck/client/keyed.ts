@@ -1,6 +1,6 @@
 // Reading a keyed table, as src-c/keyed/key.h lays it out. Receivers import this, so it stays small.
 
-import type { ReceiverKernels } from '../../../kernels/generated/receiver.js';
+import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
 import { keyBytes } from '../../lookup/keys.js';
 import { wipe } from '../../util/bytes.js';
 import { recordOf } from '../format/framing.js';

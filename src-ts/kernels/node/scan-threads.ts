@@ -6,9 +6,9 @@ import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { checkInteger } from '../../util/arguments.js';
 import { nextTask } from '../../util/pace.js';
+import { loadScanKernels, type ScanKernels } from '../generated/scan.js';
 import type { Backend, Background, KernelArray, Kernels } from '../kernels.js';
 import { inBackground } from './background.js';
-import { loadScanKernels, type ScanKernels } from './generated/scan.js';
 
 export interface ThreadOptions {
   backend?: Backend;

@@ -1,6 +1,6 @@
 // A worker of scan-threads.ts: it runs one kernel for each message, and sends back the kernel's output.
 import { parentPort, workerData } from 'node:worker_threads';
-import { loadScanKernels } from './generated/scan.js';
+import { loadScanKernels } from '../generated/scan.js';
 import type { WorkerCall, WorkerResult } from './scan-threads.js';
 
 const loading = loadScanKernels(workerData);

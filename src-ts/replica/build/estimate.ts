@@ -1,5 +1,5 @@
 // Works out what some records would cost as a replica, with no curve work.
-import { loadEntriesKernels } from '../../../kernels/generated/entries.js';
+import { loadEntriesKernels } from '../../kernels/generated/entries.js';
 import { BATCH, lengthOf } from '../../records/byte-list.js';
 import type { Origin, Records } from '../../records/collector.js';
 import type { Work } from '../../util/work.js';

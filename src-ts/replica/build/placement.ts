@@ -12,7 +12,7 @@ import {
   PLACE_PROGRESS_WORDS,
   PLACE_STARTED,
   PLACE_WAITING,
-} from '../../../kernels/generated/entries.js';
+} from '../../kernels/generated/entries.js';
 import { positionOf } from '../format/manifest.js';
 import type { Shape } from '../format/shape.js';
 import { succeed } from './tools.js';

@@ -1,5 +1,5 @@
 // Chooses the number and size of a replica's buckets from its entries' lengths alone, so it needs no curve work.
-import type { EntriesKernels } from '../../../kernels/generated/entries.js';
+import type { EntriesKernels } from '../../kernels/generated/entries.js';
 import { type ByteList, lengthOf } from '../../records/byte-list.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';

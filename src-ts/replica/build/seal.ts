@@ -1,7 +1,7 @@
 // Turns records into entries. Nearly all of a build's time is spent here, on one evaluation of the VOPRF for each key.
 import { promisify } from 'node:util';
 import { deflate, deflateSync } from 'node:zlib';
-import type { EntriesKernels } from '../../../kernels/generated/entries.js';
+import type { EntriesKernels } from '../../kernels/generated/entries.js';
 import { BATCH, type Batch, ByteList, itemOf, lengthOf } from '../../records/byte-list.js';
 import type { Records } from '../../records/collector.js';
 import { concat, littleEndian, viewOf, wipe } from '../../util/bytes.js';

@@ -1,6 +1,6 @@
 // Loads what building a replica needs, and checks the options that every way of building takes.
 import { availableParallelism } from 'node:os';
-import { type EntriesKernels, loadEntriesKernels } from '../../../kernels/generated/entries.js';
+import { type EntriesKernels, loadEntriesKernels } from '../../kernels/generated/entries.js';
 import type { Backend, Background } from '../../kernels/kernels.js';
 import { inBackground } from '../../kernels/node/background.js';
 import type { KeyOptions } from '../../lookup/keys.js';

@@ -1,8 +1,8 @@
 // Keeps up with a published replica. Whatever is missing or wrong at the source means "not yet": the follower keeps its
 // last good version, backs off, and reads the pointer again.
 import { join } from 'node:path';
-import { loadEntriesKernels } from '../../../kernels/generated/entries.js';
 import { checkPath } from '../../files/disk.js';
+import { loadEntriesKernels } from '../../kernels/generated/entries.js';
 import { checkInteger } from '../../util/arguments.js';
 import { equalVartime } from '../../util/bytes.js';
 import { Deadline, MAX_TIMEOUT_MS } from '../../util/deadline.js';

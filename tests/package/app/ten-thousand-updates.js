@@ -6,7 +6,7 @@ import { Publisher, Replica } from 'helix-ot/server';
 
 const internal = (path) => import(new URL(`./replica/${path}`, import.meta.resolve('helix-ot/server')));
 const [{ Versions }, { Follower }, { Offer }] = await Promise.all(
-  ['versions.js', 'published/follower.js', 'published/offer.js'].map(internal),
+  ['serve/versions.js', 'follow/follower.js', 'serve/offer.js'].map(internal),
 );
 
 let skipped = 0;
