@@ -1,6 +1,7 @@
 import { open, rm } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { flush, onFile } from '../files/disk.js';
+import { flush } from '../files/atomic.js';
+import { onFile } from '../files/disk.js';
 import { generatePrfKey } from '../prf/key.js';
 import { toHex } from '../util/bytes.js';
 import { formatOprfKey, readOprfKey } from './oprf.js';

@@ -1,13 +1,10 @@
-// Reading a file once from start to end, so that a pipe will do, and writing one atomically.
-import { type BigIntStats, fsync } from 'node:fs';
-import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+// Reading a file once from start to end, so that a pipe will do.
+import type { BigIntStats } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { getSystemErrorMap, promisify } from 'node:util';
-import { toHex } from '../util/bytes.js';
+import { getSystemErrorMap } from 'node:util';
 import { OtError } from '../util/errors.js';
-import { randomBytes } from '../util/random.js';
 import type { Work } from '../util/work.js';
 
 /** The `settleMs` of a server that reads a file again while it runs. */
@@ -32,6 +29,12 @@ export async function onFile<T>(path: string, run: () => Promise<T>): Promise<T>
     const code = name === 'ENOENT' ? 'NOT_FOUND' : 'BAD_TABLE';
     throw new OtError(code, `${path}: ${name === 'EISDIR' ? 'is a folder' : why}`, undefined, { cause: error });
   }
+}
+
+/** For `catch` after `onFile`: a missing file gives undefined. */
+export function ifMissing(error: unknown): undefined {
+  if (error instanceof OtError && error.code === 'NOT_FOUND') return undefined;
+  throw error;
 }
 
 export interface Input {
@@ -88,39 +91,5 @@ export async function readFile<T>(
     return await read(input).finally(() => checkUnchanged(file, before));
   } finally {
     stream.destroy();
-  }
-}
-
-/** Waits until a file is on the disk. Yarn's Plug'n'Play replaces `FileHandle` with one whose `sync` throws. */
-export const flush = (file: FileHandle): Promise<void> => promisify(fsync)(file.fd);
-
-/** Whoever opens the path finds the old file or all of the new one, even after a crash. */
-export async function writeAtomically(
-  path: string,
-  chunks: Iterable<Uint8Array>,
-  size: number,
-  work: Work,
-): Promise<void> {
-  // A file that is replaced keeps its permissions, and a link to it stays a link.
-  const old = await stat(path).catch(() => undefined);
-  if (old && !old.isFile()) throw new OtError('BAD_TABLE', 'is not a regular file, so it is not replaced');
-  const target = old ? await realpath(path) : path;
-  const temporary = join(dirname(target), `.helix-ot-${toHex(randomBytes(8))}.tmp`);
-  const file = await open(temporary, 'wx', old?.mode);
-  try {
-    if (old) await file.chmod(old.mode);
-    let done = 0;
-    for (const chunk of chunks) {
-      await file.writeFile(chunk);
-      done += chunk.length;
-      await work.step('write', done, size);
-    }
-    await flush(file);
-    await file.close();
-    await rename(temporary, target);
-  } catch (error) {
-    await Promise.allSettled([file.close()]);
-    await rm(temporary, { force: true });
-    throw error;
   }
 }

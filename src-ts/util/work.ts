@@ -47,4 +47,18 @@ export class Work {
     await yielded;
     this.signal?.throwIfAborted();
   }
+
+  /** Passes chunks on, with a step after each. */
+  async *through(
+    phase: TableProgress['phase'],
+    chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+    total: number,
+  ): AsyncGenerator<Uint8Array> {
+    let done = 0;
+    for await (const chunk of chunks) {
+      yield chunk;
+      done += chunk.length;
+      await this.step(phase, done, total);
+    }
+  }
 }

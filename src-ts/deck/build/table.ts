@@ -1,4 +1,5 @@
-import { checkPath, onFile, writeAtomically } from '../../files/disk.js';
+import { replaceFile } from '../../files/atomic.js';
+import { checkPath } from '../../files/disk.js';
 import type { KeyOptions } from '../../lookup/keys.js';
 import type { FileFormat, FileOptions } from '../../records/file-options.js';
 import { collectEntries, collectRecords, type Source } from '../../records/iterables.js';
@@ -90,7 +91,7 @@ export class Table {
     checkOptions('save', options, WORK_OPTIONS);
     const file = checkPath(path);
     const work = new Work(options);
-    await onFile(file, () => writeAtomically(file, encodeSaved(this), savedBytes(this.layout), work));
+    await replaceFile(file, work.through('write', encodeSaved(this), savedBytes(this.layout)));
   }
 
   /** Whether records are fetched by position or by key. */

@@ -1,8 +1,8 @@
 // A follower's own copy of a published folder, so that a restart downloads nothing. It is checked like any source.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isTemporary, removeFiles, replaceFile } from '../../files/atomic.js';
 import { onFile } from '../../files/disk.js';
-import { isTemporary, removeFiles, replaceFile } from '../../files/private.js';
 import { encodePointer, FILES, isHash, POINTER, type Pointer, pathOf } from '../format/files.js';
 import { mapParts, partOf } from '../store/encode.js';
 import type { Step } from '../store/history.js';

@@ -1,8 +1,8 @@
 // The public folder, as its publisher writes and tidies it.
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { onFile } from '../../files/disk.js';
-import { ifMissing, isTemporary, removeFiles, replaceFile, syncFolder } from '../../files/private.js';
+import { isTemporary, removeFiles, replaceFile, syncFolder } from '../../files/atomic.js';
+import { ifMissing, onFile } from '../../files/disk.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import type { Hasher } from '../../util/xof.js';

@@ -4,9 +4,10 @@
 // The file is a run of blocks. Each has a count in four bytes, that many pairs of an input and its secret, and the
 // SHA-256 of the table's public key and those bytes.
 import { createHash } from 'node:crypto';
-import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
+import { replaceFile } from '../../files/atomic.js';
 import { onFile } from '../../files/disk.js';
-import { PRIVATE_MODE, temporaryBeside } from '../../files/private.js';
+import { PRIVATE_MODE } from '../../files/private.js';
 import { BATCH, ByteList } from '../../records/byte-list.js';
 import { concat, equalVartime, littleEndian, readU32, wipe } from '../../util/bytes.js';
 import { Semaphore } from '../../util/semaphore.js';
@@ -42,28 +43,12 @@ async function readPairs(file: FileHandle, publicKey: Uint8Array, work: Work): P
   }
 }
 
-/** Appends pairs to a file, a block at a time. */
-class PairWriter {
-  readonly #file: FileHandle;
-  readonly #publicKey: Uint8Array;
-  readonly #oneAtATime = new Semaphore(1);
-  readonly #pairs: Uint8Array[] = [];
-
-  constructor(file: FileHandle, publicKey: Uint8Array) {
-    this.#file = file;
-    this.#publicKey = publicKey;
-  }
-
-  async add(pairs: Uint8Array[]): Promise<void> {
-    this.#pairs.push(...pairs);
-    if (this.#pairs.length >= BLOCK_PAIRS) await this.flush();
-  }
-
-  async flush(): Promise<void> {
-    const pairs = this.#pairs.splice(0, BLOCK_PAIRS);
-    if (pairs.length === 0) return;
-    const body = concat([littleEndian(pairs.length, COUNT_BYTES), ...pairs]);
-    await this.#oneAtATime.run(() => this.#file.appendFile(concat([body, checksumOf(this.#publicKey, body)])));
+/** Takes pairs off the front of a list, as blocks, while it has at least `least`. */
+function* takeBlocks(pairs: Uint8Array[], publicKey: Uint8Array, least = 1): Generator<Uint8Array> {
+  while (pairs.length >= least) {
+    const taken = pairs.splice(0, BLOCK_PAIRS);
+    const body = concat([littleEndian(taken.length, COUNT_BYTES), ...taken]);
+    yield concat([body, checksumOf(publicKey, body)]);
   }
 }
 
@@ -81,15 +66,18 @@ export async function withKnownSecrets<T>(
   work: Work,
   use: (derive: Derive) => Promise<T>,
 ): Promise<T> {
-  const files = [await onFile(path, () => open(path, 'a+', PRIVATE_MODE))];
-  const fresh = temporaryBeside(path);
+  const file = await onFile(path, () => open(path, 'a+', PRIVATE_MODE));
+  const oneAtATime = new Semaphore(1);
+  const unwritten: Uint8Array[] = [];
+  const append = (least: number): Promise<void> =>
+    oneAtATime.run(async () => {
+      for (const block of takeBlocks(unwritten, publicKey, least)) await onFile(path, () => file.appendFile(block));
+    });
   try {
-    const known = await onFile(path, () => readPairs(files[0], publicKey, work));
+    const known = await onFile(path, () => readPairs(file, publicKey, work));
     const index = await PrefixIndex.of(known, HASH_BYTES, work);
     // Once most of the file is for keys that are gone, it is written afresh.
     const rewrite = known.count > 2 * count;
-    if (rewrite) files.push(await onFile(path, () => open(fresh, 'ax', PRIVATE_MODE)));
-    const writer = new PairWriter(files[files.length - 1], publicKey);
 
     const result = await use(async (flatInputs) => {
       const inputs = Array.from({ length: flatInputs.length / HASH_BYTES }, (_, i) =>
@@ -102,18 +90,16 @@ export async function withKnownSecrets<T>(
         found[i] < 0 ? concat([input, itemAt(derived, used++, SECRET_BYTES)]) : known.at(found[i]),
       );
       wipe(derived);
-      await onFile(path, () => writer.add(pairs.filter((_, i) => rewrite || found[i] < 0)));
+      unwritten.push(...pairs.filter((_, i) => rewrite || found[i] < 0));
+      if (!rewrite) await append(BLOCK_PAIRS);
       return concat(pairs.map((pair) => pair.subarray(HASH_BYTES)));
     });
 
-    await onFile(path, async () => {
-      await writer.flush();
-      await Promise.all(files.map((file) => file.close()));
-      if (rewrite) await rename(fresh, path);
-    });
+    if (!rewrite) await append(1);
+    await onFile(path, () => file.close());
+    if (rewrite) await replaceFile(path, takeBlocks(unwritten, publicKey), PRIVATE_MODE);
     return result;
-  } catch (error) {
-    await Promise.allSettled([...files.map((file) => file.close()), rm(fresh, { force: true })]);
-    throw error;
+  } finally {
+    await Promise.allSettled([file.close()]);
   }
 }

@@ -1,9 +1,10 @@
 // The publisher's private folder. docs/operate/publishing.md lists its files.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { onFile } from '../../files/disk.js';
+import { isTemporary, removeFiles } from '../../files/atomic.js';
+import { ifMissing, onFile } from '../../files/disk.js';
 import { Lock } from '../../files/lock.js';
-import { ifMissing, isTemporary, readPrivate, removeFiles, writePrivate } from '../../files/private.js';
+import { readPrivate, writePrivate } from '../../files/private.js';
 import { toHex } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
@@ -47,7 +48,7 @@ export class State {
   /** Makes the folder and its keys on first use, and locks it. */
   static async open(folder: string, name: string, voprf: VoprfServer): Promise<State> {
     await onFile(folder, () => mkdir(folder, { recursive: true, mode: 0o700 }));
-    const lock = await Lock.acquire(folder);
+    const lock = await Lock.acquire(join(folder, 'lock'), 'publisher');
     try {
       await removeFiles(folder, isTemporary);
       const isSound = ({ name, signingKey }: Partial<Stored>) => typeof name === 'string' && isHash(signingKey);
