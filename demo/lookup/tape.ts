@@ -6,7 +6,6 @@ import { type Direction, socketBytesOf } from '../common/framing.js';
 const TYPES: Record<number, string> = {
   ...'hello error ready table ticket held request dealing progress dealt data credit release'.split(' '),
   16: 'alive',
-  17: 'retryLater',
   18: 'quota',
   20: 'replica',
   21: 'watch',

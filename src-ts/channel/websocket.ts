@@ -23,25 +23,21 @@ const POLL_MS = 1;
 /**
  * An end sends an empty frame, a receipt, as each run of this many bytes starts to arrive. A receipt wakes a sender in
  * a hidden tab, whose timers are slowed to one a second, and it stands in for `bufferedAmount` in workerd, which has
- * none. An older peer sends no receipts, and ignores them.
+ * none.
  */
 const RECEIPT_BYTES = 2 ** 20;
-/** A peer that has sent no receipt this long after the first frame is taken to send none. */
-const FIRST_RECEIPT_MS = 5000;
 
 /** A channel over a WebSocket that is open or still connecting. The channel takes the socket over. */
 export function webSocketChannel(socket: WebSocketLike, options?: ChannelOptions): Channel {
   if (typeof socket?.send !== 'function' || typeof socket.readyState !== 'number') {
     throw new TypeError('socket must be a WebSocket');
   }
-  const sent = { bytes: 0, receipts: 0, since: 0 };
+  const sent = { bytes: 0, receipts: 0 };
   const received = { bytes: 0, receipts: 0 };
   let poll: ReturnType<typeof setTimeout> | undefined;
 
   function backlogBytes(): number {
-    if (socket.bufferedAmount !== undefined) return socket.bufferedAmount;
-    if (sent.receipts === 0 && Date.now() - sent.since > FIRST_RECEIPT_MS) return 0;
-    return sent.bytes - sent.receipts * RECEIPT_BYTES;
+    return socket.bufferedAmount ?? sent.bytes - sent.receipts * RECEIPT_BYTES;
   }
 
   function accept(data: unknown): void {
@@ -71,7 +67,6 @@ export function webSocketChannel(socket: WebSocketLike, options?: ChannelOptions
       write(frame) {
         if (socket.readyState !== OPEN) throw new Error('the WebSocket is not open');
         socket.send(frame as Uint8Array<ArrayBuffer>);
-        if (sent.bytes === 0) sent.since = Date.now();
         sent.bytes += frame.length;
       },
       setPaused: socket.pause && ((paused) => (paused ? socket.pause?.() : socket.resume?.())),

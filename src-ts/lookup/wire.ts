@@ -40,7 +40,6 @@ export const LOOKUP_MESSAGES = {
   ],
   dealing: [7, { padSeed: 32 }],
   dealt: [9, {}],
-  // From revision 2.
   withdraw: [19, { ticket: 32 }],
   // For replicas: docs/spec/replicas.md.
   replica: [20, { allowance: 'u32', copies: FLAG, sameMetadata: FLAG, manifestBytes: 'u32', bytes: 'rest' }],

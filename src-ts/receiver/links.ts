@@ -5,7 +5,7 @@ import type { Connection, Settings } from '../lookup/method.js';
 import type { Receiver } from '../lookup/types.js';
 import { decode, encode, type Message } from '../lookup/wire.js';
 import { Link, openChannel } from '../rpc/link.js';
-import { PROTOCOL_VERSION, REVISION, type ServerRole } from '../rpc/messages.js';
+import { PROTOCOL_VERSION, type ServerRole } from '../rpc/messages.js';
 import { Remote } from '../rpc/remote.js';
 import { toHex } from '../util/bytes.js';
 import type { Scope } from '../util/scope.js';
@@ -41,7 +41,6 @@ export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Re
     if (!/^[\da-f]{64}$/i.test(fingerprint)) throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
     url.searchParams.set('sealed', '1');
   }
-  url.searchParams.set('revision', `${REVISION}`);
 
   async function connect(scope: Scope): Promise<Link<Message>> {
     let channel = tapped(await openChannel(scope, () => dial(url, role)), (direction, { length }) => {

@@ -3,7 +3,7 @@ import { Queue } from '../util/queue.js';
 import { Scope } from '../util/scope.js';
 import { Semaphore } from '../util/semaphore.js';
 import type { AnyMessage } from './codec.js';
-import { errorOf, expectType, isError, type LinkMessage, MAX_DATA_BYTES, type OfType } from './messages.js';
+import { errorOf, expectType, type LinkMessage, MAX_DATA_BYTES, type OfType } from './messages.js';
 
 /** The `data` messages that may be unread at once. Each `credit` says that half as many more were read. */
 const WINDOW = 32;
@@ -123,7 +123,7 @@ export class Call<M extends AnyMessage> {
     const allow = (due: boolean): void => {
       if (!due) throw new OtError('BAD_MESSAGE', `the ${party} sent more than was due`, party);
     };
-    if (isError(message)) {
+    if (message.type === 'error') {
       this.scope.end(errorOf(message, party));
     } else if (message.type === 'release') {
       this.scope.end(new OtError('CLOSED', `the ${party} gave up the call`, party));

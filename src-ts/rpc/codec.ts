@@ -9,21 +9,24 @@ export const MAX_TEXT_BYTES = 8192;
 export const FLAG = [false, true] as const;
 
 /**
- * A number is that many bytes, a list is one byte that picks from it, and `rest` runs to the end of the frame. An
- * object is a version in four bytes: another one is refused before the fields after it, which may differ, are read.
+ * A number is that many bytes, a list is one byte that picks from it, and `rest` runs to the end of the frame. A
+ * `u64?` comes last, and may be left out. An object is a protocol's number in four bytes: another one is refused before
+ * the fields after it, which may differ, are read.
  */
-type Field = number | 'u32' | 'u64' | 'text' | 'rest' | readonly unknown[] | { is: number };
+type Field = number | 'u32' | 'u64' | 'u64?' | 'text' | 'rest' | readonly unknown[] | { is: number };
 
 /** Each message has a number, which is its first byte, and its fields in order. */
 export type Schemas = Record<string, readonly [number, Record<string, Field>]>;
 
 type Value<F> = F extends 'u32' | 'u64' | { is: number }
   ? number
-  : F extends 'text'
-    ? string
-    : F extends readonly (infer Choice)[]
-      ? Choice
-      : Uint8Array;
+  : F extends 'u64?'
+    ? number | undefined
+    : F extends 'text'
+      ? string
+      : F extends readonly (infer Choice)[]
+        ? Choice
+        : Uint8Array;
 
 export type MessageOf<S extends Schemas> = {
   [T in keyof S & string]: { type: T } & { -readonly [F in keyof S[T][1]]: Value<S[T][1][F]> };
@@ -40,7 +43,14 @@ export interface Codec<M> {
   decode(frame: Uint8Array, from: Party): { call: number; message: M };
 }
 
+/** The refusal of a peer that speaks another protocol. It names the side that is behind. */
+export function protocolMismatch(us: string, ours: number, them: string, theirs: number): OtError {
+  const behind = ours < theirs ? us : them;
+  return new OtError('VERSION', `${us} speaks protocol ${ours} and ${them} ${theirs}: upgrade helix-ot at ${behind}`);
+}
+
 function encodeField(field: Field, value: unknown): Uint8Array {
+  if (field === 'u64?') return value === undefined ? new Uint8Array() : encodeField('u64', value);
   if (field === 'rest' || typeof field === 'number') return value as Uint8Array;
   if (Array.isArray(field)) return Uint8Array.of(field.indexOf(value));
   if (field !== 'text') return littleEndian(value as number, field === 'u64' ? 8 : 4);
@@ -82,7 +92,7 @@ export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<M
       const decodeField = (field: Field): unknown => {
         if (field === 'rest') return view(frame.length - at);
         if (field === 'u32') return u32();
-        if (field === 'u64') return u32() + u32() * 2 ** 32;
+        if (field === 'u64' || field === 'u64?') return u32() + u32() * 2 ** 32;
         if (typeof field === 'number') return view(field).slice();
         if (field === 'text') {
           const text = view(u32());
@@ -91,7 +101,7 @@ export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<M
         if (!('is' in field)) return field[frame[skip(1)]];
         const version = u32();
         if (version === field.is) return version;
-        throw new OtError('VERSION', `this server speaks protocol version ${field.is}, not ${version}`);
+        throw protocolMismatch('the server', field.is, 'the client', version);
       };
 
       const layout = layouts.find(({ number }) => number === frame[0]) as Layout;
@@ -99,6 +109,7 @@ export function codecOf<S extends Schemas>(schemas: S, numbered = true): Codec<M
       const call = layout.hasCall ? u32() : 0;
       const message: Record<string, unknown> = { type: layout.type };
       for (const [name, field] of layout.fields) {
+        if (field === 'u64?' && at === frame.length) break;
         message[name] = decodeField(field);
         require(message[name] !== undefined);
       }

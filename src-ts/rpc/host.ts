@@ -17,14 +17,13 @@ export interface Client {
   address: string;
   /** Of the URL that it dialled. */
   url: URL;
-  revision: number;
   /** How often it wants to hear from the server. */
   heartbeatMs: number;
   /** Ends with its link. */
   scope: Scope;
   /** The greeting of whichever protocol serves its URL now. */
   welcome(): AnyMessage;
-  /** Sends a message that belongs to no call, unless the receiver is too old to know of such. */
+  /** Sends a message that belongs to no call. */
   notify(message: AnyMessage): void;
 }
 
@@ -43,7 +42,7 @@ export interface Protocol<M extends AnyMessage = AnyMessage> {
   calls: {
     [T in M['type']]?: (call: Call<M>, opening: OfType<M, T>, client: Client) => Promise<AnyMessage | undefined>;
   };
-  /** Messages that need no answer. They come inside `data` on call 0, which a server that lacks them ignores. */
+  /** Messages that need no answer. They come on call 0. */
   notices?: { [T in M['type']]?: (message: OfType<M, T>, client: Client) => void };
 }
 
@@ -91,7 +90,6 @@ export class Host {
   serve(socket: Socket, address: string, url: URL): void {
     const { role, timeoutMs, idleMs, onFault } = this.#options;
     const scope = new Scope();
-    const revision = Number(url.searchParams.get('revision')) || 1;
     const idle = scope.endAfter(timeoutMs, () => new OtError('CLOSED', 'the link was idle'));
     let client: Client | undefined;
     let heartbeat: Deadline | undefined;
@@ -103,16 +101,13 @@ export class Host {
       client = {
         address,
         url,
-        revision,
         heartbeatMs: Math.min(Math.max(heartbeatMs, MIN_HEARTBEAT_MS), idleMs),
         scope,
         welcome: () => this.protocolAt(url).welcome?.(client as Client) as AnyMessage,
-        notify: (message) => void (revision > 1 && link.send(0, message)),
+        notify: (message) => void link.send(0, message),
       };
-      if (revision > 1) {
-        heartbeat = new Deadline(client.heartbeatMs, beat);
-        scope.defer(heartbeat.cancel);
-      }
+      heartbeat = new Deadline(client.heartbeatMs, beat);
+      scope.defer(heartbeat.cancel);
       link.send(0, client.welcome());
       idle.restart(idleMs);
     };
@@ -141,7 +136,7 @@ export class Host {
         last = await calls[(opening as AnyMessage).type]?.(call, opening, client as Client);
       } catch (error) {
         if (!(error instanceof OtError)) onFault(error);
-        last = errorMessage(error, role, revision);
+        last = errorMessage(error, role);
       }
       if (last && !scope.ended) link.send(id, last);
       call.scope.end();
@@ -151,28 +146,19 @@ export class Host {
     const onStray = (id: number, stray: AnyMessage): void => {
       const message = stray as LinkMessage;
       const protocol = this.#protocols.find(({ calls }) => message.type in calls);
+      const notice = this.#protocols.find(({ notices }) => notices?.[message.type])?.notices?.[message.type];
       if (!client) greet(expectType(message, 'peer', 'hello'));
       else if (protocol && id > 0) serveCall(protocol, id, link.open(id), message as never);
-      else if (message.type === 'data' && id === 0) this.#takeNotice(message.bytes, client);
+      else if (notice && id === 0) notice(message as never, client);
       else expectType(message, 'peer', 'data', 'credit', 'release'); // Left over from a call that has ended.
     };
 
-    const farewell = (reason: unknown): AnyMessage => errorMessage(reason, role, revision);
+    const farewell = (reason: unknown): AnyMessage => errorMessage(reason, role);
     const link = new Link(socket, { codec: this.#codec, party: 'peer', timeoutMs, scope, onStray, onSend, farewell });
     socket.onActivity?.(link.heardNews);
     this.#links.add(link);
     scope.defer(() => this.#links.delete(link));
     if (this.#draining) link.retire();
-  }
-
-  #takeNotice(frame: Uint8Array, client: Client): void {
-    let message: AnyMessage;
-    try {
-      ({ message } = this.#codec.decode(frame, 'peer'));
-    } catch {
-      return; // It is from a later revision.
-    }
-    for (const { notices } of this.#protocols) notices?.[message.type]?.(message as never, client);
   }
 }
 

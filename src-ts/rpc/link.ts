@@ -4,7 +4,7 @@ import { OtError, type Party } from '../util/errors.js';
 import type { Scope } from '../util/scope.js';
 import { Call } from './call.js';
 import type { AnyMessage, Codec } from './codec.js';
-import { errorOf, isError, type LinkMessage } from './messages.js';
+import { errorOf, type LinkMessage } from './messages.js';
 
 /** A server that only ever says that it is working cannot keep a call waiting for longer than this. */
 const MAX_WORKING_MS = 600_000;
@@ -146,7 +146,7 @@ export class Link<M extends AnyMessage> {
       const { call: id, message } = this.#options.codec.decode(frame, this.party);
       const [call, common] = [this.calls.get(id), message as AnyMessage as LinkMessage];
       this.heardAt = Date.now();
-      if (id === 0 && isError(common)) throw errorOf(common, this.party);
+      if (id === 0 && common.type === 'error') throw errorOf(common, this.party);
       if (common.type === 'alive' && this.party !== 'peer') {
         if (common.working && this.#waits > 0 && this.movedWithin(MAX_WORKING_MS)) this.#silence.restart();
       } else if (!call) this.#options.onStray?.(id, message);

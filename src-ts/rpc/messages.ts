@@ -2,13 +2,8 @@
 import { OtError, type Party } from '../util/errors.js';
 import { type AnyMessage, codecOf, FLAG, type MessageOf } from './codec.js';
 
-export const PROTOCOL_VERSION = 1;
-
-/**
- * Revisions add messages without changing the version. A receiver names its revision in its URL, which an older server
- * ignores, and a server sends it nothing newer.
- */
-export const REVISION = 2;
+/** Any change to the wire raises this. The start of `hello`, and an `error` with no wait, never change. */
+export const PROTOCOL_VERSION = 2;
 
 export const MAX_DATA_BYTES = 65_408;
 
@@ -30,46 +25,41 @@ const SERVERS = ['sender', 'helper'] as const;
 export type ServerRole = (typeof SERVERS)[number];
 
 export const LINK_MESSAGES = {
-  hello: [0, { version: { is: 1 }, to: SERVERS, heartbeatMs: 'u32' }],
-  error: [1, { code: CODES, party: SERVERS, text: 'text' }],
+  hello: [0, { version: { is: PROTOCOL_VERSION }, to: SERVERS, heartbeatMs: 'u32' }],
+  error: [1, { code: CODES, party: SERVERS, text: 'text', retryAfterMs: 'u64?' }],
   progress: [8, { rows: 'u32' }],
   data: [10, { bytes: 'rest' }],
   credit: [11, {}],
   release: [12, {}],
-  // From revision 2.
   alive: [16, { working: FLAG }],
-  retryLater: [17, { code: CODES, party: SERVERS, text: 'text', retryAfterMs: 'u64' }],
   quota: [18, { remaining: 'u64', renewsAt: 'u64' }],
 } as const;
 
 export type LinkMessage = MessageOf<typeof LINK_MESSAGES>;
 export type OfType<M, T> = Extract<M, { type: T }>;
-type ErrorMessage = OfType<LinkMessage, 'error' | 'retryLater'>;
+type ErrorMessage = OfType<LinkMessage, 'error'>;
 
 /** An error that a server sent, as opposed to one that this end concluded from silence or a lost link. */
 export class Refusal extends OtError {}
-
-export const isError = (message: AnyMessage): message is ErrorMessage =>
-  message.type === 'error' || message.type === 'retryLater';
 
 /** Only servers send errors. A client's words must not reach a server's log or metrics. */
 export const errorOf = (message: ErrorMessage, from: Party): OtError =>
   from === 'peer'
     ? new OtError('BAD_MESSAGE', 'the peer sent an error, which only servers do', from)
     : new Refusal(message.code, `the ${from} says: ${message.text}`, message.party, {
-        retryAfterMs: 'retryAfterMs' in message ? message.retryAfterMs : undefined,
+        retryAfterMs: message.retryAfterMs,
       });
 
 /** What a server tells a client about a failure. The text of an unforeseen one stays in the server. */
-export function errorMessage(error: unknown, role: ServerRole, revision = 1): ErrorMessage {
+export function errorMessage(error: unknown, role: ServerRole): ErrorMessage {
   const known = error instanceof OtError ? error : new OtError('CLOSED', 'an internal error ended this call');
-  const fields = {
+  return {
+    type: 'error',
     code: CODES.find((code) => code === known.code) ?? 'BAD_MESSAGE',
     party: SERVERS.find((party) => party === known.party) ?? role,
     text: known.message.slice(0, 500),
+    retryAfterMs: known.retryAfterMs && Math.ceil(known.retryAfterMs),
   };
-  if (revision < 2 || known.retryAfterMs === undefined) return { type: 'error', ...fields };
-  return { type: 'retryLater', ...fields, retryAfterMs: Math.ceil(known.retryAfterMs) };
 }
 
 /** Narrows a message to one of the types due. An error message throws the error that it carries. */
@@ -79,7 +69,7 @@ export function expectType<M extends AnyMessage, T extends M['type']>(
   ...due: T[]
 ): OfType<M, T> {
   if (due.includes(message.type as T)) return message as OfType<M, T>;
-  if (isError(message)) throw errorOf(message, from);
+  if (message.type === 'error') throw errorOf(message as AnyMessage as ErrorMessage, from);
   throw new OtError('BAD_MESSAGE', `the ${from} sent "${message.type}" where "${due[0]}" was due`, from);
 }
 

@@ -5,7 +5,13 @@ import { errorFrame, errorMessage, errorOf, LINK_MESSAGES, type ServerRole } fro
 import { OtError, type OtErrorCode } from '../util/errors.js';
 
 const MAX_REFUSAL_BYTES = 4096;
-const STATUS: Partial<Record<OtErrorCode, number>> = { UNAUTHORIZED: 401, NOT_FOUND: 404, LIMIT: 413, BUSY: 429 };
+const STATUS: Partial<Record<OtErrorCode, number>> = {
+  UNAUTHORIZED: 401,
+  NOT_FOUND: 404,
+  LIMIT: 413,
+  VERSION: 426,
+  BUSY: 429,
+};
 
 export function refuse(response: ServerResponse, error: unknown, role: ServerRole): void {
   response

@@ -16,6 +16,5 @@ export function networkOf(written: string): string {
   if (!ipaddr.isValid(host)) return host;
   const address = ipaddr.process(host);
   if (address instanceof ipaddr.IPv4) return address.toString();
-  // Quotas in Redis are shared with other releases under this spelling.
   return `${address.toNormalizedString().split(':', 4).join(':')}::/64`;
 }

@@ -213,13 +213,6 @@ describe('a WebSocket channel', () => {
       vi.advanceTimersByTime(10_000);
       expect(mebibytes()).toBe(5);
     });
-
-    test('does not wait for ever on a peer that sends no receipts', () => {
-      const { channel, mebibytes } = counting();
-      channel.send(new Uint8Array(12 * MiB));
-      vi.advanceTimersByTime(10_000);
-      expect(mebibytes()).toBe(12);
-    });
   });
 
   test('fails on a socket that is already closed', async () => {

@@ -62,7 +62,7 @@ test('swapped addresses are caught before a ticket leaves', async () => {
 test('another version of the protocol is VERSION, whatever its hello holds', async () => {
   const { sender, helper, open } = await servers(table);
   const future = await rawSocket(helper.url);
-  future.socket.send(Uint8Array.of(0, 0, 0, 0, 0, 2, 0, 0, 0, 9, 9));
+  future.socket.send(Uint8Array.of(0, 0, 0, 0, 0, 3, 0, 0, 0, 9, 9));
   expect(await future.next()).toMatchObject({ type: 'error', code: 'VERSION' });
   const proxy = await messageProxy(sender.url, (message) => void (message.type === 'hello' && message.version++));
   expect(await failure(open({ sender: proxy.url }))).toMatchObject({ code: 'VERSION', party: 'sender' });

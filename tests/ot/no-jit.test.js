@@ -1,12 +1,11 @@
 // A party whose set-up takes longer than its peer's timeout, as with neither WebAssembly nor a JIT.
-import { channelPair, messagePortChannel, multiplex, OtReceiver, OtSender } from 'helix-ot/ot';
+import { channelPair, multiplex, OtReceiver, OtSender } from 'helix-ot/ot';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { loadBaseOt } from '../../src-ts/ot/base/load.js';
 import { atOnce } from '../../src-ts/ot/base/slices.js';
-import { loadRelease } from '../compat/release.js';
 import { seeded } from '../support/bytes.js';
 import { PROTOCOLS, packed, picked, someChoices } from './base/support.js';
-import { expectRandomOts, expectSame, outcome } from './extension/support.js';
+import { expectSame, outcome } from './extension/support.js';
 
 const sid = seeded('sid')(32);
 const options = { base: 'masny-rindal-mlkem', k: 1 };
@@ -55,20 +54,4 @@ test.each([
   expect(await outcome(setups[0])).toBe(works ? 'ok' : 'TIMEOUT');
   await outcome(setups[1]);
   expect(slices).toBe(15);
-});
-
-test('a released peer ignores the signs of work', async () => {
-  const old = (await loadRelease()).ot;
-  const { port1, port2 } = new MessageChannel();
-  onTestFinished(() => port1.close());
-  let emptyFrames = 0;
-  port1.addEventListener('message', ({ data }) => {
-    if (data?.byteLength === 0) emptyFrames++;
-  });
-  const [sender, receiver] = await Promise.all([
-    old.OtSender.setup(old.messagePortChannel(port1), options),
-    OtReceiver.setup(messagePortChannel(port2), { ...options, backend: 'js' }),
-  ]);
-  await expectRandomOts({ sender, receiver }, 9);
-  expect(emptyFrames).toBe(15);
 });

@@ -12,7 +12,7 @@ import { publishing } from './stored.js';
 
 const replicaOf = (record, options) => Replica.fromEntries([['key', record]], options);
 const deck = await Table.fromEntries([['key', 'from a deck']]);
-const welcomeOf = async ({ url }, name = '') => (await rawLink(`${url}/${name}?revision=2`, 'sender')).welcome;
+const welcomeOf = async ({ url }, name = '') => (await rawLink(`${url}/${name}`, 'sender')).welcome;
 const published = publishing();
 
 afterEach(() => {
@@ -144,7 +144,7 @@ describe('a helper', () => {
   const helperOf = async (...follow) => closing(await startHelper({ secret: SECRET, follow, pollMs: 20 }));
   const holds = async (helper, name) => (await helper.metrics()).includes(`replica_sequence{table="${name}"`);
   async function watching(helper) {
-    const link = await rawLink(`${helper.url}/?revision=2`, 'helper');
+    const link = await rawLink(`${helper.url}/`, 'helper');
     link.send(1, { type: 'watch', name: 'main' });
     const serving = await link.next();
     expect([serving.type, (await link.next()).type]).toEqual(['serving', 'ready']);

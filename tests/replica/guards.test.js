@@ -188,7 +188,7 @@ test('an overloaded sender says BUSY before it charges, and single lookups still
   const running = await replicaServers(replica, { sender: { allowance: 65_536, authorize } });
   const { receiver, sender } = await watched(running);
   await receiver.lookup('key 1');
-  const link = await rawLink(`${running.sender.url}/?revision=2`, 'sender');
+  const link = await rawLink(`${running.sender.url}/`, 'sender');
   const unlock = sender.sent()[1];
   function send(call, count) {
     link.send(call, { ...unlock, count, bytes: new Uint8Array() });

@@ -12,7 +12,7 @@ const replica = await Replica.fromEntries(numbered(500));
 
 /** A modified receiver's link, with an `unlock` message that lacks its count and has none of its bytes. */
 async function unlocking({ url }) {
-  const link = await rawLink(`${url}/?revision=2`, 'sender');
+  const link = await rawLink(`${url}/`, 'sender');
   const { publicKey } = decodeManifest(link.welcome.bytes.subarray(0, link.welcome.manifestBytes));
   const unlock = { type: 'unlock', publicKey, route: new Uint8Array(16), token: '', bytes: new Uint8Array() };
   /** The refusals that come before the answer to one more call. */

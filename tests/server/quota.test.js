@@ -8,7 +8,6 @@ import { pino } from 'pino';
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { settleOf } from '../../src-ts/server/policy/policy.js';
 import { eventually, workspace } from '../cli/support.js';
-import { lacksRelease, loadRelease } from '../compat/release.js';
 import { freePorts } from '../support/ports.js';
 import { range } from '../support/range.js';
 import { findProgram, lacks } from '../support/requires.js';
@@ -227,26 +226,6 @@ describe.skipIf(lacks(redisServer, 'redis-server'))('a quota in Redis', () => {
     for (let i = 0; i < 10; i++) await (await ask(policy)).end(i % 2 === 0);
     const [ids] = await admin.keys('helix-ot:quota:ids:*');
     expect([await admin.dbsize(), await admin.hkeys(ids)]).toEqual([2, ['period']]);
-  });
-
-  test.skipIf(lacksRelease())('shares its counts with a released sender', async () => {
-    const { server } = await loadRelease();
-    const released = closing(await server.createPolicy({ quota: { rows: 10, seconds: 600, redisUrl } }));
-    const policy = await policyOf({ rows: 10, seconds: 1200, redisUrl });
-    await ask(released, { rows: 3 });
-    const cut = await ask(policy, { rows: 5 });
-    await expect(ask(released, { rows: 3 })).rejects.toThrow(/has 2 of/);
-    await cut.end(false);
-    await ask(released, { rows: 7 });
-    expect(await remaining(policy)).toBe(0);
-
-    // A period that the released sender starts owes nothing to the one before.
-    await endPeriod();
-    const late = await ask(policy, { rows: 4, unlock: 'a' });
-    await endPeriod();
-    await ask(released, { rows: 5 });
-    await late.end(false);
-    expect((await ask(policy, { rows: 4, unlock: 'a' })).remaining).toBe(1);
   });
 
   test.each([

@@ -3,6 +3,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import WebSocket from 'ws';
 import { decode, encode } from '../../src-ts/lookup/wire.js';
+import { PROTOCOL_VERSION } from '../../src-ts/rpc/messages.js';
 import { Queue } from '../../src-ts/util/queue.js';
 import { closing } from './servers.js';
 
@@ -38,7 +39,7 @@ export async function rawSocket(url, options) {
 /** A link past its greeting, with the server's `welcome`. */
 export async function rawLink(url, to, options) {
   const link = await rawSocket(url, options);
-  link.send(0, { type: 'hello', version: 1, to, heartbeatMs: 10_000 });
+  link.send(0, { type: 'hello', version: PROTOCOL_VERSION, to, heartbeatMs: 10_000 });
   return { ...link, welcome: await link.next() };
 }
 

@@ -5,7 +5,7 @@
 import { TAG_KEY_LEN } from '../../kernels/generated/receiver.js';
 import { type Connection, TableReplaced, takeTurn } from '../../lookup/method.js';
 import type { CallOptions } from '../../lookup/types.js';
-import { encode, type LookupCall, type Message } from '../../lookup/wire.js';
+import type { LookupCall, Message } from '../../lookup/wire.js';
 import type { Link } from '../../rpc/link.js';
 import { Refusal } from '../../rpc/messages.js';
 import { bytesOf, wipe } from '../../util/bytes.js';
@@ -154,7 +154,6 @@ async function untilDealing(
     await connection.adopt(link, answer);
     throw new TableReplaced();
   }
-  helper.link.heardNews(); // An older helper says nothing until now.
   await pads
     ?.upload(sender, order.uploaded, (rows) => report('upload', rows))
     .catch((error) => {
@@ -169,7 +168,7 @@ async function untilDealing(
 
 /** Frees the ticket of a request that the sender has itself refused. Any other ticket waits out its time. */
 function withdraw({ link }: LookupCall, ticket: Uint8Array): void {
-  if (!link.scope.ended) link.send(0, { type: 'data', bytes: encode(0, { type: 'withdraw', ticket }) });
+  if (!link.scope.ended) link.send(0, { type: 'withdraw', ticket });
 }
 
 /** A server that is shutting down, or a helper that the balancer no longer picks, should not get the next deck. */

@@ -1,13 +1,14 @@
 // The helper's end of the link from the sender. Its replies depend on the offer and the deck's length alone.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { refuse } from '../../server/http.js';
+import { checkFresh, SKEW_MS } from '../../server/secret.js';
 import { toHex } from '../../util/bytes.js';
 import type { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { Scope } from '../../util/scope.js';
 import type { DeckSink, Offer } from '../format/offer.js';
 import type { DeckHelper } from './helper.js';
-import { checkFresh, OFFER_HEADER, OFFER_WINDOW_MS, verifyOffer } from './offer-header.js';
+import { OFFER_HEADER, verifyOffer } from './offer-header.js';
 
 /** A deck whose bytes are held up behind those of other decks is waited for through this many timeouts. */
 const MAX_TIMEOUTS_BEHIND_OTHERS = 8;
@@ -57,10 +58,10 @@ export class DeckDownloader {
   takeDeck(request: IncomingMessage, response: ServerResponse): void {
     try {
       const { offer, time } = verifyOffer(this.#options.secret, request.headers[OFFER_HEADER]);
-      checkFresh(time, Date.now());
+      checkFresh(time);
       if (request.method === 'PUT') this.#receive(toHex(offer.id), request, response);
       else {
-        this.#accept(offer, time + OFFER_WINDOW_MS);
+        this.#accept(offer, time + SKEW_MS);
         response.writeHead(204).end();
       }
     } catch (error) {

@@ -1,12 +1,12 @@
 // Puts the OPRF's sender and helper on a server's sockets.
 import '../../channel/ws-in-next.js';
-import { createHmac, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { Logger } from 'pino';
 import { WebSocket } from 'ws';
 import type { Channel } from '../../channel/channel.js';
 import { MAX_FRAME_BYTES } from '../../rpc/codec.js';
 import { acceptedChannel } from '../../server/accepted-socket.js';
+import { checkTag, tagOf } from '../../server/secret.js';
 import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import type { Endpoint, ServiceContext } from '../../server/service.js';
 import { OtError } from '../../util/errors.js';
@@ -20,9 +20,7 @@ import { CHALLENGE_BYTES, type OprfCall } from '../oprf/wire.js';
 /** What `authorize` sees as the table. No table can have a slash in its name. */
 const TABLE = '-/oprf';
 
-/** How the sender shows the helper that it holds their secret. */
-const proofOf = (secret: string, challenge: Uint8Array): Uint8Array =>
-  createHmac('sha256', secret).update('oprf1/sender').update(challenge).digest();
+const PROOF_LABEL = 'oprf1/sender';
 
 function logFailure(logger: Logger, error: unknown): void {
   if (error instanceof OtError) logger.info({ outcome: error.code, reason: error.message }, 'oprf');
@@ -46,7 +44,7 @@ export async function senderEndpoint(
   options: DarkMatterKey & TupleOptions,
 ): Promise<{ sender: OprfSender; accept: Endpoint['accept'] }> {
   async function prove(call: OprfCall): Promise<void> {
-    call.send({ type: 'proof', proof: proofOf(secret, (await call.next('challenge')).challenge) });
+    call.send({ type: 'proof', proof: tagOf(secret, PROOF_LABEL, (await call.next('challenge')).challenge) });
   }
   const dial = helper && ((route: string) => dialHelper(helper, route));
   const sender = await createOprfSender({ ...options, helper: dial, prove, timeoutMs, idleMs, backend });
@@ -69,8 +67,7 @@ export async function helperEndpoint(
   async function verifySender(call: OprfCall): Promise<void> {
     const challenge = randomBytes(CHALLENGE_BYTES);
     call.send({ type: 'challenge', challenge });
-    if (timingSafeEqual((await call.next('proof')).proof, proofOf(secret, challenge))) return;
-    throw new OtError('UNAUTHORIZED', 'the sender and the helper do not share a secret');
+    checkTag(secret, PROOF_LABEL, challenge, (await call.next('proof')).proof);
   }
   const helper = await createOprfHelper({ ticketMs, maxTickets, timeoutMs, backend, memory, verifySender });
   return {

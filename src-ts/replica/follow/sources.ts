@@ -23,6 +23,8 @@ export interface UrlOptions {
   ca?: https.RequestOptions['ca'];
   /** The longest silence to wait through. */
   timeoutMs?: number;
+  /** Reads why the host refused, where it says more than a status. */
+  readRefusal?(response: IncomingMessage): OtError | Promise<OtError>;
 }
 
 /** A host has to send this much in each `timeoutMs`, so that it cannot hold a follower with a trickle. */
@@ -67,7 +69,9 @@ function refusalOf({ statusCode: status = 0 }: IncomingMessage): OtError {
 }
 
 /** The URL's query goes with every request, as a signed URL needs. It and any password stay out of errors. */
-export function urlSource(folder: URL, { headers, ca, timeoutMs = DEFAULT_TIMEOUT_MS }: UrlOptions = {}): Source {
+export function urlSource(folder: URL, options: UrlOptions = {}): Source {
+  const { headers, ca, timeoutMs = DEFAULT_TIMEOUT_MS, readRefusal = refusalOf } = options;
+
   async function get(url: URL, fileName: string, limit: number, scope: Scope): Promise<Uint8Array> {
     const silence = scope.endAfter(timeoutMs, () => new OtError('TIMEOUT', `the host was silent for ${timeoutMs} ms`));
     const request = (url.protocol === 'https:' ? https : http).get(url, {
@@ -81,7 +85,7 @@ export function urlSource(folder: URL, { headers, ca, timeoutMs = DEFAULT_TIMEOU
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
       request.on('response', resolve).on('error', reject),
     );
-    if (response.statusCode !== 200) throw refusalOf(response);
+    if (response.statusCode !== 200) throw await readRefusal(response);
     return collect(response, limit, () => silence.restart());
   }
 

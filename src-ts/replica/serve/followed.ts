@@ -1,6 +1,7 @@
 // The replicas that a helper holds: those of the senders and the published folders that it follows.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend } from '../../kernels/kernels.js';
+import { refusalOf } from '../../server/http.js';
 import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
@@ -62,6 +63,7 @@ export class FollowedReplicas {
           ca: sender.ca,
           timeoutMs,
           headers: () => ({ [FOLLOW_HEADER]: signFollow(secret, Date.now()) }),
+          readRefusal: (response) => refusalOf(response, 'sender'),
         }),
       followers: new Map(),
       listing: undefined,

@@ -1,16 +1,15 @@
 // A pass shows that the sender has admitted an unlock, so that strangers cannot make a server scan.
-import { createHmac, timingSafeEqual } from 'node:crypto';
-import { concat, littleEndian, readU32, toHex } from '../../util/bytes.js';
+import { checkTag, SKEW_MS, tagOf } from '../../server/secret.js';
+import { concat, littleEndian, readU32, toHex, utf8 } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
 import { FETCHES_PER_UNLOCK } from '../format/calls.js';
 
 const LIFETIME_MS = 300_000;
-/** The servers' clocks may differ by this much. */
-const SKEW_MS = 60_000;
+const LABEL = 'replica1/pass';
 
-// A pass is its id, the route, the number of lookups, its expiry, and the HMAC of those and the table's name.
-const [ROUTE_AT, COUNT_AT, EXPIRY_AT, MAC_AT] = [16, 32, 36, 44];
+// A pass is its id, the route, the number of lookups, its expiry, and the tag of those and the table's name.
+const [ROUTE_AT, COUNT_AT, EXPIRY_AT, TAG_AT] = [16, 32, 36, 44];
 
 export class Passes {
   readonly #secret: string;
@@ -28,7 +27,7 @@ export class Passes {
       littleEndian(count, 4),
       littleEndian(Date.now() + LIFETIME_MS, 8),
     ]);
-    return concat([body, this.#macOf(table, body)]);
+    return concat([body, tagOf(this.#secret, LABEL, concat([body, utf8(table)]))]);
   }
 
   /**
@@ -37,9 +36,7 @@ export class Passes {
    */
   spend(table: string, pass: Uint8Array, lookups: number, route: string | undefined): () => void {
     const bytes = Buffer.from(pass.buffer, pass.byteOffset, pass.length);
-    if (!timingSafeEqual(bytes.subarray(MAC_AT), this.#macOf(table, bytes.subarray(0, MAC_AT)))) {
-      throw new OtError('UNAUTHORIZED', 'the pass is not valid: the sender and the helper may not share a secret');
-    }
+    checkTag(this.#secret, LABEL, concat([pass.subarray(0, TAG_AT), utf8(table)]), pass.subarray(TAG_AT));
     if (route !== undefined && route !== toHex(bytes.subarray(ROUTE_AT, COUNT_AT))) {
       throw new OtError('UNAUTHORIZED', 'the pass was issued to another receiver');
     }
@@ -63,9 +60,5 @@ export class Passes {
     this.#used.set(minute, counts);
     for (const old of this.#used.keys()) if ((old + 1) * SKEW_MS < now) this.#used.delete(old);
     return counts;
-  }
-
-  #macOf(table: string, body: Uint8Array): Buffer {
-    return createHmac('sha256', this.#secret).update('replica1/pass').update(body).update(table).digest();
   }
 }

@@ -75,9 +75,6 @@ export function replicaSender(
 
       /** Announces the newest version, and from then on each one that follows. */
       function welcome(client: Client): Message {
-        if (client.revision < 2) {
-          throw new OtError('VERSION', 'this table is a replica, which needs a newer helix-ot at the receiver');
-        }
         const { versions, scope: served } = replicaOf(client);
         const watching = new Scope(client.scope);
         watched.get(client)?.end();

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { channelPair, OneOfNReceiver, OneOfNSender, OT_CHUNK, OtReceiver, OtSender } from 'helix-ot/ot';
-import { describe, expect, test } from 'vitest';
-import { lacksRelease, loadRelease } from '../../compat/release.js';
+import { expect, test } from 'vitest';
 import { range } from '../../support/range.js';
 import { expectRandomOts, outcome, parties, tappedPair } from '../extension/support.js';
 
@@ -16,14 +15,6 @@ test.each(ROLES)('a silent %s and a plain %s both name the setting', async (ours
   const [a, b] = channelPair();
   const endings = await Promise.allSettled([ot[ours].setup(a, { silent: true }), ot[theirs].setup(b)]);
   expect(endings).toMatchObject([naming('silent'), naming('silent')]);
-});
-
-describe.skipIf(lacksRelease())('against the release', () => {
-  test.each(ROLES)('a silent %s names the setting, and the released %s fails at once', async (ours, theirs) => {
-    const [[a, b], released] = [channelPair(), await loadRelease()];
-    const endings = await Promise.allSettled([ot[ours].setup(a, { silent: true }), released.ot[theirs].setup(b)]);
-    expect(endings).toMatchObject([naming('silent'), naming('suite')]);
-  });
 });
 
 test.each([
