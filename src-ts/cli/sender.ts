@@ -1,12 +1,6 @@
 import { parse } from 'node:path';
 import type { Command } from 'commander';
-import type { Logger } from 'pino';
-import type { Table } from '../deck/build/table.js';
-import { RELOAD_SETTLE_MS } from '../files/disk.js';
-import type { FileOptions } from '../records/file-options.js';
 import { figure } from '../records/limits.js';
-import type { Replica } from '../replica/serve/replica.js';
-import type { SenderServer } from '../roles/sender.js';
 import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
 import { serverUrlOf } from '../server/server-address.js';
 import { runServer } from './daemon.js';
@@ -14,28 +8,19 @@ import { UsageError } from './failure.js';
 import { addFollowOptions, type FollowFlags, publishedOf, repeated, valuesFor } from './follow-options.js';
 import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
 import { addPolicyOptions, type PolicyFlags, policyOf } from './policy-options.js';
-import { withProgress } from './progress.js';
+import { type ReloadFlags, type TableFile, TableFiles } from './reload.js';
 import { readText } from './secrets.js';
 import { addServerOptions, type ServerFlags } from './server-options.js';
-import {
-  addTableOptions,
-  describeTable,
-  loadReplica,
-  loadTable,
-  readMetadata,
-  type TableFlags,
-} from './table-options.js';
+import { addTableOptions, describeTable } from './table-options.js';
 import { examples } from './terminal.js';
 import { COUNT, DURATION, measured, wholeNumber } from './units.js';
 
 /** The most that libuv will start. */
 const MAX_THREADS = 1024;
 
-interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags, FollowFlags {
+interface SenderFlags extends ServerFlags, ReloadFlags, PolicyFlags, OprfFlags, FollowFlags {
   /** Given with no file, it stands for all the files. */
   replica?: string[] | true;
-  compress?: boolean;
-  metadata?: string;
   copies?: boolean;
   copiesPerHour: number;
   tableKey?: string[];
@@ -50,11 +35,6 @@ interface SenderFlags extends ServerFlags, TableFlags, PolicyFlags, OprfFlags, F
   threads?: number;
 }
 
-interface TableFile {
-  file: string;
-  method: 'deck' | 'replica';
-}
-
 /** Each table's file, by the table's name. Without "name=", that is the file's name less its extension. */
 function filesOf(args: string[], replicas: string[] | true = []): Map<string, TableFile> {
   const files = new Map<string, TableFile>();
@@ -65,37 +45,6 @@ function filesOf(args: string[], replicas: string[] | true = []): Map<string, Ta
     files.set(name, { file, method: replicas === true || i >= args.length ? 'replica' : 'deck' });
   }
   return files;
-}
-
-async function load(
-  name: string,
-  { file, method }: TableFile,
-  flags: SenderFlags,
-  log: Logger,
-  more: Pick<FileOptions, 'onProgress' | 'settleMs'>,
-): Promise<Table | Replica> {
-  const { table, warnings } = await (method === 'deck'
-    ? loadTable(file, flags, more)
-    : loadReplica(file, flags, { ...more, compress: flags.compress, metadata: await readMetadata(flags.metadata) }));
-  for (const reason of warnings) log.warn({ table: name, reason }, 'a file may have been misread');
-  return table;
-}
-
-async function reload(
-  server: SenderServer,
-  files: Map<string, TableFile>,
-  flags: SenderFlags,
-  log: Logger,
-): Promise<void> {
-  for (const [name, file] of files) {
-    try {
-      const table = await load(name, file, flags, log, { settleMs: RELOAD_SETTLE_MS });
-      server.replace(name, table);
-      log.info({ table: name, ...describeTable(table) }, 'reloaded');
-    } catch (error) {
-      log.error({ table: name, reason: (error as Error).message }, 'reload failed; the old table is still served');
-    }
-  }
 }
 
 function sender(args: string[], flags: SenderFlags): Promise<never> {
@@ -128,10 +77,8 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     const policy = await policyOf(flags, options.secret, logger);
     const oprf = await oprfOf(flags, logger);
 
-    const loaded: [string, Table | Replica][] = [];
-    for (const [name, file] of files) {
-      loaded.push([name, await withProgress((onProgress) => load(name, file, flags, logger, { onProgress }))]);
-    }
+    const tableFiles = new TableFiles(files, flags, logger);
+    const loaded = await tableFiles.load();
     for (const [i, source] of published.entries()) {
       const replica = await Replica.follow({ ...source, tableKeyFile: tableKeys[i], pollMs: flags.poll });
       if (loaded.some(([name]) => name === replica.name))
@@ -174,7 +121,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
       ],
       async reload() {
         await oprf?.reload();
-        await reload(server, files, flags, logger);
+        await tableFiles.reload(server);
       },
     };
   });

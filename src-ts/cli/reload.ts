@@ -1,0 +1,67 @@
+// The files that a sender serves: it reads them at its start, and again on SIGHUP.
+import type { Logger } from 'pino';
+import type { Table } from '../deck/build/table.js';
+import { RELOAD_SETTLE_MS } from '../files/disk.js';
+import type { FileOptions } from '../records/file-options.js';
+import type { Replica } from '../replica/serve/replica.js';
+import type { SenderServer } from '../roles/sender.js';
+import { withProgress } from './progress.js';
+import { describeTable, loadReplica, loadTable, readMetadata, type TableFlags } from './table-options.js';
+
+export interface TableFile {
+  file: string;
+  method: 'deck' | 'replica';
+}
+
+export interface ReloadFlags extends TableFlags {
+  compress?: boolean;
+  metadata?: string;
+}
+
+export class TableFiles {
+  readonly #files: Map<string, TableFile>;
+  readonly #flags: ReloadFlags;
+  readonly #log: Logger;
+
+  constructor(files: Map<string, TableFile>, flags: ReloadFlags, log: Logger) {
+    this.#files = files;
+    this.#flags = flags;
+    this.#log = log;
+  }
+
+  /** Each table with its name, in the order of the files. */
+  async load(): Promise<[string, Table | Replica][]> {
+    const loaded: [string, Table | Replica][] = [];
+    for (const [name, file] of this.#files) {
+      loaded.push([name, await withProgress((onProgress) => this.#read(name, file, { onProgress }))]);
+    }
+    return loaded;
+  }
+
+  /** A file that fails is logged, and leaves its table as it was. */
+  async reload(server: SenderServer): Promise<void> {
+    for (const [name, file] of this.#files) {
+      try {
+        const table = await this.#read(name, file, { settleMs: RELOAD_SETTLE_MS });
+        server.replace(name, table);
+        this.#log.info({ table: name, ...describeTable(table) }, 'reloaded');
+      } catch (error) {
+        const reason = (error as Error).message;
+        this.#log.error({ table: name, reason }, 'reload failed; the old table is still served');
+      }
+    }
+  }
+
+  async #read(
+    name: string,
+    { file, method }: TableFile,
+    more: Pick<FileOptions, 'onProgress' | 'settleMs'>,
+  ): Promise<Table | Replica> {
+    const flags = this.#flags;
+    const { table, warnings } = await (method === 'deck'
+      ? loadTable(file, flags, more)
+      : loadReplica(file, flags, { ...more, compress: flags.compress, metadata: await readMetadata(flags.metadata) }));
+    for (const reason of warnings) this.#log.warn({ table: name, reason }, 'a file may have been misread');
+    return table;
+  }
+}
