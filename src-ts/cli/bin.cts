@@ -8,6 +8,6 @@ const DEFAULT_POOL = 4;
 
 const threads = Number(util.parseArgs({ options: { threads: { type: 'string' } }, strict: false }).values.threads);
 if (threads > 1) process.env.UV_THREADPOOL_SIZE = `${threads}`;
-else process.env.UV_THREADPOOL_SIZE ??= `${Math.max(DEFAULT_POOL, os.availableParallelism() - 1)}`;
+else process.env.UV_THREADPOOL_SIZE ??= `${Math.max(DEFAULT_POOL, os.availableParallelism())}`;
 
 import('./main.js');

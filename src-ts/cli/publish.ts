@@ -7,8 +7,9 @@ import type { Publication, Publisher } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
 import { Queue } from '../util/queue.js';
 import { interruptibly, UsageError } from './failure.js';
+import { readMetadata } from './metadata.js';
 import { withProgress } from './progress.js';
-import { addTableOptions, FILE_GROUP, readMetadata, readWithFlags, type TableFlags } from './table-options.js';
+import { addTableOptions, FILE_GROUP, readWithFlags, type TableFlags } from './table-options.js';
 import { examples, jsonLine, printable, printWarnings, report } from './terminal.js';
 import { formatBytes, measured, wholeNumber } from './units.js';
 

@@ -5,8 +5,9 @@ import { RELOAD_SETTLE_MS } from '../files/disk.js';
 import type { FileOptions } from '../records/file-options.js';
 import type { Replica } from '../replica/serve/replica.js';
 import type { SenderServer } from '../roles/sender.js';
+import { readMetadata } from './metadata.js';
 import { withProgress } from './progress.js';
-import { describeTable, loadReplica, loadTable, readMetadata, type TableFlags } from './table-options.js';
+import { describeTable, loadReplica, loadTable, type TableFlags } from './table-options.js';
 
 export interface TableFile {
   file: string;

@@ -1,12 +1,9 @@
 // The flags that say how a file becomes a table.
-import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import type { FileOptions, Table, WorkOptions } from '../deck/build/table.js';
-import { onFile } from '../files/disk.js';
 import { DUPLICATES } from '../lookup/keys.js';
 import { FORMATS } from '../records/file-options.js';
 import type { Replica, ReplicaOptions } from '../replica/serve/replica.js';
-import { OtError } from '../util/errors.js';
 import { measured, wholeNumber } from './units.js';
 
 /** Each flag has the name of its option in `Table.fromFile`. */
@@ -95,19 +92,6 @@ export async function loadReplica(
   const { Replica } = await import('../replica/serve/replica.js');
   const { result, warnings } = await readWithFlags(flags, (options) => Replica.fromFile(file, { ...options, ...more }));
   return { table: result, warnings };
-}
-
-/** Reads the file of `--metadata`, if there is one. */
-export function readMetadata(path: string | undefined): Promise<unknown> | undefined {
-  if (path === undefined) return undefined;
-  return onFile(path, async () => {
-    const text = await readFile(path, 'utf8');
-    try {
-      return JSON.parse(text);
-    } catch {
-      throw new OtError('BAD_TABLE', 'is not valid JSON');
-    }
-  });
 }
 
 /** What may be shown or logged about a table. */

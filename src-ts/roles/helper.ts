@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import { deckHelper } from '../deck/serve/helper-service.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
+import { defaultThreads } from '../kernels/node/threads.js';
 import type { Published } from '../replica/follow/follower.js';
 import { replicaHelper } from '../replica/serve/helper.js';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
@@ -51,7 +51,7 @@ export async function startHelper(options: HelperOptions): Promise<Server> {
   const senders = follow
     .filter((source) => !published.includes(source))
     .map((url) => ({ url: serverUrlOf('sender', url, options.insecureSender), ca }));
-  const { threads } = limitsOf(options, { threads: Math.max(1, availableParallelism() - 1) });
+  const { threads } = limitsOf(options, { threads: defaultThreads('serve') });
 
   const kernels = await loadDealerKernels(options.backend);
   const services = [deckHelper(kernels, limits), replicaHelper({ senders, published, pollMs, threads })];

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import { Table } from '../deck/build/table.js';
 import { deckSender } from '../deck/serve/sender-service.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
 import { moveToHugePages } from '../kernels/node/background.js';
+import { defaultThreads } from '../kernels/node/threads.js';
 import type { Replica } from '../replica/serve/replica.js';
 import { replicaSender } from '../replica/serve/sender.js';
 import { admissionOf } from '../rpc/admission.js';
@@ -68,7 +68,7 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
   const settings = settingsOf('sender', options);
   const { helperCaFile, authorize, settle = authorize && settleOf(authorize) } = options;
   const admit = admissionOf(authorize, settle, (fields, message) => settings.logger.warn(fields, message));
-  const limits = limitsOf(options, { ...SENDER_LIMITS, threads: Math.max(1, availableParallelism() - 1) });
+  const limits = limitsOf(options, { ...SENDER_LIMITS, threads: defaultThreads('serve') });
 
   const { copies = [] } = options;
   if (!Array.isArray(copies)) throw new TypeError("copies must be an array of replicas' names");

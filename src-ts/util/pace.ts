@@ -5,7 +5,8 @@ const SLICE_MS = 10;
 /** Resolves in a later task. A timer would wait 4 ms in a browser, and a second in a hidden tab. */
 export function nextTask(): Promise<unknown> {
   return new Promise((resolve) => {
-    if (typeof setImmediate === 'function') return setImmediate(resolve);
+    // The fake timers of Vitest and Jest carry a `clock`, and never fire by themselves.
+    if (typeof setImmediate === 'function' && !('clock' in setImmediate)) return setImmediate(resolve);
     if (typeof MessageChannel !== 'function') return setTimeout(resolve);
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => resolve(port1.close());

@@ -1,6 +1,5 @@
 // Runs a replica's server kernels off the main thread: native ones on libuv's threads, and the others in workers.
 import { once } from 'node:events';
-import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
@@ -9,6 +8,7 @@ import { nextTask } from '../../util/pace.js';
 import { loadScanKernels, type ScanKernels } from '../generated/scan.js';
 import type { Backend, Background, KernelArray, Kernels } from '../kernels.js';
 import { inBackground } from './background.js';
+import { defaultThreads } from './threads.js';
 
 export interface ThreadOptions {
   backend?: Backend;
@@ -119,7 +119,7 @@ function inWorkers(kernels: ScanKernels): Background<ScanCalls> {
 }
 
 export async function loadScanThreads(options: ThreadOptions): Promise<ScanThreads> {
-  const { backend, threads = availableParallelism() } = options;
+  const { backend, threads = defaultThreads('build') } = options;
   checkInteger('threads', threads, 1, MAX_THREADS);
   const kernels = await loadScanKernels(backend);
   const native = inBackground(kernels);

@@ -3,7 +3,9 @@ import { ByteList } from '../../records/byte-list.js';
 import { readU32 } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import type { Work } from '../../util/work.js';
-import { compareTags, entriesOf, positionOf, TAG_BYTES } from '../format/manifest.js';
+import { MAX_UPDATE_BYTES } from '../format/files.js';
+import { bytesOfShape, compareTags, entriesOf, positionOf, TAG_BYTES } from '../format/manifest.js';
+import type { Shape } from '../format/shape.js';
 import type { Snapshot } from '../store/snapshot.js';
 import { fillBucket } from './lay-out.js';
 import { PrefixIndex } from './prefix-index.js';
@@ -11,6 +13,14 @@ import { PrefixIndex } from './prefix-index.js';
 /** A new entry that takes more evictions than this shows that the buckets are too full. */
 const MAX_EVICTIONS = 500;
 const READ_BYTES = 2 ** 18;
+/** In any replica, an update may change this much. */
+const MIN_UPDATE_BYTES = 2 ** 23;
+
+/** Past this many buckets, an update saves little over a new base. */
+function mostChanges(shape: Shape): number {
+  const bytes = Math.min(Math.max(bytesOfShape(shape) / 2, MIN_UPDATE_BYTES), MAX_UPDATE_BYTES);
+  return Math.floor(bytes / shape.bucketBytes);
+}
 
 /** Entries to delete, of which only the tags count, and then entries to set. Neither list repeats a tag. */
 export interface Changes {
@@ -46,27 +56,32 @@ async function forEachEntry(snapshot: Snapshot, work: Work, visit: (entry: Uint8
   }
 }
 
-/** What turns a snapshot into one that has exactly `entries`, or undefined if that is more than `most` changes. */
-export async function changesTo(
-  snapshot: Snapshot,
-  entries: ByteList,
-  most: number,
-  work: Work,
-): Promise<Changes | undefined> {
+export interface Comparison {
+  /** How many of the entries have a tag that the snapshot has. */
+  kept: number;
+  /** How many of those have the same record too. */
+  same: number;
+  /** What turns the snapshot into one with exactly the entries, unless that is too much for an update. */
+  changes: Changes | undefined;
+}
+
+export async function compare(snapshot: Snapshot, entries: ByteList, work: Work): Promise<Comparison> {
+  const most = mostChanges(snapshot.shape);
   const index = await PrefixIndex.of(entries, TAG_BYTES, work);
   const [deleted, set] = [new ByteList(), new ByteList()];
-  const kept = new Uint8Array(entries.count);
-  let toSet = entries.count;
+  const isSame = new Uint8Array(entries.count);
+  let [kept, same] = [0, 0];
   await forEachEntry(snapshot, work, (entry) => {
     const i = index.find(entry);
     if (i < 0 && deleted.count <= most) deleted.push(entry.subarray(0, TAG_BYTES));
-    if (i < 0 || Buffer.compare(entry, entries.at(i)) !== 0) return;
-    kept[i] = 1;
-    toSet--;
+    if (i < 0) return;
+    isSame[i] = Number(Buffer.compare(entry, entries.at(i)) === 0);
+    same += isSame[i];
+    kept++;
   });
-  if (deleted.count + toSet > most) return undefined;
-  for (let i = kept.indexOf(0); i >= 0; i = kept.indexOf(0, i + 1)) set.push(entries.at(i));
-  return { deleted: deleted.finish(), set: set.finish() };
+  if (deleted.count + entries.count - same > most) return { kept, same, changes: undefined };
+  for (let i = isSame.indexOf(0); i >= 0; i = isSame.indexOf(0, i + 1)) set.push(entries.at(i));
+  return { kept, same, changes: { deleted: deleted.finish(), set: set.finish() } };
 }
 
 /** All the entries that a snapshot has after the changes, to be laid out anew. */
@@ -156,13 +171,9 @@ function takeOut(bucket: Bucket, i: number): Uint8Array {
   return entry;
 }
 
-/** Resolves with undefined if the changes do not fit the snapshot's shape, or would alter more than `most` buckets. */
-export async function edit(
-  snapshot: Snapshot,
-  { deleted, set }: Changes,
-  most: number,
-  work: Work,
-): Promise<Edited | undefined> {
+/** Resolves with undefined if the changes do not fit the snapshot's shape, or would alter too many buckets. */
+export async function edit(snapshot: Snapshot, { deleted, set }: Changes, work: Work): Promise<Edited | undefined> {
+  const most = mostChanges(snapshot.shape);
   if (deleted.count + set.count > most) return undefined;
   const editor = new Editor(snapshot);
   let added = 0;

@@ -1,11 +1,9 @@
 // Decides how one version leads to the next: by changing a few buckets, or by laying all the entries out anew.
 import type { ByteList } from '../../records/byte-list.js';
 import type { Work } from '../../util/work.js';
-import { MAX_UPDATE_BYTES } from '../format/files.js';
 import { bytesOfShape } from '../format/manifest.js';
-import type { Shape } from '../format/shape.js';
 import type { Contents, Version } from '../store/version.js';
-import { type Changes, changesTo, edit, entriesAfter } from './changes.js';
+import { type Changes, type Comparison, edit, entriesAfter } from './changes.js';
 import { layOut } from './lay-out.js';
 import { histogramOf, planShape } from './plan.js';
 import type { Tools } from './tools.js';
@@ -15,14 +13,6 @@ export type Revised = Pick<Contents, 'snapshot' | 'count' | 'update'>;
 /** A whole table is laid out anew if that brings its size, or its buckets', below this share. */
 const SHRINK = 2 / 3;
 const MIN_SHRINK_BYTES = 2 ** 16;
-/** In any replica, an update may change this much. */
-const MIN_UPDATE_BYTES = 2 ** 23;
-
-/** Past this many buckets, an update saves little over a new base. */
-function mostChanges(shape: Shape): number {
-  const bytes = Math.min(Math.max(bytesOfShape(shape) / 2, MIN_UPDATE_BYTES), MAX_UPDATE_BYTES);
-  return Math.floor(bytes / shape.bucketBytes);
-}
 
 export const anew = async (entries: ByteList, tools: Tools, work: Work): Promise<Revised> => ({
   snapshot: await layOut(entries, tools, work),
@@ -34,7 +24,7 @@ async function inPlace(
   changes: Changes,
   work: Work,
 ): Promise<Revised | undefined> {
-  const edited = await edit(snapshot, changes, mostChanges(manifest), work);
+  const edited = await edit(snapshot, changes, work);
   return (
     edited && {
       snapshot: edited.snapshot,
@@ -49,13 +39,18 @@ export async function withChanges(last: Version, changes: Changes, tools: Tools,
 }
 
 /** The next version has exactly these entries, which were sealed under the same key as the last. */
-export async function withEntries(last: Version, entries: ByteList, tools: Tools, work: Work): Promise<Revised> {
-  const { manifest, snapshot } = last;
+export async function withEntries(
+  last: Version,
+  entries: ByteList,
+  { changes }: Comparison,
+  tools: Tools,
+  work: Work,
+): Promise<Revised> {
+  const { manifest } = last;
   const best = await planShape(tools.kernels, await histogramOf(entries, work), work);
   const shrinks =
     bytesOfShape(best) < SHRINK * bytesOfShape(manifest) || best.bucketBytes < SHRINK * manifest.bucketBytes;
   // A small replica may have grown past its plan because of its tags, and would do so again.
   const isWorthIt = shrinks && bytesOfShape(manifest) > MIN_SHRINK_BYTES;
-  const changes = isWorthIt ? undefined : await changesTo(snapshot, entries, mostChanges(manifest), work);
-  return (changes && (await inPlace(last, changes, work))) ?? anew(entries, tools, work);
+  return (changes && !isWorthIt && (await inPlace(last, changes, work))) || anew(entries, tools, work);
 }

@@ -53,10 +53,10 @@ export async function deflateBatch(batch: Batch, work: Work): Promise<Batch> {
   return deflated.finish().batches[0];
 }
 
-/** Seals every record, and frees the records as it goes. Entry i belongs to record i. */
+/** Seals every record, and frees the records as it goes unless they are to be kept. Entry i belongs to record i. */
 export async function sealRecords(
   { keys, records }: Pick<Records, 'keys' | 'records'>,
-  { derive, compressed }: { derive: Derive; compressed: boolean },
+  { derive, compressed, keepRecords }: { derive: Derive; compressed: boolean; keepRecords?: boolean },
   { kernels, background, threads }: Tools,
   work: Work,
 ): Promise<ByteList> {
@@ -90,8 +90,7 @@ export async function sealRecords(
     const plain = compressed ? await deflateBatch(records.batches[batch], work) : records.batches[batch];
     const secrets = await secretsOf(batch, plain.ends.length);
     const sealed = await sealBatch(plain, secrets).finally(() => wipe(secrets));
-    records.release(batch);
-    keys?.release(batch);
+    if (!keepRecords) for (const list of [records, keys]) list?.release(batch);
     entries.batches[batch] = sealed;
     entries.count += sealed.ends.length;
     entries.totalBytes += sealed.bytes.length;

@@ -1,15 +1,13 @@
 // Loads what building a replica needs, and checks the options that every way of building takes.
-import { availableParallelism } from 'node:os';
 import { type EntriesKernels, loadEntriesKernels } from '../../kernels/generated/entries.js';
 import type { Backend, Background } from '../../kernels/kernels.js';
 import { inBackground } from '../../kernels/node/background.js';
+import { defaultThreads } from '../../kernels/node/threads.js';
 import type { KeyOptions } from '../../lookup/keys.js';
-import { checkLength } from '../../records/limits.js';
 import { checkInteger } from '../../util/arguments.js';
-import { utf8 } from '../../util/bytes.js';
 import type { WorkOptions } from '../../util/work.js';
 import { loadVoprfServer, type VoprfServer } from '../../voprf/server.js';
-import { MAX_METADATA_BYTES } from '../format/manifest.js';
+import { encodeMetadata } from './metadata.js';
 
 export interface MachineOptions {
   /** The fastest available, by default. */
@@ -25,7 +23,7 @@ export interface ReplicaOptions extends KeyOptions, WorkOptions, MachineOptions 
   metadata?: unknown;
 }
 
-/** The names of the options, for the warning about any other. */
+/** The names of the options, for `checkOptions`. */
 export const MACHINE_OPTIONS = 'backend threads';
 export const BUILD_OPTIONS = 'compress metadata signal onProgress';
 export const KEY_OPTIONS = 'ignoreCase duplicates';
@@ -41,22 +39,10 @@ export interface Tools {
   threads: number;
 }
 
-/** More jobs than libuv has threads would only queue ahead of a live server's work. */
-const defaultThreads = (): number => Math.min(availableParallelism(), Number(process.env.UV_THREADPOOL_SIZE) || 4);
-
-export async function loadTools({ backend, threads = defaultThreads() }: MachineOptions): Promise<Tools> {
+export async function loadTools({ backend, threads = defaultThreads('build') }: MachineOptions): Promise<Tools> {
   checkInteger('threads', threads, 1, 1024);
   const [kernels, voprf] = [await loadEntriesKernels(backend), await loadVoprfServer(backend)];
   return { kernels, background: inBackground(kernels) ?? kernels, voprf, backend, threads };
-}
-
-export function encodeMetadata(metadata: unknown): Uint8Array {
-  if (metadata === undefined) return new Uint8Array();
-  const json = JSON.stringify(metadata);
-  if (json === undefined) throw new TypeError('metadata must be a value that JSON can hold');
-  const bytes = utf8(json);
-  checkLength(bytes.length, MAX_METADATA_BYTES, () => 'the metadata');
-  return bytes;
 }
 
 export function checkReplicaOptions({ compress = false, metadata }: ReplicaOptions): {

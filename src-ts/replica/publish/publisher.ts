@@ -11,13 +11,14 @@ import { checkOptions } from '../../util/options.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { Work, type WorkOptions } from '../../util/work.js';
 import type { VoprfKey } from '../../voprf/server.js';
+import { compare } from '../build/changes.js';
 import { type Entries, type Key, kindOf, readEntries, readFile, readKeys } from '../build/collect.js';
+import { encodeMetadata } from '../build/metadata.js';
 import { anew, withChanges, withEntries } from '../build/revise.js';
 import { deriveWith, sealRecords } from '../build/seal.js';
 import {
   BUILD_OPTIONS,
   checkReplicaOptions,
-  encodeMetadata,
   FILE_OPTIONS,
   loadTools,
   MACHINE_OPTIONS,
@@ -195,7 +196,9 @@ export class Publisher {
       const entries = await withKnownSecrets(remembering, work, (derive) =>
         sealRecords(records, { derive, compressed }, tools, work),
       );
-      const revised = await (last ? withEntries(last.version, entries, tools, work) : anew(entries, tools, work));
+      const revised = await (last
+        ? withEntries(last.version, entries, await compare(last.version.snapshot, entries, work), tools, work)
+        : anew(entries, tools, work));
 
       const contents = { ...revised, kind: kindOf(records), ignoreCase: records.ignoreCase, compressed, metadata, key };
       if (last && changesNothing(last.version, contents)) return { ...describe(last.version), bytesWritten: 0 };
