@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { checkPath } from '../../files/disk.js';
 import { loadEntriesKernels } from '../../kernels/generated/entries.js';
 import { checkInteger } from '../../util/arguments.js';
-import { equalVartime } from '../../util/bytes.js';
+import { equalVartime, fromHex } from '../../util/bytes.js';
 import { Deadline, MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { Listeners } from '../../util/listeners.js';
@@ -150,17 +150,20 @@ export class Follower {
     const history = new History(await loadEntriesKernels(this.#settings.backend), this.#readFile);
     const head = await history.head(pointer);
     const updates = this.#newest && (await history.updatesSince(this.#newest, head));
+    const signed = this.#settings.publisherKey
+      ? { file: fromHex(pointer.file), signature: fromHex(pointer.signature as string) }
+      : undefined;
 
     if (!updates) {
       const key = await this.#keyOf(head);
       const { loaded, files } = await loadWhole(history, head, this.#settings, this.#scope);
-      this.#accept({ ...loaded, key });
+      this.#accept({ ...loaded, key, signed });
       this.#cache?.keepOnly(files);
     }
     for (const step of updates ?? []) {
       const key = await this.#keyOf(step);
       const loaded = await loadUpdate(history, this.#newest as Version, step);
-      this.#accept({ ...loaded, key });
+      this.#accept({ ...loaded, key, signed: step === head ? signed : undefined });
       await this.#cache?.keepUpdate(step, loaded);
     }
     await this.#cache?.commit(pointer);

@@ -1,17 +1,11 @@
 // The publisher's Ed25519 signature on a pointer.
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
 import { OtError } from '../../util/errors.js';
-import { encodeFields } from '../../util/xof.js';
-import { POINTER, type Pointer } from '../format/files.js';
+import { POINTER, type Pointer, signedBytesOf } from '../format/files.js';
 
 /** RFC 8410's encodings of the two keys, up to the 32 bytes that end them. */
 const PRIVATE_PREFIX = '302e020100300506032b657004220420';
 const PUBLIC_PREFIX = '302a300506032b6570032100';
-
-const fromHex = (hex: string): Buffer => Buffer.from(hex, 'hex');
-
-const messageOf = ({ name, sequence, version, file }: Pointer): Uint8Array =>
-  encodeFields('replica1/pointer', name, sequence, fromHex(version), fromHex(file));
 
 export class SigningKey {
   /** The public half, in hex. */
@@ -20,7 +14,7 @@ export class SigningKey {
 
   /** `seed` is 32 secret bytes, in hex. */
   constructor(seed: string) {
-    this.#key = createPrivateKey({ key: fromHex(PRIVATE_PREFIX + seed), format: 'der', type: 'pkcs8' });
+    this.#key = createPrivateKey({ key: Buffer.from(PRIVATE_PREFIX + seed, 'hex'), format: 'der', type: 'pkcs8' });
     this.publisherKey = createPublicKey(this.#key)
       .export({ format: 'der', type: 'spki' })
       .subarray(-32)
@@ -28,13 +22,13 @@ export class SigningKey {
   }
 
   sign(pointer: Pointer): Pointer {
-    return { ...pointer, signature: sign(null, messageOf(pointer), this.#key).toString('hex') };
+    return { ...pointer, signature: sign(null, signedBytesOf(pointer), this.#key).toString('hex') };
   }
 }
 
 /** @throws {@link OtError} `INTEGRITY` unless that publisher signed the pointer. */
 export function checkSignature(pointer: Pointer, publisherKey: string): void {
-  const key = createPublicKey({ key: fromHex(PUBLIC_PREFIX + publisherKey), format: 'der', type: 'spki' });
-  if (verify(null, messageOf(pointer), key, fromHex(pointer.signature ?? ''))) return;
+  const key = createPublicKey({ key: Buffer.from(PUBLIC_PREFIX + publisherKey, 'hex'), format: 'der', type: 'spki' });
+  if (verify(null, signedBytesOf(pointer), key, Buffer.from(pointer.signature ?? '', 'hex'))) return;
   throw new OtError('INTEGRITY', `${POINTER} was not signed with this publisher's key`);
 }

@@ -1,6 +1,7 @@
 // The files of a published replica, as docs/operate/publishing.md gives them. Receivers with a local copy import this file.
-import { bytesOf, concat, littleEndian, readU32, toHex, utf8 } from '../../util/bytes.js';
+import { bytesOf, concat, fromHex, littleEndian, readU32, toHex, utf8 } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
+import { encodeFields } from '../../util/xof.js';
 import { decodeManifest, HASH_BYTES, type Manifest } from './manifest.js';
 import type { Shape } from './shape.js';
 
@@ -78,6 +79,10 @@ function checkFormat(format: unknown, what: string): void {
   throw new OtError('VERSION', `${what} has format ${format}, and this release reads ${FORMAT}: upgrade helix-ot`);
 }
 
+/** What the publisher signs with Ed25519. */
+export const signedBytesOf = ({ name, sequence, version, file }: Pointer): Uint8Array =>
+  encodeFields('replica1/pointer', name, sequence, fromHex(version), fromHex(file));
+
 export const encodePointer = ({ name, sequence, version, file, signature }: Pointer): Uint8Array =>
   utf8(`${JSON.stringify({ format: FORMAT, name, sequence, version, file, signature })}\n`);
 
@@ -96,13 +101,12 @@ export function decodePointer(bytes: Uint8Array): Pointer {
   return { name, sequence: sequence as number, version, file, signature };
 }
 
-/** Only servers and the publisher call this, so it may use `Buffer`. */
 export function encodeVersionFile({ manifestBytes, metadataFile, parts, update }: VersionFile): Uint8Array {
   const counts = [FORMAT, manifestBytes.length, parts.length, update?.positions.length ?? 0];
   const hashes = [metadataFile, update?.from ?? NONE, update?.previousFile ?? NONE, ...parts];
   return concat([
     ...counts.map((count) => littleEndian(count, 4)),
-    Buffer.from(hashes.join(''), 'hex'),
+    ...hashes.map(fromHex),
     manifestBytes,
     ...(update ? [bytesOf(update.positions), update.buckets] : []),
   ]);

@@ -34,6 +34,8 @@ export interface Manifest extends Shape {
   count: number;
   /** It grows with each version, and is at least the Unix time of the version's making, in milliseconds. */
   sequence: number;
+  /** The Unix time of the version's making, in milliseconds. */
+  publishedAt: number;
   /** The public half of the table key. */
   publicKey: Uint8Array;
   /** The Merkle roots of both halves. */
@@ -86,6 +88,7 @@ export function decodeManifest(bytes: Uint8Array): Manifest {
     bucketBytes: readU32(bytes, 8),
     count: readU32(bytes, 12),
     sequence: Number(view.getBigUint64(16, true)),
+    publishedAt: Number(view.getBigUint64(16, true)),
     publicKey: copy(24, 56),
     roots: copy(56, 120),
     metadataHash: copy(120, NAME_AT),

@@ -1,20 +1,15 @@
 // Turns a version in memory into published files, for the publisher, a sender's offer and a follower's cache.
-import { createHash, subtle } from 'node:crypto';
-import { concat } from '../../util/bytes.js';
+import { concat, toHex } from '../../util/bytes.js';
 import { encodeVersionFile, type Part, partsOf } from '../format/files.js';
 import { forEachIndex } from './each.js';
 import type { Snapshot } from './snapshot.js';
 import type { Version } from './version.js';
 
 const PARALLEL_PARTS = 4;
-/** A smaller file is hashed sooner than another thread could be woken for it. */
-const SMALL_BYTES = 2 ** 16;
 
 /** A file's name. */
-export async function hashOf(bytes: Uint8Array): Promise<string> {
-  if (bytes.length < SMALL_BYTES) return createHash('sha256').update(bytes).digest('hex');
-  return Buffer.from(await subtle.digest('SHA-256', bytes)).toString('hex');
-}
+export const hashOf = async (bytes: Uint8Array): Promise<string> =>
+  toHex(new Uint8Array(await crypto.subtle.digest('SHA-256', bytes as BufferSource)));
 
 export const partOf = (snapshot: Snapshot, { half, first, count }: Part): Uint8Array =>
   snapshot.read(half, first, count);

@@ -13,6 +13,8 @@ export interface Version {
   snapshot: Snapshot;
   /** The table key. A helper has none. */
   key?: VoprfKey;
+  /** If a publisher's pointer named this version: the pointer's `file`, and its signature on `signedBytesOf`. */
+  signed?: { file: Uint8Array; signature: Uint8Array };
   /** If this version shares another's memory: that version, and the buckets that differ, with half 1 after half 0. */
   update?: { from: string; positions: Uint32Array };
 }
@@ -36,6 +38,7 @@ export function makeVersion(kernels: Hasher, contents: Contents, name: string, l
     bucketBytes: snapshot.shape.bucketBytes,
     count,
     sequence: Math.max(lastSequence + 1, Date.now()),
+    publishedAt: Date.now(),
     publicKey: key.publicKey,
     roots: snapshot.roots,
     metadataHash: metadataHashOf(kernels, metadata),
