@@ -8,7 +8,7 @@
 #include "kernel.h"
 
 #define HX_SILENT_MAX_DEPTH 13
-#define HX_SILENT_MAX_TREES 2048
+#define HX_SILENT_MAX_TREES 4096
 
 /* Grows each tree from the level (root, root XOR delta), and clears bit 0 of its leaves. A level's correction is its
  * q XOR the XOR of its left children. */

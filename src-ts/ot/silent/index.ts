@@ -1,5 +1,5 @@
 // Ferret (Yang, Weng, Lan, Zhang and Wang, ePrint 2020/924) as a source of COTs. Each round spends a few COTs and makes
-// many, and the last that it makes are the next round's to spend. docs/mpc/silent.md has the protocol.
+// many, and the last that it makes are the next round's to spend. docs/spec/silent.md has the protocol.
 import { loadSilentKernels, type SilentKernels } from '../../kernels/generated/silent.js';
 import { BLOCK, items, type Party } from '../party.js';
 import { AFTER_EARLIER, type Batched } from '../pipeline.js';

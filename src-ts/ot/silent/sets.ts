@@ -1,4 +1,5 @@
-// Ferret's parameters. The security of LPN rests on them, so they are not options.
+// Ferret's parameters. The security of LPN rests on them, so they are not options. They are emp-ot's two smallest
+// sets with twice the trees, and so twice the noise. docs/spec/silent.md estimates their strength.
 import { SILENT_CHECK_COTS } from '../../kernels/generated/silent.js';
 
 export interface ParameterSet {
@@ -9,9 +10,9 @@ export interface ParameterSet {
 }
 
 /** It needs the fewest COTs to start, and each of those costs the receiver 16 / k bytes. */
-const FIRST: ParameterSet = { secretBits: 16, trees: 850, depth: 10 };
+const FIRST: ParameterSet = { secretBits: 16, trees: 1700, depth: 9 };
 /** It sends half as much for each output. A larger set sends less again, but its secret outgrows the caches. */
-const LATER: ParameterSet = { secretBits: 17, trees: 1170, depth: 11 };
+const LATER: ParameterSet = { secretBits: 17, trees: 2340, depth: 10 };
 
 /** The kernels take this many leaves at a time. In both sets a step is whole trees, and a round is whole steps. */
 export const STEP_LEAVES = 10_240;

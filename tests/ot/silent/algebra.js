@@ -1,4 +1,4 @@
-// Ferret's steps as docs/mpc/silent.md states them, a node at a time, on BigInt, OpenSSL's AES and noble's ChaCha8.
+// Ferret's steps as docs/spec/silent.md states them, a node at a time, on BigInt, OpenSSL's AES and noble's ChaCha8.
 // A block is a BigInt. Nothing here comes from the library.
 import { chacha8 } from '@noble/ciphers/chacha.js';
 import { mmoSigma } from '../../support/aes-model.js';

@@ -1,4 +1,4 @@
-// Ferret on its real parameters, which this file states again from docs/mpc/silent.md.
+// Ferret on its real parameters, which this file states again from docs/spec/silent.md.
 import { createHash } from 'node:crypto';
 import { OT_CHUNK } from 'helix-ot/ot';
 import { describe, expect, test, vi } from 'vitest';
@@ -13,9 +13,9 @@ import { fromBlocks, senderTree, toBlocks, toNumber } from './algebra.js';
 import { layOut } from './model.js';
 import { start } from './watched-source.js';
 
-const FIRST_SET = { secretBits: 16, trees: 850, depth: 10 };
-const FIRST_ROUND = 726_330;
-const LATER_ROUND = 2_252_090;
+const FIRST_SET = { secretBits: 16, trees: 1700, depth: 9 };
+const FIRST_ROUND = 715_800;
+const LATER_ROUND = 2_241_560;
 
 /** While this is an array, it gets the place of the hole in each tree that a receiver grows. */
 let holes;
@@ -52,15 +52,15 @@ test("the first round's corrections and outputs are the model's, at both of its 
   start.onStart = () => {};
 
   const spent = toBlocks(start.q).map((block) => block & ~1n);
-  expect(spent).toHaveLength(74_164);
+  expect(spent).toHaveLength(80_964);
   const { keyOf, cotsOf, encode } = layOut(start.eid, 0, FIRST_SET);
   const roots = toBlocks(seeded('roots')(16 * FIRST_SET.trees));
   const corrections = log.findLast(({ from }) => from === 'sender').message.subarray(4);
   for (const j of [0, FIRST_ROUND - 1]) {
     const i = j >> FIRST_SET.depth;
     const tree = senderTree(keyOf(i), roots[i], toNumber(start.delta), cotsOf(spent, i));
-    expectSame(item(corrections, i, 160), fromBlocks(tree.corrections));
-    expect(toNumber(item(q, j))).toBe(encode(spent, tree.leaves[j % 1024], j));
+    expectSame(item(corrections, i, 16 * FIRST_SET.depth), fromBlocks(tree.corrections));
+    expect(toNumber(item(q, j))).toBe(encode(spent, tree.leaves[j % 2 ** FIRST_SET.depth], j));
   }
 });
 
@@ -100,7 +100,7 @@ test('streams fill their buffers across a round, send next to nothing, and choos
   }
   expect(log.slice(before).map(({ from, message }) => [from, message.length - 4])).toEqual([
     ['receiver', 13],
-    ['sender', 16 * 1170 * 11],
+    ['sender', 16 * 2340 * 10],
     ['receiver', 48],
     ['sender', 32],
   ]);
@@ -112,8 +112,8 @@ test('holes are uniform, both in the round that SoftSpoken feeds and in the next
   const count = FIRST_ROUND + LATER_ROUND + 1;
   await Promise.all([sender, receiver].map((party) => drain(party.correlatedStream(count))));
   const rounds = [
-    [1024, holes.slice(0, 850)],
-    [2048, holes.slice(850, 850 + 1170)],
+    [512, holes.slice(0, 1700)],
+    [1024, holes.slice(1700, 1700 + 2340)],
   ];
   holes = undefined;
   for (const [leaves, places] of rounds) {
@@ -147,12 +147,12 @@ test.each([
   }
 });
 
-// A change to these digests is a change to the wire: docs/mpc/silent.md and the suite must follow it.
+// A change to these digests is a change to the wire: docs/spec/silent.md and the version must follow it.
 describe.each(BACKENDS)('on %s', (backend) => {
   const pinned = [
-    ['semi-honest', 2100, '45bad6baee05150deee03067d0f80679'],
-    ['malicious', 2100, '168b68bc73333a7d155b437d13d2fc0f'],
-    ['malicious', FIRST_ROUND + 2100, 'fe5cda0720dd7416d97ee81ef66f2b4d'],
+    ['semi-honest', 2100, '11e88195ecd8fa2ee5dac0dd7e96f846'],
+    ['malicious', 2100, '9deb946b6051eace1116d4708bde36bb'],
+    ['malicious', FIRST_ROUND + 2100, '08411cd7650b2ac88f53760a707ba4fa'],
   ];
   // Without AES instructions a round takes a good part of a second, and as JavaScript several.
   const affordable = { x86: 3, neon: 3, 'wasm-simd': 3, portable: 2, js: 1 }[backend];

@@ -1,4 +1,4 @@
-// Both parties to a silent session, written from docs/mpc/silent.md on top of algebra.js. It starts where SoftSpoken ends,
+// Both parties to a silent session, written from docs/spec/silent.md on top of algebra.js. It starts where SoftSpoken ends,
 // and says what each party must then send and output.
 import { createHash } from 'node:crypto';
 import { tmmo } from '../../support/aes-model.js';

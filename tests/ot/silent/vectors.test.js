@@ -20,6 +20,6 @@ test("the vectors in the manual are the model's, which kernels.test.js holds the
     ...corrections.map((block, i) => [`Sent for level ${i + 1}`, code(block)]),
     ...leaves.map((block, j) => [`v(${j})`, code(block)]),
   ];
-  const page = readFileSync(new URL('../../../docs/mpc/silent.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../../docs/spec/silent.md', import.meta.url), 'utf8');
   expect(page).toContain(table.map((cells) => `| ${cells.join(' | ')} |\n`).join(''));
 });
