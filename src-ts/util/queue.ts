@@ -1,3 +1,5 @@
+import { onAbort } from './abort.js';
+
 /** Items in the order that they were put, for callers that may have to wait for one. */
 export class Queue<T> {
   readonly #items: T[] = [];
@@ -32,15 +34,15 @@ export class Queue<T> {
     if (signal?.aborted) return Promise.reject(signal.reason);
     if (this.#items.length > 0) return Promise.resolve(this.#items.shift() as T);
     if (this.#ending) return Promise.reject(this.#ending.reason);
-    let abort: () => void;
+    let stopListening: (() => void) | undefined;
     const taken = new Promise<T>((resolve, reject) => {
       this.#waiting.push({ resolve, reject });
-      abort = () => {
+      if (!signal) return;
+      stopListening = onAbort(signal, () => {
         this.#waiting = this.#waiting.filter((waiter) => waiter.reject !== reject);
-        reject(signal?.reason);
-      };
-      signal?.addEventListener('abort', abort);
+        reject(signal.reason);
+      });
     });
-    return signal ? taken.finally(() => signal.removeEventListener('abort', abort)) : taken;
+    return signal ? taken.finally(stopListening) : taken;
   }
 }

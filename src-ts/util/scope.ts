@@ -1,3 +1,4 @@
+import { onAbort } from './abort.js';
 import { Deadline } from './deadline.js';
 
 /** The lifetime of a receiver, a call or a wait. It ends once, for a reason, and then its clean-ups run. */
@@ -37,8 +38,7 @@ export class Scope {
   follow(signal: AbortSignal | undefined): () => void {
     if (!signal) return () => {};
     const abort = (): void => this.end(signal.reason);
-    const stop = (): void => signal.removeEventListener('abort', abort);
-    signal.addEventListener('abort', abort);
+    const stop = onAbort(signal, abort);
     if (signal.aborted) abort();
     this.defer(stop);
     return stop;
