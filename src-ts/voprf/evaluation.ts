@@ -5,15 +5,23 @@ import { checkBytes } from '../util/arguments.js';
 import { wipe } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { randomBytes } from '../util/random.js';
-import { NO_INFO } from './inputs.js';
-import { ELEMENT_BYTES, MAX_BATCH, SCALAR_BYTES } from './sizes.js';
+import { type Inputs, NO_INFO } from './inputs.js';
+import { ELEMENT_BYTES, MAX_BATCH, OUTPUT_BYTES, PROOF_BYTES, SCALAR_BYTES } from './sizes.js';
 
-/** The outputs of `hx_voprf_server_key`. Outside mode `poprf` the two scalars are the secret key itself. */
+/** What `hx_voprf_server_key` takes and gives. Outside mode `poprf` the two scalars are the secret key itself. */
 export interface ServerKey {
   tweakedKey: Uint8Array;
   publicKey: Uint8Array;
   multiplier: Uint8Array;
+  generator: Uint32Array;
+  mode: number;
+  info: Uint8Array;
 }
+
+/** The server's kernels. They return a status, or a promise of one where another thread runs them. */
+export type ServerKernels<Status> = {
+  [Name in 'voprfEvaluate' | 'voprfBlindEvaluate']: (...args: Parameters<VoprfKernels[Name]>) => Status;
+};
 
 export function deriveSecretKey(kernels: VoprfKernels, mode: number, seed: Uint8Array, info: Uint8Array): Uint8Array {
   const secretKey = new Uint8Array(SCALAR_BYTES);
@@ -39,7 +47,37 @@ export function serverKeyOf(kernels: VoprfKernels, mode: number, secretKey: Uint
       "secretKey must be a scalar below the group's order, and not zero or the negated hash of info",
     );
   }
-  return { tweakedKey, publicKey, multiplier };
+  return { tweakedKey, publicKey, multiplier, generator, mode, info };
+}
+
+/** Writes the output of each input, from output number `first` on. */
+export function evaluateInto<Status>(
+  kernels: ServerKernels<Status>,
+  { multiplier, info, mode }: ServerKey,
+  { bytes, ends }: Inputs,
+  outputs: Uint8Array,
+  first: number,
+): Status {
+  const out = outputs.subarray(first * OUTPUT_BYTES, (first + ends.length) * OUTPUT_BYTES);
+  return kernels.voprfEvaluate(out, multiplier, bytes, bytes.length, ends, ends.length, info, info.length, mode);
+}
+
+/**
+ * Evaluates requests that lie end to end in `blinded`, with a proof for each. Request `i` stops at element `ends[i]`.
+ * @param random 64 uniform bytes for each request, which the caller wipes afterwards.
+ */
+export function evaluateBlinded<Status>(
+  kernels: ServerKernels<Status>,
+  { tweakedKey, publicKey, multiplier, generator, mode }: ServerKey,
+  blinded: Uint8Array,
+  ends: Uint32Array,
+  random: Uint8Array,
+): { evaluated: Uint8Array; proofs: Uint8Array; badElements: Status } {
+  const [evaluated, proofs] = [new Uint8Array(blinded.length), new Uint8Array(ends.length * PROOF_BYTES)];
+  const key = [tweakedKey, publicKey, multiplier] as const;
+  const requests = [blinded, blinded.length / ELEMENT_BYTES, ends, ends.length] as const;
+  const badElements = kernels.voprfBlindEvaluate(evaluated, proofs, ...key, random, ...requests, generator, mode);
+  return { evaluated, proofs, badElements };
 }
 
 /** Checks the length of a client's request, and returns how many elements it holds. */

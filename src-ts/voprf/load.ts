@@ -1,4 +1,3 @@
-// helix-ot/voprf: RFC 9497 on ristretto255-SHA512, in batches, with no I/O. Every encoding is the RFC's.
 import {
   loadVoprfKernels,
   VOPRF_MAX_LEN,
@@ -18,16 +17,15 @@ import {
   checkEvaluated,
   countBlinded,
   deriveSecretKey,
+  evaluateBlinded,
+  evaluateInto,
   randomSecretKey,
   refusalOf,
   type ServerKey,
   serverKeyOf,
 } from './evaluation.js';
 import { type Inputs, NO_INFO } from './inputs.js';
-import { ELEMENT_BYTES, OUTPUT_BYTES, PROOF_BYTES, SCALAR_BYTES, UNIFORM_BYTES } from './sizes.js';
-
-export { OtError } from '../util/errors.js';
-export type { Backend };
+import { ELEMENT_BYTES, OUTPUT_BYTES, SCALAR_BYTES, UNIFORM_BYTES } from './sizes.js';
 
 /** `oprf` has no proof, `voprf` proves which key was used, and `poprf` also binds a public input, `info`. */
 export type VoprfMode = 'oprf' | 'voprf' | 'poprf';
@@ -171,54 +169,25 @@ function voprfOf(kernels: VoprfKernels, name: VoprfMode): Voprf {
 
     blindEvaluate(secretKey, blinded, options = {}) {
       checkOptions('blindEvaluate', options, 'info');
-      const count = countBlinded(blinded);
-      return withKey(
-        serverKeyOf(kernels, mode, secretKey, infoOf(options.info)),
-        ({ tweakedKey, publicKey, multiplier }) => {
-          const [evaluated, proof] = [new Uint8Array(blinded.length), new Uint8Array(PROOF_BYTES)];
-          const [random, ends, generator] = [randomBytes(UNIFORM_BYTES), Uint32Array.of(count), generatorOf(kernels)];
-          const badElements = kernels.voprfBlindEvaluate(
-            evaluated,
-            proof,
-            tweakedKey,
-            publicKey,
-            multiplier,
-            random,
-            blinded,
-            count,
-            ends,
-            1,
-            generator,
-            mode,
-          );
-          wipe(random);
-          if (badElements !== 0) throw refusalOf(evaluated);
-          return name === 'oprf' ? { evaluated } : { evaluated, proof };
-        },
-      );
+      const ends = Uint32Array.of(countBlinded(blinded));
+      return withKey(serverKeyOf(kernels, mode, secretKey, infoOf(options.info)), (key) => {
+        const random = randomBytes(UNIFORM_BYTES);
+        const { evaluated, proofs, badElements } = evaluateBlinded(kernels, key, blinded, ends, random);
+        wipe(random);
+        if (badElements !== 0) throw refusalOf(evaluated);
+        return name === 'oprf' ? { evaluated } : { evaluated, proof: proofs };
+      });
     },
 
     evaluate(secretKey, inputs, options = {}) {
       checkOptions('evaluate', options, 'info');
       checkInputs(inputs);
-      const info = infoOf(options.info);
-      return withKey(serverKeyOf(kernels, mode, secretKey, info), ({ multiplier }) => {
+      return withKey(serverKeyOf(kernels, mode, secretKey, infoOf(options.info)), (key) => {
         const outputs = new Uint8Array(inputs.length * OUTPUT_BYTES);
         for (let first = 0; first < inputs.length; first += SLICE_INPUTS) {
-          const { bytes, ends } = flatten(inputs.slice(first, first + SLICE_INPUTS));
-          const out = outputs.subarray(first * OUTPUT_BYTES, (first + ends.length) * OUTPUT_BYTES);
-          const status = kernels.voprfEvaluate(
-            out,
-            multiplier,
-            bytes,
-            bytes.length,
-            ends,
-            ends.length,
-            info,
-            info.length,
-            mode,
-          );
-          wipe(bytes);
+          const slice = flatten(inputs.slice(first, first + SLICE_INPUTS));
+          const status = evaluateInto(kernels, key, slice, outputs, first);
+          wipe(slice.bytes);
           checkEvaluated(status);
         }
         return outputs;

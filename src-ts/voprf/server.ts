@@ -6,14 +6,23 @@ import {
   VOPRF_SMALL_BATCH,
   type VoprfKernels,
 } from '../kernels/generated/voprf.js';
-import { generatorOf } from '../kernels/generator.js';
-import type { Backend, Background } from '../kernels/kernels.js';
+import type { Backend } from '../kernels/kernels.js';
 import { inBackground } from '../kernels/node/background.js';
 import { countItems } from '../util/arguments.js';
 import { concat, wipe } from '../util/bytes.js';
 import { nextTask } from '../util/pace.js';
 import { randomBytes } from '../util/random.js';
-import { checkEvaluated, countBlinded, randomSecretKey, refusalOf, type ServerKey, serverKeyOf } from './evaluation.js';
+import {
+  checkEvaluated,
+  countBlinded,
+  evaluateBlinded,
+  evaluateInto,
+  randomSecretKey,
+  refusalOf,
+  type ServerKernels,
+  type ServerKey,
+  serverKeyOf,
+} from './evaluation.js';
 import { HASH_BYTES, inputsOfHashes, NO_INFO } from './inputs.js';
 import { ELEMENT_BYTES, OUTPUT_BYTES, PROOF_BYTES, UNIFORM_BYTES } from './sizes.js';
 
@@ -35,15 +44,13 @@ interface Request {
 }
 
 export class VoprfKey {
-  readonly #worker: VoprfKernels | Background<VoprfKernels>;
-  readonly #generator: Uint32Array;
+  readonly #worker: ServerKernels<number | Promise<number>>;
   readonly #key: ServerKey;
   readonly #waiting: Request[] = [];
   #answering = false;
 
-  constructor(kernels: VoprfKernels, worker: VoprfKernels | Background<VoprfKernels>, secretKey: Uint8Array) {
+  constructor(kernels: VoprfKernels, worker: ServerKernels<number | Promise<number>>, secretKey: Uint8Array) {
     this.#worker = worker;
-    this.#generator = generatorOf(kernels);
     this.#key = serverKeyOf(kernels, MODE, secretKey, NO_INFO);
   }
 
@@ -61,21 +68,9 @@ export class VoprfKey {
     const outputs = new Uint8Array(countItems('inputs', inputs, HASH_BYTES) * OUTPUT_BYTES);
     for (let first = 0; first * HASH_BYTES < inputs.length; first += SLICE_INPUTS) {
       await nextTask();
-      const { bytes, ends } = inputsOfHashes(inputs.subarray(first * HASH_BYTES, (first + SLICE_INPUTS) * HASH_BYTES));
-      const out = outputs.subarray(first * OUTPUT_BYTES, (first + ends.length) * OUTPUT_BYTES);
-      const { multiplier } = this.#key;
-      const status = await this.#worker.voprfEvaluate(
-        out,
-        multiplier,
-        bytes,
-        bytes.length,
-        ends,
-        ends.length,
-        NO_INFO,
-        0,
-        MODE,
-      );
-      wipe(bytes);
+      const slice = inputsOfHashes(inputs.subarray(first * HASH_BYTES, (first + SLICE_INPUTS) * HASH_BYTES));
+      const status = await evaluateInto(this.#worker, this.#key, slice, outputs, first);
+      wipe(slice.bytes);
       checkEvaluated(status);
     }
     return outputs;
@@ -119,25 +114,11 @@ export class VoprfKey {
         return count;
       });
       const blinded = concat(requests.map((request) => request.blinded));
-      const [all, proofs] = [new Uint8Array(blinded.length), new Uint8Array(requests.length * PROOF_BYTES)];
-      const { tweakedKey, publicKey, multiplier } = this.#key;
-      const badElements = await this.#worker.voprfBlindEvaluate(
-        all,
-        proofs,
-        tweakedKey,
-        publicKey,
-        multiplier,
-        random,
-        blinded,
-        count,
-        ends,
-        ends.length,
-        this.#generator,
-        MODE,
-      );
+      const { evaluated: all, proofs, badElements } = evaluateBlinded(this.#worker, this.#key, blinded, ends, random);
+      const anyBad = (await badElements) !== 0;
       requests.forEach(({ resolve, reject }, i) => {
         const evaluated = all.slice((ends[i - 1] ?? 0) * ELEMENT_BYTES, ends[i] * ELEMENT_BYTES);
-        const refusal = badElements !== 0 && refusalOf(evaluated);
+        const refusal = anyBad && refusalOf(evaluated);
         if (refusal) reject(refusal);
         else resolve({ evaluated, proof: proofs.slice(i * PROOF_BYTES, (i + 1) * PROOF_BYTES) });
       });
