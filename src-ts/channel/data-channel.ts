@@ -1,5 +1,6 @@
+import { checkOptions } from '../util/options.js';
 import type { Channel } from './channel.js';
-import { type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
+import { CHANNEL_OPTIONS, type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
 
 /** The part of `RTCDataChannel` that a channel uses. */
 export interface DataChannelLike {
@@ -28,6 +29,7 @@ const SAFE_FRAME_BYTES = 16_384;
 
 /** A channel over a reliable, ordered WebRTC data channel that is open or still connecting. It takes that over. */
 export function rtcChannel(dataChannel: DataChannelLike, options?: RtcChannelOptions): Channel {
+  checkOptions('rtcChannel', options, `${CHANNEL_OPTIONS} connection`);
   if (typeof dataChannel?.send !== 'function' || typeof dataChannel.readyState !== 'string') {
     throw new TypeError('dataChannel must be an RTCDataChannel');
   }

@@ -1,7 +1,6 @@
 // What the adapters share: framing, limits, and backpressure in both directions.
 import { checkBytes, checkInteger, isArrayBuffer, isBytes } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
-import { checkOptions } from '../util/options.js';
 import { Queue } from '../util/queue.js';
 import { type Channel, closedError } from './channel.js';
 import { MAX_FRAME_BYTES, Reassembler, toFrames } from './frames.js';
@@ -16,6 +15,8 @@ export interface ChannelOptions {
    */
   maxUnreadBytes?: number;
 }
+
+export const CHANNEL_OPTIONS = 'maxMessageBytes maxUnreadBytes';
 
 /** How much may wait in a transport's own send buffer. */
 export const SEND_WINDOW_BYTES = 4 * 2 ** 20;
@@ -72,7 +73,6 @@ export class FramedLink {
 
   constructor(transport: Transport, options: ChannelOptions = {}) {
     const { maxMessageBytes = DEFAULT_LIMIT_BYTES, maxUnreadBytes = DEFAULT_LIMIT_BYTES } = options;
-    checkOptions('a channel adapter', options, 'maxMessageBytes maxUnreadBytes connection');
     checkInteger('maxMessageBytes', maxMessageBytes, 1, 2 ** 32 - 1);
     checkInteger('maxUnreadBytes', maxUnreadBytes, 1, Number.MAX_SAFE_INTEGER);
     this.#transport = transport;
@@ -131,7 +131,7 @@ export class FramedLink {
     return sent;
   }
 
-  /** An empty frame adds nothing to the peer's stream, in any release. A transport with no frames drops it. */
+  /** An empty frame adds nothing to the peer's stream. A transport with no frames drops it. */
   #keepAlive(): void {
     try {
       if (!this.#ending && this.#transport.hasRoom()) this.#transport.write(new Uint8Array());

@@ -1,7 +1,8 @@
 // A port has no backpressure, and in browsers no word of closing. So besides frames, each end posts a number to
 // acknowledge that many frames, and null when it closes.
+import { checkOptions } from '../util/options.js';
 import type { Channel } from './channel.js';
-import { type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
+import { CHANNEL_OPTIONS, type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
 import { MAX_FRAME_BYTES } from './frames.js';
 
 /** The part of `MessagePort`, a browser's or Node's, that a channel uses. */
@@ -16,6 +17,7 @@ const WINDOW_FRAMES = SEND_WINDOW_BYTES / MAX_FRAME_BYTES;
 
 /** A channel over one port of a `MessageChannel`, which it takes over. The other port needs this adapter too. */
 export function messagePortChannel(port: MessagePortLike, options?: ChannelOptions): Channel {
+  checkOptions('messagePortChannel', options, CHANNEL_OPTIONS);
   if (typeof port?.postMessage !== 'function' || typeof port.start !== 'function') {
     throw new TypeError('port must be a MessagePort');
   }

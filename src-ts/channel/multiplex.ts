@@ -34,11 +34,11 @@ const MAX_UNOPENED = 256;
  * const [sender, receiver] = await Promise.all([OtSender.setup(shared.open('out')), OtReceiver.setup(shared.open('in'))]);
  */
 export function multiplex(channel: Channel, options: MultiplexOptions = {}): Multiplexer {
+  checkOptions('multiplex', options, 'windowBytes maxMessageBytes');
   const { windowBytes = 2 ** 21, maxMessageBytes = 2 ** 26 } = options;
   checkChannel(channel);
   checkInteger('windowBytes', windowBytes, FIRST_WINDOW_BYTES, 2 ** 30);
   checkInteger('maxMessageBytes', maxMessageBytes, 1, 2 ** 32 - 1);
-  checkOptions('multiplex', options, 'windowBytes maxMessageBytes');
 
   const life = new Scope();
   /** These are keyed by a name's bytes, as a character for each. A name that this end has closed has no lane. */

@@ -1,6 +1,7 @@
 import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
+import { checkOptions } from '../util/options.js';
 import type { Channel } from './channel.js';
-import { type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
+import { CHANNEL_OPTIONS, type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
 
 /** The part of Node's `Duplex` that a channel uses. */
 export interface DuplexLike {
@@ -22,6 +23,7 @@ export interface DuplexLike {
 
 /** A channel over a Node duplex stream of bytes, such as a TCP or TLS socket. The channel takes the stream over. */
 export function streamChannel(stream: DuplexLike, options?: ChannelOptions): Channel {
+  checkOptions('streamChannel', options, CHANNEL_OPTIONS);
   if (typeof stream?.write !== 'function' || typeof stream.pause !== 'function') {
     throw new TypeError('stream must be a Duplex');
   }

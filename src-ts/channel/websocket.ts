@@ -1,6 +1,7 @@
 import { isArrayBuffer, isBytes } from '../util/arguments.js';
+import { checkOptions } from '../util/options.js';
 import type { Channel } from './channel.js';
-import { type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
+import { CHANNEL_OPTIONS, type ChannelOptions, FramedLink, SEND_WINDOW_BYTES } from './framed.js';
 
 /** What the platform's `WebSocket` and that of the `ws` package have in common. */
 export interface WebSocketLike {
@@ -29,6 +30,7 @@ const RECEIPT_BYTES = 2 ** 20;
 
 /** A channel over a WebSocket that is open or still connecting. The channel takes the socket over. */
 export function webSocketChannel(socket: WebSocketLike, options?: ChannelOptions): Channel {
+  checkOptions('webSocketChannel', options, CHANNEL_OPTIONS);
   if (typeof socket?.send !== 'function' || typeof socket.readyState !== 'number') {
     throw new TypeError('socket must be a WebSocket');
   }
@@ -36,9 +38,7 @@ export function webSocketChannel(socket: WebSocketLike, options?: ChannelOptions
   const received = { bytes: 0, receipts: 0 };
   let poll: ReturnType<typeof setTimeout> | undefined;
 
-  function backlogBytes(): number {
-    return socket.bufferedAmount ?? sent.bytes - sent.receipts * RECEIPT_BYTES;
-  }
+  const backlogBytes = (): number => socket.bufferedAmount ?? sent.bytes - sent.receipts * RECEIPT_BYTES;
 
   function accept(data: unknown): void {
     const length = isBytes(data) || isArrayBuffer(data) ? data.byteLength : undefined;

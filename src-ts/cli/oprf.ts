@@ -13,6 +13,7 @@ export const OPRF_GROUP = 'The experimental OPRF (a client that cheats recovers 
 
 export interface OprfFlags {
   oprf?: string;
+  oprfTrustedClients?: boolean;
   oprfHelperless?: boolean;
   oprfHelperKnowsKey?: boolean;
 }
@@ -21,6 +22,7 @@ export function addOprfOptions(command: Command): Command {
   return command
     .optionsGroup(OPRF_GROUP)
     .option('--oprf <key-file>', 'offer it, under a key from "keygen --oprf"')
+    .option('--oprf-trusted-clients', 'state that every client is trusted with its key, which --oprf requires')
     .option('--oprf-helperless', 'also serve clients that use no helper, at far more cost')
     .option('--oprf-helper-knows-key', 'give the helper the key, which halves a query');
 }
@@ -32,7 +34,7 @@ export async function readOprfKey(file: string): Promise<DarkMatterKey> {
   const text = await readText(file);
   try {
     const { params, id, key } = JSON.parse(text);
-    return copyKey({ params, id: Buffer.from(id, 'hex'), key: Buffer.from(key, 'hex') });
+    return copyKey('a key file', { params, id: Buffer.from(id, 'hex'), key: Buffer.from(key, 'hex') });
   } catch {
     // A parser's own message would quote the key.
     throw new UsageError(`${file} is not a key from "helix-ot keygen --oprf"`);
@@ -51,14 +53,24 @@ export interface OfferedOprf {
 }
 
 export async function oprfOf(flags: OprfFlags, logger: Logger): Promise<OfferedOprf | undefined> {
-  const { oprf: file, oprfHelperless: helperless, oprfHelperKnowsKey: helperKnowsKey } = flags;
+  const {
+    oprf: file,
+    oprfTrustedClients: trustedClients,
+    oprfHelperless: helperless,
+    oprfHelperKnowsKey: helperKnowsKey,
+  } = flags;
   if (file === undefined) {
-    if (helperless || helperKnowsKey) throw new UsageError("the OPRF's other flags need --oprf");
+    if (trustedClients || helperless || helperKnowsKey) throw new UsageError("the OPRF's other flags need --oprf");
     return undefined;
   }
   let current = await readOprfKey(file);
-  const service = oprfSender({ ...current, helperless, helperKnowsKey });
-  logger.warn('offering the experimental OPRF, whose key a client that cheats can recover');
+  if (!trustedClients) {
+    throw new UsageError(
+      "a client that cheats recovers the OPRF's key in about ten queries: " +
+        'add --oprf-trusted-clients if you trust every client, and otherwise serve a replica',
+    );
+  }
+  const service = oprfSender({ ...current, trustedClients, helperless, helperKnowsKey });
   return {
     service,
     id: toHex(current.id),

@@ -5,6 +5,7 @@ import { MAX_ROW_LEN, MAX_ROWS } from '../kernels/generated/core.js';
 import type { KernelArray } from '../kernels/kernels.js';
 import { checkBytes, checkInteger, countItems, isWords } from '../util/arguments.js';
 import { overlap } from '../util/bytes.js';
+import { checkOptions } from '../util/options.js';
 
 /** The longest array that every supported engine allocates, and that the kernels can measure. */
 const MAX_BYTES = 2 ** 32 - 1;
@@ -25,8 +26,9 @@ export interface Setup {
   kept: Uint8Array;
 }
 
-export function checkShape(shape: Shape): Required<Shape> {
+export function checkShape(entry: string, shape: Shape, known = 'n length'): Required<Shape> {
   if (typeof shape !== 'object' || shape === null) throw new TypeError('shape must be an object such as { n: 8 }');
+  checkOptions(entry, shape, known);
   const { n, length = 16 } = shape;
   checkInteger('n', n, 1, MAX_ROWS);
   checkInteger('length', length, 1, MAX_ROW_LEN);
@@ -74,14 +76,15 @@ export function outputWords(name: string, out: unknown, length: number, others: 
 }
 
 /** A phase with two outputs takes an object as `out`. This refuses a lone array, which would be silently ignored. */
-export function checkOutputs(out: unknown): void {
+export function checkOutputs(out: unknown, names: string): void {
   if (typeof out !== 'object' || out === null || ArrayBuffer.isView(out)) {
     throw new TypeError('out must be an object of arrays, named as in the result');
   }
+  checkOptions('out', out, names);
 }
 
 export function setupOutputs(out: Partial<Setup>, padBytes: number, keptBytes: number, input: Uint32Array): Setup {
-  checkOutputs(out);
+  checkOutputs(out, 'pads kept');
   const pads = outputBytes('out.pads', out.pads, padBytes, [input]);
   return { pads, kept: outputBytes('out.kept', out.kept, keptBytes, [input, pads]) };
 }

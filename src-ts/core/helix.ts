@@ -48,7 +48,7 @@ export function tbcs(
   shape: Shape,
   out?: Uint8Array,
 ): Uint8Array {
-  const { n, length } = checkShape(shape);
+  const { n, length } = checkShape('tbcs', shape);
   const count = countTransfers('controls', controls, 1, { n, length });
   checkBytes('messages', messages, count * n * length);
   const swapped = outputBytes('out', out, messages.length, [messages, controls]);
@@ -93,7 +93,7 @@ function drawShares(kernels: CoreKernels, shares: Uint32Array, n: number): void 
 }
 
 export function helix(kernels: CoreKernels, given: Shape): Helix {
-  const shape = checkShape(given);
+  const shape = checkShape('helix', given);
   const { n, length } = shape;
   const transferBytes = n * length;
   return {
@@ -107,7 +107,7 @@ export function helix(kernels: CoreKernels, given: Shape): Helix {
 
     query(indices, out = {}) {
       const count = countTransfers('indices', indices, 1, shape);
-      checkOutputs(out);
+      checkOutputs(out, 'senderShares helperShares');
       const senderShares = outputWords('out.senderShares', out.senderShares, count, [indices]);
       const helperShares = outputWords('out.helperShares', out.helperShares, count, [indices, senderShares]);
       drawShares(kernels, senderShares, n);

@@ -1,16 +1,9 @@
-// helix-ot/core: the protocols of Abadi and Desmedt, "Scalable Post-Quantum Oblivious Transfers for
-// Resource-Constrained Receivers", phase by phase and in memory.
 import { loadCoreKernels } from '../kernels/generated/core.js';
 import type { Backend } from '../kernels/kernels.js';
 import { checkOptions } from '../util/options.js';
 import type { Shape } from './batch.js';
 import { type Helix, helix, tbcs } from './helix.js';
 import { type Priority, type PriorityShape, priority } from './priority.js';
-
-export type { Backend } from '../kernels/kernels.js';
-export type { Setup, Shape } from './batch.js';
-export type { Helix, HelixQuery } from './helix.js';
-export type { Priority, PriorityQuery, PriorityShape } from './priority.js';
 
 /**
  * The paper's protocols. They have no tags, so they hold only against parties that follow them. Every function throws

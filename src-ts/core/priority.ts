@@ -71,7 +71,7 @@ export function shuffle(kernels: CoreKernels, permutations: Uint32Array, n: numb
 }
 
 export function priority(kernels: CoreKernels, given: PriorityShape): Priority {
-  const shape = checkShape(given);
+  const shape = checkShape('priority', given, 'n t length');
   const { n, length } = shape;
   const { t } = given;
   checkInteger('t', t, 1, n);
@@ -85,7 +85,7 @@ export function priority(kernels: CoreKernels, given: PriorityShape): Priority {
 
     query(priorities, out = {}) {
       const count = countTransfers('priorities', priorities, t, shape);
-      checkOutputs(out);
+      checkOutputs(out, 'permutations positions');
       const permutations = outputWords('out.permutations', out.permutations, count * n, [priorities]);
       const positions = outputWords('out.positions', out.positions, count * t, [priorities, permutations]);
       shuffle(kernels, permutations, n);

@@ -1,11 +1,11 @@
 // From a caller's options to the protocol that they name.
 
 import { EXT_MAX_BITS, EXT_MAX_ROWS } from '../kernels/generated/extension.js';
-import { checkInteger, checkOneOf } from '../util/arguments.js';
+import { checkFlag, checkInteger, checkOneOf } from '../util/arguments.js';
 import { checkOptions } from '../util/options.js';
 import type { Field } from '../util/xof.js';
-import { BASE_PROTOCOLS, type BaseProtocol, checkMisnamedProtocol, DEFAULT_PROTOCOL } from './base/protocol.js';
-import { COMMON_OPTIONS, type Options, type Terms } from './settings.js';
+import { BASE_PROTOCOLS, type BaseProtocol, DEFAULT_PROTOCOL, refuseMisnamedProtocol } from './base/protocol.js';
+import { COMMON_OPTIONS, type Options } from './settings.js';
 import { bchCode, type Code, repetitionCode, walshHadamardCode } from './softspoken/codes.js';
 
 /** The extensions of Masny and Rindal (ePrint 2019/706), by the names in its first version. */
@@ -35,8 +35,7 @@ export interface OneOfNOptions extends Omit<ExtensionOptions, 'k' | 'hash' | 'va
 
 /** The protocol that a caller's options name. */
 export interface Scheme {
-  suite: string;
-  twin?: Terms['twin'];
+  suite: 'extension' | 'extension 1-of-N';
   silent: boolean;
   base: BaseProtocol;
   code: Code;
@@ -65,19 +64,14 @@ const VARIANTS: Record<Variant, Pick<Scheme, 'seeds' | 'check' | 'hash' | 'coins
   'ext-Uu pi': { seeds: 'Uu', check: 'interactive', hash: 'pi', coins: true },
 };
 
-/** A released peer knows no setting for Ferret, so it has a suite of its own, which such a peer refuses. */
-const SILENT_SUITE = 'extension silent';
-const PLAIN_SUITE = 'extension';
-
 function checkNames(entry: string, options: ExtensionOptions & { protocol?: unknown }, known: string): void {
-  if (typeof options !== 'object' || options === null) throw new TypeError('options must be an object');
-  checkMisnamedProtocol(entry, 'protocol', options.protocol, 'base', options.base);
-  if (options.silent !== undefined && typeof options.silent !== 'boolean')
-    throw new TypeError('silent must be true or false');
+  refuseMisnamedProtocol(entry, 'protocol', options?.protocol, 'base');
   checkOptions(entry, options, `${known} base security variant silent ${COMMON_OPTIONS}`);
+  checkFlag('silent', options?.silent);
 }
 
-function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
+function resolve(options: ExtensionOptions, code: Code): Scheme {
+  const { silent = false } = options;
   const { base = DEFAULT_PROTOCOL, security = 'malicious', variant, k = variant ? 1 : 4, hash = 'tmmo' } = options;
   checkOneOf('base', base, BASE_PROTOCOLS);
   checkOneOf('security', security, ['malicious', 'semi-honest']);
@@ -100,8 +94,8 @@ function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
   }
   const plain = { seeds: 'endemic', check: malicious ? 'interactive' : 'none', hash, coins: false } as const;
   return {
-    suite,
-    silent: suite === SILENT_SUITE,
+    suite: code.bands === 1 ? 'extension' : 'extension 1-of-N',
+    silent,
     base,
     code,
     rowBytes: 16 * code.bands,
@@ -110,15 +104,15 @@ function resolve(options: ExtensionOptions, suite: string, code: Code): Scheme {
     ...(variant ? VARIANTS[variant] : plain),
     // Where a row costs more, a batch has fewer, so that none holds a page's thread for long.
     batchRows: EXT_MAX_ROWS / (code.bands > 1 ? 4 : k === 8 ? 2 : 1),
-    settings: { variant: variant ?? '', security, base, bits: code.bits, k, hash },
+    settings: { variant: variant ?? '', security, base, bits: code.bits, k, hash, silent: Number(silent) },
   };
 }
 
-export function oneOfTwoScheme(entry: string, options: ExtensionOptions): Scheme {
-  checkNames(entry, options, 'k hash delta');
+/** @param ownOptions The names of the options that only this role takes. */
+export function oneOfTwoScheme(entry: string, options: ExtensionOptions, ownOptions = ''): Scheme {
+  checkNames(entry, options, `k hash ${ownOptions}`);
   if (options.silent && options.variant !== undefined) throw new TypeError('silent cannot be used with a variant');
-  const [suite, other] = options.silent ? [SILENT_SUITE, PLAIN_SUITE] : [PLAIN_SUITE, SILENT_SUITE];
-  return { ...resolve(options, suite, repetitionCode()), twin: { suite: other, option: 'silent' } };
+  return resolve(options, repetitionCode());
 }
 
 export function oneOfNScheme(entry: string, options: OneOfNOptions & { silent?: boolean }): Scheme {
@@ -128,5 +122,5 @@ export function oneOfNScheme(entry: string, options: OneOfNOptions & { silent?: 
   checkInteger('bits', bits, 1, EXT_MAX_BITS);
   if (variant !== undefined) checkOneOf('variant', variant, ['ext-Su+']);
   const code = bits <= 8 ? walshHadamardCode(bits) : bchCode(bits);
-  return { ...resolve({ base, security, variant, k: 1 }, 'extension 1-of-N', code), hash: 'shake' };
+  return { ...resolve({ base, security, variant, k: 1 }, code), hash: 'shake' };
 }

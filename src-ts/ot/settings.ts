@@ -6,6 +6,7 @@ import type { Backend } from '../kernels/kernels.js';
 import { checkBytes } from '../util/arguments.js';
 import { concat, equalVartime } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
+import { checkOptions } from '../util/options.js';
 import { randomBytes } from '../util/random.js';
 import { type Field, type Hasher, xof } from '../util/xof.js';
 
@@ -21,7 +22,9 @@ export interface Options extends PeerOptions {
   nonce?: Uint8Array;
 }
 
-export const COMMON_OPTIONS = `backend context ids nonce ${PEER_OPTIONS}`;
+/** The options that need no channel. */
+export const SESSION_OPTIONS = 'backend context ids nonce';
+export const COMMON_OPTIONS = `${SESSION_OPTIONS} ${PEER_OPTIONS}`;
 
 /** A protocol whose parties have other names, such as the shared PRF, maps them to these two. */
 export type Role = 'sender' | 'receiver';
@@ -30,8 +33,6 @@ export type Role = 'sender' | 'receiver';
 export interface Terms {
   /** Names the family of protocols, and so fixes which settings follow. */
   suite: string;
-  /** The suite of a peer that differs in one option, and that option's name, for the error to give. */
-  twin?: { suite: string; option: string };
   role: Role;
   /** Who draws the nonce. That party knows the session id before it has heard from the other. */
   leader: Role;
@@ -39,7 +40,7 @@ export interface Terms {
   settings: Record<string, Field>;
 }
 
-const VERSION = 1;
+const VERSION = 2;
 const ROLES: readonly Role[] = ['sender', 'receiver'];
 /** The version and the role. */
 const PREAMBLE_BYTES = 2;
@@ -57,6 +58,7 @@ export function copyOptions(options: Options): Options & Required<Pick<Options, 
   if (typeof ids?.sender !== 'string' || typeof ids.receiver !== 'string') {
     throw new TypeError('ids must hold two strings, sender and receiver');
   }
+  checkOptions('ids', ids, 'sender receiver');
   return { ...options, context: new Uint8Array(context), ids: { ...ids }, nonce: nonce && new Uint8Array(nonce) };
 }
 
@@ -65,19 +67,17 @@ export class Handshake {
   readonly header: Uint8Array;
   readonly #hasher: Hasher;
   readonly #role: Role;
-  readonly #twin: Terms['twin'];
   readonly #values: Field[];
   readonly #fingerprints: [name: string, fingerprint: Uint8Array][];
   /** The length of the nonce in the peer's header. */
   readonly #nonceBytesDue: number;
   #sid: Uint8Array | undefined;
 
-  constructor(hasher: Hasher, { suite, twin, role, leader, settings }: Terms, options: Options = {}) {
+  constructor(hasher: Hasher, { suite, role, leader, settings }: Terms, options: Options = {}) {
     const { context, ids, nonce } = copyOptions(options);
     const all = { suite, ...settings, 'ids.sender': ids.sender, 'ids.receiver': ids.receiver, context };
     this.#hasher = hasher;
     this.#role = role;
-    this.#twin = twin;
     this.#values = Object.values(all);
     this.#fingerprints = Object.entries({ ...all, nonce: nonce ?? NOTHING }).map(([name, value]) => [
       name,
@@ -119,15 +119,13 @@ export class Handshake {
     };
     const [version, role] = take(PREAMBLE_BYTES);
     if (version !== VERSION) {
-      throw new OtError('VERSION', `the peer speaks version ${version} of the protocol, not ${VERSION}`, 'peer');
+      const advice = `upgrade helix-ot ${version < VERSION ? 'at the peer' : 'on this side'}`;
+      throw new OtError('VERSION', `the peer speaks protocol ${version}, and this side ${VERSION}: ${advice}`, 'peer');
     }
     if (role >= ROLES.length) throw new OtError('BAD_MESSAGE', "the peer's settings header names no role", 'peer');
     for (const [name, fingerprint] of this.#fingerprints) {
-      const theirs = take(FINGERPRINT_BYTES);
-      if (equalVartime(theirs, fingerprint)) continue;
-      const twin = name === 'suite' ? this.#twin : undefined;
-      const setting = twin && equalVartime(theirs, this.#fingerprint(twin.suite)) ? twin.option : name;
-      throw new OtError('UNSUPPORTED', `the two sides differ in the setting "${setting}"`, 'peer');
+      if (equalVartime(take(FINGERPRINT_BYTES), fingerprint)) continue;
+      throw new OtError('UNSUPPORTED', `the two sides differ in the setting "${name}"`, 'peer');
     }
     if (ROLES[role] === this.#role) {
       throw new OtError('UNSUPPORTED', `both sides took the same role, "${this.#role}"`, 'peer');

@@ -2,7 +2,6 @@ import { DM_OUTPUT_LEN } from '../kernels/generated/darkmatter.js';
 import type { Backend } from '../kernels/kernels.js';
 import { countItems } from '../util/arguments.js';
 import { wipe } from '../util/bytes.js';
-import { checkOptions } from '../util/options.js';
 import { encodeInput, encodeInputs, hashInputs, hashOutputs, type Input } from './hashes.js';
 import { copyKey, type DarkMatterKey } from './key.js';
 import { Matrix } from './matrix.js';
@@ -37,8 +36,7 @@ const CHUNK = 2048;
  * const value = prf.evaluate('hello');
  */
 export async function darkMatter(options: DarkMatterKey & SuiteOptions): Promise<DarkMatter> {
-  const { key, id, params } = copyKey(options);
-  checkOptions('darkMatter', options, 'key id params backend');
+  const { key, id, params } = copyKey('darkMatter', options, 'backend');
   const suite = await Suite.load({ params, backend: options.backend });
   const matrix = new Matrix(suite, id);
 

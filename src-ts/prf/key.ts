@@ -1,5 +1,6 @@
 import { checkBytes } from '../util/arguments.js';
 import { equalVartime } from '../util/bytes.js';
+import { checkOptions } from '../util/options.js';
 import { randomBytes } from '../util/random.js';
 import { DEFAULT_PARAMS, ID_BYTES, inputBytes, type Params } from './params.js';
 
@@ -18,9 +19,13 @@ export function generatePrfKey(params: Params = DEFAULT_PARAMS): Required<DarkMa
   return { key: randomBytes(2 * inputBytes(params)), id: randomBytes(ID_BYTES), params };
 }
 
-/** Checks a caller's key, and returns a copy that the caller cannot change. */
-export function copyKey(options: DarkMatterKey): Required<DarkMatterKey> {
+/**
+ * Checks a caller's key, and returns a copy that the caller cannot change.
+ * @param others The names of the options that `entry` takes beside the key.
+ */
+export function copyKey(entry: string, options: DarkMatterKey, others = ''): Required<DarkMatterKey> {
   if (typeof options !== 'object' || options === null) throw new TypeError('the options must hold a key and an id');
+  checkOptions(entry, options, `key id params ${others}`);
   const { key, id, params = DEFAULT_PARAMS } = options;
   checkBytes('key', key, 2 * inputBytes(params));
   checkBytes('id', id, ID_BYTES);
@@ -29,7 +34,7 @@ export function copyKey(options: DarkMatterKey): Required<DarkMatterKey> {
 
 /** Checks and copies a key that is to replace the one with this `id`. */
 export function nextKey(id: Uint8Array, given: DarkMatterKey): Required<DarkMatterKey> {
-  const next = copyKey(given);
+  const next = copyKey('rotate', given);
   if (equalVartime(next.id, id)) throw new RangeError('a new key needs a new id');
   return next;
 }

@@ -1,4 +1,3 @@
-// helix-ot/primitives: the batch kernels themselves.
 import { loadAesKernels } from '../kernels/generated/aes.js';
 import { loadCurve25519Kernels } from '../kernels/generated/curve25519.js';
 import { loadMlkemKernels } from '../kernels/generated/mlkem.js';
@@ -7,8 +6,6 @@ import { checkOptions } from '../util/options.js';
 import { type AesPrimitives, aesPrimitives } from './aes.js';
 import { type Curve25519Primitives, curve25519Primitives } from './curve25519.js';
 import { type MlKemPrimitives, mlKemPrimitives } from './mlkem.js';
-
-export type { AesPrimitives, Backend, Curve25519Primitives, MlKemPrimitives };
 
 /** Encodings are those of the RFCs and of FIPS 203, and so libsodium's. */
 export interface Primitives extends Curve25519Primitives, MlKemPrimitives, AesPrimitives {

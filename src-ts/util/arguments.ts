@@ -47,6 +47,11 @@ export function checkInteger(name: string, value: unknown, min: number, max: num
   }
 }
 
+/** Requires `true`, `false` or nothing, so that the text "false" cannot switch something on. */
+export function checkFlag(name: string, value: unknown): asserts value is boolean | undefined {
+  if (value !== undefined && typeof value !== 'boolean') throw new TypeError(`${name} must be true or false`);
+}
+
 /** Requires one of a fixed set of settings. */
 export function checkOneOf<T>(name: string, value: unknown, allowed: readonly T[]): asserts value is T {
   if (!allowed.includes(value as T)) throw new RangeError(`${name} must be one of: ${allowed.join(', ')}`);

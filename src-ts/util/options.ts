@@ -19,6 +19,7 @@ export function checkOptions(entry: string, options: unknown, known: string): vo
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined || names.includes(name)) continue;
     const [nearest] = names.sort((a, b) => distance(name, a) - distance(name, b));
-    throw new TypeError(`${entry} has no option ${JSON.stringify(name)}. The nearest is "${nearest}".`);
+    const advice = nearest ? `The nearest is "${nearest}".` : 'It takes none.';
+    throw new TypeError(`${entry} has no option ${JSON.stringify(name)}. ${advice}`);
   }
 }

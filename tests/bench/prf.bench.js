@@ -132,6 +132,7 @@ export const oblivious = () =>
     const helper = await createOprfHelper(options);
     const key = generatePrfKey(options.params);
     const sender = await createOprfSender({
+      trustedClients: true,
       ...key,
       ...options,
       helper: dialling(helper.serveSender),

@@ -182,7 +182,7 @@ const obliviousPrf =
     };
     const helper = helped ? closing(await prf.createOprfHelper({ backend })) : undefined;
     const options = { ...prf.generatePrfKey(), backend, helperKnowsKey, helper: helper && dial(helper.serveSender) };
-    const sender = closing(await prf.createOprfSender(options));
+    const sender = closing(await prf.createOprfSender({ ...options, trustedClients: true }));
     const dials = { sender: dial((end) => sender.serve(end)), helper: helper && dial(helper.serveClient) };
     await closing(await prf.createOprfClient({ ...dials, backend, prefetch: 2 })).evaluate(random(20));
   };

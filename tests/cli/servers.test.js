@@ -137,7 +137,15 @@ test('offers the OPRF only when it is named, under the quota, and rotates its ke
   const evaluate = async (sender, dealer) =>
     closing(await connectOprf({ sender: sender.url, helper: dealer.url, prefetch: 250 })).evaluate('word');
   const [first, dealer, plain] = await Promise.all([newKey(), serve(['helper', '--oprf']), startSender([words])]);
-  const sender = await startSender(['--oprf', 'oprf.key', '--helper', dealer.url, '--quota', 500]);
+  const sender = await startSender([
+    '--oprf',
+    'oprf.key',
+    '--oprf-trusted-clients',
+    '--helper',
+    dealer.url,
+    '--quota',
+    500,
+  ]);
   await expect(evaluate(plain, dealer)).rejects.toMatchObject({ code: 'NOT_FOUND' });
   expect(await evaluate(sender, dealer)).toEqual(first.evaluate('word'));
 

@@ -34,8 +34,11 @@ test.each(PROTOCOLS)('two senders or two receivers of %s both fail', async (prot
   await expectBothToName('role', receivers);
 });
 
-test('another version is a VERSION error', async () => {
-  const channels = tappedPair((message) => [message.fill(2, 0, 1)]);
-  const outcomes = await Promise.allSettled(start([1], {}, channels));
-  expect(outcomes.map(({ reason }) => reason?.code)).toEqual(['VERSION', 'VERSION']);
+test.each([
+  [1, 'upgrade helix-ot at the peer'],
+  [3, 'upgrade helix-ot on this side'],
+])('a peer of protocol %i is a VERSION error that says to %s', async (version, advice) => {
+  const channels = tappedPair((message) => [message.fill(version, 0, 1)]);
+  const failure = { reason: { code: 'VERSION', message: expect.stringContaining(advice) } };
+  expect(await Promise.allSettled(start([1], {}, channels))).toMatchObject([failure, failure]);
 });

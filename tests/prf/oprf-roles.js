@@ -39,6 +39,7 @@ export async function roles({ mode = 'masked-key', params, backend, timeoutMs, a
   const helper = await createOprfHelper({ backend, timeoutMs, ...options.helper });
   const sender = await createOprfSender({
     ...key,
+    trustedClients: true,
     backend,
     timeoutMs,
     helper: helped ? dial(helper.serveSender) : undefined,

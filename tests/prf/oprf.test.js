@@ -250,8 +250,12 @@ test('bad arguments are named, and cost no tuple', async () => {
   await expect(world.connect({ prefetch: 513 })).rejects.toThrow(/prefetch must be/);
   await expect(world.connect({ token: 'x'.repeat(8193) })).rejects.toThrow(/token must be at most/);
   await expect(world.connect({ expect: { id: new Uint8Array(1) } })).rejects.toThrow(/expect.id must be/);
-  await expect(createOprfSender({ ...world.key, helperless: false })).rejects.toThrow(/needs a helper/);
-  await expect(createOprfSender({ ...world.key, helperKnowsKey: 'no' })).rejects.toThrow(/true or false/);
+  await expect(createOprfSender({ ...world.key, trustedClients: true, helperless: false })).rejects.toThrow(
+    /needs a helper/,
+  );
+  await expect(createOprfSender({ ...world.key, trustedClients: true, helperKnowsKey: 'no' })).rejects.toThrow(
+    /true or false/,
+  );
   expect(world.log).toEqual([]);
   const client = await world.connect({ prefetch: 1 });
   await expect(client.evaluateMany(['a', 1])).rejects.toThrow(TypeError);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { connect, text } from 'helix-ot';
-import { connectOprf, darkMatter, generatePrfKey } from 'helix-ot/prf';
+import { connectOprf, createOprfSender, darkMatter, generatePrfKey } from 'helix-ot/prf';
 import { oprfHelper, oprfSender, startHelper, startSender, Table } from 'helix-ot/server';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
@@ -24,7 +24,7 @@ const key = generatePrfKey();
 const prf = await darkMatter(key);
 
 async function servers({ sender: ofSender, helper: ofHelper, oprf } = {}) {
-  const service = oprfSender({ ...key, ...oprf });
+  const service = oprfSender({ ...key, trustedClients: true, ...oprf });
   const helper = await startHelper({ secret, services: [oprfHelper()], ...ofHelper });
   const tables = { words: await Table.fromEntries([['key', 'record']]) };
   const sender = await startSender({ secret, helper: helper.url, tables, services: [service], ...ofSender });
@@ -79,7 +79,9 @@ test('it is offered only where it is named, and lookups work with it or without'
     expect(await receiver.lookup('key')).toBe('record');
     await receiver.close();
   }
-  await expect(startHelper({ secret, services: [oprfSender(key)] })).rejects.toThrow(/service of startSender/);
+  await expect(startHelper({ secret, services: [oprfSender({ ...key, trustedClients: true })] })).rejects.toThrow(
+    /service of startSender/,
+  );
 });
 
 test('importing the receiver or the servers loads none of its protocols or kernels', async () => {
@@ -93,7 +95,9 @@ test('importing the receiver or the servers loads none of its protocols or kerne
   }
   expect(loaded).toContain('dist/deck/serve/sender.js');
   const ofThePrf = [...loaded].filter((path) => /^dist\/.*(\bo?prf|darkmatter)/.test(path));
-  expect(ofThePrf.sort()).toEqual(['dist/prf/key.js', 'dist/prf/params.js', 'dist/prf/serve/services.js']);
+  expect(ofThePrf.sort()).toEqual(
+    ['key', 'oprf/tuple-options', 'params', 'serve/services'].map((name) => `dist/prf/${name}.js`),
+  );
 });
 
 test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('Chromium evaluates with a helper and without', async () => {
@@ -214,8 +218,8 @@ test('an idle client hangs up on a sender that floods it, and recovers in a new 
 
 test('reloading a key file takes a new key, passes over the same one, and reports another under the old id', async () => {
   const next = generatePrfKey();
-  const logger = { warn() {}, info: vi.fn(), error: vi.fn() };
-  const { reload } = await oprfOf({ oprf: file('oprf.key', formatOprfKey(key)) }, logger);
+  const logger = { info: vi.fn(), error: vi.fn() };
+  const { reload } = await oprfOf({ oprf: file('oprf.key', formatOprfKey(key)), oprfTrustedClients: true }, logger);
   for (const each of [key, { ...next, id: key.id }, { ...generatePrfKey('DM256'), id: key.id }, next]) {
     file('oprf.key', formatOprfKey(each));
     await reload();
@@ -241,4 +245,13 @@ test('a draining sender grants no more tuples, and does not wait for an idle cli
   const drained = sender.drain(3_600_000);
   expect(await codeOf(idle.evaluateMany(['a', 'b']))).toBe('UNREACHABLE');
   await drained;
+});
+
+test('the OPRF is served only on a statement that its clients are trusted', async () => {
+  for (const trustedClients of [undefined, false, 'false']) {
+    expect(() => oprfSender({ ...key, trustedClients })).toThrow('pass trustedClients: true');
+    await expect(createOprfSender({ ...key, trustedClients })).rejects.toThrow('pass trustedClients: true');
+  }
+  await expect(oprfOf({ oprf: file('unstated.key', formatOprfKey(key)) })).rejects.toThrow('--oprf-trusted-clients');
+  await expect(oprfOf({ oprfTrustedClients: true })).rejects.toThrow('need --oprf');
 });

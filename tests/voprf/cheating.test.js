@@ -2,7 +2,7 @@
 import { ristretto255_hasher as hasher } from '@noble/curves/ed25519.js';
 import { bytesToNumberLE, numberToBytesLE } from '@noble/curves/utils.js';
 import { loadVoprf } from 'helix-ot/voprf';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { concat, utf8 } from '../../src-ts/util/bytes.js';
 import { BACKENDS } from '../support/backends.js';
 import { seeded } from '../support/bytes.js';
@@ -180,19 +180,4 @@ test('a bad argument is named', async () => {
     expect(call).toThrow(message);
   }
   await expect(loadVoprf({ mode: 'VOPRF' })).rejects.toThrow('mode must be one of');
-});
-
-test('a misspelt option earns a warning', async () => {
-  const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
-  onTestFinished(() => warn.mockRestore());
-  const voprf = await loadVoprf({ mode: 'poprf', backEnd: 'js' });
-  const [{ secretKey, publicKey }, Info] = [voprf.generateKeyPair(), random(1)];
-  voprf.blindEvaluate(secretKey, voprf.blind([Info], { publicKey, Info }).blinded, { Info });
-  voprf.evaluate(secretKey, [], { Info });
-  expect(warn.mock.calls.map(([line]) => line.split(' ')[1])).toEqual([
-    'loadVoprf',
-    'blind',
-    'blindEvaluate',
-    'evaluate',
-  ]);
 });

@@ -1,5 +1,5 @@
 import type { Channel } from '../../channel/channel.js';
-import { Peer, type PeerOptions } from '../../channel/peer.js';
+import { PEER_OPTIONS, Peer, type PeerOptions } from '../../channel/peer.js';
 import { isWords } from '../../util/arguments.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { copyOptions, Handshake, type Role } from '../settings.js';
@@ -9,17 +9,13 @@ import {
   type BaseReceiveOptions,
   type BaseSendOptions,
   type Batch,
+  checkNames,
   checkReceive,
   checkSend,
 } from './options.js';
 import { type BaseParty, Party } from './party.js';
 import type { LoadedBaseOt } from './protocol.js';
 import { type Offered, receiverScript, senderScript } from './scripts.js';
-
-export type { BaseOptions, BaseReceiveOptions, BaseSendOptions } from './options.js';
-export type { BaseParty } from './party.js';
-export type { BaseProtocol } from './protocol.js';
-export type { Offered, Pairs } from './scripts.js';
 
 async function prepare(role: Role, batch: Batch, given: BaseOptions): Promise<[LoadedBaseOt, Handshake]> {
   const options = copyOptions(given);
@@ -76,6 +72,7 @@ async function run<T>(channel: Channel, options: BaseOptions, start: () => Promi
  * const { m0, m1 } = await baseSend(channel, 128);
  */
 export async function baseSend(channel: Channel, count: number, options: BaseSendOptions = {}): Promise<Offered> {
+  checkNames('baseSend', options, `messages ${PEER_OPTIONS}`);
   return run(channel, options, () => sender(count, options));
 }
 
@@ -92,22 +89,25 @@ export async function baseReceive(
   count: number,
   options: BaseReceiveOptions = {},
 ): Promise<Uint8Array> {
+  checkNames('baseReceive', options, PEER_OPTIONS);
   return run(channel, options, () => receiver(choices, count, options));
 }
 
 /** {@link baseSend} with no channel: the application carries the messages, and sets any timeout. */
-export function startBaseSend(
+export async function startBaseSend(
   count: number,
   options: Omit<BaseSendOptions, keyof PeerOptions> = {},
 ): Promise<BaseParty<Offered>> {
+  checkNames('startBaseSend', options, 'messages');
   return sender(count, options);
 }
 
 /** {@link baseReceive} with no channel: the application carries the messages, and sets any timeout. */
-export function startBaseReceive(
+export async function startBaseReceive(
   choices: Uint8Array | Uint32Array,
   count: number,
   options: Omit<BaseReceiveOptions, keyof PeerOptions> = {},
 ): Promise<BaseParty<Uint8Array>> {
+  checkNames('startBaseReceive', options);
   return receiver(choices, count, options);
 }

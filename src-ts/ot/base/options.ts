@@ -1,8 +1,8 @@
 import { BASEOT_MAX_COUNT, BASEOT_MAX_LEN, BASEOT_MAX_N } from '../../kernels/generated/baseot.js';
-import { checkBytes, checkInteger, checkOneOf, isWords } from '../../util/arguments.js';
+import { checkBytes, checkFlag, checkInteger, checkOneOf, isWords } from '../../util/arguments.js';
 import { checkOptions } from '../../util/options.js';
-import { COMMON_OPTIONS, type Options } from '../settings.js';
-import { BASE_PROTOCOLS, type BaseProtocol, checkMisnamedProtocol, DEFAULT_PROTOCOL, KEY_BYTES } from './protocol.js';
+import { type Options, SESSION_OPTIONS } from '../settings.js';
+import { BASE_PROTOCOLS, type BaseProtocol, DEFAULT_PROTOCOL, KEY_BYTES, refuseMisnamedProtocol } from './protocol.js';
 
 /** Both sides must pass the same. */
 export interface BaseOptions extends Options {
@@ -12,6 +12,8 @@ export interface BaseOptions extends Options {
   n?: number;
   /** The bytes in each message. 16 by default. */
   length?: number;
+  /** Whether the sender offers its own `messages`. The receiver must set it then, and the sender may. */
+  chosen?: boolean;
 }
 
 export interface BaseSendOptions extends BaseOptions {
@@ -19,10 +21,7 @@ export interface BaseSendOptions extends BaseOptions {
   messages?: readonly Uint8Array[];
 }
 
-export interface BaseReceiveOptions extends BaseOptions {
-  /** Set this when the sender passes its own `messages`. */
-  chosen?: boolean;
-}
+export type BaseReceiveOptions = BaseOptions;
 
 /** The shape of a batch, in the order of the settings header. */
 export interface Batch {
@@ -36,9 +35,14 @@ export interface Batch {
 /** Each key costs a few field exponentiations, on the caller's thread. */
 const MAX_KEYS = 2 ** 20;
 
-function checkBatch(count: number, options: BaseOptions & { base?: unknown }, chosen: boolean): Batch {
-  checkMisnamedProtocol('a base OT', 'base', options.base, 'protocol', options.protocol);
-  checkOptions('a base OT', options, `protocol n length messages chosen ${COMMON_OPTIONS}`);
+/** @param ownOptions The names of the options that not every base OT call takes. */
+export function checkNames(entry: string, options: BaseOptions & { base?: unknown }, ownOptions = ''): void {
+  refuseMisnamedProtocol(entry, 'base', options?.base, 'protocol');
+  checkOptions(entry, options, `protocol n length chosen ${SESSION_OPTIONS} ${ownOptions}`);
+  checkFlag('chosen', options.chosen);
+}
+
+function checkBatch(count: number, options: BaseOptions, chosen: boolean): Batch {
   const { protocol = DEFAULT_PROTOCOL, n = 2, length = KEY_BYTES } = options;
   checkOneOf('protocol', protocol, BASE_PROTOCOLS);
   checkInteger('count', count, 0, BASEOT_MAX_COUNT);
@@ -51,7 +55,8 @@ function checkBatch(count: number, options: BaseOptions & { base?: unknown }, ch
 }
 
 export function checkSend(count: number, options: BaseSendOptions): Batch {
-  const { messages } = options;
+  const { messages, chosen = messages !== undefined } = options;
+  if (chosen !== (messages !== undefined)) throw new TypeError('chosen must be true with messages, and only then');
   if (messages === undefined) return checkBatch(count, options, false);
   if (!Array.isArray(messages)) throw new TypeError('messages must be an array, with a Uint8Array for each choice');
   const batch = checkBatch(count, options, true);
@@ -61,9 +66,7 @@ export function checkSend(count: number, options: BaseSendOptions): Batch {
 }
 
 export function checkReceive(choices: Uint8Array | Uint32Array, count: number, options: BaseReceiveOptions): Batch {
-  const { chosen = false } = options;
-  if (typeof chosen !== 'boolean') throw new TypeError('chosen must be true or false');
-  const batch = checkBatch(count, options, chosen);
+  const batch = checkBatch(count, options, options.chosen ?? false);
   if (batch.protocol === 'chou-orlandi' && isWords(choices)) {
     if (choices.length !== count) throw new RangeError(`choices must hold ${count} numbers, not ${choices.length}`);
   } else if (batch.n > 2) throw new TypeError('choices must be a Uint32Array when n is above 2');

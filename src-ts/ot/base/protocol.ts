@@ -15,18 +15,9 @@ export type BaseProtocol = (typeof BASE_PROTOCOLS)[number];
 
 export const DEFAULT_PROTOCOL: BaseProtocol = 'masny-rindal';
 
-/**
- * The base OT is the option `protocol` by itself, and `base` under an extension. Ignoring the wrong name could quietly
- * drop post-quantum security, so it is refused unless it names the protocol that runs anyway.
- */
-export function checkMisnamedProtocol(
-  entry: string,
-  wrong: string,
-  given: unknown,
-  right: string,
-  used: unknown = DEFAULT_PROTOCOL,
-): void {
-  if (given === used || !BASE_PROTOCOLS.includes(given as BaseProtocol)) return;
+/** The base OT is the option `protocol` by itself, and `base` under an extension. The nearest name is no help there. */
+export function refuseMisnamedProtocol(entry: string, wrong: string, given: unknown, right: string): void {
+  if (!BASE_PROTOCOLS.includes(given as BaseProtocol)) return;
   throw new TypeError(`${entry} has no option "${wrong}": pass { ${right}: '${given}' }`);
 }
 

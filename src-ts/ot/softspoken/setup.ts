@@ -60,8 +60,8 @@ export async function setUpSoftSpoken(
     }
     const receiverFirst = ot.requestNeedsOffer || scheme.seeds === 'Uu';
     const leader = receiverFirst ? 'receiver' : 'sender';
-    const { suite, twin, settings } = scheme;
-    const handshake = new Handshake(kernels, { suite, twin, role, leader, settings }, options);
+    const { suite, settings } = scheme;
+    const handshake = new Handshake(kernels, { suite, role, leader, settings }, options);
     const setup: Setup = {
       role,
       kernels,

@@ -1,7 +1,7 @@
 // Checks on the arguments of a call. They run before anything is sent, so a refused call loses nothing.
 
 import { EXT_MAX_COUNT, EXT_MAX_LEN, EXT_MAX_ROWS } from '../../kernels/generated/extension.js';
-import { checkBytes, checkInteger, countItems } from '../../util/arguments.js';
+import { checkBytes, checkFlag, checkInteger, countItems } from '../../util/arguments.js';
 import { overlap } from '../../util/bytes.js';
 import { checkOptions } from '../../util/options.js';
 import { BLOCK } from '../party.js';
@@ -48,6 +48,9 @@ export function checkApart(names: string, a: Uint8Array, b: Uint8Array): void {
 export const chunk = (given: Uint8Array | undefined, count: number): Uint8Array =>
   given?.subarray(0, count * BLOCK) ?? new Uint8Array(count * BLOCK);
 
+/** Marks a call that takes no options. It refuses those that its neighbours take, such as `out`. */
+export type NoOptions = Record<string, never>;
+
 export interface SpendOptions {
   /** Spends OTs from `precompute`, of which enough must be left. Both parties must ask for that. */
   precomputed?: boolean;
@@ -56,16 +59,15 @@ export interface SpendOptions {
 /** Checks the options of `random` or `correlated`, and returns whether they ask for precomputed OTs. */
 export function asksForPrecomputed(entry: string, options: SpendOptions, others: string): boolean {
   checkOptions(entry, options, `${others} precomputed`);
-  const { precomputed = false } = options;
-  if (typeof precomputed !== 'boolean') throw new TypeError('precomputed must be true or false');
-  return precomputed;
+  checkFlag('precomputed', options.precomputed);
+  return options.precomputed ?? false;
 }
 
 export const isArray = (value: unknown): boolean => ArrayBuffer.isView(value) || Array.isArray(value);
 
 /** Refuses an array in place of the options. It was surely meant as the choices, and random ones would be used instead. */
-export function checkNotChoices(options: unknown, count: number): void {
-  if (count > 0 && isArray(options)) {
+export function checkNotChoices(options: unknown): void {
+  if (isArray(options)) {
     throw new TypeError('the choices go inside the options: call random(count, { choices })');
   }
 }

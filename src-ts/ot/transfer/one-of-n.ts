@@ -3,6 +3,7 @@
 
 import type { Channel } from '../../channel/channel.js';
 import { EXT_MAX_WAYS } from '../../kernels/generated/extension.js';
+import type { Backend } from '../../kernels/kernels.js';
 import { checkBytes, checkInteger, countItems, isWords } from '../../util/arguments.js';
 import { wipe } from '../../util/bytes.js';
 import { Closable, disposable } from '../../util/disposable.js';
@@ -11,7 +12,7 @@ import { checkOptions } from '../../util/options.js';
 import { encodeFields } from '../../util/xof.js';
 import { BLOCK, items, type Party, ROW_LABEL, shakeRows } from '../party.js';
 import { type OneOfNOptions, oneOfNScheme } from '../scheme.js';
-import { checkCount, checkLength, checkNotChoices, countMessages, output } from './arguments.js';
+import { checkCount, checkLength, checkNotChoices, countMessages, type NoOptions, output } from './arguments.js';
 import { Endpoint } from './endpoint.js';
 import type { Chosen } from './receiver.js';
 
@@ -138,14 +139,19 @@ export class OneOfNSender extends Closable {
     this.#end = end;
   }
 
-  /** Runs the base OTs with a {@link OneOfNReceiver}. This sender draws its own `delta`, and ignores one in `options`. */
+  /** Runs the base OTs with a {@link OneOfNReceiver}. This sender always draws its own correlation. */
   static async setup(channel: Channel, options: OneOfNOptions): Promise<OneOfNSender> {
     return new OneOfNSender(
       await Endpoint.setUp(channel, 'sender', oneOfNScheme('OneOfNSender.setup', options), options),
     );
   }
 
-  async random(count: number): Promise<OneOfNMessages> {
+  get backend(): Backend {
+    return this.#end.party.kernels.backend;
+  }
+
+  async random(count: number, options?: NoOptions): Promise<OneOfNMessages> {
+    checkOptions('random', options, '');
     const { party } = this.#end;
     const { rowBytes } = party.scheme;
     checkCount(count, rowBytes);
@@ -162,7 +168,8 @@ export class OneOfNSender extends Closable {
    * Chosen messages of `length` bytes each, for up to 8 bits. Leave the arrays unchanged until the call ends.
    * @param messages An array for each of the N choices, with a message for each OT.
    */
-  async send(messages: readonly Uint8Array[], length: number): Promise<void> {
+  async send(messages: readonly Uint8Array[], length: number, options?: NoOptions): Promise<void> {
+    checkOptions('send', options, '');
     const { party } = this.#end;
     const { session, scheme, kernels } = party;
     const runs = countRuns(party);
@@ -207,11 +214,15 @@ export class OneOfNReceiver extends Closable {
     );
   }
 
+  get backend(): Backend {
+    return this.#end.party.kernels.backend;
+  }
+
   /** One of the sender's N random messages for each OT. The choices are random too, unless they are given. */
   async random(count: number, options: { choices?: Uint8Array; out?: Uint8Array } = {}): Promise<Chosen> {
     const { party } = this.#end;
     checkCount(count, party.scheme.rowBytes);
-    checkNotChoices(options, count);
+    checkNotChoices(options);
     checkOptions('random', options, 'choices out');
     const messages = output('out', options.out, count * BLOCK);
     const given = options.choices === undefined ? undefined : copyChoices(party, options.choices, count);

@@ -15,6 +15,7 @@ import {
   checkStreamCount,
   chunk,
   isArray,
+  type NoOptions,
   OT_CHUNK,
   output,
   type SpendOptions,
@@ -71,7 +72,7 @@ export class OtReceiver extends Closable {
     options: { choices?: Uint8Array; out?: Uint8Array } & SpendOptions = {},
   ): Promise<Chosen> {
     checkCount(count);
-    checkNotChoices(options, count);
+    checkNotChoices(options);
     const precomputed = asksForPrecomputed('random', options, 'choices out');
     if (precomputed && options.choices !== undefined && !this.#end.mayChooseLate('random')) {
       throw new TypeError('this variant fixes each choice before its messages: leave out choices or precomputed');
@@ -122,7 +123,8 @@ export class OtReceiver extends Closable {
    * It is secure against a semi-honest sender only: a cheating one can make a product depend on single bits of the
    * receiver's factor.
    */
-  multiply<A extends Uint32Array | BigUint64Array>(factors: A): Promise<A> {
+  async multiply<A extends Uint32Array | BigUint64Array>(factors: A, options?: NoOptions): Promise<A> {
+    checkOptions('multiply', options, '');
     return multiply(this.#end, factors);
   }
 
@@ -130,7 +132,8 @@ export class OtReceiver extends Closable {
    * Makes OTs now, before the choices are known. A `receive`, `receiveOffsets` or `multiply` that they wholly cover spends
    * them, and so does a `random` or `correlated` that asks to.
    */
-  async precompute(count: number): Promise<void> {
+  async precompute(count: number, options?: NoOptions): Promise<void> {
+    checkOptions('precompute', options, '');
     checkCount(count);
     await this.#end.precompute(count);
   }
@@ -168,7 +171,7 @@ export class OtReceiver extends Closable {
   ): AsyncGenerator<Chosen & { count: number }, void> {
     const { out } = options;
     checkStreamCount(call.count);
-    if (call.count > 0 && (options.choices !== undefined || isArray(options))) {
+    if (options.choices !== undefined || isArray(options)) {
       const form = call.kind === 'random' ? 'random(count, { choices })' : 'correlated(choices, count)';
       throw new TypeError(`a stream draws its own choices: to give them, call ${form}`);
     }

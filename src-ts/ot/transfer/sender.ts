@@ -3,7 +3,7 @@ import type { Backend } from '../../kernels/kernels.js';
 import { checkBytes } from '../../util/arguments.js';
 import { Closable } from '../../util/disposable.js';
 import { checkOptions } from '../../util/options.js';
-import type { Pairs } from '../base/index.js';
+import type { Pairs } from '../base/scripts.js';
 import { BLOCK, items } from '../party.js';
 import { type ExtensionOptions, oneOfTwoScheme } from '../scheme.js';
 import {
@@ -13,6 +13,7 @@ import {
   checkStreamCount,
   chunk,
   countMessages,
+  type NoOptions,
   OT_CHUNK,
   output,
   type SpendOptions,
@@ -57,7 +58,7 @@ export class OtSender extends Closable {
    * @throws {@link OtError} `UNSUPPORTED`, naming the setting, if the peer's differ.
    */
   static async setup(channel: Channel, options: OtSenderOptions = {}): Promise<OtSender> {
-    const scheme = oneOfTwoScheme('OtSender.setup', options);
+    const scheme = oneOfTwoScheme('OtSender.setup', options, 'delta');
     const { delta, variant } = options;
     if (delta !== undefined) {
       checkBytes('delta', delta, BLOCK);
@@ -109,7 +110,8 @@ export class OtSender extends Closable {
   }
 
   /** Chosen messages of `length` bytes each. Leave the arrays unchanged until the call ends. */
-  async send(m0: Uint8Array, m1: Uint8Array, length: number): Promise<void> {
+  async send(m0: Uint8Array, m1: Uint8Array, length: number, options?: NoOptions): Promise<void> {
+    checkOptions('send', options, '');
     const count = countMessages({ m0, m1 }, length);
     const call: Call = { kind: 'chosen-message', count, answer: { runs: 2, length } };
     await this.#end.callWithKeys(call, [], (keys, span) =>
@@ -145,7 +147,8 @@ export class OtSender extends Closable {
    * It is secure against a semi-honest sender only: a cheating one can make a product depend on single bits of the
    * receiver's factor.
    */
-  multiply<A extends Uint32Array | BigUint64Array>(factors: A): Promise<A> {
+  async multiply<A extends Uint32Array | BigUint64Array>(factors: A, options?: NoOptions): Promise<A> {
+    checkOptions('multiply', options, '');
     return multiply(this.#end, factors);
   }
 
@@ -153,7 +156,8 @@ export class OtSender extends Closable {
    * Makes OTs now, for later. A `send`, `sendOffsets` or `multiply` that they wholly cover spends them, and so does a
    * `random` or `correlated` that asks to. The receiver then sends at most a bit for each.
    */
-  async precompute(count: number): Promise<void> {
+  async precompute(count: number, options?: NoOptions): Promise<void> {
+    checkOptions('precompute', options, '');
     checkCount(count);
     await this.#end.precompute(count);
   }

@@ -4,7 +4,7 @@ import type { Backend } from '../../kernels/kernels.js';
 import { openChannel } from '../../rpc/link.js';
 import { Remote } from '../../rpc/remote.js';
 import { checkToken } from '../../rpc/token.js';
-import { checkBytes, checkInteger, checkOneOf } from '../../util/arguments.js';
+import { checkBytes, checkInteger, checkOneOf, checkSignal } from '../../util/arguments.js';
 import { equalVartime, wipe } from '../../util/bytes.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { asyncDisposable } from '../../util/disposable.js';
@@ -64,12 +64,20 @@ export interface OprfClient extends AsyncDisposable {
   close(): void;
 }
 
+function signalOf(entry: string, options: { signal?: AbortSignal } = {}): AbortSignal | undefined {
+  checkOptions(entry, options, 'signal');
+  checkSignal(options.signal);
+  return options.signal;
+}
+
 /**
  * Experimental and semi-honest, on a weak PRF: it hides the client's inputs, and does not protect the key from a client
  * that cheats. This is the client's role in the OPRF, over any channels. It resolves once it holds its first tuples.
  */
 export async function createOprfClient(options: OprfClientOptions): Promise<OprfClient> {
   checkOptions('an OPRF client', options, 'sender helper expect token prefetch timeoutMs signal backend');
+  checkOptions('expect', options.expect, 'id params');
+  checkSignal(options.signal);
   const { sender, helper, token = '', prefetch = helper ? 16 : 1, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   let { id, params } = options.expect ?? {};
   if (typeof sender !== 'function') throw new TypeError('sender must be a function that opens a channel');
@@ -124,7 +132,7 @@ export async function createOprfClient(options: OprfClientOptions): Promise<Oprf
     await turns.run(() => work(call), call).finally(call.end);
   }
 
-  async function evaluate(inputs: Uint8Array[], signal: AbortSignal | undefined): Promise<Uint8Array> {
+  async function evaluate(signal: AbortSignal | undefined, inputs: Uint8Array[]): Promise<Uint8Array> {
     const values = new Uint8Array(inputs.length * VALUE_BYTES);
     try {
       await inTurn(signal, async (call) => {
@@ -154,8 +162,8 @@ export async function createOprfClient(options: OprfClientOptions): Promise<Oprf
     },
     params: params as Params,
     backend: kernels.backend,
-    evaluate: async (input, { signal } = {}) => evaluate([encodeInput('input', input)], signal),
-    evaluateMany: async (inputs, { signal } = {}) => evaluate(encodeInputs(inputs), signal),
+    evaluate: async (input, given) => evaluate(signalOf('evaluate', given), [encodeInput('input', input)]),
+    evaluateMany: async (inputs, given) => evaluate(signalOf('evaluateMany', given), encodeInputs(inputs)),
     close,
   });
 }

@@ -11,15 +11,8 @@ import { copyKey, type DarkMatterKey, nextKey } from '../key.js';
 import { Matrix } from '../matrix.js';
 import { Suite } from '../suite.js';
 import { type AuthorizeTuples, type KeyState, type SessionSettings, serveSession } from './sender-session.js';
+import { checkTupleOptions, TUPLE_OPTIONS, type TupleOptions } from './tuple-options.js';
 import { callHelper, converse, type DialHelper, type OprfCall } from './wire.js';
-
-/** How a sender lets its clients get tuples. */
-export interface TupleOptions {
-  /** Also serves clients that use no helper, by OT extension. That costs far more time and traffic for each query. */
-  helperless?: boolean;
-  /** Gives the helper the key itself, so that it can evaluate the PRF alone. A query is then half the size. */
-  helperKnowsKey?: boolean;
-}
 
 export interface OprfSenderOptions extends DarkMatterKey, TupleOptions {
   /** Without it, the sender is `helperless`. */
@@ -62,18 +55,12 @@ function stateOf(kernels: DarkmatterKernels, { key, id, params }: Required<DarkM
  * queries, and the sender cannot tell. This is the sender's role in the OPRF, over any channels.
  */
 export async function createOprfSender(options: OprfSenderOptions): Promise<OprfSender> {
-  checkOptions(
-    'createOprfSender',
-    options,
-    'key id params helper helperless helperKnowsKey timeoutMs idleMs backend prove',
-  );
-  const firstKey = copyKey(options);
+  const firstKey = copyKey('createOprfSender', options, `${TUPLE_OPTIONS} helper timeoutMs idleMs backend prove`);
+  checkTupleOptions(options);
   const { helper, helperless = !helper, helperKnowsKey = false } = options;
   const { timeoutMs = DEFAULT_TIMEOUT_MS, idleMs = 300_000 } = options;
   if (helper !== undefined && typeof helper !== 'function') throw new TypeError('helper must be a function');
-  if (typeof helperless !== 'boolean' || typeof helperKnowsKey !== 'boolean') {
-    throw new TypeError('helperless and helperKnowsKey must be true or false');
-  }
+  if (!helper && helperKnowsKey) throw new TypeError('helperKnowsKey needs a helper');
   if (!helper && !helperless) throw new TypeError('a sender needs a helper, or to be helperless');
   for (const [name, limit] of Object.entries({ timeoutMs, idleMs })) checkInteger(name, limit, 1, MAX_TIMEOUT_MS);
   const helperMode = helper ? (helperKnowsKey ? 'known-key' : 'masked-key') : 'none';
@@ -92,7 +79,7 @@ export async function createOprfSender(options: OprfSenderOptions): Promise<Oprf
     });
 
   const admitBy =
-    (authorize: AuthorizeTuples = () => true): SessionSettings['admit'] =>
+    (authorize: AuthorizeTuples): SessionSettings['admit'] =>
     async (scope, request, make) => {
       if ((await scope.race(authorize(request))) === true) return make(() => {});
       throw new OtError('UNAUTHORIZED', 'the request was refused');
@@ -104,7 +91,10 @@ export async function createOprfSender(options: OprfSenderOptions): Promise<Oprf
   }
 
   return {
-    async serve(channel, { authorize, admit = admitBy(authorize) } = {}) {
+    async serve(channel, given = {}) {
+      checkOptions('serve', given, 'authorize admit');
+      const { authorize = () => true, admit = admitBy(authorize) } = given;
+      if (typeof authorize !== 'function') throw new TypeError('authorize must be a function');
       const scope = new Scope(keyScope);
       const { call } = converse(channel, scope, { party: 'peer', timeoutMs, role: 'sender' });
       const settings = { callHelper: openHelper, helperMode, helperless, admit, timeoutMs, idleMs } as const;

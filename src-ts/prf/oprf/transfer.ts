@@ -2,7 +2,9 @@
 // the rest share the mask f mod 3. src-c/darkmatter/transfer.h has the arithmetic.
 
 import type { Channel } from '../../channel/channel.js';
-import { type ExtensionOptions, OtReceiver, OtSender } from '../../ot/transfer/index.js';
+import type { ExtensionOptions } from '../../ot/scheme.js';
+import { OtReceiver } from '../../ot/transfer/receiver.js';
+import { OtSender } from '../../ot/transfer/sender.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import { packedBytes } from '../params.js';

@@ -13,8 +13,9 @@ import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
 import type { DarkMatterKey } from '../key.js';
 import { createOprfHelper, type OprfHelperOptions } from '../oprf/helper.js';
-import { createOprfSender, type OprfSender, type TupleOptions } from '../oprf/sender.js';
+import { createOprfSender, type OprfSender } from '../oprf/sender.js';
 import type { SessionSettings } from '../oprf/sender-session.js';
+import type { TupleOptions } from '../oprf/tuple-options.js';
 import { CHALLENGE_BYTES, type OprfCall } from '../oprf/wire.js';
 
 /** What `authorize` sees as the table. No table can have a slash in its name. */

@@ -5,7 +5,8 @@ import { wipe } from '../../util/bytes.js';
 import { checkOptions } from '../../util/options.js';
 import { copyKey, type DarkMatterKey, nextKey } from '../key.js';
 import type { OprfHelperOptions } from '../oprf/helper.js';
-import type { OprfSender, TupleOptions } from '../oprf/sender.js';
+import type { OprfSender } from '../oprf/sender.js';
+import { checkTupleOptions, TUPLE_OPTIONS, type TupleOptions } from '../oprf/tuple-options.js';
 
 export interface OprfSenderService extends Service {
   /** Changes to a new key, which needs a new id. Every session ends, and its tuples are dropped. */
@@ -18,9 +19,9 @@ export interface OprfSenderService extends Service {
  * The server's `authorize` is asked before each batch of tuples, with `-/oprf` as the table and their number as `rows`.
  */
 export function oprfSender(options: DarkMatterKey & TupleOptions): OprfSenderService {
-  checkOptions('oprfSender', options, 'key id params helperless helperKnowsKey');
-  let key = copyKey(options);
-  const { helperless, helperKnowsKey } = options;
+  let key = copyKey('oprfSender', options, TUPLE_OPTIONS);
+  checkTupleOptions(options);
+  const { trustedClients, helperless, helperKnowsKey } = options;
   const running = new Set<OprfSender>();
   return {
     name: 'oprf',
@@ -29,7 +30,12 @@ export function oprfSender(options: DarkMatterKey & TupleOptions): OprfSenderSer
       if (context.role !== 'sender') throw new TypeError('oprfSender is a service of startSender');
       const { senderEndpoint } = await import('./endpoints.js');
       const first = key;
-      const { sender, accept } = await senderEndpoint(context, { ...first, helperless, helperKnowsKey });
+      const { sender, accept } = await senderEndpoint(context, {
+        ...first,
+        trustedClients,
+        helperless,
+        helperKnowsKey,
+      });
       if (key !== first) sender.rotate(key); // It changed while the kernels were loading.
       running.add(sender);
       function close(): void {

@@ -89,8 +89,7 @@ function batchOf(run: Run, matrix: Matrix, key: Uint8Array, online: Online): Sha
  * Sets up one party of a two-party evaluation. `key` is its XOR share of the key, and both parties pass the same `id`.
  */
 export async function sharedDarkMatter(options: DarkMatterKey & SuiteOptions): Promise<SharedDarkMatter> {
-  const { key, id, params } = copyKey(options);
-  checkOptions('sharedDarkMatter', options, 'key id params backend');
+  const { key, id, params } = copyKey('sharedDarkMatter', options, 'backend');
   const suite = await Suite.load({ params, backend: options.backend });
   const matrix = new Matrix(suite, id);
 

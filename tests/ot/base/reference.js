@@ -205,9 +205,9 @@ export function handshake(role, count, options) {
   const { protocol = 'masny-rindal', n = 2, length = 16, chosen, ids, context = EMPTY, nonce } = options;
   const values = ['base', protocol, count, n, length, chosen ? 1 : 0, ids?.sender ?? '', ids?.receiver ?? '', context];
   const prints = join([...values, nonce ?? EMPTY].map((value) => xof(4, 'setting', value)));
-  const headerOf = (isSender) => join([Uint8Array.of(1, isSender ? 0 : 1), prints]);
+  const headerOf = (isSender) => join([Uint8Array.of(2, isSender ? 0 : 1), prints]);
   const drawn = !nonce && PROTOCOLS[protocol].leader === role ? draw(1, 32)[0] : undefined;
-  const sidOf = (bytes) => bytes && xof(32, 'sid', 1, ...values, bytes);
+  const sidOf = (bytes) => bytes && xof(32, 'sid', 2, ...values, bytes);
   const sid = sidOf(nonce ?? drawn);
   const accept = (message) => {
     const due = headerOf(role !== 'sender');

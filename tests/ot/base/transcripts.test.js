@@ -14,12 +14,12 @@ vi.mock('../../../src-ts/util/random.js', async () => {
 
 /** A digest changes when the wire format does, or the order in which a party draws its randomness. */
 const PINNED = [
-  [{ protocol: 'masny-rindal' }, '7832cdf7bc9d3a38a9281a9c4a7be260'],
-  [{ protocol: 'masny-rindal', length: 33, chosen: true }, '0ff30c7dfeb0cc279dfcc6914a7c3a5e'],
-  [{ protocol: 'masny-rindal-mlkem' }, 'e656bc5a26c74355183659b82df43153'],
-  [{ protocol: 'chou-orlandi' }, 'd3fddec2abfcbbc4dace84f5d94a8367'],
-  [{ protocol: 'chou-orlandi', n: 3, length: 5 }, 'a92dfc5b3bb1dfdfd618257c52e7cd84'],
-  [{ protocol: 'naor-pinkas' }, '83f84a8b837d2917a08fca40a5a80b2b'],
+  [{ protocol: 'masny-rindal' }, 'c17b28ce9c3ad7408637ab0f5dbc6d15'],
+  [{ protocol: 'masny-rindal', length: 33, chosen: true }, 'e8e941b29c76f333e2cf01ab6316b3b9'],
+  [{ protocol: 'masny-rindal-mlkem' }, '0206407cb6d0fc64601c4cea08a83b5a'],
+  [{ protocol: 'chou-orlandi' }, '09e607d6fd439ce2001ca445f073c985'],
+  [{ protocol: 'chou-orlandi', n: 3, length: 5 }, 'b3ef613d1164ea85534cfd8c73318024'],
+  [{ protocol: 'naor-pinkas' }, '923cd79b0f5e3fdd560cd74187761dcf'],
 ];
 
 async function startBoth(choices, options) {

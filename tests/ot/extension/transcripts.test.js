@@ -11,16 +11,16 @@ import { parties } from './support.js';
 vi.mock('../../../src-ts/util/random.js', () => import('../../support/fixed-random.js'));
 
 const PINNED = [
-  [{}, '6fc396b71043350ac11d0abbb804326d'],
-  [{ k: 2, security: 'semi-honest', hash: 'mmo' }, '6542f0eaec3064e4466243b37544214e'],
-  [{ variant: 'ext-Uu pi' }, 'fea5250808d3d324d896fd846900d999'],
-  [{ k: 1 }, 'bc94b65b61bed17695f0b2a7c600de3a'],
-  [{ k: 8 }, '57b9ae6b0cb80c328673c898df947b6d'],
-  [{ variant: 'ext-Su' }, 'fa5197ebe6e33c62b7ad274ed267af93'],
-  [{ variant: 'ext-Su+' }, 'ebe433b504eca29a2f7e872a38853185'],
-  [{ variant: 'ext-Su pi' }, '2482923acf53f918b676d29da0e5cdee'],
-  [{ bits: 3 }, 'efacbd2517f27cfe451605c083c6afe7'],
-  [{ bits: 76, variant: 'ext-Su+' }, 'bbe90a6d3038e51040268421d7a82f71'],
+  [{}, '55366f995c0bab6043dac8168f72145d'],
+  [{ k: 2, security: 'semi-honest', hash: 'mmo' }, 'f61655288bc85aed14c66d464e6673ea'],
+  [{ variant: 'ext-Uu pi' }, '5e8e84b217b3ffa8d06fe690f2ed99e4'],
+  [{ k: 1 }, 'd7e404fe29a9fd9bf56880dc9144cadd'],
+  [{ k: 8 }, 'ff1291bced8cbd03efec7e10586657e6'],
+  [{ variant: 'ext-Su' }, '39c207c2edf179352006a3618f1d7aa1'],
+  [{ variant: 'ext-Su+' }, '9663891483b84b30f494eca89d755f15'],
+  [{ variant: 'ext-Su pi' }, 'f58265fe40de33743fc904a02f06c89c'],
+  [{ bits: 3 }, '6064a4872a8971bcff8e5cae9b589677'],
+  [{ bits: 76, variant: 'ext-Su+' }, 'ddcc02bcfe84caf519eca49e3cd9e6fa'],
 ];
 
 async function transcript(options) {
