@@ -2,8 +2,8 @@
  * Starting from delta = 1/2, 590 steps bring g to zero for any 256-bit input (the bound that libsecp256k1 uses). That
  * takes a fraction of the time of a power, which would keep a whole vector busy even for one element. */
 #include "curve25519/divsteps.h"
+#include "compact.h"
 #include "ct.h"
-#include "curve25519/compact.h"
 
 #define BITS 30
 #define MASK ((1U << BITS) - 1)

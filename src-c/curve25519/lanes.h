@@ -2,8 +2,8 @@
 #ifndef HX_CURVE25519_LANES_H
 #define HX_CURVE25519_LANES_H
 #include "backend/vector.h"
+#include "compact.h"
 #include "ct.h"
-#include "curve25519/compact.h"
 
 #define HX_LANES (HX_VECTOR_LEN / 4)
 

@@ -1,6 +1,6 @@
 #include "curve25519/scalar.h"
+#include "compact.h"
 #include "ct.h"
-#include "curve25519/compact.h"
 #include "curve25519/divsteps.h"
 
 /* Numbers are 32-bit words, lowest first. Nine hold any value on the way to a remainder. */

@@ -1,7 +1,7 @@
 #include "curve25519/sha512.h"
 #include "backend/vector.h"
+#include "compact.h"
 #include "ct.h"
-#include "curve25519/compact.h"
 
 #define BLOCK_LEN HX_SHA512_BLOCK_LEN
 #define LENGTH_LEN 16

@@ -1,10 +1,7 @@
 #include "replica/query.h"
 #include "aes/aes.h"
+#include "compact.h"
 #include "replica/dpf.h"
-
-/* A page downloads this file's code, and unrolling or inlining its loops would gain no speed worth the bytes. */
-#define ROLLED _Pragma("GCC unroll 1")
-#define OUT_OF_LINE static __attribute__((noinline))
 
 /* Both parties' nodes on the way to the position, and the hashes that give each one's children. */
 typedef struct {
@@ -14,10 +11,10 @@ typedef struct {
 } dpf_walk;
 
 /* children[party][side] = H(seed XOR side), where H(x) = AES(x) XOR x. */
-OUT_OF_LINE void hash_nodes(dpf_walk *walk, const hx_aes_key *key) {
-  ROLLED for (uint32_t i = 0; i < 4; i++) walk->inputs[i >> 1][i & 1] = hx_dpf_node(walk->nodes[i >> 1], i);
+HX_OUTLINE static void hash_nodes(dpf_walk *walk, const hx_aes_key *key) {
+  HX_ROLLED for (uint32_t i = 0; i < 4; i++) walk->inputs[i >> 1][i & 1] = hx_dpf_node(walk->nodes[i >> 1], i);
   hx_aes_encrypt((uint8_t *)walk->children, key, (const uint8_t *)walk->inputs, 4);
-  ROLLED for (uint32_t i = 0; i < 4; i++) walk->children[i >> 1][i & 1] ^= walk->inputs[i >> 1][i & 1];
+  HX_ROLLED for (uint32_t i = 0; i < 4; i++) walk->children[i >> 1][i & 1] ^= walk->inputs[i >> 1][i & 1];
 }
 
 HX_INLINE hx_block choose(hx_block left, hx_block right, uint32_t side) {
@@ -32,16 +29,16 @@ static void descend(uint8_t *word, dpf_walk *walk, uint32_t side) {
   hx_store_block(word, hx_dpf_seed(choose(right, left, side)));
   word[HX_BLOCK_LEN] = (uint8_t)((hx_dpf_control(left) ^ side ^ 1) | (hx_dpf_control(right) ^ side) << 1);
   const hx_block correction = choose(hx_dpf_correction(word, 0), hx_dpf_correction(word, 1), side);
-  ROLLED for (size_t party = 0; party < 2; party++) {
+  HX_ROLLED for (size_t party = 0; party < 2; party++) {
     const hx_block child = choose(walk->children[party][0], walk->children[party][1], side);
     walk->nodes[party] = child ^ hx_dpf_keep(correction, hx_dpf_control(walk->nodes[party]));
   }
 }
 
 /* out = in, with the bit at a secret position flipped. Every byte is read and written. */
-OUT_OF_LINE void flip_bit(uint8_t *out, const uint8_t *in, size_t len, uint32_t position) {
+HX_OUTLINE static void flip_bit(uint8_t *out, const uint8_t *in, size_t len, uint32_t position) {
   const uint32_t bit = 1U << (position & 7);
-  ROLLED for (size_t i = 0; i < len; i++) out[i] =
+  HX_ROLLED for (size_t i = 0; i < len; i++) out[i] =
       (uint8_t)(in[i] ^ (bit & hx_mask_equal(hx_barrier((uint32_t)i), position >> 3)));
 }
 
@@ -79,28 +76,4 @@ void hx_bits_split(uint8_t *sender, uint8_t *helper, const uint32_t *positions, 
     sender[len - 1] &= (uint8_t)(0xff >> (8 * len - buckets));
     flip_bit(helper, sender, len, positions[i]);
   }
-}
-
-int hx_pair_siblings(uint8_t *pairs, const uint8_t *nodes, const uint8_t *paths, const uint32_t *positions,
-                     size_t level, size_t depth, size_t count) {
-  if (level >= depth) return HX_INVALID;
-  for (size_t i = 0; i < count; i++, nodes += HX_NODE_LEN, pairs += (size_t)2 * HX_NODE_LEN) {
-    const uint8_t *siblings = paths + (i * depth + level) * HX_NODE_LEN;
-    ROLLED for (size_t at = 0; at < HX_NODE_LEN; at += HX_BLOCK_LEN) {
-      const hx_block node = hx_load_block(nodes + at), sibling = hx_load_block(siblings + at);
-      const hx_block left = choose(node, sibling, positions[i] >> level);
-      hx_store_block(pairs + at, left);
-      hx_store_block(pairs + HX_NODE_LEN + at, left ^ node ^ sibling);
-    }
-  }
-  return HX_OK;
-}
-
-int hx_match_roots(const uint8_t *nodes, const uint8_t *roots, size_t count) {
-  uint32_t difference = 0;
-  ROLLED for (size_t at = 0; at < count * HX_NODE_LEN; at += sizeof(uint32_t)) difference |=
-      hx_load_u32(nodes + at) ^ hx_load_u32(roots + at % ((size_t)2 * HX_NODE_LEN));
-  uint32_t valid = hx_mask_zero(difference);
-  HX_DECLASSIFY(&valid, sizeof valid, "a changed answer fails for every position, so the verdict says nothing of them");
-  return valid ? HX_OK : HX_INVALID;
 }

@@ -7,12 +7,12 @@ import { OtError } from '../../util/errors.js';
 import { fillRandom, randomBytes } from '../../util/random.js';
 import { answerBytes, depthOf, type Mode, NODE_BYTES, type Shape, shareBytes } from '../format/shape.js';
 import { hashEachWith, itemAt, prefixOf } from '../format/tree-hash.js';
+import { reachRoots } from './paths.js';
 
 /** Positions come in pairs, one pair for each lookup: a bucket of half 0, and then one of half 1. */
 export class Queries {
   readonly #kernels: QueryKernels;
   readonly #receiver: ReceiverKernels;
-  readonly #nodePrefix = prefixOf('node', 2 * NODE_BYTES);
 
   constructor(kernels: QueryKernels, receiver: ReceiverKernels) {
     this.#kernels = kernels;
@@ -47,7 +47,8 @@ export class Queries {
       throw new OtError('BAD_MESSAGE', `the ${party}'s answer has the wrong length`, party);
     }
     const { bucketBytes } = shape;
-    const pathBytes = depthOf(shape.buckets) * NODE_BYTES;
+    const depth = depthOf(shape.buckets);
+    const pathBytes = depth * NODE_BYTES;
     const [answers, buckets, paths] = [length, count * bucketBytes, count * pathBytes].map(
       (size) => new Uint8Array(size),
     );
@@ -57,32 +58,12 @@ export class Queries {
       buckets.set(answer.subarray(0, bucketBytes), i * bucketBytes);
       paths.set(answer.subarray(bucketBytes), i * pathBytes);
     }
-    const valid = this.#reachRoots(shape, positions, buckets, paths, roots);
-    wipe(answers, paths);
-    if (valid) return buckets;
+    wipe(answers);
+    const [hashEach, nodes] = [hashEachWith(this.#receiver), new Uint8Array(count * NODE_BYTES)];
+    hashEach(nodes, prefixOf('leaf', bucketBytes), buckets, bucketBytes);
+    if (reachRoots(this.#kernels, hashEach, { positions, nodes, height: 0, paths, depth }, roots)) return buckets;
     wipe(buckets);
     throw new OtError('INTEGRITY', "the servers' answers do not match the table's version");
-  }
-
-  /** Hashes every bucket up its path, and only then compares, so that the work is the same whichever is wrong. */
-  #reachRoots(
-    shape: Shape,
-    positions: Uint32Array,
-    buckets: Uint8Array,
-    paths: Uint8Array,
-    roots: Uint8Array,
-  ): boolean {
-    const [count, depth] = [positions.length, depthOf(shape.buckets)];
-    const hashEach = hashEachWith(this.#receiver);
-    const [nodes, pairs] = [new Uint8Array(count * NODE_BYTES), new Uint8Array(count * 2 * NODE_BYTES)];
-    hashEach(nodes, prefixOf('leaf', shape.bucketBytes), buckets, shape.bucketBytes);
-    for (let level = 0; level < depth; level++) {
-      this.#kernels.pairSiblings(pairs, nodes, paths, positions, level, depth, count);
-      hashEach(nodes, this.#nodePrefix, pairs, 2 * NODE_BYTES);
-    }
-    const status = this.#kernels.matchRoots(nodes, roots, count);
-    wipe(nodes, pairs);
-    return status >= 0;
   }
 }
 
