@@ -123,6 +123,10 @@ export const PUBLIC_INPUTS = [
     ],
   },
   {
+    reason: "The constant polynomials of one-server retrieval, and the server's response.",
+    inputs: ['latticeMakeKey.polynomial', 'latticeMakePads.polynomial', 'latticeDecrypt.mask', 'latticeDecrypt.body'],
+  },
+  {
     reason: "RFC 9497's messages, public keys and public input.",
     inputs: [
       'blinded',

@@ -8,7 +8,9 @@ import * as prf from 'helix-ot/prf';
 import { loadPrimitives } from 'helix-ot/primitives';
 import { Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { loadVoprf } from 'helix-ot/voprf';
+import { loadLattice } from '../../dist/replica/client/one-server/lattice.js';
 import { loadQueries } from '../../dist/replica/client/query.js';
+import { rowLayoutWith } from '../../dist/replica/format/rows.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Draft } from '../../dist/replica/store/snapshot.js';
 
@@ -73,6 +75,14 @@ const scans =
       queries.verify(shape, positions, ...answers, snapshot.roots);
     }
   };
+
+/** Asks for rows of two polynomials and opens two blocks. The response is random, since any takes the same path. */
+async function latticeReceiver({ backend, random }) {
+  const shape = { buckets: 8197, bucketBytes: 544 };
+  const [lattice, layout] = [await loadLattice(backend), rowLayoutWith(shape, 4)];
+  const request = (await lattice.prepare(shape, layout)).select(below(shape.buckets, 2));
+  await request.open(random(layout.maskBytes), random(layout.bodyBytes), random(64));
+}
 
 /** Records of several lengths fill the buckets enough for some to be evicted. */
 async function building({ backend, random }) {
@@ -234,6 +244,7 @@ export const SCENARIOS = {
   'a session on a keyed table': session,
   'scans for DPF keys': scans(301, 160, 'computational'),
   'scans of wide buckets for unconditional shares': scans(13, 4256, 'unconditional'),
+  "a receiver's half of a lookup with one server": latticeReceiver,
   'building a replica': building,
   'Masny-Rindal base OTs': baseOts('masny-rindal'),
   'ML-KEM base OTs': baseOts('masny-rindal-mlkem'),

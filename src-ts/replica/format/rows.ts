@@ -11,6 +11,8 @@ export const KEY_BYTES = (DEGREE * 48) / 8;
 /** One block's mask, at 17 bits for a coefficient. */
 export const BLOCK_MASK_BYTES = (DEGREE * 17) / 8;
 const BODY_BITS = 10;
+/** The part of a body that lies in one full block. */
+export const BLOCK_BODY_BYTES = (DEGREE * BODY_BITS) / 8;
 const MAX_ROWS = 2 ** 18;
 const MAX_ROW_BYTES = 2 ** 20;
 
