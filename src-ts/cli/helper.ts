@@ -4,7 +4,7 @@ import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
 import { runServer } from './daemon.js';
 import { addFollowOptions, type FollowFlags, publishedOf } from './follow-options.js';
 import { OPRF_GROUP } from './oprf.js';
-import { addServerOptions, type ServerFlags } from './server-options.js';
+import { addServerOptions, requireSecret, type ServerFlags } from './server-options.js';
 import { examples } from './terminal.js';
 import { DURATION, measured, SIZE, wholeNumber } from './units.js';
 
@@ -36,6 +36,7 @@ function helper(flags: HelperFlags): Promise<never> {
     return {
       server: await startHelper({
         ...options,
+        secret: requireSecret(options),
         ...limits,
         services,
         follow,

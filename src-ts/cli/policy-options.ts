@@ -1,6 +1,7 @@
 // The sender's flags that say who may ask, and how much.
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
+import type { ServerOptions } from '../server/options.js';
 import { createPolicy, type JwtOptions, type Policy, type QuotaOptions } from '../server/policy/policy.js';
 import { UsageError } from './failure.js';
 import { readSecret } from './secrets.js';
@@ -37,9 +38,9 @@ export function addPolicyOptions(command: Command): Command {
 }
 
 /** Any one of these settings turns tokens on, so that an incomplete set is an error and never admits everyone. */
-async function jwtOf(flags: PolicyFlags, helperSecret: string): Promise<JwtOptions | undefined> {
+async function jwtOf(flags: PolicyFlags, helperSecret: ServerOptions['secret']): Promise<JwtOptions | undefined> {
   const secret = await readSecret(flags.jwtSecretFile, 'HELIX_OT_JWT_SECRET');
-  if (secret === helperSecret) {
+  if (secret !== undefined && [helperSecret].flat().includes(secret)) {
     throw new UsageError('the JWT secret must not be the one shared with the helper, which could then get the table');
   }
   const { jwtPublicKey: publicKeyFile, jwks, jwtIssuer: issuer, jwtAudience: audience, jwtAlgorithm } = flags;
@@ -56,7 +57,11 @@ async function quotaOf({ quota: rows, quotaPeriod, redisUrlFile }: PolicyFlags):
   return undefined;
 }
 
-export async function policyOf(flags: PolicyFlags, helperSecret: string, logger: Logger): Promise<Policy | undefined> {
+export async function policyOf(
+  flags: PolicyFlags,
+  helperSecret: ServerOptions['secret'],
+  logger: Logger,
+): Promise<Policy | undefined> {
   const [jwt, quota] = [await jwtOf(flags, helperSecret), await quotaOf(flags)];
   if (quota && quota.rows < flags.allowance) {
     logger.warn('--quota is below --allowance, which is what batches, sessions and lookups by key ask for by default');

@@ -10,7 +10,7 @@ import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
 import { addPolicyOptions, type PolicyFlags, policyOf } from './policy-options.js';
 import { type ReloadFlags, type TableFile, TableFiles } from './reload.js';
 import { readText } from './secrets.js';
-import { addServerOptions, type ServerFlags } from './server-options.js';
+import { addServerOptions, requireSecret, type ServerFlags } from './server-options.js';
 import { addTableOptions, describeTable } from './table-options.js';
 import { examples } from './terminal.js';
 import { COUNT, DURATION, measured, wholeNumber } from './units.js';
@@ -70,6 +70,7 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     ]);
     // Tables can take minutes to build, so mistakes in the settings are found first.
     settingsOf('sender', options);
+    if (helper !== undefined) requireSecret(options);
     if (helper !== undefined) serverUrlOf('helper', helper, insecureHelper);
     if (flags.helperCa !== undefined && !(await readText(flags.helperCa)).includes('CERTIFICATE-----')) {
       throw new UsageError(`${flags.helperCa} holds no PEM certificate`);

@@ -77,6 +77,15 @@ async function tlsOf({ tlsCert: certFile, tlsKey: keyFile }: ServerFlags): Promi
   return { certFile, keyFile };
 }
 
+/** For a helper, and for a sender that has one. */
+export function requireSecret({ secret }: ServerOptions): string | readonly string[] {
+  if (secret !== undefined) return secret;
+  throw new UsageError(
+    'the sender and the helper need a shared secret: set HELIX_OT_SECRET or give --secret-file; ' +
+      '"openssl rand -hex 32" makes one',
+  );
+}
+
 export async function serverOptionsOf(flags: ServerFlags): Promise<ServerOptions> {
   const { host, port, path, trustProxy, maxConnections, maxConnectionsPerAddress } = flags;
   const { metricsPort, metricsHost } = flags;
@@ -85,15 +94,8 @@ export async function serverOptionsOf(flags: ServerFlags): Promise<ServerOptions
   }
   // Node would take an empty host, as from an unset shell variable, for every address.
   if (host === '' || metricsHost === '') throw new UsageError('a host must not be empty');
-  const secret = await readSecret(flags.secretFile, 'HELIX_OT_SECRET');
-  if (secret === undefined) {
-    throw new UsageError(
-      'the sender and the helper need a shared secret: set HELIX_OT_SECRET or give --secret-file; ' +
-        '"openssl rand -hex 32" makes one',
-    );
-  }
   return {
-    secret,
+    secret: await readSecret(flags.secretFile, 'HELIX_OT_SECRET'),
     key: await readSecret(flags.keyFile, 'HELIX_OT_KEY'),
     host,
     port,

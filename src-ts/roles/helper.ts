@@ -16,6 +16,7 @@ import { checkOptions } from '../util/options.js';
 const HELPER_OPTIONS = 'follow pollMs senderCaFile insecureSender threads maxMemoryBytes ticketMs sessionIdleMs';
 
 export interface HelperOptions extends ServerOptions {
+  secret: string | readonly string[];
   /** The replicas to hold. A sender's URL stands for all the replicas that it serves. */
   follow?: readonly (string | URL | Published)[];
   /** How often each source is read. Once a second by default. */
@@ -40,6 +41,7 @@ export interface HelperOptions extends ServerOptions {
  */
 export async function startHelper(options: HelperOptions): Promise<Server> {
   checkOptions('startHelper', options, `${SERVER_OPTIONS} ${HELPER_OPTIONS}`);
+  if (options?.secret === undefined) throw new TypeError('a helper needs the secret that it shares with its sender');
   const settings = settingsOf('helper', options);
   const memory = new Budget(limitsOf(options, HELPER_MEMORY, Number.MAX_SAFE_INTEGER).maxMemoryBytes, 'a deck');
   const limits = limitsOf(options, HELPER_LIMITS);

@@ -66,8 +66,11 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
   // The settings last as long as the server, and must not keep a table that has been replaced.
   const { tables: firstTables, ...options } = given;
   const settings = settingsOf('sender', options);
+  if (options.helper !== undefined && !settings.secret.shared) throw new TypeError('helper needs secret');
   const { helperCaFile, authorize, settle = authorize && settleOf(authorize) } = options;
-  const admit = admissionOf(authorize, settle, (fields, message) => settings.logger.warn(fields, message));
+  const admit = admissionOf(authorize, settle, settings.timeoutMs, (fields, message) =>
+    settings.logger.warn(fields, message),
+  );
   const limits = limitsOf(options, { ...SENDER_LIMITS, threads: defaultThreads('serve') });
 
   const { copies = [] } = options;

@@ -17,7 +17,7 @@ export interface Admitted {
 
 /**
  * Runs `work` if the operator admits the request, which is then settled exactly once. The wait for `authorize` ends
- * with the scope. Without an `id`, the request gets a random one.
+ * with the scope, or at the server's timeout. Without an `id`, the request gets a random one.
  */
 export type Admit = <T>(
   scope: Scope,
@@ -30,6 +30,7 @@ export type Admit = <T>(
 export function admissionOf(
   authorize: Authorize | undefined,
   settle: Settle | undefined,
+  timeoutMs: number,
   warn: (fields: { thrown?: string }, message: string) => void,
 ): Admit {
   for (const [name, given] of Object.entries({ authorize, settle })) {
@@ -64,7 +65,8 @@ export function admissionOf(
     };
 
     const asking = identify();
-    const identity = await scope.race(asking).catch((error) => {
+    const tooSlow = (): OtError => new OtError('TIMEOUT', 'the request could not be authorized in time');
+    const identity = await scope.raceFor(asking, timeoutMs, tooSlow).catch((error) => {
       // The operator may yet admit, and charge, a request that nobody waits for any more.
       asking.then((late) => finish(late, false)).catch(() => {});
       throw error;

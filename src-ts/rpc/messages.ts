@@ -19,6 +19,7 @@ const CODES = [
   'VERSION',
   'BAD_MESSAGE',
   'UNSUPPORTED',
+  'TABLE_CHANGED',
 ] as const;
 const SERVERS = ['sender', 'helper'] as const;
 

@@ -6,13 +6,15 @@ import { checkInteger } from '../util/arguments.js';
 import { MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { SERVER_LIMITS } from './defaults.js';
 import { boundedLogger } from './log.js';
+import { Secret } from './secret.js';
 import type { Service } from './service.js';
 
-const MIN_SECRET_BYTES = 32;
-
 export interface ServerOptions {
-  /** Shared by the sender and its helper. At least 32 bytes, drawn at random. */
-  secret: string;
+  /**
+   * Shared by the sender and its helper, and needed only with one. At least 32 bytes, drawn at random. Of a list, the first
+   * is used, and all are accepted.
+   */
+  secret?: string | readonly string[];
   /** 127.0.0.1 by default. */
   host?: string;
   /** 0, the default, picks a free port. */
@@ -67,7 +69,8 @@ export interface Server extends AsyncDisposable {
 }
 
 type Defaulted = 'path' | 'maxConnections' | 'maxConnectionsPerAddress' | 'timeoutMs' | 'idleMs' | 'logger';
-export type ServerSettings = ServerOptions & Required<Pick<ServerOptions, Defaulted>>;
+export type ServerSettings = Omit<ServerOptions, 'secret'> &
+  Required<Pick<ServerOptions, Defaulted>> & { secret: Secret };
 
 /** Fills in limits that were left out, and checks that each is a whole number from 1 to `max`. */
 export function limitsOf<Name extends string>(
@@ -90,11 +93,7 @@ function canonicalOrigin(text: string): string {
 }
 
 export function settingsOf(role: string, options: ServerOptions): ServerSettings {
-  const { secret, path = '', server, logger = boundedLogger({ level: 'warn' }) } = options;
-  if (typeof secret !== 'string') throw new TypeError('secret must be a string');
-  if (Buffer.byteLength(secret) < MIN_SECRET_BYTES) {
-    throw new RangeError(`secret must be at least ${MIN_SECRET_BYTES} bytes long; "openssl rand -hex 32" makes one`);
-  }
+  const { path = '', server, logger = boundedLogger({ level: 'warn' }) } = options;
   if (server && (options.host ?? options.port ?? options.tls) !== undefined) {
     throw new TypeError('host, port and tls belong to the server that was given, and cannot be set here');
   }
@@ -103,6 +102,7 @@ export function settingsOf(role: string, options: ServerOptions): ServerSettings
   return {
     ...options,
     ...limitsOf(options, SERVER_LIMITS),
+    secret: new Secret(options.secret),
     path: path.replace(/\/$/, ''),
     origins: options.origins?.map(canonicalOrigin),
     logger: logger.child({ role }),

@@ -6,6 +6,7 @@ import type { Admit } from '../rpc/admission.js';
 import type { Protocol, Socket } from '../rpc/host.js';
 import type { Budget } from '../util/budget.js';
 import type { Metrics } from './metrics.js';
+import type { Secret } from './secret.js';
 import type { ServerAddress } from './server-address.js';
 
 /** Something that a sender or a helper serves, such as the oblivious PRF. Its routes are under `<url>/-/<name>`. */
@@ -21,7 +22,7 @@ export type RoleContext =
 
 /** @internal */
 export type ServiceContext = RoleContext & {
-  secret: string;
+  secret: Secret;
   backend: Backend;
   timeoutMs: number;
   idleMs: number;

@@ -56,3 +56,10 @@ export function checkFlag(name: string, value: unknown): asserts value is boolea
 export function checkOneOf<T>(name: string, value: unknown, allowed: readonly T[]): asserts value is T {
   if (!allowed.includes(value as T)) throw new RangeError(`${name} must be one of: ${allowed.join(', ')}`);
 }
+
+/** Requires one string or a list of at least one, as for keys that are being rotated, and returns a list. */
+export function listOf(name: string, value: unknown): string[] {
+  const list = [value].flat();
+  if (list.length > 0 && list.every((item) => typeof item === 'string')) return list;
+  throw new TypeError(`${name} must be a string, or a list of at least one`);
+}

@@ -1,4 +1,5 @@
 // The wire, against docs/spec/decks.md: its test vectors are the pinned transcripts, and a model checks the decks.
+
 import { createHash, createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
@@ -7,6 +8,7 @@ import { Table } from 'helix-ot/server';
 import { describe, expect, test, vi } from 'vitest';
 import { signOffer, verifyOffer } from '../../src-ts/deck/serve/offer-header.js';
 import { decode, encode } from '../../src-ts/lookup/wire.js';
+import { Secret } from '../../src-ts/server/secret.js';
 import * as model from '../kernels/deck-model.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex } from '../support/bytes.js';
@@ -57,7 +59,7 @@ describe.each(BACKENDS)('from fixed randomness on %s', (backend) => {
 
 test('an offer is the documented header', () => {
   const offer = { id: Buffer.alloc(32, 1), route: Buffer.alloc(16, 2), rows: 3, rowBytes: 4, allowance: 1 };
-  const header = signOffer(SECRET, { ...offer, lifetimeMs: 60_000, session: false }, 1_800_000_000_000);
+  const header = signOffer(new Secret(SECRET), { ...offer, lifetimeMs: 60_000, session: false }, 1_800_000_000_000);
   documented(`Helix-Deck:      ${header}`);
   const bytes = Buffer.from(header, 'base64url');
   expect(bytes.subarray(77)).toEqual(
@@ -137,7 +139,7 @@ describe('seeded fuzzing', () => {
 
   test('no header passes without the secret', () => {
     const property = fc.property(fc.oneof(fc.string(), fc.base64String({ maxLength: 200, size: 'max' })), (header) => {
-      expect(() => verifyOffer(SECRET, header)).toThrow(OtError);
+      expect(() => verifyOffer(new Secret(SECRET), header)).toThrow(OtError);
     });
     fc.assert(property, { seed: 7, numRuns: 1000 });
   });

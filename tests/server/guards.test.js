@@ -1,9 +1,11 @@
 // What a modified client, or someone without the secret, can and cannot make the servers do.
+
 import { OtError, startHelper, startSender } from 'helix-ot/server';
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { signOffer } from '../../src-ts/deck/serve/offer-header.js';
 import { decode } from '../../src-ts/lookup/wire.js';
+import { Secret } from '../../src-ts/server/secret.js';
 import { deckProxy } from '../support/proxies.js';
 import { deckMessages, positionsMessage, rawLink, rawReceiver, rawSocket } from '../support/raw-client.js';
 import { closing, failure, metric, rowTable, SECRET, servers } from '../support/servers.js';
@@ -247,15 +249,15 @@ test('only a holder of the secret deals to the helper, once, and in time', async
   link.send(1, ticket);
   await link.next();
   const terms = { ...ticket, ...request, lifetimeMs: 1000 };
-  const good = signOffer(SECRET, terms, Date.now());
+  const good = signOffer(new Secret(SECRET), terms, Date.now());
   const altered = Buffer.from(good, 'base64url').map((byte, i) => (i === 60 ? 9 : byte));
   for (const header of [
     '',
     'not base64!',
     altered.toString('base64url'),
-    signOffer(`${SECRET}?`, terms, Date.now()),
-    signOffer(SECRET, terms, Date.now() - 70_000),
-    signOffer(SECRET, terms, Date.now() + 70_000),
+    signOffer(new Secret(`${SECRET}?`), terms, Date.now()),
+    signOffer(new Secret(SECRET), terms, Date.now() - 70_000),
+    signOffer(new Secret(SECRET), terms, Date.now() + 70_000),
   ]) {
     expect(await offer(running.helper, header)).toBe('401 UNAUTHORIZED');
   }

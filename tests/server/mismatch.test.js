@@ -5,7 +5,7 @@ import { Replica, startHelper } from 'helix-ot/server';
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { PROTOCOL_VERSION } from '../../src-ts/rpc/messages.js';
-import { tagOf } from '../../src-ts/server/secret.js';
+import { Secret, tagOf } from '../../src-ts/server/secret.js';
 import { messageProxy } from '../support/proxies.js';
 import { closing, failure, replicaServers, rowTable, SECRET, servers } from '../support/servers.js';
 
@@ -14,7 +14,9 @@ async function renumbering(url, header, label, protocol) {
   const proxy = createServer((incoming, response) => {
     const signed = Buffer.from(incoming.headers[header], 'base64url').subarray(0, -32);
     signed.writeUInt32LE(protocol);
-    const headers = { [header]: Buffer.concat([signed, tagOf(SECRET, label, signed)]).toString('base64url') };
+    const headers = {
+      [header]: Buffer.concat([signed, tagOf(new Secret(SECRET), label, signed)]).toString('base64url'),
+    };
     const target = url.replace('ws', 'http') + incoming.url;
     request(target, { method: incoming.method, headers }, (reply) =>
       reply.pipe(response.writeHead(reply.statusCode)),

@@ -1,7 +1,7 @@
 // The helper's end of the link from the sender. Its replies depend on the offer and the deck's length alone.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { refuse } from '../../server/http.js';
-import { checkFresh, SKEW_MS } from '../../server/secret.js';
+import { checkFresh, type Secret, SKEW_MS } from '../../server/secret.js';
 import { toHex } from '../../util/bytes.js';
 import type { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
@@ -24,7 +24,7 @@ interface Download {
 }
 
 export interface DownloaderOptions {
-  secret: string;
+  secret: Secret;
   timeoutMs: number;
   free(chunk: Uint8Array): void;
   /** Hears each deck's outcome, or each refusal. */

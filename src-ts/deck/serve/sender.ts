@@ -48,12 +48,10 @@ export async function serveRequest(
   checkRequest(request, table, settings.allowance);
   limiter.checkRoom();
 
-  let late = new OtError('TIMEOUT', 'the request could not be authorized in time');
-  const admission = scope.endAfter(ADMISSION_MS, () => late);
+  const admission = scope.endAfter(ADMISSION_MS, () => new OtError('BUSY', 'the deck could not be started in time'));
   const asked = { method: 'deck', token: request.token || undefined, table: name, rows: allowance, session } as const;
-  await admit(scope, asked, client, ({ identity, markDelivered }) => {
-    late = new OtError('BUSY', 'too many decks are being dealt');
-    return limiter.run(identity, scope, async () => {
+  await admit(scope, asked, client, ({ identity, markDelivered }) =>
+    limiter.run(identity, scope, async () => {
       admission.cancel();
       const sink = await offerDeck({ id, route, rows, rowBytes, allowance, session, lifetimeMs });
 
@@ -75,8 +73,8 @@ export async function serveRequest(
       } finally {
         wipe(padSeed, padKey);
       }
-    });
-  });
+    }),
+  );
   return { type: 'dealt' };
 }
 

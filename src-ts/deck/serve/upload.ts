@@ -4,6 +4,7 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { silenceOf } from '../../rpc/link.js';
 import { refusalOf } from '../../server/http.js';
+import type { Secret } from '../../server/secret.js';
 import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import { toHex } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
@@ -23,14 +24,14 @@ const MAX_STATUS_MS = 1000;
 
 export class DeckUploader {
   readonly #url: URL;
-  readonly #secret: string;
+  readonly #secret: Secret;
   readonly #timeoutMs: number;
   readonly #transport: typeof http | typeof https;
   readonly #keptAlive: http.Agent;
   readonly #fresh: http.Agent;
   readonly #life = new Scope();
 
-  constructor(helper: ServerAddress, secret: string, timeoutMs: number) {
+  constructor(helper: ServerAddress, secret: Secret, timeoutMs: number) {
     this.#url = new URL(endpointOf(helper, 'deck').href.replace(/^ws/, 'http'));
     this.#secret = secret;
     this.#timeoutMs = timeoutMs;

@@ -58,11 +58,9 @@ export class CopyServer {
 
   /** A copy holds no plaintext, so it costs no rows. */
   async #admit(table: string, { scope }: LookupCall, { token }: Message<'read'>, client: Client): Promise<string> {
-    const { admit, timeoutMs, logger } = this.#context;
+    const { admit, logger } = this.#context;
     const asked = { method: 'copy', token: token || undefined, table, rows: 0, session: false } as const;
-    const late = scope.endAfter(timeoutMs, () => new OtError('TIMEOUT', 'the request could not be authorized in time'));
     return admit(scope, asked, client, async ({ identity, markDelivered }) => {
-      late.cancel();
       markDelivered();
       this.#identities.set(client, identity);
       logger.info({ table }, 'copy');

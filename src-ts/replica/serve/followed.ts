@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend } from '../../kernels/kernels.js';
 import { refusalOf } from '../../server/http.js';
+import type { Secret } from '../../server/secret.js';
 import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
@@ -19,7 +20,7 @@ const MIN_LIST_MS = 100;
 export interface FollowSettings {
   senders: ServerAddress[];
   published: Published[];
-  secret: string;
+  secret: Secret;
   pollMs: number | undefined;
   backend: Backend;
   threads: number;

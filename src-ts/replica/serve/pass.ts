@@ -1,5 +1,5 @@
 // A pass shows that the sender has admitted an unlock, so that strangers cannot make a server scan.
-import { checkTag, SKEW_MS, tagOf } from '../../server/secret.js';
+import { checkTag, type Secret, SKEW_MS, tagOf } from '../../server/secret.js';
 import { concat, littleEndian, readU32, toHex, utf8 } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
@@ -12,11 +12,11 @@ const LABEL = 'replica1/pass';
 const [ROUTE_AT, COUNT_AT, EXPIRY_AT, TAG_AT] = [16, 32, 36, 44];
 
 export class Passes {
-  readonly #secret: string;
+  readonly #secret: Secret;
   /** The lookups fetched on each pass, by the minute in which it expires and then by the start of its id. */
   readonly #used = new Map<number, Map<number, number>>();
 
-  constructor(secret: string) {
+  constructor(secret: Secret) {
     this.#secret = secret;
   }
 

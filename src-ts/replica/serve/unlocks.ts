@@ -68,7 +68,7 @@ export class UnlockServer {
   }
 
   async #unlock(versions: Versions, call: LookupCall, request: Message<'unlock'>, client: Client): Promise<void> {
-    const { admit, timeoutMs } = this.#context;
+    const { admit } = this.#context;
     const [{ publicKey, route, count }, { scope }, table] = [request, call, versions.name];
     const key = versions.keyFor(publicKey);
     if (!key) throw versionGone();
@@ -97,9 +97,7 @@ export class UnlockServer {
       rows: count,
       session: false,
     } as const;
-    const late = scope.endAfter(timeoutMs, () => new OtError('TIMEOUT', 'the request could not be authorized in time'));
     await admit(scope, asked, client, async ({ identity, markDelivered }) => {
-      late.cancel();
       this.identities.set(client, identity);
       this.#waiting[size] += count;
       const evaluate = (): ReturnType<typeof key.blindEvaluate> => key.blindEvaluate(blinded);
