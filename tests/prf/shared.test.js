@@ -15,8 +15,8 @@ vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'
 
 const PROTOCOLS = ['two-round', 'four-round'];
 const TRANSCRIPTS = {
-  'two-round': 'a44940415b371c218f4b2ec5fd4d94abc86bb91c9e08bd8b2ed325f17701f242',
-  'four-round': '7e7869568cb2d7aed8bac492c40232a6f94e4669edde52abac20dea7bcaa0547',
+  'two-round': '468a7e15b0e1ca5afabce1508eccc666fbee51506ad8b308bbe5d76b7a75a50d',
+  'four-round': '702827a4ceb8ad24622c225bdb396a5c3169b6fcf7ab3bcef4dc67b7b2c24da9',
 };
 const SETTINGS_BYTES = 42;
 const DEAL_HEADER_BYTES = 40;

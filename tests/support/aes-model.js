@@ -6,7 +6,11 @@ import { BACKENDS, withoutWideInstructions } from './backends.js';
 export const PATHS = BACKENDS.map((backend) => [backend, backend, (run) => run()]);
 if (BACKENDS.includes('x86')) PATHS.push(['x86 without VAES', 'x86', withoutWideInstructions]);
 
-export const xor = (a, b) => Uint8Array.from(a, (byte, i) => byte ^ b[i]);
+export function xor(a, b) {
+  const sum = new Uint8Array(a.length);
+  for (let i = 0; i < sum.length; i++) sum[i] = a[i] ^ b[i];
+  return sum;
+}
 
 function block(number) {
   const bytes = Buffer.alloc(16);

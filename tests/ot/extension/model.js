@@ -80,7 +80,7 @@ export class ModelReceiver {
   async setup() {
     const { peer, variant, bits, k, security, hash, columns, pi } = this;
     const ot = await loadBaseOt('masny-rindal', columns);
-    const settings = { variant: variant ?? '', security, base: 'masny-rindal', bits: bits ?? 1, k, hash };
+    const settings = { variant: variant ?? '', security, base: 'masny-rindal', bits: bits ?? 1, k, hash, silent: 0 };
     const suite = bits ? 'extension 1-of-N' : 'extension';
     const handshake = new Handshake(ot.kernels, {
       suite,

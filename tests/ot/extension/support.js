@@ -10,7 +10,10 @@ export const expectSame = (actual, expected) => expect(Buffer.compare(actual, ex
 /** Message `choiceOf(i)` of each OT. */
 export function picked(runs, choiceOf, length = 16) {
   const out = new Uint8Array(runs[0].length);
-  for (let i = 0; i < out.length / length; i++) out.set(item(runs[choiceOf(i)], i, length), i * length);
+  for (let i = 0, at = 0; at < out.length; i++) {
+    const run = runs[choiceOf(i)];
+    for (const end = at + length; at < end; at++) out[at] = run[at];
+  }
   return out;
 }
 
