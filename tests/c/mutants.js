@@ -25,6 +25,13 @@ const MUTANTS = {
     ['silentMark', '*cots = (*cots & 0xfe) |', 'if (choices[i / 8] >> i % 8 & 1) *cots = (*cots & 0xfe) |'],
     ['silentAddChoices', 'if (count > 0) *bits', 'if (count > 0 && *cots & 1) *bits'],
   ],
+  'src-c/lattice/receiver.c': [
+    ['latticeMakeKey', 'hx_store_u16(key,', 'if (s[k]) hx_store_u16(key,'],
+    ['latticeMakePads', 'memcpy(pads,', 'if (sum[0]) memcpy(pads,'],
+    ['latticeSelectRow', 'hx_top(pads[row] + one,', 'hx_top(pads[one ? 0 : row] + one,'],
+    ['latticeDecrypt', 'bytes[n] = ', 'if (product[n]) bytes[n] = '],
+    ['latticeTakeBucket', 'hx_store_u32(bucket + at,', 'if (wanted) hx_store_u32(bucket + at,'],
+  ],
   'src-c/aes/tweaked.c': [['aesHashTweaked', 'hx_xor_bytes(out', 'if (mixed[0][0] & 1) hx_xor_bytes(out']],
   'src-c/transfer/flat.c': [
     ['flatHash', 'hx_store_plane(others + i,', 'if (offset[0] & 2) hx_store_plane(others + i,'],

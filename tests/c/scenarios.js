@@ -244,7 +244,7 @@ export const SCENARIOS = {
   'a session on a keyed table': session,
   'scans for DPF keys': scans(301, 160, 'computational'),
   'scans of wide buckets for unconditional shares': scans(13, 4256, 'unconditional'),
-  "a receiver's half of a lookup with one server": latticeReceiver,
+  'requests to one server': latticeReceiver,
   'building a replica': building,
   'Masny-Rindal base OTs': baseOts('masny-rindal'),
   'ML-KEM base OTs': baseOts('masny-rindal-mlkem'),

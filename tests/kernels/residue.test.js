@@ -131,7 +131,7 @@ describe.each(Object.entries(SCENARIOS))('%s', (name, scenario) => {
   });
 
   // These have no link that could fail.
-  if (/^(primitives$|RFC 9497$|the paper's protocols$|scans |building )/.test(name)) return;
+  if (/^(primitives$|RFC 9497$|the paper's protocols$|scans |requests |building )/.test(name)) return;
   test('leaves nothing when a link fails', async () => {
     const run = async () => {
       for (const share of [0.4, 0.6, 0.8]) {

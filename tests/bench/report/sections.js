@@ -18,6 +18,7 @@ export const BENCHMARKS = [
   ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
   ['replicas.node', ['node'], ['building', 'size', 'buildMemory', 'serverMemory', 'update']],
+  ['lattice-receiver', EVERYWHERE, ['latticeReceiver']],
   ['core', ['node'], ['helixLarge', 'helixMany', 'priorityLarge', 'priorityMany']],
   ['curve25519', EVERYWHERE, ['batched', 'single']],
   ['curve25519.node', ['node'], ['native']],
