@@ -4,6 +4,7 @@
  */
 
 export type { Backend } from './kernels/kernels.js';
+export { trustAgain } from './lookup/distrust.js';
 export type * from './lookup/types.js';
 export { connect } from './receiver/connect.js';
 export { OtError, type OtErrorCode, type Party } from './util/errors.js';

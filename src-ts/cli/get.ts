@@ -8,11 +8,16 @@ import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 import { EXIT, UsageError } from './failure.js';
 import { withProgress } from './progress.js';
 import { readSecret } from './secrets.js';
+import { repeatable } from './server-options.js';
 import { examples, jsonLine, printable, report, write } from './terminal.js';
 import { COUNT, DURATION, measured } from './units.js';
 
 interface GetFlags extends Pick<ConnectOptions<never>, 'sender' | 'helper' | 'senderKey' | 'helperKey' | 'security'> {
+  oneServer?: true;
   localCopy?: true;
+  insecure?: true;
+  publisherKey?: string[];
+  maxAge?: number;
   from?: string;
   info?: boolean;
   tokenFile?: string;
@@ -71,23 +76,30 @@ async function print(table: Receiver<Uint8Array>, queries: string[], flags: GetF
   }
 }
 
-async function get(args: string[], flags: GetFlags): Promise<void> {
-  const { sender, senderKey, helperKey, security, localCopy } = flags;
-  // With a local copy, a helper in the environment is meant for other tables.
-  const helper = localCopy ? undefined : flags.helper;
-  if (!localCopy && helper === undefined) throw new UsageError('give --helper <url>, or --local-copy');
+async function get(args: string[], flags: GetFlags, command: Command): Promise<void> {
+  const { sender, senderKey, helperKey, security, oneServer, localCopy, insecure, publisherKey } = flags;
+  // With one server or a local copy, a helper in the environment is meant for other tables.
+  const helper =
+    (oneServer || localCopy) && command.getOptionValueSource('helper') === 'env' ? undefined : flags.helper;
+  if ([helper, oneServer, localCopy].filter(Boolean).length !== 1) {
+    throw new UsageError('give one of: --one-server, --helper <url>, --local-copy');
+  }
   const queries = await queriesOf(args, flags);
   const token = await readSecret(flags.tokenFile, 'HELIX_OT_TOKEN');
   const { connect } = await import('../receiver/connect.js');
-  const settings = { token, expect: { version: flags.expectVersion }, timeoutMs: flags.timeout };
+  const links = { sender, helper, oneServer, localCopy, senderKey, helperKey, insecure, timeoutMs: flags.timeout };
+  const expect = { version: flags.expectVersion, maxAgeMs: flags.maxAge };
   const table = await withProgress((onProgress) =>
-    connect({ sender, helper, localCopy, senderKey, helperKey, security, onProgress, ...settings }),
+    connect({ ...links, security, token, publisherKey, expect, onProgress }),
   );
   if (!flags.info) return print(table, queries, flags);
   await table.close();
   const lines = Object.entries(table.info)
     .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `${name.padEnd(12)}${name === 'metadata' ? JSON.stringify(value) : value}`);
+    .map(
+      ([name, value]) =>
+        `${name.padEnd(12)}${name === 'metadata' ? JSON.stringify(value) : value instanceof Date ? value.toISOString() : value}`,
+    );
   await report(flags.json, table.info, lines);
 }
 
@@ -104,6 +116,7 @@ export function addGet(program: Command): void {
     .argument('[index-or-key...]', 'keys if the table has them, or else indices from 0')
     .addOption(url('sender', "the sender's URL, whose path names the table").makeOptionMandatory())
     .addOption(url('helper', "the helper's URL"))
+    .option('--one-server', 'ask the sender alone, in place of a helper')
     .option('--local-copy', 'download the replica and read it here, in place of a helper')
     .option('-f, --from <file>', 'read indices or keys, one a line, where "ps" cannot see them; - is standard input')
     .option('--info', 'describe the table, and fetch nothing')
@@ -115,14 +128,18 @@ export function addGet(program: Command): void {
     )
     .option('--sender-key <fingerprint>', "seal the link to the sender, and accept no other key's")
     .option('--helper-key <fingerprint>', 'the same for the helper')
+    .option('--insecure', 'allow an unsealed ws: link off loopback, or one host for both servers')
+    .option('--publisher-key <key>', 'accept only what this publisher signed; may be repeated', repeatable)
     .option('--token-file <file>', 'a bearer token for the sender (or HELIX_OT_TOKEN)')
     .option('--expect-version <version>', 'refuse any other version of the table')
+    .addOption(measured('--max-age', DURATION, 'refuse a replica that was published longer ago'))
     .addOption(measured('--pad-to', COUNT, 'draw for this many lookups, to hide their number from the helper'))
     .addOption(measured('--allowance', COUNT, 'the rows to ask for and be charged; the sender sees this number'))
     .addOption(measured('--timeout', DURATION, 'the longest silence to wait through', DEFAULT_TIMEOUT_MS))
     .addHelpText(
       'after',
       examples(
+        'helix-ot get --sender wss://a.example/cities --one-server Oslo Lima',
         'helix-ot get --sender wss://a.example/cities --helper wss://b.example Oslo Lima',
         'export HELIX_OT_SENDER=ws://127.0.0.1:7410 HELIX_OT_HELPER=ws://127.0.0.1:7411',
         'helix-ot get 41 7 --security unconditional',

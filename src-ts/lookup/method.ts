@@ -5,14 +5,14 @@ import type { Remote } from '../rpc/remote.js';
 import { OtError } from '../util/errors.js';
 import type { Scope } from '../util/scope.js';
 import type { Semaphore } from '../util/semaphore.js';
-import type { BatchOptions, CallOptions, ConnectOptions, SessionOptions, TableInfo } from './types.js';
+import type { BatchOptions, CallOptions, ConnectOptions, RetrievalKind, SessionOptions, TableInfo } from './types.js';
 import type { Message } from './wire.js';
 
 /** What one call wants: keys or indices, which have been checked. */
 export type Query = ({ keys: readonly (string | Uint8Array)[] } | { keys?: undefined; indices: Uint32Array }) & {
   /** How many keys or indices there are. */
   count: number;
-  /** The same with fillers, as far as the allowance goes. */
+  /** The same with fillers. */
   padded: number;
   /** Whether the caller asked for one index, so that the number needs no hiding. */
   single: boolean;
@@ -31,12 +31,16 @@ export interface Answer {
 /** Where lookups get their records: a table, or a session of one. */
 export interface RecordSource {
   readonly info: TableInfo;
+  /** Throws if the call cannot be made, before anything is sent or counted. */
+  check(query: Query, options: BatchOptions): unknown;
   fetch(query: Query, options: BatchOptions): Promise<Answer>;
 }
 
 export interface Method extends RecordSource {
   /** Settles on a version, where the sender's announcement alone does not. */
   prepare?(scope: Scope, onProgress: CallOptions['onProgress']): Promise<unknown>;
+  /** Takes a server's later announcements. */
+  hear?(link: Link<Message>, message: Message): void;
   /** A source for the session's lookups, which it need not count. The scope is the session's. */
   session(scope: Scope, options: SessionOptions): Promise<RecordSource & { lookups: number }>;
 }
@@ -49,7 +53,9 @@ export interface Connection {
   kernels: ReceiverKernels;
   /** Ends when the receiver is closed. */
   scope: Scope;
+  retrieval: RetrievalKind;
   sender: Remote<Message>;
+  /** The sender again, where the retrieval has no helper. */
   helper: Remote<Message>;
   /** Keeps the calls that are open at the sender within its limit for a link. */
   senderCalls: Semaphore;
@@ -67,14 +73,20 @@ export class TableReplaced extends OtError {
   }
 }
 
+/** The table is not one that the application will take, so trying again is of no use. */
+export const unexpected = (fault: string): OtError =>
+  new OtError('TABLE_CHANGED', `the table ${fault}`, 'sender', { retryable: false });
+
+export const wrongVersion = (): OtError => unexpected('is not served in the version that was expected');
+
 /** @throws {@link OtError} `TABLE_CHANGED` if the table is not the one that the application pinned. */
 export function checkExpected({ expect }: Settings, info: TableInfo): void {
-  const { version = info.version, count = info.count, method = info.method } = expect ?? {};
-  let fault: string | undefined;
-  if (count !== info.count) fault = `has ${info.count} records, not ${count}`;
-  if (version.toLowerCase() !== info.version) fault = 'is not the version that was expected';
-  if (method !== info.method) fault = `is served as a ${info.method}, not a ${method}`;
-  if (fault) throw new OtError('TABLE_CHANGED', `the table ${fault}`, 'sender', { retryable: false });
+  const { version = info.version, count = info.count, method = info.method, maxAgeMs = Infinity } = expect ?? {};
+  if (method !== info.method) throw unexpected(`is served as a ${info.method}, not a ${method}`);
+  if (version.toLowerCase() !== info.version) throw wrongVersion();
+  if (count !== info.count) throw unexpected(`has ${info.count} records, not ${count}`);
+  const ageMs = Date.now() - Number(info.publishedAt);
+  if (ageMs > maxAgeMs) throw unexpected(`was published ${ageMs} ms ago, and maxAgeMs allows ${maxAgeMs}`);
 }
 
 /**

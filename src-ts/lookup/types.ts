@@ -5,10 +5,18 @@ import type { Backend } from '../kernels/kernels.js';
 /** A record as bytes. From TypeScript 5.7 this is `Uint8Array<ArrayBuffer>`, which `Blob` and `fetch` accept. */
 export type RecordBytes = ReturnType<Uint8Array['slice']>;
 
+export type RetrievalKind = 'two-server' | 'one-server' | 'local-copy';
+
 /** What the sender announces about its table. */
 export interface TableInfo {
   name: string;
   method: 'deck' | 'replica';
+  /** How a replica's buckets are fetched. Fixed by `connect`'s options, and never changed by a server. */
+  retrieval?: RetrievalKind;
+  /** Whether the records are no secret, so that a lookup needs no unlock. */
+  public: boolean;
+  /** When this version was made, by its maker's clock. Bound to the version. Replicas only. */
+  publishedAt?: Date;
   /** For decks, 32 hex digits drawn when the table was built. For a replica, the 64 of its manifest's hash. */
   version: string;
   kind: 'indexed' | 'keyed';
@@ -39,10 +47,12 @@ export interface CopyStore {
 export interface ConnectOptions<T> {
   /** The path names the table; without one, the sender's first table. */
   sender: string | URL;
-  /** Needed unless there is a `localCopy`. */
+  /** A second server, which must not collude with the sender. Give this, `oneServer` or `localCopy`. */
   helper?: string | URL;
+  /** In place of `helper`: the sender alone answers. If it cheats, it can make the lookups of chosen keys fail. */
+  oneServer?: boolean;
   /** In place of `helper`: download the replica, if its sender offers copies, and read it here. */
-  localCopy?: true;
+  localCopy?: boolean;
   /** Keeps the local copy, so that the next visit downloads only what has changed. */
   copyStore?: CopyStore;
   /** Hears of the local copy's download. */
@@ -51,14 +61,18 @@ export interface ConnectOptions<T> {
   senderKey?: string;
   /** The fingerprint of the helper's key. It seals that link end to end. */
   helperKey?: string;
+  /** Allows, off loopback, an unsealed `ws:` link, or one host for both servers. Either lets an observer read lookups. */
+  insecure?: boolean;
+  /** Accept only versions that this publisher signed, or one of these. Replicas only. */
+  publisherKey?: string | readonly string[];
   /** Goes to the sender only, and never in a URL. A function is asked before each request. */
   token?: string | (() => string | Promise<string>);
   /** `unconditional` uploads as many bytes as a deck has, or a bit for each bucket of a replica. */
   security?: 'computational' | 'unconditional';
   /** Such as `text` or `json`. Without it, records are bytes. */
   decode?: (record: RecordBytes) => T;
-  /** A table that differs is refused with `TABLE_CHANGED`. */
-  expect?: Partial<Pick<TableInfo, 'version' | 'count' | 'method'>>;
+  /** A table that differs, or a replica made more than `maxAgeMs` ago, is refused with `TABLE_CHANGED`. */
+  expect?: Partial<Pick<TableInfo, 'version' | 'count' | 'method'>> & { maxAgeMs?: number };
   /** The longest silence to wait through. 30 seconds by default. */
   timeoutMs?: number;
   /** Abandons the attempt to connect. It has no effect once `connect` has resolved. */
@@ -82,20 +96,21 @@ export interface CallOptions {
   onProgress?: (progress: Progress) => void;
   /** 32 random bytes that the application keeps. Repeating a replica's call with them is not charged again. */
   receipt?: Uint8Array;
+  /** Read this version or fail with `TABLE_CHANGED`, uncharged. For a key that came from an earlier answer or from metadata. */
+  version?: string;
 }
 
 export interface LookupOptions extends CallOptions {
   /**
-   * The rows to ask the sender for, and be charged for. The sender sees this number. By default it is the table's
-   * allowance, which says nothing about the batch. A session has already asked, and ignores this.
+   * The most that this call may cost, in a deck's rows or a replica's lookups. A deck is asked for and charged this many,
+   * by default the table's allowance. A replica's sender sees and charges the call's own size, which only `padTo` hides.
    */
   allowance?: number;
-}
-
-export interface BatchOptions extends LookupOptions {
-  /** Hides the batch's size from the helper by filling it up to this many lookups, as far as the allowance goes. */
+  /** Hides the call's size by filling it up to this many lookups. More than the allowance is refused. */
   padTo?: number;
 }
+
+export type BatchOptions = LookupOptions;
 
 /** An index on a keyed table, a key on an indexed one, and a session in unconditional mode are `UNSUPPORTED`. */
 export interface Lookups<T> {
@@ -117,7 +132,7 @@ export interface Session<T> extends Lookups<T>, AsyncDisposable {
   readonly remaining: number;
 }
 
-export interface SessionOptions extends CallOptions {
+export interface SessionOptions extends Pick<CallOptions, 'signal' | 'onProgress'> {
   /** By default, as many as the table allows. */
   lookups?: number;
 }
@@ -126,7 +141,7 @@ export interface Receiver<T> extends Lookups<T>, AsyncDisposable {
   /** Refreshed when a call fails with `TABLE_CHANGED`. For a replica it follows the servers while the links are open. */
   readonly info: TableInfo;
   readonly backend: Backend;
-  /** Both links together, without WebSocket's framing. */
+  /** All links together, without WebSocket's framing. */
   readonly stats: { bytesSent: number; bytesReceived: number };
   /** As of the last call, where the sender has a quota. */
   readonly quota?: { remaining: number; renewsAt: Date };

@@ -3,6 +3,8 @@ import type { Call } from '../rpc/call.js';
 import { codecOf, FLAG, type MessageOf } from '../rpc/codec.js';
 import { LINK_MESSAGES, type OfType } from '../rpc/messages.js';
 
+export const PASS_BYTES = 76;
+
 export const LOOKUP_MESSAGES = {
   ...LINK_MESSAGES,
   ready: [2, {}],
@@ -42,12 +44,23 @@ export const LOOKUP_MESSAGES = {
   dealt: [9, {}],
   withdraw: [19, { ticket: 32 }],
   // For replicas: docs/spec/replicas.md.
-  replica: [20, { allowance: 'u32', copies: FLAG, sameMetadata: FLAG, manifestBytes: 'u32', bytes: 'rest' }],
-  watch: [21, { name: 'text' }],
+  replica: [
+    20,
+    {
+      allowance: 'u32',
+      trialPass: PASS_BYTES,
+      file: 32,
+      signature: 64,
+      sameMetadata: FLAG,
+      manifestLength: 'u32',
+      bytes: 'rest',
+    },
+  ],
+  watch: [21, { trialPass: PASS_BYTES, name: 'text' }],
   serving: [22, { version: 32, sequence: 'u64' }],
   describe: [23, { version: 32 }],
-  unlock: [24, { publicKey: 32, route: 16, count: 'u32', token: 'text', bytes: 'rest' }],
-  fetch: [25, { version: 32, pass: 76, unconditional: FLAG, count: 'u32', bytes: 'rest' }],
+  unlock: [24, { version: 32, publicKey: 32, route: 16, count: 'u32', token: 'text', bytes: 'rest' }],
+  fetch: [25, { version: 32, pass: PASS_BYTES, unconditional: FLAG, count: 'u32', bytes: 'rest' }],
   read: [26, { name: 'text', token: 'text' }],
   file: [27, { length: 'u32' }],
 } as const;

@@ -13,7 +13,7 @@ import type { Scope } from '../util/scope.js';
 /** However long the timeout, a link that has died is noticed within one and a half of these. */
 const MAX_HEARTBEAT_MS = 10_000;
 
-interface Owner extends Pick<Connection, 'kernels' | 'scope' | 'route'> {
+interface Owner extends Pick<Connection, 'kernels' | 'scope' | 'route' | 'retrieval'> {
   stats: Receiver<unknown>['stats'];
   /** Takes the server's greeting, and its messages that belong to no call. */
   onMessage(link: Link<Message>, message: Message): Promise<void>;
@@ -37,6 +37,7 @@ export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Re
   const heartbeatMs = Math.min(Math.ceil(timeoutMs / 3), MAX_HEARTBEAT_MS);
   const url = socketUrl(role, settings[role] ?? '');
   if (role === 'helper') url.searchParams.set('route', toHex(owner.route));
+  else if (owner.retrieval !== 'two-server') url.searchParams.set('retrieval', owner.retrieval);
   if (fingerprint !== undefined) {
     if (!/^[\da-f]{64}$/i.test(fingerprint)) throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
     url.searchParams.set('sealed', '1');

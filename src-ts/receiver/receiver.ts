@@ -2,13 +2,14 @@ import { deckMethod } from '../deck/client/method.js';
 import { DECKS_PER_LINK } from '../deck/format/deck.js';
 import type { ReceiverKernels } from '../kernels/generated/receiver.js';
 import type { Backend } from '../kernels/kernels.js';
+import { checkTrusted } from '../lookup/distrust.js';
 import {
   type Connection,
   checkExpected,
   type Method,
-  type RecordSource,
   type Settings,
   TableReplaced,
+  unexpected,
 } from '../lookup/method.js';
 import type {
   BatchOptions,
@@ -20,7 +21,6 @@ import type {
   TableInfo,
 } from '../lookup/types.js';
 import type { Message } from '../lookup/wire.js';
-import type { ReplicaMethod } from '../replica/client/method.js';
 import type { Link } from '../rpc/link.js';
 import type { ServerRole } from '../rpc/messages.js';
 import { tokenOf } from '../rpc/token.js';
@@ -34,32 +34,32 @@ import { serverOf } from './links.js';
 import { LookupCalls } from './lookups.js';
 import { LookupSession } from './session.js';
 
-/** Holds the two links, and follows what the sender serves, which may be replaced at any time. */
+/** Holds the links, and follows what the sender serves, which may be replaced at any time. */
 export class LookupReceiver<T> extends LookupCalls<T> {
   readonly stats = { bytesSent: 0, bytesReceived: 0 };
   quota: Receiver<T>['quota'];
   readonly #connection: Connection;
   #method!: Method;
-  /** A replica's code is loaded when the sender first announces one. */
-  #replica: Promise<ReplicaMethod> | undefined;
-  /** The version that the caller's indices refer to. */
-  #knownVersion: string | undefined;
+  /** The method of the sender's first greeting. */
+  #chosen: TableInfo['method'] | undefined;
+  #replica: Promise<Method> | undefined;
 
   constructor(kernels: ReceiverKernels, settings: Settings<T>) {
     super(settings.decode ?? ((record: RecordBytes) => record as T));
-    const { token = '', timeoutMs } = settings;
+    const { token = '', timeoutMs, oneServer, localCopy } = settings;
+    const retrieval = oneServer ? 'one-server' : localCopy ? 'local-copy' : 'two-server';
     const [scope, route] = [new Scope(), randomBytes(16)];
     const remote = (role: ServerRole): Connection['sender'] =>
-      serverOf(role, settings, { kernels, scope, route, stats: this.stats, onMessage: this.#hear });
+      serverOf(role, settings, { kernels, scope, route, retrieval, stats: this.stats, onMessage: this.#hear });
     const sender = remote('sender');
     this.#connection = {
       settings,
       kernels,
       scope,
       route,
+      retrieval,
       sender,
-      // With a local copy the sender is the only server, and a table that needs a helper is refused.
-      helper: settings.localCopy ? sender : remote('helper'),
+      helper: retrieval === 'two-server' ? remote('helper') : sender,
       senderCalls: new Semaphore(DECKS_PER_LINK),
       unconditional: settings.security === 'unconditional',
       token: (call) => tokenOf(token, call, timeoutMs),
@@ -83,6 +83,7 @@ export class LookupReceiver<T> extends LookupCalls<T> {
   }
 
   async refresh(options: CallOptions = {}): Promise<TableInfo> {
+    checkOptions('refresh', options, 'signal onProgress');
     // A sender announces a new replica by itself, but a new table of decks only when it greets a link.
     if (!this.#replica) this.#connection.sender.retire();
     await this.#catchUp(options);
@@ -104,14 +105,14 @@ export class LookupReceiver<T> extends LookupCalls<T> {
 
   async session(options: SessionOptions = {}): Promise<Session<T>> {
     checkOptions('session', options, 'signal onProgress lookups');
-    const method = this.#current();
+    const method = this.sourceFor({}) as Method;
     const scope = new Scope(this.#connection.scope);
     const stopFollowing = scope.follow(options.signal);
     try {
       return asyncDisposable(new LookupSession(this.decode, scope, await method.session(scope, options)));
     } catch (error) {
       scope.end(error);
-      return this.#rethrow(error);
+      return this.rethrow(error);
     } finally {
       stopFollowing();
     }
@@ -121,64 +122,59 @@ export class LookupReceiver<T> extends LookupCalls<T> {
     this.#connection.scope.end(new OtError('CLOSED', 'this receiver is closed', undefined, { retryable: false }));
   }
 
-  protected source(): RecordSource {
-    const method = this.#current();
-    return { info: method.info, fetch: (query, options) => method.fetch(query, options).catch(this.#rethrow) };
+  protected source(): Method {
+    const { scope, settings } = this.#connection;
+    scope.check();
+    checkTrusted(settings);
+    if (this.#method.info.method === 'deck') checkExpected(settings, this.#method.info);
+    return this.#method;
   }
 
   async #catchUp({ signal, onProgress }: CallOptions): Promise<void> {
-    const { sender, helper } = this.#connection;
+    const { sender, helper, settings } = this.#connection;
+    checkTrusted(settings);
     const scope = new Scope(this.#connection.scope);
     scope.follow(signal);
     try {
       await scope.race(Promise.all([sender.link(), helper.link()]));
       await this.#method.prepare?.(scope, onProgress);
-      this.#knownVersion = undefined;
-      this.#current();
+      checkExpected(settings, this.#method.info);
+      this.meant = this.#method.info.version;
     } finally {
       scope.end();
     }
   }
 
-  /** The table for a new call. Throws `TABLE_CHANGED` if it is not the one that the caller has in mind. */
-  #current(): Method {
-    this.#connection.scope.check();
-    const { info } = this.#method;
-    const known = this.#knownVersion ?? info.version;
-    this.#knownVersion = info.version;
-    if (info.kind === 'indexed' && known !== info.version) throw new TableReplaced();
-    checkExpected(this.#connection.settings, info);
-    return this.#method;
-  }
-
-  /** A caller that hears of a new table is not told again at its next call. */
-  #rethrow = (error: unknown): never => {
-    if (error instanceof TableReplaced) this.#knownVersion = undefined;
-    throw error;
-  };
-
   #hear = async (link: Link<Message>, message: Message): Promise<void> => {
     if (link.party === 'helper') {
-      if (message.type === 'serving') (await this.#replica)?.hear(link, message);
+      if (message.type === 'serving') (await this.#replica)?.hear?.(link, message);
     } else if (message.type === 'quota') {
       this.quota = { remaining: message.remaining, renewsAt: new Date(message.renewsAt) };
     } else if (message.type === 'table') {
-      if (this.#connection.settings.localCopy) throw new OtError('UNSUPPORTED', 'only a replica has local copies');
+      this.#keepMethod('deck');
       this.#method = deckMethod(this.#connection, message);
-      this.#replica?.then((replica) => replica.close()).catch(() => {});
-      this.#replica = undefined;
     } else if (message.type === 'replica') {
-      this.#replica ??= import('../replica/client/method.js').then(({ replicaMethod }) =>
-        replicaMethod(this.#connection),
-      );
-      const loading = this.#replica;
-      const replica = await loading.catch((cause) => {
-        this.#replica = undefined; // The next link tries again.
-        if (cause instanceof OtError) throw cause;
-        throw new OtError('UNREACHABLE', 'the code for replicas did not load', undefined, { cause });
-      });
-      replica.hear(link, message);
-      if (this.#replica === loading) this.#method = replica;
+      this.#keepMethod('replica');
+      this.#replica ??= loadReplica(this.#connection);
+      const replica = await this.#replica;
+      replica.hear?.(link, message);
+      this.#method = replica;
     }
   };
+
+  /** Each method shows the servers something that the other hides, so a sender cannot move a receiver between them. */
+  #keepMethod(announced: TableInfo['method']): void {
+    this.#chosen ??= announced;
+    if (announced !== this.#chosen) throw unexpected(`is now served as a ${announced}: connect again to accept that`);
+  }
+}
+
+/** A page that only meets decks never loads this code. */
+async function loadReplica(connection: Connection): Promise<Method> {
+  try {
+    return await (await import('../replica/client/method.js')).replicaMethod(connection);
+  } catch (cause) {
+    if (cause instanceof OtError) throw cause;
+    throw new OtError('UNREACHABLE', 'the code for replicas did not load', undefined, { cause });
+  }
 }

@@ -13,6 +13,10 @@ export class ServedTables {
   /** For each name that has passed to decks, the sequence that its replica had reached. */
   readonly #lastSequences = new Map<string, number | undefined>();
   readonly #refusals = new Listeners<[string, OtError]>();
+  readonly #newReplicas = new Listeners<ServedReplica>();
+
+  /** Hears when a name starts to be served as a replica. */
+  readonly onReplica = this.#newReplicas.add;
 
   get size(): number {
     return this.#served.size;
@@ -28,8 +32,10 @@ export class ServedTables {
     } else if (table instanceof Replica) {
       const served = previous ?? new ServedReplica(name, this.#lastSequences.get(name));
       served.versions.serve(table);
-      if (!previous) served.versions.onRefusal((error) => this.#refusals.tell([name, error]));
       this.#served.set(name, served);
+      if (previous) return;
+      served.versions.onRefusal((error) => this.#refusals.tell([name, error]));
+      this.#newReplicas.tell(served);
     } else throw new TypeError(`the table "${name}" must be a Table or a Replica; was it awaited?`);
   }
 

@@ -23,17 +23,18 @@ export class Remote<M extends AnyMessage> {
   readonly #options: RemoteOptions<M>;
   #link: Link<M> | undefined;
   #opening: Promise<Link<M>> | undefined;
+  #doubtedAt = -Infinity;
 
   constructor(client: Scope, options: RemoteOptions<M>) {
     this.#client = client;
     this.#options = options;
   }
 
-  /** The open link, or a new one. `waitedMs` of the server's silence have already passed. */
-  async link(waitedMs = 0): Promise<Link<M>> {
+  /** The open link, or a new one. */
+  async link(): Promise<Link<M>> {
     if (this.#link && this.#staleInMs(this.#link) <= 0) this.#link.retire();
     if (this.#link?.usable) return this.#link;
-    this.#opening ??= this.#open(waitedMs).finally(() => {
+    this.#opening ??= this.#open().finally(() => {
       this.#opening = undefined;
     });
     return this.#opening;
@@ -49,21 +50,15 @@ export class Remote<M extends AnyMessage> {
    * dead, it runs once more on a new link, and the two share one timeout. So an attempt must be safe to repeat.
    */
   async withRetry<T>(parent: Scope, attempt: (scope: Scope, link: () => Promise<Link<M>>) => Promise<T>): Promise<T> {
-    const { role, staleMs } = this.#options;
-    let [known, waitedMs] = [this.#link, 0];
+    const { role } = this.#options;
+    let known = this.#link;
     for (;;) {
       const scope = new Scope(parent);
       let doubt: Deadline | undefined;
       try {
         return await attempt(scope, async () => {
-          const link = await scope.race(this.link(waitedMs));
-          if (link !== known) return link;
-          doubt = new Deadline(staleMs, () => {
-            const left = this.#staleInMs(link);
-            if (left > 0) return doubt?.restart(left);
-            waitedMs = staleMs;
-            scope.end(new OtError('CLOSED', `the link to the ${role} was lost`, role));
-          });
+          const link = await scope.race(this.link());
+          if (link === known) doubt = this.watch(link, scope);
           return link;
         });
       } catch (error) {
@@ -78,12 +73,27 @@ export class Remote<M extends AnyMessage> {
     }
   }
 
+  /** Ends the scope as a lost link would, if this one goes stale first. */
+  watch(link: Link<M>, scope: Scope): Deadline {
+    const { role, staleMs } = this.#options;
+    const doubt = new Deadline(staleMs, () => {
+      const left = this.#staleInMs(link);
+      if (left > 0) return doubt.restart(left);
+      this.#doubtedAt = performance.now();
+      scope.end(new OtError('CLOSED', `the link to the ${role} was lost`, role));
+    });
+    scope.defer(doubt.cancel);
+    return doubt;
+  }
+
   #staleInMs({ heardAt }: Link<M>): number {
     return this.#options.staleMs - Math.abs(Date.now() - heardAt);
   }
 
-  async #open(waitedMs: number): Promise<Link<M>> {
-    const { role, timeoutMs, connect } = this.#options;
+  async #open(): Promise<Link<M>> {
+    const { role, timeoutMs, staleMs, connect } = this.#options;
+    // The silence that made a call give the last link up counts against its replacement.
+    const waitedMs = performance.now() - this.#doubtedAt < staleMs ? staleMs : 0;
     const scope = new Scope(this.#client);
     const late = scope.endAfter(timeoutMs - waitedMs, () => silenceOf(role, timeoutMs));
     this.#link = undefined;

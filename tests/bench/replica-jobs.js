@@ -1,7 +1,7 @@
 // The jobs of replicas.node.bench.js that measure memory. Each runs in a fresh process.
 import { Replica } from 'helix-ot/server';
 import { loadReceiverKernels } from '../../dist/kernels/generated/receiver.js';
-import { loadQueries } from '../../dist/replica/client/query.js';
+import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { inputOf, locate, openEntry } from '../../dist/replica/format/manifest.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Scope } from '../../dist/util/scope.js';
@@ -16,7 +16,12 @@ async function checkLookups(replica, wanted) {
   const { secrets, positions } = locate(kernels, manifest, outputs);
   const { sender, helper } = queries.split(manifest, 'computational', positions);
   const answer = (shares) => scanner.answer(snapshot, 'computational', shares, 'bench', new Scope());
-  const buckets = await queries.verify(manifest, positions, await answer(sender), await answer(helper), manifest.roots);
+  const buckets = await queries.verify(
+    manifest,
+    positions,
+    queries.combine(await answer(sender), await answer(helper)),
+    manifest.roots,
+  );
   await scanner.close();
   const each = 2 * manifest.bucketBytes;
   for (const [i, [, record]] of wanted.entries()) {

@@ -1,6 +1,6 @@
 // A replica's scan on one core, through the scanner, so that the DPF, the paths and the queue are all counted.
 import { createRequire } from 'node:module';
-import { loadQueries } from '../../dist/replica/client/query.js';
+import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Draft } from '../../dist/replica/store/snapshot.js';
 import { randomBytes } from '../../dist/util/random.js';
@@ -109,7 +109,7 @@ export async function receiver() {
     const answers = await Promise.all(
       Object.values(split()).map((shares) => scanner.answer(snapshot, 'computational', shares, '')),
     );
-    const ours = () => [split(), queries.verify(DICTIONARY, positions, ...answers, snapshot.roots)];
+    const ours = () => [split(), queries.verify(DICTIONARY, positions, queries.combine(...answers), snapshot.roots)];
     const times = await race({ ours, tick: await tick() });
     results.push(
       inTicks(`Split and verify a lookup, ${backend}`, times.ours, times.tick, backend === 'x86' ? 0.5 : undefined),

@@ -9,7 +9,7 @@ import { loadPrimitives } from 'helix-ot/primitives';
 import { Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { loadVoprf } from 'helix-ot/voprf';
 import { loadLattice } from '../../dist/replica/client/one-server/lattice.js';
-import { loadQueries } from '../../dist/replica/client/query.js';
+import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { rowLayoutWith } from '../../dist/replica/format/rows.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Draft } from '../../dist/replica/store/snapshot.js';
@@ -72,7 +72,7 @@ const scans =
         await near.send(shares);
         answers.push(await scanner.answer(snapshot, mode, await far.receive(), ''));
       }
-      queries.verify(shape, positions, ...answers, snapshot.roots);
+      queries.verify(shape, positions, queries.combine(...answers), snapshot.roots);
     }
   };
 

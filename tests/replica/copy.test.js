@@ -30,7 +30,7 @@ async function senderOf(entries = ENTRIES) {
     },
     recordIn: async (copy, key) =>
       (
-        await texts({ ...copy.held, key: versions.keyFor(copy.held.manifest.publicKey) }, [key], (at) =>
+        await texts({ ...copy.held, key: versions.withKey(copy.held.manifest.publicKey)?.key }, [key], (at) =>
           copy.bucketsAt(at),
         )
       )[0]?.trim(),

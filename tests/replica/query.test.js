@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { loadQueryKernels } from '../../src-ts/kernels/generated/query.js';
-import { loadQueries } from '../../src-ts/replica/client/query.js';
+import { loadQueries } from '../../src-ts/replica/client/two-server/query.js';
 import { answerBytes, MAX_BUCKETS, shareBytes } from '../../src-ts/replica/format/shape.js';
 import { Scanner } from '../../src-ts/replica/serve/scanner.js';
 import { BACKENDS } from '../support/backends.js';
@@ -57,7 +57,7 @@ describe.each(BACKENDS)('on %s', async (backend) => {
       const snapshot = await snapshotOf(halves);
       const positions = Uint32Array.from({ length: 2 * buckets }, (_, i) => (i % 2 ? buckets - 1 - (i >> 1) : i >> 1));
       const answers = await fetchFrom(queries, [snapshot, snapshot], mode, positions);
-      const opened = queries.verify(snapshot.shape, positions, ...answers, snapshot.roots);
+      const opened = queries.verify(snapshot.shape, positions, queries.combine(...answers), snapshot.roots);
       expect(same(opened, bucketsAt(halves, positions))).toBe(true);
       const last = answers.map((bytes) => bytes.subarray(-answerBytes(snapshot.shape) / 2));
       expect(hex(model.open(96, 0, ...last, snapshot.roots.subarray(32)))).toBe(hex(halves[1][0]));
@@ -73,7 +73,7 @@ describe.each(BACKENDS)('on %s', async (backend) => {
       for (let position = 0; position < buckets; position++) {
         const positions = Uint32Array.of(position, buckets - 1 - position);
         const answers = await fetchFrom(queries, [snapshot, snapshot], 'computational', positions);
-        const verify = () => queries.verify(snapshot.shape, positions, ...answers, snapshot.roots);
+        const verify = () => queries.verify(snapshot.shape, positions, queries.combine(...answers), snapshot.roots);
         for (const answer of answers) {
           for (let at = 0; at < answer.length; at++) {
             answer[at] ^= 1 << (at % 8);
@@ -97,7 +97,9 @@ test('one wrong answer fails a whole batch, wherever it is', async () => {
   for (let query = 0; query < 6; query++) {
     const changed = helper.slice();
     changed[(query * helper.length) / 6] ^= 1;
-    expect(codeOf(() => queries.verify(snapshot.shape, positions, sender, changed, snapshot.roots))).toBe('INTEGRITY');
+    expect(
+      codeOf(() => queries.verify(snapshot.shape, positions, queries.combine(sender, changed), snapshot.roots)),
+    ).toBe('INTEGRITY');
   }
 });
 
@@ -105,7 +107,9 @@ test('the right answer for another position, or from the other half, fails', asy
   const snapshot = await snapshotOf(randomHalves({ buckets: 6, bucketBytes: 32 }));
   const answers = await fetchFrom(queries, [snapshot, snapshot], 'computational', Uint32Array.of(3, 3));
   const outcome = (position, given) =>
-    codeOf(() => queries.verify(snapshot.shape, Uint32Array.of(3, position), ...given, snapshot.roots));
+    codeOf(() =>
+      queries.verify(snapshot.shape, Uint32Array.of(3, position), queries.combine(...given), snapshot.roots),
+    );
   for (const position of [0, 1, 2, 4, 5]) expect(outcome(position, answers)).toBe('INTEGRITY');
   const swap = (bytes) => Buffer.concat([bytes.subarray(bytes.length / 2), bytes.subarray(0, bytes.length / 2)]);
   expect(outcome(3, answers.map(swap))).toBe('INTEGRITY');
@@ -128,7 +132,9 @@ describe.each(MODES)('with %s shares, answers from another version', (mode) => {
     ]) {
       const check = async (positions) => {
         const answers = await fetchFrom(queries, served, mode, positions);
-        expect(codeOf(() => queries.verify(shape, positions, ...answers, agreed.roots))).toBe('INTEGRITY');
+        expect(codeOf(() => queries.verify(shape, positions, queries.combine(...answers), agreed.roots))).toBe(
+          'INTEGRITY',
+        );
       };
       await Promise.all(everyLookup.map(check));
     }
@@ -147,7 +153,7 @@ test('whether a server that changed one bucket is caught depends on its own shar
       reseed(seed);
       const positions = Uint32Array.of(position, 0);
       const answers = await fetchFrom(queries, [other, agreed], 'unconditional', positions);
-      outcomes.add(codeOf(() => queries.verify(shape, positions, ...answers, agreed.roots)));
+      outcomes.add(codeOf(() => queries.verify(shape, positions, queries.combine(...answers), agreed.roots)));
     }
     expect(outcomes.size).toBe(1);
     verdicts.add(...outcomes);
@@ -160,7 +166,7 @@ test('an answer of the wrong length names its server', () => {
   const [right, roots] = [new Uint8Array(answerBytes(shape)), new Uint8Array(64)];
   for (const wrong of [new Uint8Array(), right.subarray(1), new Uint8Array(right.length + 1)]) {
     for (const [party, answers] of Object.entries({ sender: [wrong, right], helper: [right, wrong] })) {
-      const verify = () => queries.verify(shape, Uint32Array.of(0, 0), ...answers, roots);
+      const verify = () => queries.verify(shape, Uint32Array.of(0, 0), queries.combine(...answers), roots);
       expect(verify).toThrow(expect.objectContaining({ code: 'BAD_MESSAGE', party }));
     }
   }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { loadScanKernels } from '../../src-ts/kernels/generated/scan.js';
-import { loadQueries } from '../../src-ts/replica/client/query.js';
+import { loadQueries } from '../../src-ts/replica/client/two-server/query.js';
 import { depthOf, MAX_BUCKETS, shareBytes } from '../../src-ts/replica/format/shape.js';
 import { Scanner } from '../../src-ts/replica/serve/scanner.js';
 import { BACKENDS, withoutWideInstructions } from '../support/backends.js';
@@ -45,7 +45,7 @@ async function lookUp(scanner, snapshot, mode, positions) {
   const shares = queries.split(snapshot.shape, mode, positions);
   const answers = [];
   for (const share of [shares.sender, shares.helper]) answers.push(await scanner.answer(snapshot, mode, share, ''));
-  return queries.verify(snapshot.shape, positions, ...answers, snapshot.roots);
+  return queries.verify(snapshot.shape, positions, queries.combine(...answers), snapshot.roots);
 }
 
 async function checkAgainstModel(backend) {

@@ -43,13 +43,13 @@ describe('a server', () => {
     versions.serve(second);
     const [newer, older] = versions.list;
     vi.advanceTimersByTime(RETAIN_MS - 1);
-    expect([versions.find(older.version), versions.keyFor(older.manifest.publicKey)]).toEqual([older, older.key]);
+    expect([versions.find(older.version), versions.withKey(older.manifest.publicKey)?.key]).toEqual([older, older.key]);
     expect([versions.bytes, versions.ageSeconds]).toEqual([
       expect.toSatisfy((n) => n > 2 * first.bytes),
       (RETAIN_MS - 1) / 1000,
     ]);
     vi.advanceTimersByTime(1);
-    expect([names(versions), versions.keyFor(older.manifest.publicKey), versions.bytes]).toEqual([
+    expect([names(versions), versions.withKey(older.manifest.publicKey)?.key, versions.bytes]).toEqual([
       [newer.version],
       undefined,
       second.bytes,

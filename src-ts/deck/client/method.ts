@@ -1,6 +1,6 @@
 // Lookups by decks: which rows a call needs, what deck it asks for, and how its records are read.
 
-import type { Answer, Connection, Method, Query } from '../../lookup/method.js';
+import { type Answer, type Connection, type Method, type Query, wrongVersion } from '../../lookup/method.js';
 import type { BatchOptions, TableInfo } from '../../lookup/types.js';
 import type { Message } from '../../lookup/wire.js';
 import { checkInteger } from '../../util/arguments.js';
@@ -22,8 +22,14 @@ interface Rows {
   maskKeys?: Uint8Array[];
 }
 
+const onlyReplicas = (option: string): OtError =>
+  new OtError('UNSUPPORTED', `${option} needs a replica, and this table is served by decks`);
+
 export function deckMethod(connection: Connection, table: Message<'table'>): Method {
-  const { kernels } = connection;
+  const { kernels, settings, retrieval } = connection;
+  if (retrieval !== 'two-server') throw onlyReplicas(retrieval === 'one-server' ? 'oneServer' : 'localCopy');
+  if (settings.publisherKey !== undefined) throw onlyReplicas('publisherKey');
+  if (settings.expect?.maxAgeMs !== undefined) throw onlyReplicas('maxAgeMs');
   const { name, form, count, rows, rowBytes, allowance, ignoreCase } = table;
   if (!withinLimits(table)) {
     const message = `a table of ${rows} rows of ${rowBytes} bytes is outside this receiver's limits`;
@@ -36,6 +42,7 @@ export function deckMethod(connection: Connection, table: Message<'table'>): Met
   const info: TableInfo = {
     name,
     method: 'deck',
+    public: false,
     version: toHex(table.version),
     kind,
     count,
@@ -53,6 +60,15 @@ export function deckMethod(connection: Connection, table: Message<'table'>): Met
     const fit = `${Math.floor(allowed / rowsEach)} ${kind === 'keyed' ? 'keys' : 'records'}`;
     const cure = `ask for fewer, or raise ${setting} to ${lookups * rowsEach}`;
     throw new OtError('ALLOWANCE', `one deck allows ${fit}, not ${lookups}: ${cure}`);
+  }
+
+  /** Gives the rows that a call may draw. Its fillers count, so whether it is refused says nothing about its keys. */
+  function allowanceFor(query: Query, { receipt, version, allowance: asked = mostRows }: BatchOptions): number {
+    if (receipt !== undefined) throw onlyReplicas('receipt');
+    if (version !== undefined && version.toLowerCase() !== info.version) throw wrongVersion();
+    const allowed = query.single ? 1 : Math.min(asked, mostRows);
+    checkAllowance(query.padded, allowed);
+    return allowed;
   }
 
   async function rowsOf(query: Query, call: Scope): Promise<Rows> {
@@ -111,12 +127,10 @@ export function deckMethod(connection: Connection, table: Message<'table'>): Met
 
   return {
     info,
+    check: allowanceFor,
 
     async fetch(query, options) {
-      const { allowance: asked = mostRows } = query.single ? { allowance: 1 } : options;
-      checkInteger('allowance', asked, 1, Number.MAX_SAFE_INTEGER);
-      const allowance = Math.min(asked, mostRows);
-      checkAllowance(query.count, allowance);
+      const allowance = allowanceFor(query, options);
       const call = new Scope(connection.scope);
       call.follow(options.signal);
       try {
@@ -150,6 +164,7 @@ export function deckMethod(connection: Connection, table: Message<'table'>): Met
       return {
         info,
         lookups,
+        check: allowanceFor,
         async fetch(query, options) {
           const call = new Scope();
           const wanted = await rowsOf(query, call);

@@ -1,160 +1,102 @@
-// The receiver's part in a replica's lookups: unlock, fetch, open. Nothing sent here depends on what the buckets hold.
-
-import type { Answer, Connection, Query } from '../../lookup/method.js';
-import type { CallOptions } from '../../lookup/types.js';
-import type { Message } from '../../lookup/wire.js';
-import type { Link } from '../../rpc/link.js';
-import { equalVartime, wipe } from '../../util/bytes.js';
+// A lookup in a replica, from keys to records.
+//
+//     1 agree      which version of the table
+//     2 access     receiver -> sender    the keys, blinded; the sender charges, and each key gives a tag and two positions
+//     3 retrieve   receiver -> servers   the positions, hidden; the buckets come back with their Merkle paths
+//       check      every bucket is hashed up to the version
+//       open       each tag is found in its buckets, and its record is decrypted
+import type { Answer, Connection } from '../../lookup/method.js';
+import { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { pacer } from '../../util/pace.js';
-import { randomBytes } from '../../util/random.js';
-import type { Scope } from '../../util/scope.js';
-import { xof } from '../../util/xof.js';
-import type { VoprfClient } from '../../voprf/client.js';
-import { ELEMENT_BYTES, PROOF_BYTES } from '../../voprf/sizes.js';
-import { exchange, isVersionGone, PASS_BYTES } from '../format/calls.js';
-import { HASH_BYTES, inflate, inputOf, locate, type Manifest, openEntry } from '../format/manifest.js';
-import type { Described } from './announcement.js';
+import { Scope } from '../../util/scope.js';
+import { inflate, openEntry } from '../format/manifest.js';
+import { isLostLink } from './calls.js';
+import { type Grant, type Lookup, NotYet, type Steps, type Table, VersionGone } from './steps.js';
 
-/** How many versions one call tries, if the servers keep dropping the one that it uses. */
-const MAX_VERSIONS = 3;
-const BLIND_BYTES = 64;
+/** A pass pays for three attempts at each fetch. */
+const MAX_RESTARTS = 2;
+const FIRST_WAIT_MS = 20;
+const LONGEST_WAIT_MS = 1000;
 
-/** Where a receiver gets buckets: from two servers, or from a copy of its own. */
-export interface BucketSource {
-  /** The version that the last call used, or that the next is known to. */
-  readonly current: Described | undefined;
-  hear(link: Link<Message>, announcement: Described | Message<'serving'>): void;
-  agree(scope: Scope, onProgress: CallOptions['onProgress']): Promise<Described>;
-  /** Each lookup's two buckets, verified. Throws `NOT_FOUND` if that version is no longer served. */
-  fetch(
-    scope: Scope,
-    table: Described,
-    positions: Uint32Array,
-    pass: Uint8Array,
-    report: (done: number) => void,
-  ): Promise<Uint8Array[]>;
-  /** A server has stopped serving a version that it had named. */
-  forget(party: OtError['party'], version: string): void;
-}
+/**
+ * Fetches a call's records from one version. Nothing sent here depends on what the buckets hold.
+ * @param checkTable Throws if the call cannot be made on that version.
+ */
+export async function lookUp(
+  { kernels, settings }: Connection,
+  { agreement, access, retrieval }: Steps,
+  lookup: Lookup,
+  checkTable: (table: Table) => void,
+): Promise<Answer> {
+  const { scope, query, options } = lookup;
+  const report = (done: number): void => options.onProgress?.({ phase: 'fetch', done, total: query.padded });
+  let kept: Grant | undefined;
 
-/** What the sender was paid for. It opens these keys in every version under the same table key. */
-interface Unlocked {
-  manifest: Manifest;
-  outputs: Uint8Array;
-  pass: Uint8Array;
-}
-
-export interface Lookup {
-  connection: Connection;
-  voprf: VoprfClient;
-  buckets: BucketSource;
-  /** Throws if the call cannot be made on this version. Otherwise gives its number of lookups, fillers included. */
-  check(table: Described): number;
-}
-
-/** Fetches a call's records from one version. They can be read until the scope ends. */
-export async function lookUp(lookup: Lookup, scope: Scope, query: Query, options: CallOptions): Promise<Answer> {
-  const { connection, buckets, check } = lookup;
-  const { onProgress } = options;
-  let unlocked: Unlocked | undefined;
-  for (let tries = 1; ; tries++) {
-    const table = await buckets.agree(scope, onProgress);
-    const { manifest, info } = table;
-    const total = check(table);
+  const { grant, check } = await retrying(scope, settings.timeoutMs, async (attempt) => {
+    const table = kept?.table ?? (await agreement.agree(attempt, options));
+    checkTable(table);
     try {
-      if (!unlocked || !opensAlike(unlocked.manifest, manifest)) {
-        onProgress?.({ phase: 'unlock', done: 0, total });
-        unlocked = await unlock(lookup, scope, manifest, query, total, options.receipt);
-      }
-      const { secrets, positions } = locate(connection.kernels, manifest, unlocked.outputs);
-      scope.defer(() => [positions, ...secrets].map((secret) => wipe(secret)));
-
-      const report = (done: number): void => onProgress?.({ phase: 'fetch', done, total });
-      const pairs = await buckets.fetch(scope, table, positions, unlocked.pass, report);
-      return answerOf(connection, scope, manifest, query.count, secrets, pairs);
+      const grant = kept ?? (await access(attempt, lookup, table));
+      kept = grant.admission.call ? undefined : grant;
+      return { grant, check: await retrieval.fetch(attempt, grant, report) };
     } catch (error) {
-      if (!isVersionGone(error)) throw error;
-      buckets.forget(error.party, info.version);
-      if (tries === MAX_VERSIONS) throw new OtError('BUSY', 'the table is changing faster than it can be read');
+      if (error instanceof VersionGone) {
+        agreement.forget(table.info.version);
+        kept = undefined;
+      }
+      throw error;
+    }
+  });
+
+  lookup.checked = true;
+  return opening(kernels, lookup, grant, await scope.race(check()));
+}
+
+/** The only retry loop. It starts again after a lost link or version, and waits for up to `timeoutMs` after `NotYet`. */
+export async function retrying<T>(scope: Scope, timeoutMs: number, work: (attempt: Scope) => Promise<T>): Promise<T> {
+  let restarts = 0;
+  let waitingSince: number | undefined;
+  for (;;) {
+    const attempt = new Scope(scope);
+    try {
+      return await work(attempt).finally(attempt.end);
+    } catch (error) {
+      scope.check();
+      if (error instanceof NotYet) {
+        if (waitingSince === undefined || error.advanced) waitingSince = performance.now();
+        const waitedMs = performance.now() - waitingSince;
+        if (waitedMs >= timeoutMs) throw error;
+        await sleep(scope, Math.min(FIRST_WAIT_MS + waitedMs / 2, LONGEST_WAIT_MS, timeoutMs - waitedMs));
+      } else if (!(error instanceof VersionGone || isLostLink(error)) || restarts++ === MAX_RESTARTS) {
+        throw error;
+      }
     }
   }
 }
 
-const opensAlike = (a: Manifest, b: Manifest): boolean =>
-  equalVartime(a.publicKey, b.publicKey) && a.ignoreCase === b.ignoreCase;
+const sleep = (scope: Scope, ms: number): Promise<void> =>
+  scope.race(new Promise<void>((resume) => scope.defer(new Deadline(ms, resume).cancel)));
 
-/** Has the sender evaluate the blinded keys, fillers too, and checks its proof. This is the step that is charged. */
-async function unlock(
-  { connection, voprf }: Lookup,
-  scope: Scope,
-  manifest: Manifest,
-  query: Query,
-  count: number,
-  receipt: Uint8Array | undefined,
-): Promise<Unlocked> {
-  const { kernels, sender, route } = connection;
-  const { publicKey } = manifest;
-  const token = await connection.token(scope);
-  let pause = pacer();
-  const inputs = new Uint8Array(count * HASH_BYTES);
-  const blinds = receipt && new Uint8Array(count * BLIND_BYTES);
-  scope.defer(() => wipe(inputs, blinds));
-  for (let i = 0; i < count; i++, await pause()) {
-    const filler = (): Uint8Array =>
-      receipt ? xof(kernels, HASH_BYTES, 'replica1/filler', receipt, i) : randomBytes(HASH_BYTES);
-    const input =
-      i < query.count ? inputOf(kernels, manifest, query.keys ? query.keys[i] : query.indices[i]) : filler();
-    inputs.set(input, i * HASH_BYTES);
-    wipe(input);
-  }
-  if (receipt && blinds) {
-    // The hash of all the inputs is in every blind, so the sender can see a whole repeat but no overlap.
-    const all = xof(kernels, HASH_BYTES, 'replica1/inputs', inputs);
-    for (let i = 0; i < count; i++, await pause()) {
-      blinds.set(xof(kernels, BLIND_BYTES, 'replica1/blind', receipt, publicKey, all, i), i * BLIND_BYTES);
-    }
-  }
-  scope.check();
-  const { blinded, verify } = voprf.blind(inputs, publicKey, blinds);
-
-  // After a lost link the same inputs go again, and are not charged twice.
-  const request = { type: 'unlock', publicKey, route, count, token, bytes: blinded } as const;
-  const proofAt = count * ELEMENT_BYTES;
-  const answer = await sender.withRetry(scope, async (attempt, link) =>
-    exchange(await link(), attempt, request, proofAt + PROOF_BYTES + PASS_BYTES),
-  );
-  // For a large batch, the proof and the unblinding each fill a task. The wait for the sender does not count towards one.
-  pause = pacer();
-  const unblind = verify(answer.subarray(0, proofAt), answer.subarray(proofAt, -PASS_BYTES));
-  await pause();
-  const outputs = unblind();
-  scope.defer(() => wipe(outputs));
-  await pause();
-  scope.check();
-  return { manifest, outputs, pass: answer.slice(-PASS_BYTES) };
-}
-
-/** Opens buckets only now that all of them have been verified, and sends nothing more. */
-function answerOf(
-  { kernels }: Connection,
-  scope: Scope,
-  { kind, compressed }: Manifest,
-  count: number,
-  secrets: Uint8Array[],
-  pairs: Uint8Array[],
+/** Opens the checked buckets as the caller reads. It sends nothing, and no server can fail or restart it. */
+function opening(
+  kernels: Connection['kernels'],
+  { scope, query }: Lookup,
+  { table: { manifest }, secrets }: Grant,
+  bucketPairs: Uint8Array[],
 ): Answer {
   const records: (Uint8Array | undefined)[] = [];
   const pause = pacer();
   return {
     async arrival(wanted) {
-      while (records.length < Math.min(wanted, count)) {
+      while (records.length < Math.min(wanted, query.count)) {
         await pause();
         scope.check();
-        const record = openEntry(kernels, secrets[records.length], pairs[records.length]);
-        if (!record && kind === 'indexed')
+        const record = openEntry(kernels, secrets[records.length], bucketPairs[records.length]);
+        if (!record && manifest.kind === 'indexed') {
           throw new OtError('BAD_TABLE', 'the table has no record at an index', 'sender');
-        records.push(record && compressed ? await inflate(record) : record);
+        }
+        records.push(record && manifest.compressed ? await inflate(record) : record);
       }
       return records.length;
     },

@@ -1,5 +1,5 @@
-// Lookups in a replica. A receiver loads this file, and all behind it, when a sender first announces one.
-
+// A replica behind the receiver's calls. This file picks the kind of each step, and look-up.ts runs them.
+import { checkTrusted, distrust } from '../../lookup/distrust.js';
 import {
   type Answer,
   type Connection,
@@ -8,78 +8,70 @@ import {
   type Query,
   TableReplaced,
   takeTurn,
+  wrongVersion,
 } from '../../lookup/method.js';
 import type { BatchOptions, TableInfo } from '../../lookup/types.js';
-import type { Message } from '../../lookup/wire.js';
-import type { Link } from '../../rpc/link.js';
-import { checkBytes, checkInteger } from '../../util/arguments.js';
+import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
 import { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
-import { loadVoprfClient, type VoprfClient } from '../../voprf/client.js';
 import { CALLS_AT_ONCE } from '../format/calls.js';
-import { type Described, describe } from './announcement.js';
-import { type BucketSource, lookUp } from './look-up.js';
+import { Announcements } from './announcements.js';
+import { lookUp, retrying } from './look-up.js';
+import type { Steps, Table } from './steps.js';
 
-const RECEIPT_BYTES = 32;
 /** A call holds all its buckets until the last has been verified. */
 const MAX_CALL_BYTES = 2 ** 31;
 
-export interface ReplicaMethod extends Method {
-  /** Takes a server's announcement of its newest version. */
-  hear(link: Link<Message>, announcement: Message<'replica' | 'serving'>): void;
-  /** The table has become one of decks. */
-  close(): void;
-}
+/** Each retrieval brings its own agreement. A page loads only the one that it uses. */
+const RETRIEVALS = {
+  'two-server': () => import('./two-server/retrieval.js'),
+  'local-copy': () => import('./local-copy/retrieval.js'),
+  'one-server': () => import('./one-server/retrieval.js'),
+};
 
-export async function replicaMethod(given: Connection): Promise<ReplicaMethod> {
+export async function replicaMethod(given: Connection): Promise<Method> {
   const connection = { ...given, senderCalls: new Semaphore(CALLS_AT_ONCE) };
-  const { kernels, settings } = connection;
-  const [voprf, buckets]: [VoprfClient, BucketSource] = await Promise.all([
-    loadVoprfClient(settings.backend),
-    settings.localCopy
-      ? import('./local.js').then(({ LocalCopy }) => new LocalCopy(connection))
-      : import('./two-servers.js').then(({ twoServers }) => twoServers(connection)),
+  const { settings } = connection;
+  const [retrievalKind, accessKind, checkSignature] = await Promise.all([
+    RETRIEVALS[connection.retrieval](),
+    import('./access/unlock.js'),
+    settings.publisherKey && import('./signature.js').then(({ loadSignatureCheck }) => loadSignatureCheck(settings)),
   ]);
-  const served = new Scope(connection.scope);
-  const lastAnnounced = new WeakMap<Link<Message>, Described>();
-  let announced: Described;
-  const infoNow = (): TableInfo => (buckets.current ?? announced).info;
+  const announcements = new Announcements(connection, checkSignature || undefined);
+  const { agreement, retrieval } = await retrievalKind.load(connection, announcements);
+  const steps: Steps = { agreement, retrieval, access: await accessKind.load(connection, retrieval.needs) };
+  const infoNow = (): TableInfo => (agreement.current ?? announcements.newest).info;
 
-  /** @param meant The version that the call's indices refer to. */
-  async function fetch(parent: Scope, meant: string, query: Query, options: BatchOptions): Promise<Answer> {
-    const { receipt, allowance: asked = Number.MAX_SAFE_INTEGER } = options;
-    if (receipt !== undefined) checkBytes('receipt', receipt, RECEIPT_BYTES);
-    checkInteger('allowance', asked, 1, Number.MAX_SAFE_INTEGER);
+  function check(query: Query, options: BatchOptions): void {
+    checkTrusted(settings);
+    // The version that a call names may first have to be described.
+    if (options.version === undefined) checkCall(query, options, infoNow());
+  }
 
-    function check({ info }: Described): number {
-      const moved = query.keys ? info.kind !== 'keyed' : info.version !== meant;
-      if (moved) throw new TableReplaced();
+  async function fetch(parent: Scope, query: Query, options: BatchOptions): Promise<Answer> {
+    const indicesOf = options.version?.toLowerCase() ?? infoNow().version;
+    function checkTable({ info }: Table): void {
+      if (options.version !== undefined && options.version.toLowerCase() !== info.version) throw wrongVersion();
+      if (query.keys ? info.kind !== 'keyed' : info.version !== indicesOf) throw new TableReplaced();
       checkExpected(settings, info);
-      const allowance = Math.min(asked, info.allowance);
-      if (query.count > allowance) {
-        const setting = asked < info.allowance ? "this call's allowance" : "the sender's allowance (--allowance)";
-        const fit = `${allowance} ${query.keys ? 'keys' : 'records'}, not ${query.count}`;
-        throw new OtError('ALLOWANCE', `one call allows ${fit}: ask for fewer, or raise ${setting}`);
-      }
-      const total = Math.min(query.padded, allowance);
-      if (2 * total * info.rowBytes <= MAX_CALL_BYTES) return total;
-      throw new OtError('LIMIT', `${total} lookups in buckets of ${info.rowBytes} bytes are over 2 GiB: ask for fewer`);
+      checkCall(query, options, info);
     }
 
-    // Opening a hit takes longer than opening a miss. If the sender could restart a call that is opening its buckets,
-    // by announcing another table, it would see which this is.
-    const scope = new Scope(connection.scope);
-    let fetched = false;
-    scope.defer(parent.defer((reason) => (fetched && reason instanceof TableReplaced) || scope.end(reason)));
+    const scope = new Scope(parent);
     scope.follow(options.signal);
     try {
       const endTurn = await takeTurn(connection, scope);
-      const answer = await lookUp({ connection, voprf, buckets, check }, scope, query, options).finally(endTurn);
-      fetched = true;
+      scope.defer(endTurn);
+      checkTrusted(settings);
+      const answer = await lookUp(connection, steps, { scope, query, options, checked: false }, checkTable);
+      endTurn();
+      checkTrusted(settings);
       return answer;
     } catch (error) {
+      if (settings.oneServer && (error as OtError | undefined)?.code === 'INTEGRITY') distrust(settings.sender);
       scope.end(error);
+      checkTrusted(settings);
       scope.check(); // An abort or a close that came first is the reason.
       throw error;
     }
@@ -89,40 +81,44 @@ export async function replicaMethod(given: Connection): Promise<ReplicaMethod> {
     get info() {
       return infoNow();
     },
-    prepare: (scope, onProgress) => buckets.agree(scope, onProgress),
-    fetch: (query, options) => fetch(served, infoNow().version, query, options),
+    prepare: (scope, onProgress) =>
+      retrying(scope, settings.timeoutMs, (attempt) => agreement.agree(attempt, { onProgress })),
+    check,
+    fetch: (query, options) => fetch(connection.scope, query, options),
 
-    // A session of a replica is only a count, so that programs written for decks keep working.
+    // A session of a replica is only a count, so that an application's code is the same for both methods.
     async session(scope, { lookups = infoNow().allowance }) {
       checkInteger('lookups', lookups, 1, Number.MAX_SAFE_INTEGER);
-      scope.defer(served.defer(scope.end));
       scope.check();
-      let meant = infoNow().version;
       return {
         get info() {
           return infoNow();
         },
         lookups,
-        fetch: (query, options) =>
-          fetch(scope, meant, query, options).catch((error) => {
-            if (error instanceof TableReplaced) meant = infoNow().version;
-            throw error;
-          }),
+        check,
+        fetch: (query, options) => fetch(scope, query, options),
       };
     },
 
-    hear(link, announcement) {
-      if (announcement.type === 'serving') {
-        buckets.hear(link, announcement);
-        return;
-      }
-      if (settings.localCopy && !announcement.copies) {
-        throw new OtError('UNSUPPORTED', 'the sender offers no copies of this table: name a helper', 'sender');
-      }
-      announced = describe(kernels, announcement, lastAnnounced.get(link)?.metadata);
-      lastAnnounced.set(link, announced);
-      buckets.hear(link, announced);
+    hear(link, message) {
+      if (message.type === 'replica') announcements.hear(link, message);
+      else if (message.type === 'serving') agreement.hear?.(link, message);
     },
-    close: () => served.end(new TableReplaced()),
   };
+}
+
+/** The fillers count too, so that whether a padded call is refused says nothing about its keys. */
+function checkCall(query: Query, { allowance = Infinity, receipt }: BatchOptions, info: TableInfo): void {
+  const { count, padded, keys } = query;
+  if (receipt && info.public) throw new OtError('UNSUPPORTED', 'a public table has no unlock, and so no receipts');
+  if (!query.keys) for (const index of query.indices) checkInteger('an index', index, 0, info.count - 1);
+  if (padded > Math.min(allowance, info.allowance)) {
+    const setting = allowance < info.allowance ? "this call's allowance" : "the sender's allowance (--allowance)";
+    const fit = `${Math.min(allowance, info.allowance)} ${keys ? 'keys' : 'records'}`;
+    const asked = `${padded}${padded > count ? ' with padTo' : ''}`;
+    throw new OtError('ALLOWANCE', `one call allows ${fit}, not ${asked}: ask for fewer, or raise ${setting}`);
+  }
+  if (2 * padded * info.rowBytes > MAX_CALL_BYTES) {
+    throw new OtError('LIMIT', `${padded} lookups in buckets of ${info.rowBytes} bytes are over 2 GiB: ask for fewer`);
+  }
 }

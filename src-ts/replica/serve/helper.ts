@@ -1,12 +1,15 @@
 import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
 import type { Client, Protocol } from '../../rpc/host.js';
 import type { Service } from '../../server/service.js';
-import { toHex } from '../../util/bytes.js';
+import { fromHex, toHex } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { Scope } from '../../util/scope.js';
-import { bytesOfVersion } from '../format/calls.js';
-import { CALLS_PER_LINK, FetchServer, versionGone } from './fetches.js';
 import { FollowedReplicas, type FollowSettings } from './followed.js';
+import { monitorVersions } from './monitor.js';
+import { CALLS_PER_LINK, versionGone } from './requests.js';
+import { scansOf } from './scans.js';
+import { fetchServer } from './two-server/fetches.js';
+import { Passes } from './two-server/pass.js';
 import type { Version, Versions } from './versions.js';
 
 /** How long a receiver that names an unknown table waits while the helper asks its senders. */
@@ -14,7 +17,7 @@ const LIST_MS = 2000;
 
 const servingOf = ({ version, manifest }: Version): Message<'serving'> => ({
   type: 'serving',
-  version: bytesOfVersion(version),
+  version: fromHex(version),
   sequence: manifest.sequence,
 });
 
@@ -25,9 +28,10 @@ export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'publis
     async start(context) {
       if (context.role !== 'helper') throw new TypeError('this is a service of startHelper');
       const { memory, secret, backend, timeoutMs } = context;
-      const onRefusal = (table: string, error: OtError): void => fetches.reportRefusal(table, error);
+      const onRefusal = monitorVersions(context, (): Iterable<Versions> => followed.tables.values());
       const followed = new FollowedReplicas({ ...settings, secret, backend, timeoutMs, onRefusal });
-      const fetches = new FetchServer(context, memory, settings.threads, () => followed.tables.values());
+      const [scans, passes] = [scansOf(context, memory, settings.threads), new Passes(secret)];
+      const serveFetch = fetchServer(scans, passes);
       const watched = new WeakMap<Client, { table: string; scope: Scope }>();
       await followed.start().catch(async (error) => {
         await followed.close();
@@ -57,7 +61,8 @@ export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'publis
         // A receiver opens this link before it knows its table's method, so the service for decks greets every link.
         serves: () => false,
         calls: {
-          async watch(call, { name }, client) {
+          async watch(call, { name, trialPass }, client) {
+            passes.checkTrial(trialPass);
             const table = (await tableNamed(name, call.scope)).name;
             const scope = new Scope(client.scope);
             watched.get(client)?.scope.end();
@@ -80,11 +85,11 @@ export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'publis
           },
           fetch(call, request, { address, url }) {
             const route = url.searchParams.get('route') ?? '';
-            return fetches.serveFetch(call, request, (version) => followed.find(version), { identity: address, route });
+            return serveFetch(call, request, followed.find(toHex(request.version)), { identity: address, route });
           },
         },
       };
-      return { protocol: protocol as Protocol, close: () => Promise.all([followed.close(), fetches.close()]) };
+      return { protocol: protocol as Protocol, close: () => Promise.all([followed.close(), scans.close()]) };
     },
   };
 }

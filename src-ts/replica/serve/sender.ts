@@ -7,16 +7,22 @@ import type { Service } from '../../server/service.js';
 import { Budget } from '../../util/budget.js';
 import { concat, equalVartime, toHex } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
-import { Scope } from '../../util/scope.js';
 import { CopyServer } from './copies.js';
-import { CALLS_PER_LINK, FetchServer, versionGone } from './fetches.js';
 import { checkFollow, FOLLOW_HEADER } from './follow-header.js';
+import { localCopyRetrieval } from './local-copy/retrieval.js';
+import { monitorVersions } from './monitor.js';
+import { CALLS_PER_LINK, expectRequest, versionGone } from './requests.js';
+import type { Accepted, Readable, ServedRetrieval } from './retrieval.js';
+import { scansOf } from './scans.js';
 import type { ServedReplica } from './served.js';
+import { Passes } from './two-server/pass.js';
+import { twoServerRetrieval } from './two-server/retrieval.js';
 import { UnlockServer } from './unlocks.js';
 import type { Version } from './versions.js';
 
 /** The most that a sender holds for calls under way: their requests, answers and files. */
 const CALL_MEMORY_BYTES = 2 ** 29;
+const UNSIGNED = { file: new Uint8Array(32), signature: new Uint8Array(64) };
 
 /** The replicas among a sender's tables. */
 interface ServedTables {
@@ -24,6 +30,7 @@ interface ServedTables {
   nameAt(url: URL): string;
   replica(name: string): ServedReplica | undefined;
   replicas(): ServedReplica[];
+  onReplica(listener: (replica: ServedReplica) => void): void;
   onRefusal(listener: (name: string, error: OtError) => void): void;
   close(): void;
 }
@@ -35,7 +42,7 @@ export interface ReplicaSettings {
   copiesPerHour: number;
 }
 
-/** Serves replicas: unlocks, fetches and copies to receivers, and their files to helpers that follow this sender. */
+/** Serves replicas: lookups to receivers, by each retrieval, and their files to helpers that follow this sender. */
 export function replicaSender(
   tables: ServedTables,
   { allowance, threads, copies, copiesPerHour }: ReplicaSettings,
@@ -45,48 +52,65 @@ export function replicaSender(
     async start(context) {
       if (context.role !== 'sender') throw new TypeError('this is a service of startSender');
       const memory = new Budget(CALL_MEMORY_BYTES, 'replicas');
-      const fetches = new FetchServer(context, memory, threads, () =>
-        tables.replicas().map(({ versions }) => versions),
-      );
-      const unlocks = new UnlockServer(context, fetches, memory, allowance);
-      const copier = new CopyServer(context, memory, copiesPerHour);
-      const watched = new WeakMap<Client, Scope>();
-      tables.onRefusal((name, error) => fetches.reportRefusal(name, error));
+      const scans = scansOf(context, memory, threads);
+      const passes = new Passes(context.secret);
+      const unlocks = new UnlockServer(context, memory, allowance);
+      const onRefusal = monitorVersions(context, () => tables.replicas().map(({ versions }) => versions));
+      tables.onRefusal(onRefusal);
+      const greeted = new WeakSet<Client>();
 
-      function announcementOf({ manifest, manifestBytes, metadata }: Version, previous?: Version): Message<'replica'> {
+      const retrievals: Record<string, ServedRetrieval> = {
+        'two-server': twoServerRetrieval(scans, passes, context.secret),
+        'local-copy': localCopyRetrieval(new CopyServer(context, memory, copiesPerHour), copies),
+      };
+      const prepare = (replica: ServedReplica): Promise<unknown> =>
+        Promise.all(Object.values(retrievals).map((retrieval) => retrieval.prepare?.(replica)));
+      tables.onReplica((replica) => prepare(replica).catch((error) => onRefusal(replica.versions.name, error)));
+      await Promise.all(tables.replicas().map(prepare)).catch(async (error) => {
+        await scans.close();
+        throw error;
+      });
+
+      /** The table and the retrieval that a receiver's URL names. */
+      function servedTo({ url }: Client): { replica: ServedReplica; retrieval: ServedRetrieval; readable: Readable } {
+        const replica = tables.replica(tables.nameAt(url));
+        if (!replica) throw versionGone();
+        const kind = url.searchParams.get('retrieval') ?? 'two-server';
+        if (!Object.hasOwn(retrievals, kind)) throw new OtError('UNSUPPORTED', 'this sender knows no such retrieval');
+        const retrieval = retrievals[kind];
+        return { replica, retrieval, readable: retrieval.readable(replica) };
+      }
+
+      function announcementOf(version: Version, previous?: Version): Message<'replica'> {
+        const { manifest, manifestBytes, metadata, signed = UNSIGNED } = version;
         const sameMetadata = !!previous && equalVartime(previous.manifest.metadataHash, manifest.metadataHash);
         const bytes = sameMetadata ? manifestBytes : concat([manifestBytes, metadata]);
-        const offered = copies.includes(manifest.name);
+        const trialPass = passes.trial();
         return {
           type: 'replica',
           allowance,
-          copies: offered,
+          trialPass,
+          ...signed,
           sameMetadata,
-          manifestBytes: manifestBytes.length,
+          manifestLength: manifestBytes.length,
           bytes,
         };
       }
 
-      function replicaOf({ url }: Client): ServedReplica {
-        const replica = tables.replica(tables.nameAt(url));
-        if (!replica) throw versionGone();
-        return replica;
-      }
-
       /** Announces the newest version, and from then on each one that follows. */
       function welcome(client: Client): Message {
-        const { versions, scope: served } = replicaOf(client);
-        const watching = new Scope(client.scope);
-        watched.get(client)?.end();
-        watched.set(client, watching);
-        let announced = versions.newest as Version;
+        const { replica, readable } = servedTo(client);
+        let announced = readable.newest as Version;
         function announce(): void {
           const previous = announced;
-          announced = versions.newest as Version;
+          announced = readable.newest as Version;
           if (announced !== previous) client.notify(announcementOf(announced, previous));
         }
-        watching.defer(versions.onChange(announce));
-        watching.defer(served.defer(() => tables.closed || client.notify(client.welcome())));
+        if (!greeted.has(client)) {
+          client.scope.defer(readable.onChange(announce));
+          client.scope.defer(replica.scope.defer(() => tables.closed || client.notify(client.welcome())));
+        }
+        greeted.add(client);
         return announcementOf(announced);
       }
 
@@ -97,21 +121,24 @@ export function replicaSender(
         welcome,
         calls: {
           async describe(_call, { version }, client) {
-            const found = replicaOf(client).versions.find(toHex(version));
+            const found = servedTo(client).readable.find(toHex(version));
             if (!found) throw versionGone();
             return announcementOf(found);
           },
-          unlock: (call, request, client) => unlocks.serveUnlock(replicaOf(client).versions, call, request, client),
+          unlock(call, request, client) {
+            expectRequest(call);
+            const { replica, retrieval } = servedTo(client);
+            const accept = (): Accepted => retrieval.accept(replica, call, request, client);
+            return unlocks.serve(replica.versions.name, call, request, client, accept);
+          },
           fetch(call, request, client) {
-            const identity = unlocks.identities.get(client) ?? client.address;
-            return fetches.serveFetch(call, request, (version) => replicaOf(client).versions.find(version), {
-              identity,
-            });
+            expectRequest(call);
+            const { replica, retrieval } = servedTo(client);
+            return retrieval.fetch?.(replica, call, request, unlocks.identityOf(client)) ?? notThisWay();
           },
           read(call, request, client) {
-            const replica = replicaOf(client);
-            if (copies.includes(replica.versions.name)) return copier.serveRead(replica, call, request, client);
-            throw new OtError('UNSUPPORTED', 'this sender offers no copies of that table');
+            const { replica, retrieval } = servedTo(client);
+            return retrieval.read?.(replica, call, request, client) ?? notThisWay();
           },
         },
       };
@@ -134,9 +161,13 @@ export function replicaSender(
         },
         close() {
           tables.close();
-          return fetches.close();
+          return scans.close();
         },
       };
     },
   };
+}
+
+function notThisWay(): never {
+  throw new OtError('UNSUPPORTED', "this link's retrieval has no such call");
 }

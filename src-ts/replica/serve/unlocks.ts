@@ -1,4 +1,4 @@
-// The sender's part in an unlock: it authorizes, evaluates the blinded keys, and answers with a proof and a pass.
+// The sender's part in access: it admits a call, charges for it, and evaluates the blinded keys with a proof.
 import { createHash } from 'node:crypto';
 import type { LookupCall, Message } from '../../lookup/wire.js';
 import type { Client } from '../../rpc/host.js';
@@ -6,111 +6,94 @@ import type { ServiceContext } from '../../server/service.js';
 import type { Budget } from '../../util/budget.js';
 import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
+import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { encodeFields } from '../../util/xof.js';
+import type { VoprfKey } from '../../voprf/server.js';
 import { ELEMENT_BYTES, MAX_BATCH } from '../../voprf/sizes.js';
-import { expectRequest, requestBytes } from '../format/calls.js';
-import { type FetchServer, versionGone } from './fetches.js';
-import type { Versions } from './versions.js';
+import { type Recorded, recorderOf } from './monitor.js';
+import { requestBytes } from './requests.js';
+import type { Accepted } from './retrieval.js';
 
 /** Larger unlocks take turns on one thread, so that they leave the other threads to single lookups. */
 const SMALL_UNLOCK = 8;
 /** How many keys may wait to be evaluated, in small unlocks and in large ones. */
 const MAX_WAITING = { small: 8192, large: MAX_BATCH };
 
+const sizeOf = (count: number): keyof typeof MAX_WAITING => (count > SMALL_UNLOCK ? 'large' : 'small');
+
 export class UnlockServer {
-  /** Whom each link last unlocked for, so that its fetches wait in that identity's turn. */
-  readonly identities = new WeakMap<Client, string>();
   readonly #context: ServiceContext & { role: 'sender' };
-  readonly #fetches: FetchServer;
   readonly #memory: Budget;
   readonly #allowance: number;
+  readonly #recorded: Recorded;
+  readonly #identities = new WeakMap<Client, string>();
   readonly #largeUnlocks = new Semaphore(1);
   readonly #waiting = { small: 0, large: 0 };
-  readonly #record: (table: string, outcome: string, rows: number, seconds: number, reason?: string) => void;
 
-  constructor(context: ServiceContext & { role: 'sender' }, fetches: FetchServer, memory: Budget, allowance: number) {
-    const { metrics, logger } = context;
+  constructor(context: ServiceContext & { role: 'sender' }, memory: Budget, allowance: number) {
     this.#context = context;
-    this.#fetches = fetches;
     this.#memory = memory.part(memory.limit / 4, 'unlocks', memory.limit / 16);
     this.#allowance = Math.min(allowance, MAX_BATCH);
-    const unlocks = metrics.counter('unlocks_total', 'Unlocks requested, by outcome.', 'table', 'outcome');
-    const keys = metrics.counter('unlocked_keys_total', 'Keys in the unlocks that were answered.', 'table');
-    const unlockSeconds = metrics.seconds('unlock_seconds', 'Time from an unlock to its answer.', 'table');
-    this.#record = (table, outcome, rows, seconds, reason) => {
-      unlocks.inc({ table, outcome });
-      if (outcome === 'unlocked') {
-        keys.inc({ table }, rows);
-        unlockSeconds.observe({ table }, seconds);
+    this.#recorded = recorderOf(context, 'unlock');
+  }
+
+  /** Whom a link last unlocked for, so that its scans wait in that identity's turn. */
+  identityOf(client: Client): string {
+    return this.#identities.get(client) ?? client.address;
+  }
+
+  /** @param accept Asks the receiver's retrieval to take the call on. */
+  async serve(table: string, call: LookupCall, request: Message<'unlock'>, client: Client, accept: () => Accepted) {
+    const { accepted, evaluation } = await this.#recorded(table, request.count, async () => {
+      if (request.count < 1 || request.count > this.#allowance) {
+        throw new OtError('ALLOWANCE', `one call allows from 1 to ${this.#allowance} lookups`);
       }
-      logger.info({ table, rows, outcome, reason, seconds }, 'unlock');
-    };
+      const accepted = accept();
+      return { accepted, evaluation: await this.#unlock(accepted, call, request, client) };
+    });
+    await accepted.answer(evaluation, this.identityOf(client));
+    return undefined;
   }
 
-  async serveUnlock(
-    versions: Versions,
-    call: LookupCall,
-    request: Message<'unlock'>,
-    client: Client,
-  ): Promise<undefined> {
-    expectRequest(call);
-    const start = performance.now();
-    const record = (outcome: string, reason?: string): void =>
-      this.#record(versions.name, outcome, request.count, (performance.now() - start) / 1000, reason);
-    try {
-      await this.#unlock(versions, call, request, client);
-      record('unlocked');
-    } catch (error) {
-      if (error instanceof OtError) record(error.code, error.message);
-      throw error;
-    }
-  }
-
-  async #unlock(versions: Versions, call: LookupCall, request: Message<'unlock'>, client: Client): Promise<void> {
-    const { admit } = this.#context;
-    const [{ publicKey, route, count }, { scope }, table] = [request, call, versions.name];
-    const key = versions.keyFor(publicKey);
-    if (!key) throw versionGone();
-    if (count < 1 || count > this.#allowance) {
-      throw new OtError('ALLOWANCE', `one call allows from 1 to ${this.#allowance} lookups`);
-    }
+  async #unlock(accepted: Accepted, call: LookupCall, request: Message<'unlock'>, client: Client): Promise<Uint8Array> {
+    const [{ count }, { scope }, { key, manifest }] = [request, call, accepted.version];
     // Anyone can get this far. The memory is for the blinded keys and their evaluations.
     this.#memory.reserve(scope, 2 * count * ELEMENT_BYTES, client.address);
-    const blinded = await requestBytes(call, request.bytes, count * ELEMENT_BYTES);
+    const blinded = await requestBytes(call, request.bytes, count * ELEMENT_BYTES, accepted.followingBytes);
 
     // An overloaded sender refuses before anyone is charged, and never after. Only admitted unlocks count as waiting, so
     // that strangers cannot fill the queue. Those that are authorized together may overfill it, within the memory above.
-    const [scanner, size] = [await this.#fetches.scanner(), count > SMALL_UNLOCK ? 'large' : 'small'] as const;
-    scanner.checkRoom(this.identities.get(client) ?? client.address, count);
-    if (this.#waiting[size] + count > MAX_WAITING[size]) throw new OtError('BUSY', 'too many unlocks are waiting');
+    await accepted.checkRoom?.(this.identityOf(client));
+    if (this.#waiting[sizeOf(count)] + count > MAX_WAITING[sizeOf(count)]) {
+      throw new OtError('BUSY', 'too many unlocks are waiting');
+    }
 
     // The same blinded keys under the same table key give the receiver nothing new, so they have the same id.
+    const table = manifest.name;
     const id = createHash('sha256')
-      .update(encodeFields('replica1/unlock', table, publicKey, blinded))
+      .update(encodeFields('replica1/unlock', table, manifest.publicKey, blinded))
       .digest('hex');
-    const asked = {
-      id,
-      method: 'replica',
-      token: request.token || undefined,
-      table,
-      rows: count,
-      session: false,
-    } as const;
-    await admit(scope, asked, client, async ({ identity, markDelivered }) => {
-      this.identities.set(client, identity);
-      this.#waiting[size] += count;
-      const evaluate = (): ReturnType<typeof key.blindEvaluate> => key.blindEvaluate(blinded);
-      const { evaluated, proof } = await (size === 'large'
-        ? this.#largeUnlocks.run(evaluate, scope)
-        : evaluate()
-      ).finally(() => {
-        this.#waiting[size] -= count;
-      });
-
+    const token = request.token || undefined;
+    const asked = { id, method: 'replica', token, table, rows: count, session: false } as const;
+    return this.#context.admit(scope, asked, client, async ({ identity, markDelivered }) => {
+      this.#identities.set(client, identity);
+      const evaluation = await this.#evaluate(key as VoprfKey, blinded, scope);
       scope.check();
       markDelivered();
-      await call.write(concat([evaluated, proof, this.#fetches.passes.issue(table, route, count)]));
+      return evaluation;
     });
+  }
+
+  async #evaluate(key: VoprfKey, blinded: Uint8Array, scope: Scope): Promise<Uint8Array> {
+    const count = blinded.length / ELEMENT_BYTES;
+    const evaluate = (): ReturnType<VoprfKey['blindEvaluate']> => key.blindEvaluate(blinded);
+    this.#waiting[sizeOf(count)] += count;
+    try {
+      const { evaluated, proof } = await (count > SMALL_UNLOCK ? this.#largeUnlocks.run(evaluate, scope) : evaluate());
+      return concat([evaluated, proof]);
+    } finally {
+      this.#waiting[sizeOf(count)] -= count;
+    }
   }
 }

@@ -4,7 +4,6 @@ import { Deadline } from '../../util/deadline.js';
 import type { OtError } from '../../util/errors.js';
 import { Listeners } from '../../util/listeners.js';
 import { Scope } from '../../util/scope.js';
-import type { VoprfKey } from '../../voprf/server.js';
 import type { Follower } from '../follow/follower.js';
 import type { Version } from '../store/version.js';
 import type { Replica } from './replica.js';
@@ -71,9 +70,10 @@ export class Versions {
     return this.#byVersion.get(version);
   }
 
-  keyFor(publicKey: Uint8Array): VoprfKey | undefined {
+  /** The newest version under that table key. */
+  withKey(publicKey: Uint8Array): Version | undefined {
     const matches = (version: Version) => equalVartime(version.manifest.publicKey, publicKey);
-    return (this.#newest && matches(this.#newest) ? this.#newest : this.list.find(matches))?.key;
+    return this.#newest && matches(this.#newest) ? this.#newest : this.list.find(matches);
   }
 
   /**

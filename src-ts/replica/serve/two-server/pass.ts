@@ -1,9 +1,9 @@
 // A pass shows that the sender has admitted an unlock, so that strangers cannot make a server scan.
-import { checkTag, type Secret, SKEW_MS, tagOf } from '../../server/secret.js';
-import { concat, littleEndian, readU32, toHex, utf8 } from '../../util/bytes.js';
-import { OtError } from '../../util/errors.js';
-import { randomBytes } from '../../util/random.js';
-import { FETCHES_PER_UNLOCK } from '../format/calls.js';
+import { checkTag, type Secret, SKEW_MS, tagOf } from '../../../server/secret.js';
+import { concat, littleEndian, readU32, toHex, utf8 } from '../../../util/bytes.js';
+import { OtError } from '../../../util/errors.js';
+import { randomBytes } from '../../../util/random.js';
+import { FETCHES_PER_UNLOCK } from '../../format/calls.js';
 
 const LIFETIME_MS = 300_000;
 const LABEL = 'replica1/pass';
@@ -30,21 +30,25 @@ export class Passes {
     return concat([body, tagOf(this.#secret, LABEL, concat([body, utf8(table)]))]);
   }
 
+  /** A pass for no lookups. A receiver shows it to the helper before it pays for any, to learn whether passes work. */
+  trial(): Uint8Array {
+    return this.issue('', new Uint8Array(COUNT_AT - ROUTE_AT), 0);
+  }
+
+  /** @throws {@link OtError} `UNAUTHORIZED` if this server would refuse that sender's passes. */
+  checkTrial(pass: Uint8Array): void {
+    this.#open('', pass);
+  }
+
   /**
    * Spends some of a pass, and returns a function that gives that back.
    * @param route Of the link that shows the pass, in hex. A link to the sender has none.
    */
   spend(table: string, pass: Uint8Array, lookups: number, route: string | undefined): () => void {
-    const bytes = Buffer.from(pass.buffer, pass.byteOffset, pass.length);
-    checkTag(this.#secret, LABEL, concat([pass.subarray(0, TAG_AT), utf8(table)]), pass.subarray(TAG_AT));
+    const { bytes, expiry, now } = this.#open(table, pass);
     if (route !== undefined && route !== toHex(bytes.subarray(ROUTE_AT, COUNT_AT))) {
       throw new OtError('UNAUTHORIZED', 'the pass was issued to another receiver');
     }
-    const [expiry, now] = [Number(bytes.readBigUInt64LE(EXPIRY_AT)), Date.now()];
-    if (now > expiry + SKEW_MS || now < expiry - LIFETIME_MS - SKEW_MS) {
-      throw new OtError('UNAUTHORIZED', "the pass has expired, or the two servers' clocks are over a minute apart");
-    }
-
     const [counts, id] = [this.#countsFor(expiry, now), bytes.readUIntLE(0, 6)];
     const add = (change: number): void => void counts.set(id, (counts.get(id) ?? 0) + change);
     if ((counts.get(id) ?? 0) + lookups > FETCHES_PER_UNLOCK * readU32(pass, COUNT_AT)) {
@@ -52,6 +56,16 @@ export class Passes {
     }
     add(lookups);
     return () => add(-lookups);
+  }
+
+  #open(table: string, pass: Uint8Array): { bytes: Buffer; expiry: number; now: number } {
+    const bytes = Buffer.from(pass.buffer, pass.byteOffset, pass.length);
+    checkTag(this.#secret, LABEL, concat([pass.subarray(0, TAG_AT), utf8(table)]), pass.subarray(TAG_AT));
+    const [expiry, now] = [Number(bytes.readBigUInt64LE(EXPIRY_AT)), Date.now()];
+    if (now > expiry + SKEW_MS || now < expiry - LIFETIME_MS - SKEW_MS) {
+      throw new OtError('UNAUTHORIZED', "the pass has expired, or the two servers' clocks are over a minute apart");
+    }
+    return { bytes, expiry, now };
   }
 
   #countsFor(expiry: number, now: number): Map<number, number> {

@@ -1,13 +1,13 @@
 // The receiver's side of fetching buckets: a share of each position for each server, and the check of their answers.
-import { DPF_RANDOM_LEN, loadQueryKernels, type QueryKernels } from '../../kernels/generated/query.js';
-import { loadReceiverKernels, type ReceiverKernels } from '../../kernels/generated/receiver.js';
-import type { Backend } from '../../kernels/kernels.js';
-import { wipe } from '../../util/bytes.js';
-import { OtError } from '../../util/errors.js';
-import { fillRandom, randomBytes } from '../../util/random.js';
-import { answerBytes, depthOf, type Mode, NODE_BYTES, type Shape, shareBytes } from '../format/shape.js';
-import { hashEachWith, itemAt, prefixOf } from '../format/tree-hash.js';
-import { reachRoots } from './paths.js';
+import { DPF_RANDOM_LEN, loadQueryKernels, type QueryKernels } from '../../../kernels/generated/query.js';
+import { loadReceiverKernels, type ReceiverKernels } from '../../../kernels/generated/receiver.js';
+import type { Backend } from '../../../kernels/kernels.js';
+import { wipe } from '../../../util/bytes.js';
+import { OtError } from '../../../util/errors.js';
+import { fillRandom, randomBytes } from '../../../util/random.js';
+import { depthOf, type Mode, NODE_BYTES, type Shape, shareBytes } from '../../format/shape.js';
+import { hashEachWith, itemAt, prefixOf } from '../../format/tree-hash.js';
+import { reachRoots } from '../paths.js';
 
 /** Positions come in pairs, one pair for each lookup: a bucket of half 0, and then one of half 1. */
 export class Queries {
@@ -34,25 +34,23 @@ export class Queries {
     return { sender, helper };
   }
 
+  /** The XOR of the two servers' answers: for each position, its bucket and its path. */
+  combine(sender: Uint8Array, helper: Uint8Array): Uint8Array {
+    const answers = new Uint8Array(sender.length);
+    this.#receiver.xor(answers, sender, helper, answers.length);
+    return answers;
+  }
+
   /**
-   * Returns the buckets at the positions, one after another.
+   * Returns the buckets at the positions, one after another, and wipes the combined answers.
    * @param roots The roots of both halves, from a manifest that was hashed to the version.
-   * @throws {@link OtError} `INTEGRITY` if any byte of an answer is wrong, or `BAD_MESSAGE` if its length is.
+   * @throws {@link OtError} `INTEGRITY` if any byte of an answer is wrong.
    */
-  verify(shape: Shape, positions: Uint32Array, sender: Uint8Array, helper: Uint8Array, roots: Uint8Array): Uint8Array {
-    const count = positions.length;
-    const length = (count / 2) * answerBytes(shape);
-    if (sender.length !== length || helper.length !== length) {
-      const party = sender.length === length ? 'helper' : 'sender';
-      throw new OtError('BAD_MESSAGE', `the ${party}'s answer has the wrong length`, party);
-    }
-    const { bucketBytes } = shape;
+  verify(shape: Shape, positions: Uint32Array, answers: Uint8Array, roots: Uint8Array): Uint8Array {
+    const [count, { bucketBytes }] = [positions.length, shape];
     const depth = depthOf(shape.buckets);
     const pathBytes = depth * NODE_BYTES;
-    const [answers, buckets, paths] = [length, count * bucketBytes, count * pathBytes].map(
-      (size) => new Uint8Array(size),
-    );
-    this.#receiver.xor(answers, sender, helper, length);
+    const [buckets, paths] = [new Uint8Array(count * bucketBytes), new Uint8Array(count * pathBytes)];
     for (let i = 0; i < count; i++) {
       const answer = itemAt(answers, i, bucketBytes + pathBytes);
       buckets.set(answer.subarray(0, bucketBytes), i * bucketBytes);

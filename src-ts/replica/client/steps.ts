@@ -1,0 +1,92 @@
+// The three steps of a lookup in a replica. look-up.ts runs them, and method.ts picks the kind of each.
+import type { Query } from '../../lookup/method.js';
+import type { CallOptions, TableInfo } from '../../lookup/types.js';
+import type { LookupCall, Message } from '../../lookup/wire.js';
+import type { Link } from '../../rpc/link.js';
+import { OtError } from '../../util/errors.js';
+import type { Scope } from '../../util/scope.js';
+import type { Manifest } from '../format/manifest.js';
+
+/** One version of a replica, from a manifest that this receiver has hashed. */
+export interface Table {
+  manifest: Manifest;
+  metadata: Uint8Array;
+  info: TableInfo;
+}
+
+/** One call of the application's, through all its attempts. */
+export interface Lookup {
+  /** Ends once the records have been read, or the call has failed. Its secrets are wiped then. */
+  scope: Scope;
+  query: Query;
+  options: CallOptions;
+  /** Whether an answer has been checked, whatever the result. */
+  checked: boolean;
+}
+
+/** Step 1: which version a call reads. It is the only holder of the receiver's version. */
+export interface Agreement {
+  /** The version that the next call is known to read. It never goes back. */
+  readonly current: Table | undefined;
+  /** @throws {@link NotYet} if the servers have no version in common. */
+  agree(attempt: Scope, options: Pick<CallOptions, 'version' | 'onProgress'>): Promise<Table>;
+  /** A server no longer serves a version that it had named. */
+  forget(version: string): void;
+  /** Takes the helper's announcement of its newest version. */
+  hear?(link: Link<Message>, announcement: Message<'serving'>): void;
+}
+
+/** What the sender has let a call read in one version. */
+export interface Grant {
+  table: Table;
+  /** For each lookup, fillers included, its entry's tag and key. */
+  secrets: Uint8Array[];
+  /** For each lookup, its bucket in half 0 and then in half 1. */
+  positions: Uint32Array;
+  admission: Admission;
+}
+
+/** How a retrieval shows that the sender has admitted its call. */
+export interface Admission {
+  /** For two servers: a token that both of them take. */
+  pass?: Uint8Array;
+  /** For one server: the admitted call itself, which is still open. It ends with its attempt. */
+  call?: LookupCall;
+}
+
+/** Step 2: from keys to their entries' secrets and positions. This is the step that is charged, once for a lookup. */
+export type Access = (attempt: Scope, lookup: Lookup, table: Table) => Promise<Grant>;
+
+/** Step 3: from positions to buckets. */
+export interface Retrieval {
+  /** What this retrieval needs of the sender's admission. */
+  needs?: keyof Admission;
+  /**
+   * Does all the sending and receiving, and resolves with the function that checks what came. That one gives each
+   * lookup's two buckets end to end, or throws `INTEGRITY`. So no message can depend on the verdict.
+   */
+  fetch(attempt: Scope, grant: Grant, report: (done: number) => void): Promise<() => Promise<Uint8Array[]>>;
+}
+
+export interface Steps {
+  agreement: Agreement;
+  access: Access;
+  retrieval: Retrieval;
+}
+
+/** A server has dropped the version, or the table key, that a request named. The call starts again on another. */
+export class VersionGone extends OtError {
+  constructor(party: OtError['party']) {
+    super('BUSY', 'the table is changing faster than it can be read', party);
+  }
+}
+
+/** The call cannot go on yet, but may after a wait. `advanced` says that this attempt got further than the last. */
+export class NotYet extends OtError {
+  readonly advanced: boolean;
+
+  constructor(message: string, party?: OtError['party'], advanced = false) {
+    super('BUSY', message, party);
+    this.advanced = advanced;
+  }
+}
