@@ -1,5 +1,6 @@
 // A replica's scan on one core, through the scanner, so that the DPF, the paths and the queue are all counted.
 import { createRequire } from 'node:module';
+import { loadMachine } from '../../dist/replica/build/machine.js';
 import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Draft } from '../../dist/replica/store/snapshot.js';
@@ -15,7 +16,7 @@ const DICTIONARY = { buckets: 3700, bucketBytes: 2048 };
 const positionsIn = ({ buckets }, lookups) => Uint32Array.from({ length: 2 * lookups }, (_, i) => (i * 7919) % buckets);
 
 async function snapshotOf(shape, backend) {
-  const draft = await Draft.create(shape, { backend });
+  const draft = new Draft(shape, await loadMachine({ backend }));
   // An odd length makes the buckets differ.
   const pattern = randomBytes(65_521);
   for (const view of [...draft.views(0), ...draft.views(1)]) Buffer.from(view.buffer).fill(pattern);

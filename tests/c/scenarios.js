@@ -8,6 +8,7 @@ import * as prf from 'helix-ot/prf';
 import { loadPrimitives } from 'helix-ot/primitives';
 import { Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { loadVoprf } from 'helix-ot/voprf';
+import { loadMachine } from '../../dist/replica/build/machine.js';
 import { loadLattice } from '../../dist/replica/client/one-server/lattice.js';
 import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { rowLayoutWith } from '../../dist/replica/format/rows.js';
@@ -59,7 +60,7 @@ const scans =
   (buckets, bucketBytes, mode) =>
   async ({ backend, random, closing, pair }) => {
     const shape = { buckets, bucketBytes };
-    const draft = await Draft.create(shape, { backend });
+    const draft = new Draft(shape, await loadMachine({ backend }));
     for (const view of [...draft.views(0), ...draft.views(1)]) view.set(random(view.length));
     const snapshot = await draft.seal();
     await snapshot.update(spread(buckets, 9).map((index) => ({ half: index % 2, index, bytes: random(bucketBytes) })));

@@ -125,7 +125,51 @@ describe("in the application's store", () => {
 
     await sender.change('publish', numbered(5));
     await newCopy(store).update(sender.read);
-    expect([...store.keys()].sort()).toEqual(['main/0', 'main/1', 'main/manifest']);
+    expect([...store.keys()].sort()).toEqual(['main/0', 'main/1', 'main/manifest', 'main/metadata']);
+  });
+
+  describe('it never goes back', () => {
+    /** A sender that stays at the version that this one has now. */
+    async function frozen(sender) {
+      const files = new Map();
+      await newCopy().update(async (name) => files.set(name, await sender.read(name)).get(name));
+      return async (name) => files.get(name);
+    }
+
+    test('on a visit to a sender that lags', async () => {
+      const [sender, store] = [await senderOf(numbered(50)), new Map()];
+      const lagging = await frozen(sender);
+      await sender.change('update', { delete: ['key 3'], metadata: 'second' });
+      const { version } = await newCopy(store).update(sender.read);
+      const [before, copy] = [structuredClone(store), newCopy(store)];
+      const held = await copy.update(lagging);
+      expect([held.version, `${Buffer.from(held.metadata)}`, store]).toEqual([version, '"second"', before]);
+      expect(await sender.recordIn(copy, 'key 3')).toBeUndefined();
+
+      store.delete('main/0');
+      await expect(newCopy(store).update(lagging)).rejects.toMatchObject({ code: 'TABLE_CHANGED' });
+    });
+
+    test('to an older table key', async () => {
+      const [sender, store] = [await senderOf(numbered(50)), new Map()];
+      const lagging = await frozen(sender);
+      await sender.change('publish', numbered(50), { newKey: true });
+      await newCopy(store).update(sender.read);
+      await expect(newCopy(store).update(lagging)).rejects.toThrow(/older version than the stored copy.*copyStore/);
+    });
+
+    test('when two pages share the store', async () => {
+      const [sender, store] = [await senderOf(numbered(50)), new Map()];
+      const slow = newCopy(store);
+      await slow.update(sender.read);
+      await sender.change('update', { delete: ['key 1'] });
+      const lagging = await frozen(sender);
+      await sender.change('update', { delete: ['key 2'] });
+      await newCopy(store).update(sender.read);
+      const before = structuredClone(store);
+      await slow.update(lagging);
+      expect(store).toEqual(before);
+    });
   });
 
   test.each([

@@ -7,7 +7,9 @@ import { join } from 'node:path';
 import { Replica } from 'helix-ot/server';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Follower } from '../../src-ts/replica/follow/follower.js';
+import { checkSignature, SigningKey } from '../../src-ts/replica/follow/signature.js';
 import { urlSource } from '../../src-ts/replica/follow/sources.js';
+import { hex } from '../support/bytes.js';
 import { closedAfterTest, filesIn, numbered, publishing, texts } from './stored.js';
 
 const { path, write, newPlace, open, follow } = publishing();
@@ -54,17 +56,23 @@ async function updateUntilBase(publisher) {
   }
 }
 
-test('a follower polls by itself, and tells of every version between two polls', async () => {
+test('a follower polls by itself, and tells of every version between two polls, with its signature', async () => {
   const { publisher, host } = await published();
   const follower = await follow(publisher, { source: `${host.url}/?signed=1`, pollMs: 5 });
   const [heard, made] = [[], []];
-  follower.onVersion(({ version }) => heard.push(version));
+  const signers = [];
+  follower.onVersion(({ version, manifest, signed }) => {
+    heard.push(version);
+    const pointer = { ...manifest, version, file: hex(signed.file), signature: hex(signed.signature) };
+    signers.push(checkSignature(pointer, publisher.publisherKey));
+  });
   const old = readFileSync(join(publisher.place.folder, POINTER));
   host.alter = (name) => (name === POINTER ? old : undefined);
   for (const i of [1, 2, 3]) made.push((await publisher.update({ set: [['key 1', `${i}`]] })).version);
   host.alter = () => undefined;
   await expect.poll(() => heard).toEqual(made);
   expect(await texts(follower.newest, ['key 1'])).toEqual(['3']);
+  expect(signers).toEqual(made.map(() => publisher.publisherKey));
   expect(host.urls.filter((url) => !url.endsWith('?signed=1'))).toEqual([]);
 });
 
@@ -136,7 +144,7 @@ test('a pointer that is older, altered, unsigned, or from a twin or a stranger i
     [{ ...pointerOf(publisher), file: older.file }, /not signed/],
     [{ ...pointerOf(publisher), signature: undefined }, /not signed/],
     [{ ...older, file: '../private/table-keys.json' }, /malformed/],
-    [{ format: 2 }, /upgrade helix-ot/],
+    [{ format: 3 }, /upgrade helix-ot/],
   ]) {
     host.alter = (name) => (name === POINTER ? JSON.stringify(pointer) : undefined);
     expect([(await follower.poll()).message, follower.newest.version]).toEqual([
@@ -164,7 +172,7 @@ test("buckets that do not hash to the version are refused, even if their files' 
   const follower = closedAfterTest(new Follower({ read: async (name) => forged.get(name) ?? read(name) }));
 
   const base = read(`files/${pointer().file}`);
-  forge(read(`files/${base.toString('hex', 112, 144)}`).fill(1, 2040, 2048)).copy(base, 112);
+  forge(read(`files/${base.toString('hex', 272, 304)}`).fill(1, 2040, 2048)).copy(base, 272);
   pointTo(base);
   await expect(follower.start()).rejects.toThrow(/do not hash to its version/);
   forged.clear();
@@ -259,6 +267,23 @@ describe('with a cache', () => {
     for (const name of filesIn(folder)) writeFileSync(join(folder, 'files', name), 'noise');
     host.alter = (name) => (name === POINTER ? older : undefined);
     expect((await follow(publisher, options)).newest.version).toBe(version);
+  });
+
+  test('it and its floor outlast a change of the signing key', async () => {
+    const { publisher, host } = await published();
+    const next = new SigningKey('7'.repeat(64));
+    const resigned = () =>
+      JSON.stringify({ format: 2, ...next.sign(JSON.parse(readFileSync(join(publisher.place.folder, POINTER)))) });
+    const options = { source: host.url, cache: path('rotated') };
+    await (await follow(publisher, options)).close();
+    const older = resigned();
+    const { version } = await publisher.update({});
+    host.alter = (name) => (name === POINTER ? resigned() : undefined);
+    host.asked = [];
+    await (await follow(publisher, { ...options, publisherKey: [next.publisherKey, publisher.publisherKey] })).close();
+    host.alter = (name) => (name === POINTER ? older : undefined);
+    expect((await follow(publisher, { ...options, publisherKey: next.publisherKey })).newest.version).toBe(version);
+    expect(host.asked).toEqual([POINTER, expect.stringMatching(/^files/), POINTER]);
   });
 
   test('one that cannot be written is reported, and serving goes on', async () => {

@@ -83,24 +83,43 @@ describe('opening two buckets', () => {
 });
 
 test.each([
-  ['a later format', (bytes) => bytes.writeUInt16LE(2, 0), 'VERSION'],
-  ['an unknown flag', (bytes) => bytes.writeUInt16LE(8, 2), 'BAD_MESSAGE'],
+  ['a later format', (bytes) => bytes.writeUInt16LE(3, 0), 'VERSION'],
+  ['no format', (bytes) => bytes.writeUInt16LE(0, 0), 'BAD_MESSAGE'],
+  ['an unknown flag', (bytes) => bytes.writeUInt16LE(32, 2), 'BAD_MESSAGE'],
   ['no buckets', (bytes) => bytes.writeUInt32LE(0, 4), 'BAD_MESSAGE'],
   ['too many buckets', (bytes) => bytes.writeUInt32LE(2 ** 24 + 1, 4), 'LIMIT'],
   ['an odd bucket', (bytes) => bytes.writeUInt32LE(65, 8), 'BAD_MESSAGE'],
   ['a huge bucket', (bytes) => bytes.writeUInt32LE(2 ** 23, 8), 'LIMIT'],
   ['a huge total', (bytes) => bytes.writeBigUInt64LE(((2n ** 20n) << 32n) + 2n ** 20n, 4), 'LIMIT'],
-  ['a sequence past 2^53', (bytes) => bytes.writeBigUInt64LE(2n ** 53n, 16), 'BAD_MESSAGE'],
-  ['a name that is not UTF-8', (bytes) => bytes.writeUInt8(0xff, 152), 'BAD_MESSAGE'],
-  ['a name with a line end', (bytes) => bytes.writeUInt8(10, 153), 'BAD_MESSAGE'],
+  ['too many records', (bytes) => bytes.writeBigUInt64LE(2n ** 41n, 12), 'LIMIT'],
+  ['a sequence past 2^53', (bytes) => bytes.writeBigUInt64LE(2n ** 53n, 20), 'BAD_MESSAGE'],
+  ['a time that is no date', (bytes) => bytes.writeBigUInt64LE(2n ** 53n - 1n, 28), 'BAD_MESSAGE'],
+  ['no shards', (bytes) => bytes.writeUInt32LE(0, 164), 'BAD_MESSAGE'],
+  ['too many shards', (bytes) => bytes.writeUInt32LE(1025, 164), 'LIMIT'],
+  ['shelf rows of no width', (bytes) => bytes.writeUInt32LE(1, 168), 'BAD_MESSAGE'],
+  ['shelf rows that are too wide', (bytes) => bytes.writeBigUInt64LE(((2n ** 28n) << 32n) | 1n, 168), 'LIMIT'],
+  ['a root for no shelf', (bytes) => bytes.writeUInt8(1, 176), 'BAD_MESSAGE'],
+  ['ranges of no kind', (bytes) => bytes.writeUInt16LE(17, 2), 'BAD_MESSAGE'],
+  ['pages without ranges', (bytes) => bytes.writeUInt32LE(1, 212), 'BAD_MESSAGE'],
+  ['a name that is not UTF-8', (bytes) => bytes.writeUInt8(0xff, 248), 'BAD_MESSAGE'],
+  ['a name with a line end', (bytes) => bytes.writeUInt8(10, 249), 'BAD_MESSAGE'],
 ])('a manifest with %s is refused', (_, spoil, code) => {
   const bytes = Buffer.from(manifestBytes);
   spoil(bytes);
   expect(() => format.decodeManifest(bytes)).toThrow(expect.objectContaining({ code }));
 });
 
+test.each([
+  ['shards', { shards: 64, buckets: 2 ** 20, bucketBytes: 2048, count: 2 ** 33 }],
+  ['long records', { shelf: { rows: 100, rowBytes: 2 ** 26, root: new Uint8Array(32).fill(1) } }],
+  ['ranges', { ranges: { points: 'addresses', pages: 7000, indexHash: new Uint8Array(32).fill(1) } }],
+])('a sound manifest with %s asks for a later release', (what, fields) => {
+  const bytes = format.encodeManifest({ ...format.decodeManifest(manifestBytes), ...fields });
+  expect(() => format.decodeManifest(bytes)).toThrow(`reads no replica with ${what}: upgrade helix-ot`);
+});
+
 test('a cut manifest, and the metadata of another version, are refused', () => {
-  for (const length of [0, 1, 30, 152])
+  for (const length of [0, 1, 30, 248])
     expect(() => format.decodeManifest(manifestBytes.subarray(0, length))).toThrow(/malformed/);
   expect(() =>
     format.decodeMetadata(kernels, format.decodeManifest(manifestBytes), Buffer.from('{"price":6}')),

@@ -1,5 +1,5 @@
 // A slow model of a replica's entries, buckets, manifest and published files, written from docs/spec/replicas.md and
-// docs/operate/publishing.md on noble and node:crypto. It shares no code with src-ts/ or src-c/.
+// docs/spec/published.md on noble and node:crypto. It shares no code with src-ts/ or src-c/.
 import { createCipheriv, createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -65,17 +65,21 @@ export function halvesLike(built, entries) {
   return held.map((half) => half.map((bucket) => bucketOf(bucket, bucketBytes)));
 }
 
-export function manifestOf({ name, keyed, ignoreCase, compressed, count, sequence, publicKey, halves, metadata = '' }) {
+export function manifestOf(table) {
+  const { name, keyed, ignoreCase, compressed, count, sequence, publicKey, halves, metadata = '' } = table;
   return Buffer.concat([
-    integer(1, 2),
-    integer((keyed ? 1 : 0) + (ignoreCase ? 2 : 0) + (compressed ? 4 : 0), 2),
+    integer(2, 2),
+    integer((keyed ? 1 : 0) + (ignoreCase ? 2 : 0) + (compressed ? 4 : 0) + (table.public ? 8 : 0), 2),
     integer(halves[0].length, 4),
     integer(halves[0][0].length, 4),
-    integer(count, 4),
+    integer(count, 8),
     integer(sequence, 8),
+    integer(table.publishedAt ?? sequence, 8),
     publicKey,
     ...halves.map(rootOf),
     xof(32, 'metadata', metadata),
+    integer(1, 4),
+    Buffer.alloc(40 + 40),
     Buffer.from(name),
   ]);
 }
@@ -98,14 +102,14 @@ export function readFolder(folder, publisherKey) {
       return bytes.subarray(at - length, at);
     };
     const [format, manifestBytes, partCount, changeCount] = [4, 4, 4, 4].map((length) => take(length).readUInt32LE());
-    const [metadataFile, , previousFile] = [32, 32, 32].map(take);
+    const [metadataFile, , previousFile] = [32, 32, 32, 64, 96].map(take);
     const parts = Array.from({ length: partCount }, () => take(32));
     const manifest = take(manifestBytes);
     const [m, bucketBytes] = [manifest.readUInt32LE(4), manifest.readUInt32LE(8)];
     const positions = Array.from({ length: changeCount }, () => take(4).readUInt32LE());
     const buckets = partCount > 0 ? Buffer.concat(parts.map(read)) : versionAt(previousFile).buckets;
     for (const position of positions) take(bucketBytes).copy(buckets, position * bucketBytes);
-    if (format !== 1 || at !== bytes.length) throw new Error("a version's file is malformed");
+    if (format !== 2 || at !== bytes.length) throw new Error("a version's file is malformed");
     const cut = (half) =>
       Array.from({ length: m }, (_, i) => buckets.subarray((half * m + i) * bucketBytes).subarray(0, bucketBytes));
     return { manifest, buckets, halves: [0, 1].map(cut), metadata: read(metadataFile) };

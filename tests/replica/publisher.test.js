@@ -69,12 +69,13 @@ test('the model reads the folder, and agrees with it byte for byte', async () =>
     read,
     [...table].map(([key, record]) => model.entryOf(model.secretFor(secretKey, key), record)),
   );
-  const publicKey = manifest.subarray(24, 56);
+  const publicKey = manifest.subarray(36, 68);
   const expected = model.manifestOf({
     name: 'main',
     keyed: true,
     count: 12,
     sequence: pointer.sequence,
+    publishedAt: Number(manifest.readBigUInt64LE(28)),
     publicKey,
     halves,
     metadata: 'null',

@@ -152,7 +152,8 @@ async function scanInProcess(prelude) {
     let workers = 0;
     process.on('worker', () => workers++);
     const [{ Draft }, { Scanner }] = [await import(${from('store/snapshot')}), await import(${from('serve/scanner')})];
-    const draft = await Draft.create({ buckets: 1, bucketBytes: 32 }, { backend: 'wasm-simd' });
+    const { loadMachine } = await import(${from('build/machine')});
+    const draft = new Draft({ buckets: 1, bucketBytes: 32 }, await loadMachine({ backend: 'wasm-simd' }));
     draft.bucket(1, 0).fill(7);
     const scanner = await Scanner.start({ backend: 'wasm-simd', threads: 2 });
     const answers = await scanner.answer(await draft.seal(), 'unconditional', Uint8Array.of(1, 1), '');

@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
 import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
+import { loadMachine } from '../../src-ts/replica/build/machine.js';
 import { MAX_BUCKET_BYTES, MAX_BUCKETS } from '../../src-ts/replica/format/shape.js';
 import { hashEachWith } from '../../src-ts/replica/format/tree-hash.js';
 import { MerkleTree } from '../../src-ts/replica/store/merkle.js';
@@ -12,6 +13,7 @@ import { rootOf } from './model-scan.js';
 import { randomHalves, same, snapshotOf } from './snapshots.js';
 
 const SHAPE = { buckets: 70, bucketBytes: 64 };
+const machine = await loadMachine();
 const random = seeded('snapshot');
 const changeOf = (half, index) => ({ half, index, bytes: random(64) });
 
@@ -36,12 +38,14 @@ test.each([1, 2, 5, 64])("a receiver's tree of %i buckets follows changes as the
   }
 });
 
-test('a shape outside the limits is refused before anything is allocated', async () => {
+test('a shape outside the limits is refused before anything is allocated', () => {
+  const small = { ...machine, limit: { bytes: 4095, of: 'a shoebox' } };
+  expect(() => new Draft({ buckets: 1, bucketBytes: 2048 }, small)).toThrow('4,096 bytes does not fit in a shoebox');
   for (const buckets of [0, 1.5, MAX_BUCKETS + 1]) {
-    await expect(Draft.create({ buckets, bucketBytes: MAX_BUCKET_BYTES })).rejects.toThrow('buckets must be');
+    expect(() => new Draft({ buckets, bucketBytes: MAX_BUCKET_BYTES }, machine)).toThrow('buckets must be');
   }
   for (const bucketBytes of [0, 48, MAX_BUCKET_BYTES + 32]) {
-    await expect(Draft.create({ buckets: MAX_BUCKETS, bucketBytes })).rejects.toThrow('bucketBytes must be');
+    expect(() => new Draft({ buckets: MAX_BUCKETS, bucketBytes }, machine)).toThrow('bucketBytes must be');
   }
 });
 
@@ -83,7 +87,7 @@ test('a bad or aborted update changes nothing', async () => {
 });
 
 test('sealing stops when its scope ends', async () => {
-  const [draft, scope] = [await Draft.create({ buckets: 4096, bucketBytes: 2048 }), new Scope()];
+  const [draft, scope] = [new Draft({ buckets: 4096, bucketBytes: 2048 }, machine), new Scope()];
   const sealing = draft.seal(scope);
   scope.end(new Error('stopped'));
   await expect(sealing).rejects.toThrow('stopped');

@@ -1,4 +1,5 @@
 // Snapshots of seeded buckets, for tests of the scan.
+import { loadMachine } from '../../src-ts/replica/build/machine.js';
 import { Draft } from '../../src-ts/replica/store/snapshot.js';
 import { seeded } from '../support/bytes.js';
 
@@ -9,7 +10,8 @@ export function randomHalves({ buckets, bucketBytes }, seed = '') {
 }
 
 export async function snapshotOf(halves, options) {
-  const draft = await Draft.create({ buckets: halves[0].length, bucketBytes: halves[0][0].length }, options);
+  const machine = { ...(await loadMachine(options)), segmentBytes: options?.segmentBytes };
+  const draft = new Draft({ buckets: halves[0].length, bucketBytes: halves[0][0].length }, machine);
   for (const [half, buckets] of halves.entries())
     for (const [i, bytes] of buckets.entries()) draft.bucket(half, i).set(bytes);
   return draft.seal();

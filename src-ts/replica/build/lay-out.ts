@@ -5,6 +5,7 @@ import type { Work } from '../../util/work.js';
 import { compareTags, entriesOf, positionOf } from '../format/manifest.js';
 import type { Shape } from '../format/shape.js';
 import { Draft, type Snapshot } from '../store/snapshot.js';
+import { loadMachine } from './machine.js';
 import { Placement } from './placement.js';
 import { grow, histogramOf, planShape } from './plan.js';
 import type { Tools } from './tools.js';
@@ -77,7 +78,7 @@ export async function layOut(entries: ByteList, tools: Tools, work: Work): Promi
     halves = await place(entries, shape, tools, work);
   }
 
-  const draft = await Draft.create(shape, tools);
+  const draft = new Draft(shape, await loadMachine(tools));
   const rest = await fillHalf(draft, 0, entries, (index) => halves[index] === 0, work);
   await fillHalf(draft, 1, rest, () => true, work);
 

@@ -1,24 +1,23 @@
 // Keeps up with a published replica. Whatever is missing or wrong at the source means "not yet": the follower keeps its
 // last good version, backs off, and reads the pointer again.
-import { join } from 'node:path';
 import { checkPath } from '../../files/disk.js';
+import { Poller } from '../../files/poll.js';
 import { loadEntriesKernels } from '../../kernels/generated/entries.js';
 import { checkInteger } from '../../util/arguments.js';
-import { equalVartime, fromHex } from '../../util/bytes.js';
-import { Deadline, MAX_TIMEOUT_MS } from '../../util/deadline.js';
+import { equalVartime } from '../../util/bytes.js';
+import { MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { Listeners } from '../../util/listeners.js';
 import { Scope } from '../../util/scope.js';
-import { Semaphore } from '../../util/semaphore.js';
 import type { VoprfKey } from '../../voprf/server.js';
+import { loadMachine } from '../build/machine.js';
 import type { MachineOptions } from '../build/tools.js';
-import { decodePointer, isHash, MAX_POINTER_BYTES, POINTER, type Pointer } from '../format/files.js';
-import { History, type Step } from '../store/history.js';
+import { isHash, POINTER, type Pointer } from '../format/files.js';
+import { Reader, type Step } from '../store/reader.js';
 import type { Version } from '../store/version.js';
 import { Cache } from './cache.js';
-import { loadUpdate, loadWhole } from './load.js';
 import { checkSignature } from './signature.js';
-import { readChecked, type Source, sourceOf } from './sources.js';
+import { readChecked, readPointer, type Source, sourceOf } from './sources.js';
 
 export const DEFAULT_POLL_MS = 1000;
 /** After failures the wait doubles up to this, or stays at `pollMs` if that is longer. */
@@ -30,11 +29,14 @@ const MAX_RECONNECT_MS = 4000;
 export interface Published {
   /** A folder, or an http: or https: URL of one. */
   source: string | URL;
-  /** The publisher's `publisherKey`. Nothing that it did not sign is served. */
-  publisherKey: string;
+  /** The publisher's `publisherKey`, or its old and new ones while it changes. Nothing that it did not sign is served. */
+  publisherKey: string | readonly string[];
   /** A folder that keeps what was verified, so that a restart downloads nothing. Several replicas can share one. */
   cache?: string | URL;
 }
+
+/** The members of `Published`, for `checkOptions`. */
+export const PUBLISHED_OPTIONS = 'source publisherKey cache';
 
 export interface FollowOptions extends MachineOptions {
   /** How often the pointer is read. Once a second by default. */
@@ -43,41 +45,41 @@ export interface FollowOptions extends MachineOptions {
   signal?: AbortSignal;
 }
 
-interface Settings extends FollowOptions, Partial<Omit<Published, 'source'>> {
-  /** At a sender, finds a version's table key. A version whose key is lacking is refused. */
+interface Settings extends FollowOptions {
+  /** Only the offer of a sender, over a link that authenticates it, is followed without any. */
+  publisherKeys?: readonly string[];
+  cache?: Cache;
+  /** At a sender, finds a secret version's table key. A version whose key is lacking is refused. */
   keyFor?: (publicKey: Uint8Array) => Promise<VoprfKey>;
 }
+
+type Floor = Pick<Pointer, 'name' | 'sequence' | 'version'>;
 
 export class Follower {
   readonly #source: Source;
   readonly #settings: Settings;
-  readonly #cache: Cache | undefined;
+  readonly #poller: Poller;
   readonly #versions = new Listeners<Version>();
   readonly #refusals = new Listeners<OtError>();
-  readonly #oneAtATime = new Semaphore(1);
-  readonly #closing = new AbortController();
-  readonly #scope = new Scope();
   #newest: Version | undefined;
   /** The latest version that was ever served from here, which after a restart only the cache knows. */
-  #floor: Pick<Pointer, 'name' | 'sequence' | 'version'> | undefined;
-  #failures = 0;
-  #timer: Deadline | undefined;
+  #floor: Floor | undefined;
 
   /** Hears of every version in turn, also of those between two polls, so that two servers have versions in common. */
   readonly onVersion = this.#versions.add;
   /** Hears why a poll failed, or why the cache could not be written. */
   readonly onRefusal = this.#refusals.add;
 
-  /** Only the offer of a sender, over a link that authenticates it, is followed without a `publisherKey`. */
   constructor(source: Source, settings: Settings = {}) {
-    const { publisherKey, pollMs = DEFAULT_POLL_MS, cache, threads = 1 } = settings;
+    const { pollMs = DEFAULT_POLL_MS, threads = 1 } = settings;
     checkInteger('pollMs', pollMs, 1, MAX_TIMEOUT_MS);
     checkInteger('threads', threads, 1, 1024);
     this.#source = source;
     this.#settings = settings;
-    if (cache !== undefined && publisherKey)
-      this.#cache = new Cache(join(checkPath(cache), publisherKey), this.#refuse);
-    this.#scope.follow(this.#closing.signal);
+    this.#poller = new Poller((signal) => this.#catchUp(signal), {
+      everyMs: pollMs,
+      longestMs: (refusal) => ((refusal as OtError).code === 'UNREACHABLE' ? MAX_RECONNECT_MS : MAX_BACKOFF_MS),
+    });
   }
 
   get newest(): Version | undefined {
@@ -88,105 +90,90 @@ export class Follower {
   async start(signal?: AbortSignal): Promise<void> {
     const starting = new Scope();
     starting.follow(signal);
-    const restored = this.#oneAtATime.run(() => this.#restore());
-    const [, refusal] = await starting.race(Promise.all([restored, this.poll()])).finally(starting.end);
+    const refusal = await starting.race(this.poll()).finally(starting.end);
     if (!this.#newest) throw refusal;
   }
 
   /** Reads the pointer now, and catches up with it. Resolves with the reason if that failed. */
-  poll = (): Promise<OtError | undefined> =>
-    this.#oneAtATime.run(async () => {
-      this.#timer?.cancel();
-      const refusal = await this.#readPointer(this.#source)
-        .then((pointer) => this.#advance(pointer))
-        .then(() => undefined, this.#refuse);
-      this.#failures = refusal ? this.#failures + 1 : 0;
-      const { pollMs = DEFAULT_POLL_MS } = this.#settings;
-      // The first retry comes at the usual time, since a pointer often arrives just ahead of its files.
-      const longest = refusal?.code === 'UNREACHABLE' ? MAX_RECONNECT_MS : MAX_BACKOFF_MS;
-      const backoff = Math.min(pollMs * 2 ** (this.#failures - 1), longest);
-      if (!this.#scope.ended) this.#timer = new Deadline(Math.max(pollMs, backoff), this.poll);
-      return refusal;
-    });
-
-  async close(): Promise<void> {
-    this.#closing.abort(new OtError('CLOSED', 'the replica is no longer followed'));
-    await this.#oneAtATime.run(() => this.#timer?.cancel());
+  poll(): Promise<OtError | undefined> {
+    return this.#poller.poll() as Promise<OtError | undefined>;
   }
 
-  #refuse = (cause: unknown): OtError => {
-    const error = cause instanceof OtError ? cause : new OtError('BAD_TABLE', `${cause}`, undefined, { cause });
-    if (!this.#scope.ended) this.#refusals.tell(error);
-    return error;
-  };
-
-  async #restore(): Promise<void> {
-    const pointer = this.#cache && (await this.#readPointer(this.#cache.source).catch(() => undefined));
-    if (!pointer) return;
-    this.#floor = pointer;
-    await this.#advance(pointer).catch(this.#refuse);
+  close(): Promise<void> {
+    return this.#poller.close();
   }
 
-  async #readPointer(source: Source): Promise<Pointer> {
-    this.#scope.check();
-    const pointer = decodePointer(await source.read(POINTER, MAX_POINTER_BYTES, this.#closing.signal));
-    if (this.#settings.publisherKey !== undefined) checkSignature(pointer, this.#settings.publisherKey);
-    return pointer;
-  }
+  async #catchUp(signal: AbortSignal): Promise<void> {
+    const refuse = (cause: unknown): OtError => {
+      const error = cause instanceof OtError ? cause : new OtError('BAD_TABLE', `${cause}`, undefined, { cause });
+      if (!signal.aborted) this.#refusals.tell(error);
+      return error;
+    };
+    const { cache, publisherKeys } = this.#settings;
+    const advance = async (pointer: Pointer): Promise<void> => {
+      const signer = publisherKeys && checkSignature(pointer, publisherKeys);
+      if (this.#floor) checkProgress(this.#floor, pointer);
+      if (pointer.version === this.#newest?.version) return;
+      await this.#read(pointer, signal);
+      await cache?.commit(pointer, signer).catch(refuse);
+    };
 
-  #readFile = async (hash: string, limit: number): Promise<Uint8Array> => {
-    const { signal } = this.#closing;
-    const cached = this.#cache && (await readChecked(this.#cache.source, hash, limit, signal).catch(() => undefined));
-    if (cached) return cached;
-    this.#scope.check();
-    const bytes = await readChecked(this.#source, hash, limit, signal);
-    await this.#cache?.store(hash, bytes);
-    return bytes;
-  };
-
-  async #advance(pointer: Pointer): Promise<void> {
-    if (pointer.version === this.#newest?.version) return;
-    if (this.#floor) checkProgress(this.#floor, pointer);
-    const history = new History(await loadEntriesKernels(this.#settings.backend), this.#readFile);
-    const head = await history.head(pointer);
-    const updates = this.#newest && (await history.updatesSince(this.#newest, head));
-    const signed = this.#settings.publisherKey
-      ? { file: fromHex(pointer.file), signature: fromHex(pointer.signature as string) }
-      : undefined;
-
-    if (!updates) {
-      const key = await this.#keyOf(head);
-      const { loaded, files } = await loadWhole(history, head, this.#settings, this.#scope);
-      this.#accept({ ...loaded, key, signed });
-      this.#cache?.keepOnly(files);
+    // A sender may serve any version after its own restart, so only a publisher's pointer is a floor.
+    if (cache && publisherKeys && !this.#floor) {
+      this.#floor = await cache.readPointer(publisherKeys);
+      if (this.#floor) await advance(this.#floor as Pointer).catch(refuse);
     }
-    for (const step of updates ?? []) {
-      const key = await this.#keyOf(step);
-      const loaded = await loadUpdate(history, this.#newest as Version, step);
-      this.#accept({ ...loaded, key, signed: step === head ? signed : undefined });
-      await this.#cache?.keepUpdate(step, loaded);
+    try {
+      await advance(await readPointer(this.#source, signal));
+    } catch (cause) {
+      throw refuse(cause);
     }
-    await this.#cache?.commit(pointer);
   }
 
-  async #keyOf({ manifest: { publicKey } }: Step): Promise<VoprfKey | undefined> {
+  /** Takes each version up to the pointer's, or that one whole. */
+  async #read(pointer: Pointer, signal: AbortSignal): Promise<void> {
+    const { cache, backend } = this.#settings;
+    const [kernels, machine] = [await loadEntriesKernels(backend), await loadMachine(this.#settings)];
+    const fromSource = (hash: string, limit: number) => readChecked(this.#source, hash, limit, signal);
+    const scope = new Scope();
+    scope.follow(signal);
+    const accept = (version: Version): void => {
+      scope.check();
+      this.#newest = version;
+      this.#floor = { ...version.manifest, version: version.version };
+      this.#versions.tell(version);
+    };
+
+    try {
+      const reader = new Reader(kernels, machine, cache?.before(fromSource) ?? fromSource, scope);
+      const head = await reader.head(pointer);
+      const updates = this.#newest && (await reader.updatesSince(this.#newest, head));
+      if (!updates) {
+        const key = await this.#keyOf(head);
+        const { version, files } = await reader.download(head);
+        accept({ ...version, key });
+        cache?.keepOnly(files);
+      }
+      for (const step of updates ?? []) {
+        const key = await this.#keyOf(step);
+        const version = await reader.update(this.#newest as Version, [step], step);
+        accept({ ...version, key });
+        await cache?.keepUpdate(step, version);
+      }
+    } finally {
+      scope.end();
+    }
+  }
+
+  async #keyOf({ manifest }: Step): Promise<VoprfKey | undefined> {
+    if (manifest.public) return undefined;
     const key = this.#newest?.key;
-    return key && equalVartime(key.publicKey, publicKey) ? key : this.#settings.keyFor?.(publicKey);
-  }
-
-  #accept(version: Version): void {
-    this.#scope.check();
-    this.#newest = version;
-    this.#floor = { ...version.manifest, version: version.version };
-    this.#versions.tell(version);
+    return key && equalVartime(key.publicKey, manifest.publicKey) ? key : this.#settings.keyFor?.(manifest.publicKey);
   }
 }
 
 /** A follower never goes to a lower sequence, to another version with the same one, or to another table. */
-function checkProgress(
-  floor: Pick<Pointer, 'name' | 'sequence' | 'version'>,
-  { name, sequence, version }: Pointer,
-): void {
+function checkProgress(floor: Floor, { name, sequence, version }: Pointer): void {
   if (name !== floor.name) throw new OtError('INTEGRITY', `${POINTER} names another table than "${floor.name}"`);
   if (sequence > floor.sequence || version === floor.version) return;
   const fault = sequence < floor.sequence ? 'is stale' : 'names another version';
@@ -198,6 +185,10 @@ function checkProgress(
 
 /** Checks what a user gave, and returns its follower, which is not started yet. */
 export function followPublished(options: Published & FollowOptions, keyFor?: Settings['keyFor']): Follower {
-  if (!isHash(options.publisherKey)) throw new TypeError("publisherKey must be the publisher's key: 64 hex digits");
-  return new Follower(sourceOf(options.source), { ...options, keyFor });
+  const publisherKeys = [options.publisherKey].flat();
+  if (publisherKeys.length === 0 || !publisherKeys.every(isHash)) {
+    throw new TypeError("publisherKey must be the publisher's key, which is 64 hex digits, or a list of them");
+  }
+  const cache = options.cache === undefined ? undefined : new Cache(checkPath(options.cache), publisherKeys[0]);
+  return new Follower(sourceOf(options.source), { ...options, publisherKeys, cache, keyFor });
 }

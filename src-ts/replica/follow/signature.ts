@@ -26,9 +26,14 @@ export class SigningKey {
   }
 }
 
-/** @throws {@link OtError} `INTEGRITY` unless that publisher signed the pointer. */
-export function checkSignature(pointer: Pointer, publisherKey: string): void {
-  const key = createPublicKey({ key: Buffer.from(PUBLIC_PREFIX + publisherKey, 'hex'), format: 'der', type: 'spki' });
-  if (verify(null, signedBytesOf(pointer), key, Buffer.from(pointer.signature ?? '', 'hex'))) return;
+/**
+ * Returns the key that signed the pointer.
+ * @throws {@link OtError} `INTEGRITY` if none of these did.
+ */
+export function checkSignature(pointer: Pointer, publisherKeys: string | readonly string[]): string {
+  for (const publisherKey of [publisherKeys].flat()) {
+    const key = createPublicKey({ key: Buffer.from(PUBLIC_PREFIX + publisherKey, 'hex'), format: 'der', type: 'spki' });
+    if (verify(null, signedBytesOf(pointer), key, Buffer.from(pointer.signature ?? '', 'hex'))) return publisherKey;
+  }
   throw new OtError('INTEGRITY', `${POINTER} was not signed with this publisher's key`);
 }

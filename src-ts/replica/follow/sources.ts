@@ -9,8 +9,8 @@ import { checkPath, onFile } from '../../files/disk.js';
 import { DEFAULT_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { Scope } from '../../util/scope.js';
-import { POINTER, pathOf } from '../format/files.js';
-import { hashOf } from '../store/encode.js';
+import { decodePointer, MAX_POINTER_BYTES, POINTER, type Pointer, pathOf } from '../format/files.js';
+import { hashOf } from '../store/writer.js';
 
 export interface Source {
   /** @throws {@link OtError} `NOT_FOUND` for a missing file, and `INTEGRITY` for one of more than `limit` bytes. */
@@ -120,6 +120,10 @@ export function sourceOf(source: string | URL): Source {
   if (!isUrl && typeof source === 'string' && source !== '') return folderSource(source);
   throw new TypeError('source must be a folder, or an http: or https: URL of one');
 }
+
+/** Its signature is not checked yet. */
+export const readPointer = async (source: Source, signal?: AbortSignal): Promise<Pointer> =>
+  decodePointer(await source.read(POINTER, MAX_POINTER_BYTES, signal));
 
 /** Reads the file of a hash, and checks that it has that hash. */
 export async function readChecked(

@@ -1,11 +1,11 @@
-// The files of a published replica, as docs/operate/publishing.md gives them. Receivers with a local copy import this file.
+// The files of a published replica, as docs/spec/published.md gives them. Receivers with a local copy import this file.
 import { bytesOf, concat, fromHex, littleEndian, readU32, toHex, utf8 } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { encodeFields } from '../../util/xof.js';
 import { decodeManifest, HASH_BYTES, type Manifest } from './manifest.js';
 import type { Shape } from './shape.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 export const POINTER = 'pointer.json';
 export const MAX_POINTER_BYTES = 4096;
@@ -18,8 +18,11 @@ export const MAX_UPDATE_BYTES = 64 * 2 ** 20;
 /** This leaves room for the changed buckets' positions, and for the largest replica's list of parts. */
 export const MAX_VERSION_FILE_BYTES = MAX_UPDATE_BYTES + 8 * 2 ** 20;
 
-const HEADER_BYTES = 16 + 3 * HASH_BYTES;
-const NONE = '0'.repeat(2 * HASH_BYTES);
+const SIGNATURE_BYTES = 64;
+/** The hashes of the files of the shelf, the ranges and the shards. They are zero in a table that has none of those. */
+const RESERVED_BYTES = 3 * HASH_BYTES;
+/** What a version's file holds before its parts' hashes, by format. */
+const HEADER_BYTES = { 1: 16 + 3 * HASH_BYTES, 2: 16 + 3 * HASH_BYTES + SIGNATURE_BYTES + RESERVED_BYTES };
 
 export interface Pointer {
   name: string;
@@ -31,6 +34,9 @@ export interface Pointer {
   signature?: string;
 }
 
+/** The file of an earlier version, and the publisher's signature on the pointer that named it. */
+export type Previous = Pick<Pointer, 'file' | 'signature'>;
+
 /** A version can be had whole if it is a base, from the version before it if it is an update, or in both ways. */
 export interface VersionFile {
   manifestBytes: Uint8Array;
@@ -40,7 +46,7 @@ export interface VersionFile {
   update?: {
     from: string;
     /** The file of the version `from`, if there is one. */
-    previousFile?: string;
+    previous?: Previous;
     /** In ascending order, with half 1 after half 0. */
     positions: Uint32Array;
     buckets: Uint8Array;
@@ -55,6 +61,8 @@ export interface Part {
 }
 
 export const isHash = (text: unknown): text is string => typeof text === 'string' && /^[0-9a-f]{64}$/.test(text);
+
+const isSignature = (text: unknown): text is string => typeof text === 'string' && /^[0-9a-f]{128}$/.test(text);
 
 export const pathOf = (hash: string): string => `${FILES}/${hash}`;
 
@@ -74,9 +82,13 @@ export function partAt(parts: Part[], { buckets }: Shape, position: number): num
   return (position < buckets ? 0 : parts.length / 2) + Math.floor((position % buckets) / parts[0].count);
 }
 
-function checkFormat(format: unknown, what: string): void {
-  if (typeof format !== 'number' || format <= FORMAT) return;
-  throw new OtError('VERSION', `${what} has format ${format}, and this release reads ${FORMAT}: upgrade helix-ot`);
+/** Returns whether this release reads the format. */
+function isKnown(format: unknown, what: string): format is 1 | 2 {
+  if (typeof format !== 'number' || format <= FORMAT) return format === 1 || format === 2;
+  throw new OtError(
+    'VERSION',
+    `${what} has format ${format}, and this release reads up to ${FORMAT}: upgrade helix-ot`,
+  );
 }
 
 /** What the publisher signs with Ed25519. */
@@ -94,19 +106,23 @@ export function decodePointer(bytes: Uint8Array): Pointer {
   } catch {
     throw malformed();
   }
-  const { format, name, sequence, version, file, signature = '' } = fields;
-  checkFormat(format, POINTER);
-  if (format !== FORMAT || typeof name !== 'string' || typeof signature !== 'string') throw malformed();
-  if (!Number.isSafeInteger(sequence) || !isHash(version) || !isHash(file)) throw malformed();
+  const { format, name, sequence, version, file, signature } = fields;
+  if (!isKnown(format, POINTER) || typeof name !== 'string' || !Number.isSafeInteger(sequence)) throw malformed();
+  if (!isHash(version) || !isHash(file) || !(signature === undefined || isSignature(signature))) throw malformed();
   return { name, sequence: sequence as number, version, file, signature };
 }
 
+const hexOrZeros = (hex: string | undefined, length: number): Uint8Array =>
+  hex ? fromHex(hex) : new Uint8Array(length);
+
 export function encodeVersionFile({ manifestBytes, metadataFile, parts, update }: VersionFile): Uint8Array {
   const counts = [FORMAT, manifestBytes.length, parts.length, update?.positions.length ?? 0];
-  const hashes = [metadataFile, update?.from ?? NONE, update?.previousFile ?? NONE, ...parts];
   return concat([
     ...counts.map((count) => littleEndian(count, 4)),
-    ...hashes.map(fromHex),
+    ...[metadataFile, update?.from, update?.previous?.file].map((hash) => hexOrZeros(hash, HASH_BYTES)),
+    hexOrZeros(update?.previous?.signature, SIGNATURE_BYTES),
+    new Uint8Array(RESERVED_BYTES),
+    ...parts.map(fromHex),
     manifestBytes,
     ...(update ? [bytesOf(update.positions), update.buckets] : []),
   ]);
@@ -115,27 +131,33 @@ export function encodeVersionFile({ manifestBytes, metadataFile, parts, update }
 export function decodeVersionFile(bytes: Uint8Array): VersionFile & { manifest: Manifest } {
   const malformed = () => new OtError('INTEGRITY', "a version's file is malformed");
   const [format, manifestLength, partCount, changeCount] = [0, 4, 8, 12].map((at) => readU32(bytes, at));
-  checkFormat(format, "a version's file");
-  const manifestAt = HEADER_BYTES + HASH_BYTES * partCount;
+  if (!isKnown(format, "a version's file")) throw malformed();
+  const manifestAt = HEADER_BYTES[format] + HASH_BYTES * partCount;
   const positionsAt = manifestAt + manifestLength;
   const bucketsAt = positionsAt + 4 * changeCount;
-  if (format !== FORMAT || bucketsAt > bytes.length) throw malformed();
+  if (bucketsAt > bytes.length) throw malformed();
 
   const manifestBytes = new Uint8Array(bytes.subarray(manifestAt, positionsAt));
   const manifest = decodeManifest(manifestBytes);
   if (bytes.length !== bucketsAt + changeCount * manifest.bucketBytes) throw malformed();
   if (partCount > 0 && partCount !== partsOf(manifest).length) throw malformed();
 
-  const [metadataFile, from, previousFile, ...parts] = Array.from({ length: 3 + partCount }, (_, i) =>
-    toHex(bytes.subarray(16 + HASH_BYTES * i, 16 + HASH_BYTES * (i + 1))),
-  );
+  let at = 16;
+  function nextHex(length: number): string {
+    at += length;
+    return toHex(bytes.subarray(at - length, at));
+  }
+  const unlessZero = (hex: string): string | undefined => (/[^0]/.test(hex) ? hex : undefined);
+  const metadataFile = nextHex(HASH_BYTES);
+  const [from, previousFile] = [nextHex(HASH_BYTES), nextHex(HASH_BYTES)].map(unlessZero);
+  const [signature, reserved] = format === 1 ? [] : [nextHex(SIGNATURE_BYTES), nextHex(RESERVED_BYTES)].map(unlessZero);
+  if (reserved) throw malformed();
+  const parts = Array.from({ length: partCount }, () => nextHex(HASH_BYTES));
   const file = { manifest, manifestBytes, metadataFile, parts };
-  if (from === NONE) return file;
+  if (!from) return file;
+
   const positions = new Uint32Array(changeCount).map((_, i) => readU32(bytes, positionsAt + 4 * i));
   if (positions.some((position, i) => position >= (positions[i + 1] ?? 2 * manifest.buckets))) throw malformed();
-  const buckets = bytes.subarray(bucketsAt);
-  return {
-    ...file,
-    update: { from, previousFile: previousFile === NONE ? undefined : previousFile, positions, buckets },
-  };
+  const previous = previousFile ? { file: previousFile, signature } : undefined;
+  return { ...file, update: { from, previous, positions, buckets: bytes.subarray(bucketsAt) } };
 }

@@ -4,9 +4,10 @@ import { keyBytes } from '../../lookup/keys.js';
 import { concat, equalVartime, littleEndian, readU32, toHex, utf8, viewOf, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
-import { BUCKET_UNIT, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from './shape.js';
+import { BUCKET_UNIT, depthOf, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from './shape.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
+const FLAGS = { keyed: 1, ignoreCase: 2, compressed: 4, public: 8, ranges: 16 };
 
 export const HASH_BYTES = 32;
 export const TAG_BYTES = 16;
@@ -18,10 +19,14 @@ export const ENTRY_LABEL = 'replica1/entry';
 const HEADER_BYTES = TAG_BYTES + 4;
 const NONCE_BYTES = 8;
 
-const NAME_AT = 152;
+const NAME_AT = 248;
 export const MAX_MANIFEST_BYTES = NAME_AT + 800;
 export const MAX_METADATA_BYTES = 48 * 1024;
 export const MAX_REPLICA_BYTES = 2 ** 36;
+const MAX_COUNT = 2 ** 40;
+const MAX_SHARDS = 1024;
+/** A row of the shelf may be twice as wide as the longest record, where that packs better. */
+const MAX_SHELF_ROW_BYTES = 2 ** 27;
 const MAX_INFLATED_BYTES = 2 ** 20;
 
 /** Everything that a version commits to. */
@@ -31,17 +36,27 @@ export interface Manifest extends Shape {
   ignoreCase: boolean;
   /** Whether each record was deflated before it was sealed. */
   compressed: boolean;
+  /** Whether entries' secrets come from a salted hash, so that a lookup needs no unlock. */
+  public: boolean;
   count: number;
   /** It grows with each version, and is at least the Unix time of the version's making, in milliseconds. */
   sequence: number;
   /** The Unix time of the version's making, in milliseconds. */
   publishedAt: number;
-  /** The public half of the table key. */
+  /** The public half of the table key, or a public table's salt. */
   publicKey: Uint8Array;
   /** The Merkle roots of both halves. */
   roots: Uint8Array;
   metadataHash: Uint8Array;
+  /** How many shards there are, each of this shape. One, if it is left out. */
+  shards?: number;
+  /** In each shard, the rows that hold records too long for a bucket, and the Merkle root of them all. */
+  shelf?: { rows: number; rowBytes: number; root: Uint8Array };
+  /** For a table of ranges: what its points are, and the number and the index of the pages that list the ranges. */
+  ranges?: { points: (typeof POINTS)[number]; pages: number; indexHash: Uint8Array };
 }
+
+const POINTS = ['addresses', 'numbers'] as const;
 
 const isName = (name: unknown): boolean =>
   typeof name === 'string' && /^(?!\.\.?$)[^/\p{Cc}\p{Cs}]{1,200}$/u.test(name);
@@ -54,52 +69,132 @@ export function checkName(name: string): void {
 export const bytesOfShape = ({ buckets, bucketBytes }: Shape): number => 2 * buckets * bucketBytes;
 
 export function encodeManifest(manifest: Manifest): Uint8Array {
-  const flags =
-    Number(manifest.kind === 'keyed') | (Number(manifest.ignoreCase) << 1) | (Number(manifest.compressed) << 2);
+  const { shards = 1, shelf, ranges } = manifest;
+  const has = { ...manifest, keyed: manifest.kind === 'keyed' };
+  const flags = Object.entries(FLAGS).reduce(
+    (sum, [flag, bit]) => sum + (has[flag as keyof typeof FLAGS] ? bit : 0),
+    0,
+  );
   return concat([
     littleEndian(FORMAT, 2),
     littleEndian(flags, 2),
     littleEndian(manifest.buckets, 4),
     littleEndian(manifest.bucketBytes, 4),
-    littleEndian(manifest.count, 4),
+    littleEndian(manifest.count, 8),
     littleEndian(manifest.sequence, 8),
+    littleEndian(manifest.publishedAt, 8),
     manifest.publicKey,
     manifest.roots,
     manifest.metadataHash,
+    littleEndian(shards, 4),
+    littleEndian(shelf?.rows ?? 0, 4),
+    littleEndian(shelf?.rowBytes ?? 0, 4),
+    shelf?.root ?? new Uint8Array(HASH_BYTES),
+    littleEndian(ranges ? POINTS.indexOf(ranges.points) + 1 : 0, 4),
+    littleEndian(ranges?.pages ?? 0, 4),
+    ranges?.indexHash ?? new Uint8Array(HASH_BYTES),
     utf8(manifest.name),
   ]);
 }
 
-/** @throws {@link OtError} `VERSION` for a later format, `LIMIT` for a replica past the limits, or `BAD_MESSAGE`. */
-export function decodeManifest(bytes: Uint8Array): Manifest {
-  const malformed = () => new OtError('BAD_MESSAGE', "a replica's manifest is malformed");
-  const view = viewOf(bytes);
-  if (bytes.length >= 2 && view.getUint16(0, true) !== FORMAT) {
-    throw new OtError('VERSION', `this release reads replicas of format ${FORMAT} only: upgrade helix-ot`);
-  }
-  if (bytes.length <= NAME_AT || bytes.length > MAX_MANIFEST_BYTES) throw malformed();
-  const copy = (start: number, end: number) => new Uint8Array(bytes.subarray(start, end));
-  const manifest: Manifest = {
+const malformed = () => new OtError('BAD_MESSAGE', "a replica's manifest is malformed");
+
+/** The same manifest in format 2. Format 1 had one shard and only three flags, and its sequence was its time. */
+function fromFormat1(bytes: Uint8Array): Uint8Array {
+  if (bytes.length <= 152 || bytes[2] >= FLAGS.public) throw malformed();
+  const [flagsToCount, sequence, hashes, name] = [[2, 16], [16, 24], [24, 152], [152]].map((at) =>
+    bytes.subarray(...at),
+  );
+  const [highCount, oneShardAndNoMore] = [new Uint8Array(4), littleEndian(1, NAME_AT - 164)];
+  return concat([
+    littleEndian(FORMAT, 2),
+    flagsToCount,
+    highCount,
+    sequence,
+    sequence,
+    hashes,
+    oneShardAndNoMore,
+    name,
+  ]);
+}
+
+function parseManifest(bytes: Uint8Array): Manifest {
+  const copy = (start: number, length: number) => new Uint8Array(bytes.subarray(start, start + length));
+  const readU64 = (at: number): number => Number(viewOf(bytes).getBigUint64(at, true));
+  const has = (flag: keyof typeof FLAGS): boolean => (bytes[2] & FLAGS[flag]) > 0;
+  const shelf = { rows: readU32(bytes, 168), rowBytes: readU32(bytes, 172), root: copy(176, HASH_BYTES) };
+  const ranges = { points: POINTS[bytes[208] - 1], pages: readU32(bytes, 212), indexHash: copy(216, HASH_BYTES) };
+  return {
     name: new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(NAME_AT)),
-    kind: bytes[2] & 1 ? 'keyed' : 'indexed',
-    ignoreCase: (bytes[2] & 2) > 0,
-    compressed: (bytes[2] & 4) > 0,
+    kind: has('keyed') ? 'keyed' : 'indexed',
+    ignoreCase: has('ignoreCase'),
+    compressed: has('compressed'),
+    public: has('public'),
     buckets: readU32(bytes, 4),
     bucketBytes: readU32(bytes, 8),
-    count: readU32(bytes, 12),
-    sequence: Number(view.getBigUint64(16, true)),
-    publishedAt: Number(view.getBigUint64(16, true)),
-    publicKey: copy(24, 56),
-    roots: copy(56, 120),
-    metadataHash: copy(120, NAME_AT),
+    count: readU64(12),
+    sequence: readU64(20),
+    publishedAt: readU64(28),
+    publicKey: copy(36, HASH_BYTES),
+    roots: copy(68, 2 * HASH_BYTES),
+    metadataHash: copy(132, HASH_BYTES),
+    shards: readU32(bytes, 164),
+    shelf: shelf.rows > 0 ? shelf : undefined,
+    ranges: has('ranges') ? ranges : undefined,
   };
-  const { name, buckets, bucketBytes, sequence } = manifest;
-  const sound = isName(name) && buckets * bucketBytes > 0 && bucketBytes % BUCKET_UNIT === 0;
-  // Encoding it again refuses unknown flags and bad UTF-8.
-  if (!sound || !Number.isSafeInteger(sequence) || !equalVartime(encodeManifest(manifest), bytes)) throw malformed();
-  if (buckets > MAX_BUCKETS || bucketBytes > MAX_BUCKET_BYTES || bytesOfShape(manifest) > MAX_REPLICA_BYTES) {
-    throw new OtError('LIMIT', `a replica of ${2 * buckets} buckets of ${bucketBytes} bytes is past the limits`);
+}
+
+function isSound({
+  name,
+  kind,
+  buckets,
+  bucketBytes,
+  sequence,
+  publishedAt,
+  shards,
+  shelf,
+  ranges,
+}: Manifest): boolean {
+  const isWidth = (bytes: number): boolean => bytes > 0 && bytes % BUCKET_UNIT === 0;
+  if (shelf && !isWidth(shelf.rowBytes)) return false;
+  if (ranges && (kind !== 'keyed' || !ranges.points)) return false;
+  const timesFit = Number.isSafeInteger(sequence) && !Number.isNaN(new Date(publishedAt).getTime());
+  return isName(name) && buckets > 0 && isWidth(bucketBytes) && shards !== 0 && timesFit;
+}
+
+function checkLimits(manifest: Manifest): void {
+  const { buckets, bucketBytes, count, shards = 1, shelf: { rows, rowBytes } = { rows: 0, rowBytes: 0 } } = manifest;
+  // A position counts through all the shards, and must fit 31 bits.
+  const positions = shards * 2 ** depthOf(Math.max(buckets, rows));
+  const shardFits =
+    Math.max(buckets, rows) <= MAX_BUCKETS &&
+    bucketBytes <= MAX_BUCKET_BYTES &&
+    rowBytes <= MAX_SHELF_ROW_BYTES &&
+    bytesOfShape(manifest) + rows * rowBytes <= MAX_REPLICA_BYTES;
+  if (shardFits && count <= MAX_COUNT && shards <= MAX_SHARDS && positions <= 2 ** 31) return;
+  const size = `${count} records in ${2 * shards * buckets} buckets of ${bucketBytes} bytes`;
+  throw new OtError('LIMIT', `a replica of ${size} is past the limits`);
+}
+
+/** The format has room for these, and this release does not read them. */
+function checkSupported({ shards = 1, shelf, ranges }: Manifest): void {
+  const unread = (shelf && 'long records') ?? (ranges && 'ranges') ?? (shards > 1 && 'shards');
+  if (unread) throw new OtError('VERSION', `this release reads no replica with ${unread}: upgrade helix-ot`);
+}
+
+/** @throws {@link OtError} `VERSION` for a later format, `LIMIT` for a replica past the limits, or `BAD_MESSAGE`. */
+export function decodeManifest(given: Uint8Array): Manifest {
+  const format = given.length >= 2 ? viewOf(given).getUint16(0, true) : 0;
+  if (format > FORMAT) {
+    throw new OtError('VERSION', `this release reads replicas up to format ${FORMAT}: upgrade helix-ot`);
   }
+  const bytes = format === 1 ? fromFormat1(given) : given;
+  if (bytes.length <= NAME_AT || bytes.length > MAX_MANIFEST_BYTES) throw malformed();
+  const manifest = parseManifest(bytes);
+  // Encoding it again refuses unknown flags, bad UTF-8, and fields that must be zero.
+  if (!isSound(manifest) || !equalVartime(encodeManifest(manifest), bytes)) throw malformed();
+  checkLimits(manifest);
+  checkSupported(manifest);
   return manifest;
 }
 

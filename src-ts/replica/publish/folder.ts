@@ -6,8 +6,8 @@ import { ifMissing, onFile } from '../../files/disk.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import type { Hasher } from '../../util/xof.js';
+import { loadMachine } from '../build/machine.js';
 import type { MachineOptions } from '../build/tools.js';
-import { loadWhole } from '../follow/load.js';
 import { checkSignature } from '../follow/signature.js';
 import { folderSource, readChecked } from '../follow/sources.js';
 import {
@@ -21,9 +21,9 @@ import {
   pathOf,
 } from '../format/files.js';
 import { bytesOfShape } from '../format/manifest.js';
-import { hashOf, mapParts, partOf, versionFileOf } from '../store/encode.js';
-import { type Foundation, History, weightOf } from '../store/history.js';
+import { type Foundation, Reader, weightOf } from '../store/reader.js';
 import type { Version } from '../store/version.js';
+import { writeVersion } from '../store/writer.js';
 
 /** A version becomes a base once the updates since the last base weigh more than this share of the replica. */
 const UPDATE_SHARE = 1 / 4;
@@ -37,6 +37,8 @@ export interface Written extends Foundation {
   version: Version;
   /** The hash of the version's own file. */
   file: string;
+  /** That of the pointer that named it. */
+  signature?: string;
 }
 
 export class Folder {
@@ -87,39 +89,30 @@ export class Folder {
   /** Reads a version back, and trusts the folder no more than a follower does. */
   async load(pointer: Pointer, kernels: Hasher, machine: MachineOptions): Promise<Written> {
     const source = folderSource(this.#path);
-    const history = new History(kernels, (hash, limit) => readChecked(source, hash, limit));
-    const { loaded, ...rest } = await loadWhole(history, await history.head(pointer), machine);
-    return { ...rest, version: loaded, file: pointer.file };
+    const reader = new Reader(kernels, await loadMachine(machine), (hash, limit) => readChecked(source, hash, limit));
+    return { ...(await reader.download(await reader.head(pointer))), file: pointer.file, signature: pointer.signature };
   }
 
   /** Writes the files that a version needs beyond those of `last`. `added` gets each one's size, even if this fails. */
   async write(version: Version, last: Written | undefined, added: Map<string, number>, work: Work): Promise<Written> {
-    const put = async (bytes: Uint8Array): Promise<string> => {
-      const hash = await hashOf(bytes);
-      if (last?.files.has(hash) || added.has(hash)) return hash;
-      added.set(hash, bytes.length);
-      await replaceFile(join(this.#path, pathOf(hash)), bytes);
-      return hash;
-    };
-    const { manifest, snapshot, update } = version;
-    const total = bytesOfShape(manifest);
-    const links = { metadataFile: await put(version.metadata), previousFile: last?.file, parts: [] as string[] };
-    const updateWeight = (last?.updateWeight ?? 0) + weightOf(versionFileOf(version, links));
+    const total = bytesOfShape(version.manifest);
+    const updateWeight = (last?.updateWeight ?? 0) + weightOf(version);
     const updates = (last?.updates ?? 0) + 1;
     const isDue = updates > MAX_UPDATES || updateWeight > Math.max(UPDATE_SHARE * total, MIN_UPDATE_WEIGHT);
-    const isBase = !last || !update || isDue;
-    if (isBase) {
-      let done = 0;
-      links.parts = await mapParts(snapshot, async (part) => {
-        const hash = await put(partOf(snapshot, part));
-        done += part.count * manifest.bucketBytes;
-        await work.step('write', done, total);
-        return hash;
-      });
-    }
-    const file = await put(versionFileOf(version, links));
+    const isBase = !last || !version.update || isDue;
+    let done = 0;
+    const put = async (hash: string, contents: () => Uint8Array): Promise<void> => {
+      const bytes = contents();
+      if (!last?.files.has(hash) && !added.has(hash)) {
+        added.set(hash, bytes.length);
+        await replaceFile(join(this.#path, pathOf(hash)), bytes);
+      }
+      done += bytes.length;
+      if (isBase) await work.step('write', Math.min(done, total), total);
+    };
+    const { file, metadataFile, parts } = await writeVersion(version, { previous: last, base: isBase }, put);
     await syncFolder(join(this.#path, FILES));
-    const files = new Set(isBase ? links.parts : last.files).add(file).add(links.metadataFile);
+    const files = new Set(isBase ? parts : last.files).add(file).add(metadataFile);
     return { version, file, files, ...(isBase ? { updates: 0, updateWeight: 0 } : { updates, updateWeight }) };
   }
 

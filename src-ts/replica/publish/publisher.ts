@@ -311,7 +311,7 @@ export class Publisher {
       throw error;
     }
 
-    this.#last = { ...written, key: contents.key };
+    this.#last = { ...written, signature: pointer.signature, key: contents.key };
     this.#lastSequence = pointer.sequence;
     for (const [hash, size] of added) {
       this.#cleanUp.revive(hash);

@@ -3,8 +3,8 @@
 import { OtError } from '../../util/errors.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { encodePointer, POINTER, partAt, partsOf, pathOf } from '../format/files.js';
-import { hashOf, mapParts, partOf, versionFileOf } from '../store/encode.js';
 import type { Version } from '../store/version.js';
+import { type WriteOptions, writeVersion } from '../store/writer.js';
 import type { Versions } from './versions.js';
 
 interface Offered {
@@ -43,38 +43,33 @@ export class Offer {
     if (run.length === 0) throw new OtError('NOT_FOUND', 'no version is served yet', 'sender');
 
     for (let i = run.length - 1; i >= 0; i--) {
-      if (!this.#offered.has(run[i])) await this.#offer(run[i], run[i + 1], []);
+      if (!this.#offered.has(run[i])) await this.#offer(run[i], run[i + 1], { base: false });
     }
     // A download must end before its base is dropped, so the base is kept among the newer half of the versions.
     const base = run.findIndex((version) => this.#offered.get(version)?.parts.length);
-    if (base < 0 || base >= run.length / 2) await this.#offer(run[0], run[1], await this.#hashParts(run, base));
+    if (base < 0 || base >= run.length / 2)
+      await this.#offer(run[0], run[1], { base: true, knownParts: this.#unchangedParts(run, base) });
 
     const { version, manifest } = run[0];
     return encodePointer({ ...manifest, version, file: (this.#offered.get(run[0]) as Offered).file });
   }
 
-  /** The hashes of the newest version's parts. Only those that have changed since `run[base]` are hashed again. */
-  #hashParts(run: Version[], base: number): Promise<string[]> {
-    const { snapshot, manifest } = run[0];
+  /** The hashes of those parts of the newest version that are as they were in `run[base]`. */
+  #unchangedParts(run: Version[], base: number): (string | undefined)[] {
+    const { manifest } = run[0];
     const parts = partsOf(manifest);
     const known: (string | undefined)[] = [...(this.#offered.get(run[base])?.parts ?? [])];
     for (const { update } of run.slice(0, base)) {
       for (const position of update?.positions ?? []) known[partAt(parts, manifest, position)] = undefined;
     }
-    return mapParts(snapshot, async (part, i) => known[i] ?? hashOf(partOf(snapshot, part)));
+    return known;
   }
 
   /** A version that becomes a base gets a second file. Its first stays on offer, since a reader may be about to ask. */
-  async #offer(version: Version, previous: Version | undefined, parts: string[]): Promise<void> {
-    const previousFile = previous && this.#offered.get(previous)?.file;
-    const links = { metadataFile: await hashOf(version.metadata), parts, previousFile };
-    const file = await hashOf(versionFileOf(version, links));
-
+  async #offer(version: Version, before: Version | undefined, options: WriteOptions): Promise<void> {
+    const previous = before && this.#offered.get(before);
     const makers = this.#offered.get(version)?.makers ?? new Map();
-    makers.set(pathOf(file), () => versionFileOf(version, links));
-    makers.set(pathOf(links.metadataFile), () => version.metadata);
-    const places = parts.length > 0 ? partsOf(version.manifest) : [];
-    for (const [i, part] of places.entries()) makers.set(pathOf(parts[i]), () => partOf(version.snapshot, part));
-    this.#offered.set(version, { file, parts, makers });
+    const files = await writeVersion(version, { ...options, previous }, (hash, make) => makers.set(pathOf(hash), make));
+    this.#offered.set(version, { ...files, makers });
   }
 }

@@ -1,15 +1,15 @@
-// A version of a replica in a server's memory.
+// A version of a replica in memory, at a server or in a receiver's local copy.
 //
 // The versions that come from one another by updates share one base: the buckets and trees of whichever was made last.
 // Each of the others holds only its XOR difference from a later one, so the version that most lookups use costs a scan
 // nothing extra, and dropping an old version frees its difference.
 
-import { loadScanThreads, type ScanThreads, type ThreadOptions } from '../../kernels/node/scan-threads.js';
 import { checkBytes, checkInteger } from '../../util/arguments.js';
 import { concat } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
-import { BUCKET_UNIT, HALVES, MAX_BUCKET_BYTES, MAX_BUCKETS, NODE_BYTES, type Shape } from '../format/shape.js';
+import { BUCKET_UNIT, HALVES, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from '../format/shape.js';
 import { type HashEach, itemAt } from '../format/tree-hash.js';
 import { MerkleTree, type TreeChange, xorInto } from './merkle.js';
 
@@ -19,10 +19,14 @@ const SEGMENT_BYTES = 2 ** 30;
 /** A segment starts at a multiple of this many buckets, as a kernel's range must. */
 export const RANGE_UNIT = 32;
 
-/** Less than this is hashed sooner than another thread could be woken for it. */
-const SMALL_BYTES = 2 ** 16;
-
-export interface DraftOptions extends ThreadOptions {
+/** The memory that buckets are kept in, and the threads that hash them. */
+export interface Machine {
+  /** How many calls of `hashEach` may run at once. */
+  threads: number;
+  hashEach: HashEach;
+  allocate(length: number): Uint8Array;
+  /** The most that a replica's buckets may take, and what they would otherwise not fit in. */
+  limit: { bytes: number; of: string };
   segmentBytes?: number;
 }
 
@@ -49,41 +53,29 @@ export interface Base {
   readonly lock: Semaphore;
 }
 
-const hashEachOn =
-  ({ kernels, background }: ScanThreads): HashEach =>
-  (out, prefix, items, itemBytes) => {
-    const { shake256Batch } = items.length < SMALL_BYTES ? kernels : background;
-    return shake256Batch(out, NODE_BYTES, prefix, prefix.length, items, itemBytes, items.length / itemBytes);
-  };
-
 /** The buckets of both halves, which start as zeros. Fill them in, seal them, and then write to them no more. */
 export class Draft {
   readonly shape: Shape;
-  readonly #threads: ScanThreads;
+  readonly #machine: Machine;
   readonly #bucketsPerSegment: number;
   readonly #segments: Uint8Array[][];
 
-  private constructor({ buckets, bucketBytes }: Shape, threads: ScanThreads, segmentBytes: number) {
+  /** @throws {@link OtError} `LIMIT` if the buckets do not fit the machine. */
+  constructor({ buckets, bucketBytes }: Shape, machine: Machine) {
+    checkInteger('buckets', buckets, 1, MAX_BUCKETS);
+    checkInteger('bucketBytes', bucketBytes, BUCKET_UNIT, MAX_BUCKET_BYTES);
+    if (bucketBytes % BUCKET_UNIT !== 0) throw new RangeError(`bucketBytes must be a multiple of ${BUCKET_UNIT}`);
+    const { limit, segmentBytes = SEGMENT_BYTES } = machine;
+    const bytes = 2 * buckets * bucketBytes;
+    if (bytes > limit.bytes) {
+      throw new OtError('LIMIT', `a replica of ${bytes.toLocaleString('en')} bytes does not fit in ${limit.of}`);
+    }
     this.shape = { buckets, bucketBytes };
-    this.#threads = threads;
+    this.#machine = machine;
     const each = RANGE_UNIT * Math.ceil(segmentBytes / (RANGE_UNIT * bucketBytes));
     this.#bucketsPerSegment = each;
-    const allocate = (_: unknown, i: number): Uint8Array => {
-      const length = Math.min(each, buckets - i * each) * bucketBytes;
-      if (!threads.inPlace) return new Uint8Array(new SharedArrayBuffer(length));
-      const segment = new Uint8Array(length);
-      // For native kernels, pinning only asks for huge pages, and there is nothing to release.
-      threads.kernels.pin(segment);
-      return segment;
-    };
+    const allocate = (_: unknown, i: number) => machine.allocate(Math.min(each, buckets - i * each) * bucketBytes);
     this.#segments = HALVES.map(() => Array.from({ length: Math.ceil(buckets / each) }, allocate));
-  }
-
-  static async create(shape: Shape, options: DraftOptions = {}): Promise<Draft> {
-    checkInteger('buckets', shape.buckets, 1, MAX_BUCKETS);
-    checkInteger('bucketBytes', shape.bucketBytes, BUCKET_UNIT, MAX_BUCKET_BYTES);
-    if (shape.bucketBytes % BUCKET_UNIT !== 0) throw new RangeError(`bucketBytes must be a multiple of ${BUCKET_UNIT}`);
-    return new Draft(shape, await loadScanThreads(options), options.segmentBytes ?? SEGMENT_BYTES);
   }
 
   /** A view of one bucket. */
@@ -110,10 +102,10 @@ export class Draft {
 
   /** Hashes the buckets to their roots, on all the threads. */
   async seal(scope?: Scope): Promise<Snapshot> {
-    const hashEach = hashEachOn(this.#threads);
+    const { hashEach, threads } = this.#machine;
     const trees: MerkleTree[] = [];
     for (const segments of this.#segments) {
-      trees.push(await MerkleTree.of(hashEach, segments, this.shape.bucketBytes, scope, this.#threads.threads));
+      trees.push(await MerkleTree.of(hashEach, segments, this.shape.bucketBytes, scope, threads));
     }
     return new Snapshot({ buckets: this, trees, lock: new Semaphore(1) });
   }

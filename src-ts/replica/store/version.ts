@@ -1,4 +1,4 @@
-// One version of a replica, as a server or the publisher holds it.
+// One version of a replica, as a server, the publisher or a local copy holds it.
 import type { Hasher } from '../../util/xof.js';
 import type { VoprfKey } from '../../voprf/server.js';
 import { encodeManifest, type Manifest, metadataHashOf, versionOf } from '../format/manifest.js';
@@ -11,7 +11,7 @@ export interface Version {
   manifestBytes: Uint8Array;
   metadata: Uint8Array;
   snapshot: Snapshot;
-  /** The table key. A helper has none. */
+  /** The table key. A helper, a receiver and a public table have none. */
   key?: VoprfKey;
   /** If a publisher's pointer named this version: the pointer's `file`, and its signature on `signedBytesOf`. */
   signed?: { file: Uint8Array; signature: Uint8Array };
@@ -34,6 +34,7 @@ export function makeVersion(kernels: Hasher, contents: Contents, name: string, l
     kind,
     ignoreCase,
     compressed,
+    public: false,
     buckets: snapshot.shape.buckets,
     bucketBytes: snapshot.shape.bucketBytes,
     count,
