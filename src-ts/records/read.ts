@@ -27,10 +27,12 @@ const NOT_TEXT: [RegExp, string][] = [
   [/^\.(zip|7z|tar|tgz|bz2|xz|zst)$/, 'is an archive: unpack it first'],
 ];
 
-function formatOf(extension: string, { key, value, rows, delimiter, headerLine }: FileOptions): FileFormat {
+const extensionOf = (path: string): string => extname(path.replace(/\.gz$/i, '')).toLowerCase();
+
+export function formatOf(path: string, { format, key, value, rows, delimiter, headerLine }: FileOptions): FileFormat {
   const namesColumn = [key, value].some((name) => typeof name === 'string' && name !== LINE_COLUMN);
   const hasCells = namesColumn || delimiter !== undefined || headerLine !== undefined;
-  return EXTENSIONS[extension] ?? (rows !== undefined ? 'json' : hasCells ? 'csv' : 'lines');
+  return format ?? EXTENSIONS[extensionOf(path)] ?? (rows !== undefined ? 'json' : hasCells ? 'csv' : 'lines');
 }
 
 function newCollector(keyed: boolean, { value, ignoreCase, duplicates }: FileOptions, limits: Limits): Collector {
@@ -61,11 +63,11 @@ export async function collectText(input: Input, options: FileOptions, limits: Li
   const { path, start, chunks } = input;
   // A download is sometimes unpacked on the way and keeps its name, so the first bytes must agree.
   const isGzip = /\.gz$/i.test(path) && start[0] === 0x1f;
-  const extension = extname(path.replace(/\.gz$/i, '')).toLowerCase();
+  const extension = extensionOf(path);
   const notText = NOT_TEXT.find(([pattern]) => pattern.test(extension))?.[1];
   const text = decode(isGzip ? gunzip(chunks) : chunks, options.encoding, notText);
 
-  const format = options.format ?? formatOf(extension, options);
+  const format = formatOf(path, options);
   const rows = options.rows ?? (extension === '.geojson' && !options.format ? 'features' : undefined);
   const collector = await readText(text, format, { ...options, rows }, limits, new Warnings(path, options));
   if (collector.records.count === 0) throw badFile('has no records');
