@@ -1,7 +1,7 @@
 // Runs one request at a time, and says in a status line what it is doing and whom it waits for.
 import type { Server, Site } from '../../src-ts/cli/demo/contract.js';
 import { button, element } from './dom.js';
-import { SERVERS, serversThatAre } from './health.js';
+import { hasRestarted, SERVERS, serversThatAre } from './health.js';
 import { problem } from './problem.js';
 
 /** A request that has taken this long can be cancelled, and the servers are then checked this often. */
@@ -60,9 +60,11 @@ export class Activity {
       const value = await work(signal);
       return signal.aborted ? undefined : value;
     } catch (error) {
-      const gone = signal.aborted ? [] : await serversThatAre('gone', this.#site, this.needs);
       if (signal.aborted) return undefined;
-      this.#result.replaceChildren(problem(error, gone));
+      const site = this.#site;
+      const [gone, restarted] = await Promise.all([serversThatAre('gone', site, this.needs), hasRestarted(site)]);
+      if (signal.aborted) return undefined;
+      this.#result.replaceChildren(problem(error, { gone, restarted }));
       this.say(`Could not finish ${subject}.`);
     } finally {
       if (!signal.aborted) this.#stop();

@@ -18,3 +18,14 @@ export async function serversThatAre(health: Health, site: Site, among = SERVERS
   const found = await Promise.all(among.map((server) => healthOf(site[server])));
   return among.filter((_, i) => found[i] === health);
 }
+
+/** Each start of the demo gives its servers new ports, which only a new load of the page may reach. */
+export async function hasRestarted(site: Site): Promise<boolean> {
+  try {
+    const response = await fetch('/demo.json', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const now: Site | undefined = response.ok ? await response.json() : undefined;
+    return SERVERS.some((server) => now?.[server] !== site[server]);
+  } catch {
+    return false;
+  }
+}

@@ -6,7 +6,17 @@ import type { Failure } from './rpc.js';
 const RESTART =
   'Check the terminal where the demo was started. If a server has ended, start the demo again and reload this page.';
 
-function explain({ code, party = 'server' }: Failure, gone: Server[]): [what: string, advice: string] {
+/** What is known of the servers. It is the cause, whatever the error says. */
+interface Findings {
+  gone?: Server[];
+  restarted?: boolean;
+}
+
+function explain(
+  { code, party = 'server' }: Failure,
+  { gone = [], restarted }: Findings,
+): [what: string, advice: string] {
+  if (restarted) return ['The demo has restarted.', 'Reload this page to use its new servers.'];
   if (gone.length > 1) return ['Neither server can be reached.', RESTART];
   if (gone.length > 0) return [`The ${gone[0]} cannot be reached.`, RESTART];
   const server = party === 'peer' ? 'server' : party;
@@ -36,10 +46,9 @@ function explain({ code, party = 'server' }: Failure, gone: Server[]): [what: st
   }
 }
 
-/** `gone` are the servers that are known to have ended, which is then the cause whatever the error says. */
-export function problem(error: unknown, gone: Server[] = []): HTMLElement {
+export function problem(error: unknown, findings: Findings = {}): HTMLElement {
   const failure = error as Failure;
-  const [what, advice] = explain(failure, gone);
+  const [what, advice] = explain(failure, findings);
   const detail = [failure.code, failure.message].filter(Boolean).join(': ');
   const made = element(
     'div',

@@ -4,7 +4,7 @@ import { type Bar, chart, type Row } from '../common/chart.js';
 import { find, nextFrame } from '../common/dom.js';
 import { bytes, CLOCK_MS, duration, plural } from '../common/format.js';
 import type { Method, Outcome, Route } from './lookup.worker.js';
-import { bytesIn, showWire } from './wire.js';
+import { bytesIn, clearWire, showWire } from './wire.js';
 
 /** A finished lookup. */
 export interface Payment extends Route, Outcome {
@@ -33,6 +33,9 @@ export function describePayment({ waitedMs, runs, remaining, dealt }: Payment): 
 }
 
 export class Costs {
+  /** The lookup that finished last. */
+  latest: Payment | undefined;
+
   readonly #site: Site;
   readonly #offered: Method[];
   readonly #payments = new Map<Method, Payment>();
@@ -47,12 +50,20 @@ export class Costs {
 
   /** The messages and the chart are each drawn in a frame of their own, after the records. */
   async add(payment: Payment): Promise<void> {
+    this.latest = payment;
     this.#payments.set(payment.method, payment);
     await nextFrame();
     find('#last').textContent = `${METHODS[payment.method]}, ${payment.security}, for ${payment.what}`;
     showWire(payment);
     await nextFrame();
     this.#show();
+  }
+
+  /** Takes the latest lookup's messages away, so that they are not read as those of one that did not finish. */
+  async hideMessages(): Promise<void> {
+    await nextFrame(); // They may be waiting for this frame to be drawn in.
+    find('#last').replaceChildren();
+    clearWire();
   }
 
   #show(): void {

@@ -46,6 +46,7 @@ class Client {
   readonly #route: Route;
   #receiver: Receiver<string> | undefined;
   #opening: Promise<Lookups<string>> | undefined;
+  #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(route: Route) {
     this.#route = route;
@@ -56,6 +57,18 @@ class Client {
       this.#opening = undefined;
     });
     return this.#opening;
+  }
+
+  /** Runs lookups one at a time, so that no answer to an earlier one lands on a later one's tape. */
+  inTurn<T>(lookUp: () => Promise<T>): Promise<T> {
+    const turn = this.#lastTurn.then(lookUp);
+    this.#lastTurn = turn.catch(() => {});
+    return turn;
+  }
+
+  async close(): Promise<void> {
+    await this.#opening?.catch(() => {});
+    this.#receiver?.close();
   }
 
   async #open(): Promise<Lookups<string>> {
@@ -71,11 +84,19 @@ class Client {
 
 const clients = new Map<string, Client>();
 
+const keyOf = ({ method, security }: Route): string => `${method} ${security}`;
+
 function clientFor(route: Route): Client {
-  const key = `${route.method} ${route.security}`;
-  const client = clients.get(key) ?? new Client(route);
-  clients.set(key, client);
+  const client = clients.get(keyOf(route)) ?? new Client(route);
+  clients.set(keyOf(route), client);
   return client;
+}
+
+/** A cancelled lookup in a replica or a session is small, and runs to its end. A deck is stopped by closing its links. */
+function abandon(route: Route): void {
+  if (route.method === 'replica' || route.method === 'session') return;
+  clients.get(keyOf(route))?.close();
+  clients.delete(keyOf(route));
 }
 
 async function* recordsOf(
@@ -110,18 +131,27 @@ const methods = {
   async lookUp({ route, queries }: { route: Route; queries: Query[] }, context: Context<Progress>): Promise<Outcome> {
     const [client, start, { signal }] = [clientFor(route), performance.now(), context];
     const [lastSession, onProgress] = [client.session, throttled(context.notify)];
-    client.onProgress = onProgress;
-    client.tape.clear();
-    const arrivals = await persist(signal, async () => {
-      const arrived: Arrival[] = [];
-      for await (const record of recordsOf(await client.source(), route.method, queries, { signal, onProgress })) {
-        arrived.push({ record, ms: performance.now() - start });
+    signal.addEventListener('abort', () => abandon(route));
+
+    async function attempt(): Promise<Arrival[]> {
+      const source = await client.source();
+      signal.throwIfAborted();
+      const arrivals: Arrival[] = [];
+      for await (const record of recordsOf(source, route.method, queries, { onProgress })) {
+        arrivals.push({ record, ms: performance.now() - start });
       }
-      return arrived;
+      return arrivals;
+    }
+
+    return client.inTurn(async () => {
+      signal.throwIfAborted();
+      client.onProgress = onProgress;
+      client.tape.clear();
+      const arrivals = await persist(signal, attempt);
+      const { session, tape } = client;
+      const dealt = session ? session !== lastSession : route.method !== 'replica';
+      return { arrivals, dealt, remaining: session?.remaining, runs: await tape.runs() };
     });
-    const { session, tape } = client;
-    const dealt = session ? session !== lastSession : route.method !== 'replica';
-    return { arrivals, dealt, remaining: session?.remaining, runs: await tape.runs() };
   },
 };
 

@@ -74,12 +74,12 @@ export class Panel {
     return typeof query === 'string' ? `“${query}”` : `${this.site.file ? 'record' : 'sense'} ${query}`;
   }
 
-  /** Takes away what answered an earlier input. A running lookup goes on, and its answer says what it is for. */
+  /** The question has changed, so this takes its answer away, and cancels one that is on its way. */
   clear(): void {
-    if (this.activity.subject) return;
     this.result.replaceChildren();
     this.#notice.replaceChildren();
-    this.activity.say('');
+    if (this.activity.subject) this.activity.cancel();
+    else this.activity.say('');
   }
 
   /** Opens the links now, so that a lookup does not pay for that. */
@@ -99,7 +99,8 @@ export class Panel {
     this.#notice.textContent = earlier && this.#lastOrder ? `This took the place of ${earlier}.` : '';
     this.#lastOrder = order;
 
-    const start = performance.now();
+    const { costs } = this.#page;
+    const [start, { latest }] = [performance.now(), costs];
     const outcome = await activity.run(`the request for ${what}`, (signal) => {
       const notify = ({ phase, done, total }: Progress): void => {
         if (!signal.aborted) activity.say(`Fetching ${what}: ${PHASES[phase]}…`, total > 1 ? done / total : undefined);
@@ -108,9 +109,12 @@ export class Panel {
       return this.#page.call('lookUp', { route, queries }, { signal, notify });
     });
     if (order === this.#lastOrder && !(outcome && earlier)) this.#notice.replaceChildren();
-    if (!outcome) return undefined;
+    if (!outcome) {
+      if (costs.latest === latest) costs.hideMessages();
+      return undefined;
+    }
     const payment = { ...route, ...outcome, what, waitedMs: performance.now() - start };
-    this.#page.costs.add(payment);
+    costs.add(payment);
     return payment;
   }
 

@@ -23,6 +23,11 @@ export class Ranking {
     this.#listeners = listeners;
     list.append(...choices.map((choice) => this.#itemFor(choice)));
     this.#markEnds();
+    // The first click of a double click puts another entry under the second.
+    list.addEventListener('click', (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+    for (const type of ['dragenter', 'dragover', 'drop'] as const) {
+      document.addEventListener(type, (event) => this.#followDrag(event));
+    }
   }
 
   get choices(): Choice[] {
@@ -90,20 +95,21 @@ export class Ranking {
       item.classList.add('dragged');
     });
     item.addEventListener('dragend', () => {
-      // A drag that ends with no drop was abandoned, by Escape or outside the list.
+      // A drag that ends with no drop was abandoned, by Escape or outside the window.
       if (this.#dragged) this.#move(item, origin);
       this.#dragged = undefined;
       item.classList.remove('dragged');
       item.focus();
     });
-    for (const type of ['dragenter', 'dragover', 'drop']) {
-      item.addEventListener(type, (event) => {
-        if (!this.#dragged) return;
-        event.preventDefault();
-        this.#move(this.#dragged, this.#items.indexOf(item));
-        if (type === 'drop') this.#dragged = undefined;
-      });
-    }
+  }
+
+  /** The whole page takes the drop, so a drag past either end of the list goes to that end. */
+  #followDrag(event: DragEvent): void {
+    if (!this.#dragged) return;
+    event.preventDefault();
+    const above = this.#items.filter((item) => item.getBoundingClientRect().bottom < event.clientY);
+    this.#move(this.#dragged, Math.min(above.length, this.#items.length - 1));
+    if (event.type === 'drop') this.#dragged = undefined;
   }
 
   /** The neighbours move and the item stays, since moving an element takes the focus from it. */

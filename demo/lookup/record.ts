@@ -67,10 +67,10 @@ function table(rows: Row[]): Child[] {
   });
 }
 
-function fileEntry(query: Query, record: string): Child[] {
+function fileEntry(query: Query, record: string, hasRows: boolean): Child[] {
   const name = typeof query === 'string' ? query : `Record ${query}`;
   if (record === '') return [headword(name, 'is there, and its record is empty')];
-  const rows = rowsOf(record);
+  const rows = hasRows ? rowsOf(record) : undefined;
   const remark = rows && rows.length > 1 ? plural(rows.length, 'row') : '';
   return [headword(name, remark), ...(rows ? table(rows) : longText('pre', record))];
 }
@@ -83,6 +83,6 @@ const absence = (query: Query): Child[] => [
 export function entry({ file }: Site, query: Query, record: string | undefined): HTMLElement {
   const view = (parts: Child[]): HTMLElement => element('div', 'record', ...parts);
   if (record === undefined) return view(absence(query));
-  if (file) return view(fileEntry(query, record));
+  if (file) return view(fileEntry(query, record, file.hasRows));
   return view(typeof query === 'string' ? wordEntry(query, record) : senseEntry(query, record));
 }

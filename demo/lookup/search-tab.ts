@@ -4,13 +4,10 @@ import { duration, plural } from '../common/format.js';
 import { describePayment } from './cost.js';
 import { chosenSecurity, type Panel } from './panel.js';
 import { entry } from './record.js';
+import { apostropheHint, baseFormHint } from './spellings.js';
 
 const TYPING_PAUSE_MS = 150;
 const WORDS = ['helix', 'oblivious', 'palimpsest', 'ice cream'];
-
-/** A file's keys may have either kind of apostrophe. Trying the other unasked would show the servers a miss. */
-const withOtherApostrophe = (key: string): string =>
-  /[‘’ʼ]/.test(key) ? key.replace(/[‘’ʼ]/g, "'") : key.replaceAll("'", '’');
 
 export function setUpSearch(panel: Panel): void {
   const { site, input, form, result, activity } = panel;
@@ -33,8 +30,9 @@ export function setUpSearch(panel: Panel): void {
     if (!payment) return undefined;
     const [{ record }] = payment.arrivals;
     result.replaceChildren(entry(site, query, record));
-    const other = site.file && record === undefined ? withOtherApostrophe(`${query}`) : query;
-    if (other !== query) result.append(element('p', 'suggestions', 'Try the other apostrophe:', suggest(`${other}`)));
+    const hintFor = site.file ? apostropheHint : baseFormHint;
+    const hint = record === undefined && hintFor(`${query}`);
+    if (hint) result.append(element('p', 'suggestions', hint.text, ...hint.spellings.map(suggest)));
     activity.say(describePayment(payment));
     return payment.security;
   }

@@ -82,6 +82,12 @@ function column(server: Server, runs: Run[]): HTMLElement[] {
   return [...parts, element('p', 'total', `In all, ${sent} B sent and ${got} B got.`)];
 }
 
+export function clearWire(): void {
+  for (const server of SERVERS) {
+    find(`#wire .${server} .log`).replaceChildren(element('p', 'aside', 'The last lookup did not finish.'));
+  }
+}
+
 export function showWire({ runs, method }: Outcome & Route): void {
   for (const server of SERVERS) {
     const own = runs.filter((run) => run.server === server);

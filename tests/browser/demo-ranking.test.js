@@ -42,15 +42,30 @@ describe.skipIf(noChromium)("the demo's priority list", () => {
     expect(await order(page)).toEqual([10, 0, 30, 20, 40]);
     await entry(page, 4).dragTo(entry(page, 0));
     expect(await order(page)).toEqual([40, 10, 0, 30, 20]);
+  });
 
-    // A drag that ends outside the list changes nothing.
+  test('takes a drag past either end to that end, and undoes one that is abandoned', async () => {
+    const page = await openList();
+    await entry(page, 2).dragTo(page.locator('#tab-priority'));
+    expect(await order(page)).toEqual([20, 0, 10, 30, 40]);
+    await entry(page, 1).dragTo(page.locator('#priority input'));
+    expect(await order(page)).toEqual([20, 10, 30, 40, 0]);
+    expect(await page.inputValue('#priority input')).toBe('');
+
     await entry(page, 0).hover();
     await page.mouse.down();
     for (const place of [1, 2, 3]) await page.locator('.ranking li').nth(place).hover();
-    expect(await order(page)).not.toEqual([40, 10, 0, 30, 20]);
-    await page.hover('h1');
-    await page.mouse.up();
-    await expect.poll(() => order(page)).toEqual([40, 10, 0, 30, 20]);
+    expect(await order(page)).not.toEqual([20, 10, 30, 40, 0]);
+    await page.keyboard.press('Escape');
+    await expect.poll(() => order(page)).toEqual([20, 10, 30, 40, 0]);
+  });
+
+  test('takes a double click for one click, though another entry is under the second', async () => {
+    const page = await openList();
+    await control(page, 'Remove Record 10').dblclick();
+    expect(await order(page)).toEqual([0, 20, 30, 40]);
+    await control(page, 'Move Record 30 up').dblclick();
+    expect(await order(page)).toEqual([0, 30, 20, 40]);
   });
 
   test('removes one entry for a held key, and hands the focus on', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { demoOf } from '../cli/demo-process.js';
 import { ask, noChromium, open, sharedBrowser, texts } from './demo-page.js';
-import { shows } from './support.js';
+import { overflows, PHONE, shows } from './support.js';
 
 describe.skipIf(noChromium)("the demo's page shows a file's records", () => {
   const browser = sharedBrowser();
@@ -47,6 +47,31 @@ describe.skipIf(noChromium)("the demo's page shows a file's records", () => {
     await ask(page, 'search', 'Twice');
     await shows(page, '#search .headword', 'Twice 2 rows');
     expect(await texts(page, '#search tbody')).toEqual(['nameTwice2021119992notea', 'nameTwice2021319994noteb']);
+  });
+
+  const JSON_LIKE = '{"a": 1.0}';
+  test.each([
+    ['a plain line', 'notes.txt', `${JSON_LIKE}\nother\n`, [], 0],
+    ['a cell', 'notes.csv', 'id,note\nx,"{""a"": 1.0}"\ny,other\n', ['--key', 'id', '--value', 'note'], 'x'],
+  ])('as typed, where %s only looks like JSON', async (_, name, contents, flags, query) => {
+    const page = await pageOf(name, contents, flags);
+    await ask(page, 'search', query);
+    await shows(page, '#search .headword', `${query}`);
+    expect(await texts(page, '#search .record pre')).toEqual([JSON_LIKE]);
+  });
+
+  test("within a phone's width, however long a key is", async () => {
+    const key = `${'W'.repeat(300)}'`;
+    const page = await open(browser(), (await demoOf('keys.txt', 'a\nb\n', ['--key', 'line'])).url, PHONE);
+    await ask(page, 'search', key);
+    await shows(page, '#search .result .chip', 'WWW');
+    await shows(page, '#last', key);
+    expect(await overflows(page)).toBe(false);
+    await page.click('#tab-priority');
+    await ask(page, 'priority', key);
+    await page.click('#fetch-ranked');
+    await shows(page, '#last', 'Priority');
+    expect(await overflows(page)).toBe(false);
   });
 
   test('with numbers as they were typed, and a page at a time', async () => {

@@ -1,14 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startDemo } from '../cli/demo-process.js';
 import { ask, figures, noChromium, open, sharedBrowser, texts } from './demo-page.js';
-import { longTasksOf, newPage, shows } from './support.js';
+import { longTasksOf, newPage, overflows, PHONE, shows } from './support.js';
 
 const HELIX = 'a curve that lies on the surface of a cylinder or cone and cuts the element at a constant angle';
 
 /** Even a thread's running time swells on a crowded machine. A task that is long by nature is long every time. */
 const TIMED = { retry: 2, timeout: 120_000 };
-
-const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
 
 describe.skipIf(noChromium)('the demo of WordNet', () => {
   const browser = sharedBrowser();
@@ -19,7 +17,7 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
   afterAll(() => demo?.stop());
 
   test('gives every sense of a word as it is typed, shows what it cost, and fits a phone', async () => {
-    const page = await open(browser(), demo.url, { viewport: { width: 320, height: 640 } });
+    const page = await open(browser(), demo.url, PHONE);
     await shows(page, '.lede', '147,478 words and 117,791 senses');
     await shows(page, '.warning', 'not private');
     const notice = await page.request.get(new URL(await page.getAttribute('#credit a', 'href'), demo.url).href);
@@ -52,6 +50,24 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
     await shows(page, '#search .definition', 'according to the clock');
     await ask(page, 'search', '‘tween');
     await shows(page, '#search .definition', 'in between');
+  });
+
+  test('offers the base form of a word that it lacks, and looks that up only when asked', async () => {
+    const page = await open(browser(), demo.url);
+    for (const [typed, base] of Object.entries({ dogs: 'dog', café: 'cafe', Cities: 'city', jumped: 'jump' })) {
+      await ask(page, 'search', typed);
+      await shows(page, '#search .result', new RegExp(`“${typed}”.*base form`));
+      await shows(page, '#last', `“${typed}”`);
+      await page.locator('#search .result').getByRole('button', { name: base, exact: true }).click();
+      await shows(page, '#search .headword', new RegExp(`^${base} \\d+ sense`));
+    }
+  });
+
+  test('says on both pages that their bytes leave out health checks', async () => {
+    const page = await open(browser(), demo.url);
+    expect(await page.textContent('#cost .legend')).toMatch(/health\s+checks/);
+    await page.goto(`${demo.url}speed.html`);
+    expect(await page.textContent('main')).toMatch(/health\s+checks/);
   });
 
   test('works by keyboard alone, in both modes, with no long task', TIMED, async () => {

@@ -26,6 +26,11 @@ export async function newPage(browser, options) {
 /** Waits for an element to hold some text. */
 export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
+export const PHONE = { viewport: { width: 320, height: 640 } };
+
+/** Whether the page is wider than its window. */
+export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+
 /**
  * Runs `visit`, which loads one page and uses it, and returns the lengths of that page's tasks of over 50 ms. A
  * PerformanceObserver finds them by the wall clock, which on a busy machine also runs while the thread waits for a core.

@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { deckBytesOf } from '../../deck/format/deck.js';
 import { uploadBytesOf } from '../../deck/serve/deal.js';
+import { formatOf } from '../../records/read.js';
 import { type Mode, shareBytes } from '../../replica/format/shape.js';
 import { Replica, Table } from '../../server.js';
 import { type Advice, type Comparison, compareMethods, type Deck } from '../methods.js';
@@ -71,7 +72,12 @@ export async function fileContents(file: string, flags: DemoFlags): Promise<Cont
     !replica || deckIsSmall ? await withProgress((onProgress) => loadTable(file, flags, { onProgress })) : undefined;
   printWarnings((replica ?? deck)?.warnings ?? []);
   return {
-    file: { name: basename(file), keyColumn: flags.key, advice: comparison && adviceFor(comparison.advice, flags) },
+    file: {
+      name: basename(file),
+      keyColumn: flags.key,
+      hasRows: flags.value === undefined && formatOf(file, flags) !== 'lines',
+      advice: comparison && adviceFor(comparison.advice, flags),
+    },
     tables: { ...(replica && { replica: replica.table }), ...(deck && { deck: deck.table }) },
     replicaRecordBytes: comparison?.deck && recordBytesOf(comparison.deck),
     shortlist: shortlistOf(deck?.table),

@@ -30,10 +30,19 @@ export interface Choice {
   query: Query;
 }
 
+export interface ServedFile {
+  name: string;
+  keyColumn?: string;
+  /** Whether records are rows, stored as JSON. Any other record is the user's own text, whatever it looks like. */
+  hasRows: boolean;
+  /** Which method suits it. */
+  advice?: string;
+}
+
 /** What the sender serves. It has at least one of the two tables. */
 export interface Catalogue {
-  /** Without a file, the replica has WordNet's words and the decks its senses. `advice` says which method suits. */
-  file?: { name: string; keyColumn?: string; advice?: string };
+  /** Without a file, the replica has WordNet's words and the decks its senses. */
+  file?: ServedFile;
   replica?: ServedReplica;
   deck?: ServedDeck;
   /** The records that the page's priority list holds at first. */
