@@ -1,31 +1,35 @@
-import { connectOprf } from 'helix-ot/prf';
+import { connect } from 'helix-ot';
 
 const form = /** @type {HTMLFormElement} */ (document.querySelector('form'));
 const input = /** @type {HTMLInputElement} */ (document.querySelector('input'));
 const button = /** @type {HTMLButtonElement} */ (document.querySelector('button'));
 const output = /** @type {HTMLOutputElement} */ (document.querySelector('output'));
 
-/** @param {Error} error */
-function showError(error) {
-  output.textContent = `Failed: ${error.message}`;
+/** @param {import('helix-ot').OtError} error */
+function showError({ code, message }) {
+  const advice = code === 'ALLOWANCE' ? '' : ' If the server has restarted, reload this page.';
+  output.textContent = `That failed: ${message}.${advice}`;
 }
 
 async function start() {
-  const { sender, helper, id, values } = await (await fetch('/blocklist.json')).json();
-  const blocked = new Set(values.map(String));
-  // The values belong to one key. Under another, every word would look absent.
-  const oprf = await connectOprf({ sender, helper, expect: { id: Uint8Array.from(id) } });
+  const list = await connect({ sender: `ws://${location.host}/sender`, helper: `ws://${location.host}/helper` });
 
-  form.addEventListener('submit', (event) => {
-    event.preventDefault();
-    const word = input.value.trim().normalize();
+  /** @param {string} word */
+  async function check(word) {
     output.textContent = 'Checking…';
-    oprf.evaluate(word).then((value) => {
-      output.textContent = `“${word}” is ${blocked.has(String(value)) ? 'on' : 'not on'} the blocklist.`;
-    }, showError);
+    const isListed = (await list.lookup(word)) !== undefined;
+    output.textContent = `“${word}” is ${isListed ? 'on' : 'not on'} the blocklist.`;
+  }
+
+  form.addEventListener('submit', async (event) => {
+    event.preventDefault();
+    button.disabled = input.readOnly = true;
+    await check(input.value.trim()).catch(showError);
+    button.disabled = input.readOnly = false;
   });
+  input.addEventListener('input', () => output.replaceChildren());
   button.disabled = false;
-  output.textContent = `Ready, with the values of ${blocked.size} words.`;
+  output.textContent = `Ready, with a list of ${list.info.count} words.`;
 }
 
 start().catch(showError);

@@ -5,16 +5,6 @@
 /** The most contacts in one request. */
 export const MAX_CONTACTS = 1000;
 
-/**
- * The distinct contacts of a text, one on each line. Both sides must spell a contact alike, or it will not be found.
- * @param {string} text
- */
-export function contactsOf(text) {
-  const lines = text.split(/[\r\n]/).map((line) => line.normalize('NFKC').trim().toLowerCase());
-  const contacts = lines.map((line) => (/^[\d\s+().-]+$/.test(line) ? line.replace(/[^\d+]/g, '') : line));
-  return [...new Set(contacts)].filter(Boolean);
-}
-
 const encoder = new TextEncoder();
 
 /**

@@ -1,5 +1,6 @@
 import { loadVoprf, OtError } from 'helix-ot/voprf';
-import { contactsOf, discover, MAX_CONTACTS } from './discovery.js';
+import { contactsOf } from './contacts.js';
+import { discover, MAX_CONTACTS } from './discovery.js';
 
 const KEY_BYTES = 32;
 const PROOF_BYTES = 64;
@@ -9,15 +10,23 @@ const form = /** @type {HTMLFormElement} */ (document.querySelector('form'));
 const input = /** @type {HTMLTextAreaElement} */ (document.querySelector('textarea'));
 const button = /** @type {HTMLButtonElement} */ (document.querySelector('button'));
 const output = /** @type {HTMLOutputElement} */ (document.querySelector('output'));
-const list = /** @type {HTMLUListElement} */ (document.querySelector('ul'));
+const memberList = /** @type {HTMLElement} */ (document.querySelector('#members'));
+const unclearSection = /** @type {HTMLElement} */ (document.querySelector('#unclear'));
+
+/** @param {string} textContent */
+const itemOf = (textContent) => Object.assign(document.createElement('li'), { textContent });
 
 /**
  * @param {string} status
  * @param {string[]} members
+ * @param {{ number: number, line: string }[]} unclear
  */
-function show(status, members = []) {
+function show(status, members = [], unclear = []) {
   output.textContent = status;
-  list.replaceChildren(...members.map((textContent) => Object.assign(document.createElement('li'), { textContent })));
+  memberList.replaceChildren(...members.map(itemOf));
+  const lines = unclear.map(({ number, line }) => itemOf(`Line ${number}: ${line}`));
+  unclearSection.querySelector('ul')?.replaceChildren(...lines);
+  unclearSection.hidden = lines.length === 0;
 }
 
 /** @param {Error} error */
@@ -32,7 +41,7 @@ function showError(error) {
  */
 async function fetchBytes(path, options) {
   const response = await fetch(path, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
-    throw new Error('The server does not answer.');
+    throw new Error('The server does not answer. Once it has restarted, reload this page.');
   });
   if (!response.ok) throw new Error(await response.text());
   return new Uint8Array(await response.arrayBuffer());
@@ -53,11 +62,12 @@ async function start() {
   };
 
   async function find() {
-    const contacts = contactsOf(input.value);
-    if (contacts.length === 0 || contacts.length > MAX_CONTACTS) return show(`Enter 1 to ${MAX_CONTACTS} contacts.`);
+    const { contacts, unclear } = contactsOf(input.value);
+    if (contacts.length === 0 || contacts.length > MAX_CONTACTS)
+      return show(`Enter 1 to ${MAX_CONTACTS} contacts.`, [], unclear);
     show('Looking…');
     const members = await discover(voprf, directory, contacts, ask);
-    show(`Members among your contacts: ${members.length} of ${contacts.length}.`, members);
+    show(`Members among your contacts: ${members.length} of ${contacts.length}.`, members, unclear);
   }
 
   form.addEventListener('submit', async (event) => {

@@ -8,7 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { loadVoprf, OtError } from 'helix-ot/voprf';
-import { contactsOf, MAX_CONTACTS, publishTags } from './discovery.js';
+import { contactsOf } from './contacts.js';
+import { MAX_CONTACTS, publishTags } from './discovery.js';
 
 /** Each evaluated element lets a client test one guess. This limit is all that stops it from trying every number. */
 const CONTACTS_A_DAY = 2500;
@@ -25,7 +26,9 @@ async function readMembers(path) {
   });
   if (!isUtf8(bytes))
     throw new Error(`${path} is not UTF-8 text. Save it as UTF-8, or its accented members would be missed.`);
-  const members = contactsOf(bytes.toString());
+  const { contacts: members, unclear } = contactsOf(bytes.toString());
+  if (unclear.length > 0)
+    throw new Error(`Line ${unclear[0].number} of ${path} is no email address, or phone number with a country code.`);
   if (members.length === 0) throw new Error(`${path} has no members. Put one on each line.`);
   return members;
 }

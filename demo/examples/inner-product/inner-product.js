@@ -1,4 +1,4 @@
-// A private inner product of 32-bit integers, modulo 2^64.
+// A private inner product of 32-bit integers.
 //
 // `multiply` gives each side a random-looking share of every product. The server reveals only the sum of its shares, so
 // the client learns only the total.
@@ -45,6 +45,12 @@ export async function answerInnerProduct(channel, weights) {
 export async function askInnerProduct(channel, numbers) {
   try {
     const vector = toVector(numbers);
+    // The sum is taken modulo 2^64, and a weight may be as large as 2^31.
+    if (numbers.reduce((total, number) => total + Math.abs(number), 0) >= 2 ** 32) {
+      throw new RangeError(
+        'the result could overflow: without their signs, your numbers must add up to less than 2^32',
+      );
+    }
     const length = await hear(channel);
     if (length !== BigInt(vector.length)) throw new RangeError(`the server needs ${length} numbers`);
     const receiver = await OtReceiver.setup(channel);

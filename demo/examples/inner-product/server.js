@@ -20,8 +20,8 @@ async function main() {
     ['/', ['text/html', readFileSync(beside('index.html'))]],
     ['/page.js', ['text/javascript', bundle.outputFiles[0].contents]],
   ]);
-  const server = createServer((request, response) => {
-    const [type, body] = files.get(request.url ?? '') ?? ['text/plain'];
+  const server = createServer(({ url = '' }, response) => {
+    const [type, body] = files.get(url.split('?')[0]) ?? ['text/plain'];
     response.writeHead(body ? 200 : 404, { 'content-type': `${type}; charset=utf-8` }).end(body);
   });
   await once(server.listen(Number(process.env.PORT ?? 0), '127.0.0.1'), 'listening');

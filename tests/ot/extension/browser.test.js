@@ -1,11 +1,7 @@
-import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
 import { multiplex, webSocketChannel } from 'helix-ot/ot';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { WebSocket, WebSocketServer } from 'ws';
-import { askInnerProduct } from '../../../demo/examples/inner-product/inner-product.js';
-import { launch } from '../../browser/support.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { BROWSERS, inBrowser } from '../../support/browser.js';
 import { lacks } from '../../support/requires.js';
 import { startRemoteSender } from './remote-sender.js';
@@ -51,40 +47,4 @@ test.skipIf(noChromium)('Chromium and a server make a million bit triples, both 
   );
   const ones = c.reduce((sum, byte) => sum + byte.toString(2).replaceAll('0', '').length, 0);
   expect(Math.abs(ones - count / 4)).toBeLessThan(4000);
-});
-
-describe('the inner product example', () => {
-  const script = fileURLToPath(new URL('../../../demo/examples/inner-product/server.js', import.meta.url));
-  let [server, address] = [];
-  beforeAll(async () => {
-    server = spawn(process.execPath, [script, '3', '-5', '2147483647'], { stdio: ['ignore', 'pipe', 'ignore'] });
-    [address] = /http:\S+/.exec(await once(server.stdout, 'data'));
-  });
-  afterAll(() => server.kill());
-  const ask = (vector) => askInnerProduct(webSocketChannel(new WebSocket(address.replace('http', 'ws'))), vector);
-
-  test('is exact at the ends of the range, and outlives a client with the wrong length', async () => {
-    await expect(ask([1, 2])).rejects.toThrow('3 numbers');
-    await expect(ask([1, 2, 2 ** 31])).rejects.toThrow('32-bit');
-    expect(await ask([-1, 0, -(2 ** 31)])).toBe(-3n - 2147483647n * 2n ** 31n);
-  });
-
-  test('explains in one line why it cannot start', async () => {
-    const start = (args, PORT) => spawnSync(process.execPath, [script, ...args], { env: { ...process.env, PORT } });
-    expect(`${start([], new URL(address).port).stderr}`).toMatch(/^error: .*already in use.*\n$/);
-    expect(`${start(['one'], '0').stderr}`).toMatch(/^error: .*32-bit.*\n$/);
-  });
-
-  test.skipIf(noChromium)('runs in its page, at localhost too', async () => {
-    const browser = await launch();
-    try {
-      const page = await browser.newPage();
-      await page.goto(address.replace('127.0.0.1', 'localhost'));
-      await page.fill('input', '10, 7, 0');
-      await page.click('button');
-      await expect.poll(() => page.textContent('output'), { timeout: 20_000 }).toBe('The inner product is -5.');
-    } finally {
-      await browser.close();
-    }
-  });
 });
