@@ -26,6 +26,9 @@ HX_INLINE hx_u32v hx_pairs_dot(hx_u32v a, hx_u32v b) {
 #endif
 }
 
+/* sum + hx_pairs_dot(a, b), which some processors do in one instruction. */
+HX_INLINE hx_u32v hx_pairs_dot_add(hx_u32v sum, hx_u32v a, hx_u32v b) { return sum + hx_pairs_dot(a, b); }
+
 /* (a.low, b.high) */
 HX_INLINE hx_u32v hx_pairs_blend(hx_u32v a, hx_u32v b) {
 #if defined(HX_BACKEND_X86)

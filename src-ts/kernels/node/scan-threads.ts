@@ -16,7 +16,7 @@ export interface ThreadOptions {
   threads?: number;
 }
 
-/** Each of these writes to its first argument alone. */
+/** Each of these leaves its result in its first argument alone. */
 export type ScanCalls = Omit<ScanKernels, keyof Kernels>;
 
 export interface ScanThreads {
@@ -33,7 +33,8 @@ export interface WorkerCall {
 }
 
 export interface WorkerResult {
-  out: KernelArray;
+  /** Absent if it is in shared memory, where the caller already has it. */
+  out?: KernelArray;
   status: number | undefined;
 }
 
@@ -55,7 +56,7 @@ class WorkerPool {
   async call({ name, args }: WorkerCall): Promise<number | undefined> {
     const result = this.#unavailable ? undefined : await this.#inWorker({ name, args }).catch(this.#giveUp);
     if (result) {
-      args[0].set(result.out);
+      if (result.out) args[0].set(result.out);
       return result.status;
     }
     await nextTask();
@@ -116,6 +117,28 @@ function inWorkers(kernels: ScanKernels): Background<ScanCalls> {
   const names = Object.keys(kernels) as (keyof ScanCalls)[];
   const calls = names.map((name) => [name, (...args: WorkerCall['args']) => pool.call({ name, args })]);
   return Object.fromEntries(calls);
+}
+
+/** A large array of zeros that the threads can read and write without a copy being sent to them. */
+export function allocateFor({ kernels, inPlace }: ScanThreads, length: number): Uint8Array {
+  if (!inPlace) return new Uint8Array(new SharedArrayBuffer(length));
+  const bytes = new Uint8Array(length);
+  // For native kernels, pinning only asks for huge pages, and there is nothing to release.
+  kernels.pin(bytes);
+  return bytes;
+}
+
+/** A part of some work. No two that run at once are given the same thread's number. It resolves with a kernel's status. */
+export type Job = (thread: number) => Promise<unknown>;
+
+/** Runs the jobs in order, so many at once. Even after a failure, it settles only when no thread is at work. */
+export async function runJobs(threads: number, jobs: IterableIterator<Job>): Promise<void> {
+  const work = async (_: unknown, thread: number): Promise<void> => {
+    for (const job of jobs) if (Number(await job(thread)) < 0) throw new Error('a kernel refused the shape of a table');
+  };
+  for (const outcome of await Promise.allSettled(Array.from({ length: threads }, work))) {
+    if (outcome.status === 'rejected') throw outcome.reason;
+  }
 }
 
 export async function loadScanThreads(options: ThreadOptions): Promise<ScanThreads> {

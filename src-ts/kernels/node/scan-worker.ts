@@ -6,6 +6,7 @@ import type { WorkerCall, WorkerResult } from './scan-threads.js';
 const loading = loadScanKernels(workerData);
 
 parentPort?.on('message', async ({ name, args }: WorkerCall) => {
-  const result: WorkerResult = { out: args[0], status: Reflect.apply((await loading)[name], undefined, args) };
-  parentPort?.postMessage(result, [result.out.buffer as ArrayBuffer]);
+  const status = Reflect.apply((await loading)[name], undefined, args);
+  const out = args[0].buffer instanceof SharedArrayBuffer ? undefined : args[0];
+  parentPort?.postMessage({ out, status } satisfies WorkerResult, out && [out.buffer as ArrayBuffer]);
 });

@@ -1,14 +1,30 @@
-// One pass over a base, which answers many lookups at once on several threads.
-import { WORD_BITS } from '../../kernels/generated/scan.js';
-import type { ScanThreads } from '../../kernels/node/scan-threads.js';
+// One pass over a base, which answers many lookups of two-server retrieval at once on several threads.
+import { MAX_QUERIES, WORD_BITS } from '../../kernels/generated/scan.js';
+import { type Job, runJobs, type ScanThreads } from '../../kernels/node/scan-threads.js';
 import { concat } from '../../util/bytes.js';
-import { answerBytes, depthOf, HALVES, type Mode, type Shape } from '../format/shape.js';
+import { answerBytes, depthOf, HALVES, type Mode, type Shape, shareBytes } from '../format/shape.js';
 import { itemAt } from '../format/tree-hash.js';
 import { xorInto } from '../store/merkle.js';
 import { type Base, type Difference, RANGE_UNIT, type Snapshot } from '../store/snapshot.js';
 
+/** How lookups in one version are answered, by one kind of retrieval. */
+export interface Answering<L = unknown> {
+  /** Lookups share a pass only if they have the same subject. */
+  readonly subject: object;
+  /** The sizes for one lookup. */
+  readonly requestBytes: number;
+  readonly answerBytes: number;
+  /** The most lookups in a pass. */
+  readonly room: number;
+  lookup(request: Uint8Array, answer: Uint8Array): L;
+  pass(lookups: L[]): Promise<void>;
+}
+
+/** A pass takes fewer lookups where their working memory would pass this. */
+export const PASS_BYTES = 2 ** 26;
+
 /** One lookup: its shares for both halves, and where its answers go. */
-export interface Lookup {
+interface Lookup {
   readonly snapshot: Snapshot;
   readonly mode: Mode;
   readonly shares: Uint8Array;
@@ -24,17 +40,14 @@ const COPIED_RANGE_BYTES = 2 ** 22;
 /** A range smaller than this is not worth a thread of its own. */
 const MIN_RANGE_BYTES = 2 ** 20;
 
-/** A part of one half's scan, which XORs what it finds into that half's answers. */
-interface Job {
-  half: number;
-  run(answers: Uint8Array): Promise<number>;
-}
+/** Where a thread XORs what it finds in a half. */
+type SumOf = (half: number, thread: number) => Uint8Array;
 
 /** `HX_SELECTION_WORDS` in src-c/replica/selection.h. */
 const selectionWords = ({ buckets }: Shape): number => ((2 ** depthOf(buckets)) >> 4) + 5;
 
 /** The memory that a pass needs for each of its lookups. */
-export const workingBytes = (shape: Shape, threads: number): number =>
+const workingBytes = (shape: Shape, threads: number): number =>
   2 * selectionWords(shape) * Uint32Array.BYTES_PER_ELEMENT + threads * answerBytes(shape);
 
 function checkStatus(status: number): void {
@@ -70,44 +83,50 @@ function differencesOf(lookups: Lookup[]): Map<Difference, Uint8Array> {
   return users;
 }
 
-function bucketsPerRange({ threads, inPlace }: ScanThreads, { buckets, bucketBytes }: Shape): number {
+/** How much of a half one call should scan. */
+export function rangeBytesOf({ threads, inPlace }: ScanThreads, { buckets, bucketBytes }: Shape): number {
   const evenShare = Math.max(MIN_RANGE_BYTES, (buckets * bucketBytes) / Math.ceil(threads / 2));
-  const rangeBytes = Math.min(evenShare, inPlace ? RANGE_BYTES : COPIED_RANGE_BYTES);
-  return RANGE_UNIT * Math.ceil(rangeBytes / (RANGE_UNIT * bucketBytes));
+  return Math.min(evenShare, inPlace ? RANGE_BYTES : COPIED_RANGE_BYTES);
 }
 
 /** The jobs of a pass. The long ones come first, so that the short ones even out the threads' ends. */
-function* jobsOf(threads: ScanThreads, base: Base, lookups: Lookup[], selections: Uint32Array[]): Generator<Job> {
+function* jobsOf(
+  threads: ScanThreads,
+  base: Base,
+  lookups: Lookup[],
+  selections: Uint32Array[],
+  sumOf: SumOf,
+): Generator<Job> {
   const { scanBuckets, scanTree, scanDifference } = threads.background;
   const { shape } = base.buckets;
   const queries = lookups.length;
   const sizes = [shape.bucketBytes, depthOf(shape.buckets), queries] as const;
 
-  const step = bucketsPerRange(threads, shape);
+  const step = RANGE_UNIT * Math.ceil(rangeBytesOf(threads, shape) / (RANGE_UNIT * shape.bucketBytes));
   for (const half of HALVES) {
     for (let first = 0; first < shape.buckets; ) {
       const [range] = base.buckets.views(half, first, Math.min(step, shape.buckets - first));
       const count = range.length / shape.bucketBytes;
       const [start, end] = [first, first + count].map((bucket) => Math.ceil(bucket / WORD_BITS) * queries);
       const words = selections[half].subarray(start, end);
-      yield { half, run: (answers) => scanBuckets(answers, words, range, count, ...sizes) };
+      yield (thread) => scanBuckets(sumOf(half, thread), words, range, count, ...sizes);
       first += count;
     }
   }
   for (const [half, { nodes }] of base.trees.entries()) {
-    yield { half, run: (answers) => scanTree(answers, selections[half], nodes, shape.buckets, ...sizes) };
+    yield (thread) => scanTree(sumOf(half, thread), selections[half], nodes, shape.buckets, ...sizes);
   }
   for (const [difference, applies] of differencesOf(lookups)) {
     for (const [half, { indices, buckets, tree }] of difference.entries()) {
       if (indices.length === 0) continue;
       const changed = [indices, buckets, indices.length, tree.numbers, tree.differences, tree.numbers.length] as const;
-      yield { half, run: (answers) => scanDifference(answers, selections[half], applies, ...changed, ...sizes) };
+      yield (thread) => scanDifference(sumOf(half, thread), selections[half], applies, ...changed, ...sizes);
     }
   }
 }
 
 /** Answers up to `MAX_QUERIES` lookups, whose versions share a base and whose answers start as zeros. */
-export function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): Promise<void> {
+function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): Promise<void> {
   const { shape } = base.buckets;
   const halfBytes = answerBytes(shape) / 2;
   // A kernel expands the shares of one mode into neighbouring queries.
@@ -115,22 +134,31 @@ export function scan(threads: ScanThreads, base: Base, unordered: readonly Looku
 
   return base.lock.run(async () => {
     const selections = await Promise.all(HALVES.map((half) => select(threads, shape, lookups, half)));
-    const jobs = jobsOf(threads, base, lookups, selections);
-    const work = async (): Promise<void> => {
-      const sums = new Map<number, Uint8Array>();
-      for (const { half, run } of jobs) {
-        const sum = sums.get(half) ?? new Uint8Array(lookups.length * halfBytes);
-        sums.set(half, sum);
-        checkStatus(await run(sum));
-      }
-      for (const [half, sum] of sums) {
+    const sums = HALVES.map(() => new Map<number, Uint8Array>());
+    const sumOf: SumOf = (half, thread) => {
+      const sum = sums[half].get(thread) ?? new Uint8Array(lookups.length * halfBytes);
+      sums[half].set(thread, sum);
+      return sum;
+    };
+    await runJobs(threads.threads, jobsOf(threads, base, lookups, selections, sumOf));
+    for (const half of HALVES) {
+      for (const sum of sums[half].values()) {
         for (const [i, { answers }] of lookups.entries()) {
           xorInto(itemAt(answers, half, halfBytes), itemAt(sum, i, halfBytes));
         }
       }
-    };
-    // Even after a failure, the lock is held until no thread reads the base.
-    const outcomes = await Promise.allSettled(Array.from({ length: threads.threads }, work));
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    }
   });
+}
+
+export function answeringShares(threads: ScanThreads, snapshot: Snapshot, mode: Mode): Answering<Lookup> {
+  const { shape, base } = snapshot;
+  return {
+    subject: base,
+    requestBytes: shareBytes(shape, mode),
+    answerBytes: answerBytes(shape),
+    room: Math.max(1, Math.min(MAX_QUERIES, Math.floor(PASS_BYTES / workingBytes(shape, threads.threads)))),
+    lookup: (shares, answers) => ({ snapshot, mode, shares, answers }),
+    pass: (lookups) => scan(threads, base, lookups),
+  };
 }

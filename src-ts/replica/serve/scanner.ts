@@ -5,13 +5,13 @@ import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
 import { nextTask } from '../../util/pace.js';
 import { Scope } from '../../util/scope.js';
-import { answerBytes, type Mode, shareBytes } from '../format/shape.js';
+import type { Mode } from '../format/shape.js';
 import { itemAt } from '../format/tree-hash.js';
-import type { Base, Snapshot } from '../store/snapshot.js';
-import { type Lookup, scan, workingBytes } from './scan.js';
+import type { Snapshot } from '../store/snapshot.js';
+import { type Answering, answeringShares } from './scan.js';
 
 export interface ScannerOptions extends ThreadOptions {
-  /** How many lookups may wait. One with large buckets counts once for each 16 KiB of its shares and answers. */
+  /** How many lookups may wait. One with large buckets counts once for each 16 KiB of its request and answer. */
   maxWaiting?: number;
   /** Told of each pass, for metrics. */
   onPass?: (lookups: number, ms: number) => void;
@@ -20,11 +20,8 @@ export interface ScannerOptions extends ThreadOptions {
 const DEFAULT_MAX_WAITING = 8192;
 const LOOKUP_BYTES = 2 ** 14;
 
-/** The most that the shares and answers of one request may take. */
+/** The most that one request and its answers may take. */
 export const MAX_REQUEST_BYTES = 2 ** 26;
-
-/** A pass takes fewer lookups where their working memory would pass this. */
-const PASS_BYTES = 2 ** 26;
 
 /**
  * A pass costs little more for eight lookups than for one. So once a pass has served `CROWD` requests, the next waits
@@ -35,9 +32,8 @@ const [CROWD, GATHER_MS, ENOUGH] = [4, 12, 32];
 const ANSWERED = Symbol('answered');
 
 interface Request {
-  readonly snapshot: Snapshot;
-  readonly mode: Mode;
-  readonly shares: Uint8Array;
+  readonly answering: Answering;
+  readonly questions: Uint8Array;
   readonly answers: Uint8Array;
   readonly lookups: number;
   /** How many lookups some pass has taken. */
@@ -54,32 +50,27 @@ interface Client {
 
 const isWaiting = ({ taken, lookups }: Request): boolean => taken < lookups;
 
-function takeLookup(request: Request): Lookup {
-  const { snapshot, mode, shares, answers, lookups } = request;
+function takeLookup(request: Request): unknown {
+  const { answering, questions, answers } = request;
   const i = request.taken++;
-  return {
-    snapshot,
-    mode,
-    shares: itemAt(shares, i, shares.length / lookups),
-    answers: itemAt(answers, i, answers.length / lookups),
-  };
+  return answering.lookup(itemAt(questions, i, answering.requestBytes), itemAt(answers, i, answering.answerBytes));
 }
 
 export class Scanner {
-  readonly #threads: ScanThreads;
+  readonly threads: ScanThreads;
   readonly #maxWaiting: number;
   readonly #onPass: ScannerOptions['onPass'];
   readonly #scope = new Scope();
   /** Whoever was served longest ago comes first, here and among a client's requests. */
   readonly #clients = new Map<string, Client>();
-  readonly #lastPasses = new WeakMap<Base, number>();
+  readonly #lastPasses = new WeakMap<object, number>();
   #passes = 0;
   #load = 0;
   #running = false;
   #crowded = false;
 
   private constructor(threads: ScanThreads, maxWaiting: number, onPass: ScannerOptions['onPass']) {
-    this.#threads = threads;
+    this.threads = threads;
     this.#maxWaiting = maxWaiting;
     this.#onPass = onPass;
   }
@@ -107,33 +98,32 @@ export class Scanner {
     }
   }
 
+  /** The answers to some lookups' shares, for two-server retrieval. It throws as `submit` does. */
+  answer(snapshot: Snapshot, mode: Mode, shares: Uint8Array, identity: string, scope?: Scope): Promise<Uint8Array> {
+    return this.submit(answeringShares(this.threads, snapshot, mode), shares, identity, scope);
+  }
+
   /**
-   * The answers to some lookups' shares, in their order. If the scope ends first, what is not yet scanned is dropped.
-   * @throws {@link OtError} `BUSY` as `checkRoom` does, `BAD_MESSAGE` unless the shares are of whole lookups, `LIMIT`
+   * The answers to some lookups, in their order. If the scope ends first, what is not yet scanned is dropped.
+   * @throws {@link OtError} `BUSY` as `checkRoom` does, `BAD_MESSAGE` unless the questions are of whole lookups, `LIMIT`
    * past `MAX_REQUEST_BYTES`, and `CLOSED` once the scanner is.
    */
-  async answer(
-    snapshot: Snapshot,
-    mode: Mode,
-    shares: Uint8Array,
-    identity: string,
-    scope?: Scope,
-  ): Promise<Uint8Array> {
+  async submit(answering: Answering, questions: Uint8Array, identity: string, scope?: Scope): Promise<Uint8Array> {
     this.#scope.check();
     scope?.check();
-    const lookups = shares.length / shareBytes(snapshot.shape, mode);
-    if (!Number.isInteger(lookups)) throw new OtError('BAD_MESSAGE', 'the shares have the wrong length for this table');
+    const lookups = questions.length / answering.requestBytes;
+    if (!Number.isInteger(lookups)) throw new OtError('BAD_MESSAGE', 'the request has the wrong length for this table');
     if (lookups === 0) return new Uint8Array();
-    const bytes = shares.length + lookups * answerBytes(snapshot.shape);
+    const bytes = questions.length + lookups * answering.answerBytes;
     if (bytes > MAX_REQUEST_BYTES) {
-      throw new OtError('LIMIT', `the shares and answers of one request may take ${MAX_REQUEST_BYTES} bytes at most`);
+      throw new OtError('LIMIT', `one request and its answers may take ${MAX_REQUEST_BYTES} bytes at most`);
     }
     this.checkRoom(identity, lookups);
 
-    const answers = new Uint8Array(bytes - shares.length);
+    const answers = new Uint8Array(bytes - questions.length);
     const queued = new Scope(this.#scope);
     if (scope) queued.defer(scope.defer(queued.end));
-    const request = { snapshot, mode, shares, answers, lookups, taken: 0, scope: queued };
+    const request = { answering, questions, answers, lookups, taken: 0, scope: queued };
     this.#enqueue(identity, request, Math.max(lookups, Math.ceil(bytes / LOOKUP_BYTES)));
     if (!this.#running) void this.#run();
     const reason = await new Promise((resolve) => queued.defer(resolve));
@@ -171,12 +161,12 @@ export class Scanner {
   }
 
   async #pass(): Promise<void> {
-    const base = this.#nextBase();
-    const { lookups, requests } = this.#fill(base);
+    const answering = this.#next();
+    const { lookups, requests } = this.#fill(answering);
     this.#crowded = requests.size >= CROWD;
     const start = performance.now();
     try {
-      await scan(this.#threads, base, lookups);
+      await answering.pass(lookups);
       this.#onPass?.(lookups.length, performance.now() - start);
       for (const request of requests) if (!isWaiting(request)) request.scope.end(ANSWERED);
     } catch (error) {
@@ -185,23 +175,21 @@ export class Scanner {
   }
 
   /** Tables take turns: of those that some request waits for, this is the one that was scanned longest ago. */
-  #nextBase(): Base {
-    const lastPassOf = (base: Base): number => this.#lastPasses.get(base) ?? 0;
+  #next(): Answering {
+    const lastPassOf = ({ subject }: Answering): number => this.#lastPasses.get(subject) ?? 0;
     const next = [...this.#clients.values()]
-      .flatMap(({ requests }) => Array.from(requests, ({ snapshot }) => snapshot.base))
-      .reduce((oldest, base) => (lastPassOf(base) < lastPassOf(oldest) ? base : oldest));
-    this.#lastPasses.set(next, ++this.#passes);
+      .flatMap(({ requests }) => Array.from(requests, ({ answering }) => answering))
+      .reduce((oldest, answering) => (lastPassOf(answering) < lastPassOf(oldest) ? answering : oldest));
+    this.#lastPasses.set(next.subject, ++this.#passes);
     return next;
   }
 
   /** Takes the lookups of a pass: one from each identity in turn, and within an identity, from each request in turn. */
-  #fill(base: Base): { lookups: Lookup[]; requests: Set<Request> } {
-    const fitting = Math.floor(PASS_BYTES / workingBytes(base.buckets.shape, this.#threads.threads));
-    const room = Math.max(1, Math.min(MAX_QUERIES, fitting));
-    const lookups: Lookup[] = [];
+  #fill({ subject, room }: Answering): { lookups: unknown[]; requests: Set<Request> } {
+    const lookups: unknown[] = [];
     const requests = new Set<Request>();
     const turns = [...this.#clients].map(([identity, client]) => {
-      return { identity, client, line: [...client.requests].filter(({ snapshot }) => snapshot.base === base) };
+      return { identity, client, line: [...client.requests].filter(({ answering }) => answering.subject === subject) };
     });
     // The array grows while the loop runs, as each client that was served lines up again.
     for (const turn of turns) {
