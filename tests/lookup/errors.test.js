@@ -119,7 +119,7 @@ test('a token function that fails, hangs or returns no string fails the call', a
 test('bad options name themselves', async () => {
   const { sender, helper } = await servers(table);
   const good = { sender: sender.url, helper: helper.url };
-  await expect(connect({ ...good, helper: undefined })).rejects.toThrow('helper must be a ws: or wss: URL');
+  await expect(connect({ ...good, helper: 'b.example' })).rejects.toThrow('helper must be a ws: or wss: URL');
   await expect(connect({ ...good, security: 'perfect' })).rejects.toThrow('security must be one of');
   await expect(connect({ ...good, timeoutMs: 0 })).rejects.toThrow('timeoutMs');
   await expect(connect({ ...good, decode: 'json' })).rejects.toThrow('decode');

@@ -35,7 +35,8 @@ const PROTOCOLS = {
   'sealed links': { fetch: many, options: { senderKey: fingerprint, helperKey: fingerprint } },
 };
 
-const IMPATIENT = { key, timeoutMs: 1000, maxDecksPerIdentity: 64 };
+const IMPATIENT = { key, timeoutMs: 1000 };
+const SENDER = { ...IMPATIENT, maxDecksPerIdentity: 64 };
 
 async function expectRecovery({ sender, helper }) {
   await expect.poll(() => metric(helper, 'reserved_bytes'), { timeout: 20_000 }).toBe(0);
@@ -48,7 +49,7 @@ describe.each(Object.keys(PROTOCOLS))('%s', (protocol) => {
   const { fetch, options, served = table } = PROTOCOLS[protocol];
 
   test('survives every fault at every message of the receiver’s links', async () => {
-    const running = await servers(served, { sender: IMPATIENT, helper: { ...IMPATIENT, ticketMs: 1500 } });
+    const running = await servers(served, { sender: SENDER, helper: { ...IMPATIENT, ticketMs: 1500 } });
     async function attempt(party, onFrame, timeoutMs) {
       const proxy = await socketProxy(running[party].url, onFrame);
       let receiver;
@@ -104,7 +105,7 @@ describe.each(Object.keys(PROTOCOLS))('%s', (protocol) => {
     await Promise.all(
       faults.map(async ([code, onDeck]) => {
         const between = (url) => deckProxy(url, onDeck);
-        const running = await servers(served, { sender: IMPATIENT, helper: IMPATIENT, between });
+        const running = await servers(served, { sender: SENDER, helper: IMPATIENT, between });
         const receiver = await running.open(options);
         expect(await failure(fetch(receiver))).toMatchObject({ name: 'OtError', code: expect.stringMatching(code) });
         await receiver.close();

@@ -133,7 +133,7 @@ test('a record is the caller’s own: changing it spoils no repeat', async () =>
 test('info describes the table that the path names', async () => {
   const [first, other] = [(await rowTable(10)).table, await Table.fromRecords(['a', 'bcd'])];
   const { sender, open } = await servers(first, { sender: { tables: { first, 'größe 100%': other } } });
-  const sizes = { kind: 'indexed', allowance: 300, ignoreCase: false };
+  const sizes = { kind: 'indexed', allowance: 300, ignoreCase: false, public: false };
   expect((await open()).info).toEqual({
     name: 'first',
     method: 'deck',

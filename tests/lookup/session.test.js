@@ -62,7 +62,9 @@ test('a spent session says ALLOWANCE, and the helper frees it', async () => {
   const session = await receiver.session({ lookups: 3 });
   expect(await metric(helper, 'reserved_bytes')).toBeGreaterThan(32_000);
   expect(await failure(session.getMany([1, 2, 3, 4]))).toMatchObject({ code: 'ALLOWANCE' });
-  expect(await session.getMany([1, 2], { padTo: 50 })).toEqual([1, 2].map(row));
+  expect(await failure(session.getMany([1, 2], { padTo: 4 }))).toMatchObject({ code: 'ALLOWANCE' });
+  expect(await failure(session.getMany([1, 2], { allowance: 1 }))).toMatchObject({ code: 'ALLOWANCE' });
+  expect(await session.getMany([1, 2], { padTo: 3 })).toEqual([1, 2].map(row));
   expect(session.remaining).toBe(0);
   expect(await failure(session.get(1))).toMatchObject({ code: 'ALLOWANCE' });
   await expect.poll(() => metric(helper, 'reserved_bytes')).toBe(0);

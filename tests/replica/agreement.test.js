@@ -2,8 +2,10 @@
 import { text } from 'helix-ot';
 import { Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { Passes } from '../../src-ts/replica/serve/two-server/pass.js';
 import { RETAIN_MS } from '../../src-ts/replica/serve/versions.js';
 import { ServedTables } from '../../src-ts/roles/tables.js';
+import { Secret } from '../../src-ts/server/secret.js';
 import { hex } from '../support/bytes.js';
 import { messageProxy } from '../support/proxies.js';
 import { rawLink } from '../support/raw-client.js';
@@ -38,7 +40,7 @@ describe('a sender that lies', () => {
     // Only a hit is inflated, so only a hit is still under way when the announcement comes.
     async function start() {
       proxy.announce(decks);
-      await vi.waitUntil(() => receiver.info.method === 'deck', 10_000);
+      await vi.waitUntil(() => proxy.closes.length > 0, 10_000);
     }
     const Inflater = DecompressionStream;
     vi.stubGlobal('DecompressionStream', function Slow(format) {
@@ -77,17 +79,16 @@ describe('a sender that lies', () => {
     const { sender, open } = await replicaServers(await replicaOf('old'));
     const [old, decks] = [await welcomeOf(sender), await welcomeOf((await servers(deck)).sender)];
     sender.replace('main', await replicaOf('new'));
-    const proxy = await lying(sender);
+    let greeting;
+    const proxy = await lying(sender, ({ type }) => (type === 'replica' && greeting ? [greeting] : undefined));
     const receiver = await open({ sender: proxy.url, decode: text, timeoutMs: 1500 });
     await expect.poll(() => receiver.lookup('key')).toBe('new');
-    for (const [announcement, method] of [
-      [decks, 'deck'],
-      [old, 'replica'],
-    ]) {
-      proxy.announce(announcement);
-      await expect.poll(() => receiver.info.method).toBe(method);
-    }
+    const newest = receiver.info.version;
+    greeting = old;
+    proxy.announce(decks);
+    await expect.poll(() => proxy.closes).not.toEqual([]);
     expect(await failure(receiver.lookup('key'))).toMatchObject({ code: 'BUSY' });
+    expect(receiver.info.version).toBe(newest);
   });
 
   test('cannot keep a call waiting by announcing without end', { timeout: 15_000 }, async () => {
@@ -121,7 +122,7 @@ test('nothing is charged once the sender has dropped the version that a stalled 
   await update();
   expect(await failure(receiver.lookup('key'))).toMatchObject({ code: 'BUSY' });
   expect(asked).toHaveLength(1);
-  expect(await sender.metrics()).not.toMatch(/fetches_total.*NOT_FOUND/);
+  expect(await sender.metrics()).not.toMatch(/fetches_total.*TABLE_CHANGED/);
 });
 
 test('a name’s sequence does not fall after a spell as decks', async () => {
@@ -145,7 +146,7 @@ describe('a helper', () => {
   const holds = async (helper, name) => (await helper.metrics()).includes(`replica_sequence{table="${name}"`);
   async function watching(helper) {
     const link = await rawLink(`${helper.url}/`, 'helper');
-    link.send(1, { type: 'watch', name: 'main' });
+    link.send(1, { type: 'watch', trialPass: new Passes(new Secret(SECRET)).trial(), name: 'main' });
     const serving = await link.next();
     expect([serving.type, (await link.next()).type]).toEqual(['serving', 'ready']);
     return { link, serving };

@@ -147,8 +147,8 @@ test('only a holder of the secret can read a sender’s replicas', async () => {
   const warnings = [];
   const logger = { child: () => logger, info() {}, warn: (fields) => warnings.push(fields.code) };
   const { open, helper } = await replicaServers(replica, { helper: { secret: `${SECRET}?`, logger } });
-  expect(await failure(open())).toMatchObject({ code: 'BUSY', party: 'helper' });
-  expect(warnings).toEqual(['UNAUTHORIZED']);
+  expect(await failure(open())).toMatchObject({ code: 'UNAUTHORIZED', party: 'helper' });
+  await expect.poll(() => warnings).toEqual(['UNAUTHORIZED']);
   expect(await helper.metrics()).toMatch(/refused_updates_total.*UNAUTHORIZED.* 1/);
 });
 

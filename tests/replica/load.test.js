@@ -2,24 +2,25 @@
 import { text } from 'helix-ot';
 import { Replica } from 'helix-ot/server';
 import { expect, test } from 'vitest';
-import { decodeManifest } from '../../src-ts/replica/format/manifest.js';
+import { decodeManifest, versionOf } from '../../src-ts/replica/format/manifest.js';
 import { range } from '../support/range.js';
 import { rawLink } from '../support/raw-client.js';
 import { replicaServers } from '../support/servers.js';
-import { numbered } from './stored.js';
+import { kernels, numbered } from './stored.js';
 
 const replica = await Replica.fromEntries(numbered(500));
 
 /** A modified receiver's link, with an `unlock` message that lacks its count and has none of its bytes. */
 async function unlocking({ url }) {
   const link = await rawLink(`${url}/`, 'sender');
-  const { publicKey } = decodeManifest(link.welcome.bytes.subarray(0, link.welcome.manifestBytes));
-  const unlock = { type: 'unlock', publicKey, route: new Uint8Array(16), token: '', bytes: new Uint8Array() };
+  const manifest = link.welcome.bytes.subarray(0, link.welcome.manifestLength);
+  const [{ publicKey }, version] = [decodeManifest(manifest), Buffer.from(versionOf(kernels, manifest), 'hex')];
+  const unlock = { type: 'unlock', version, publicKey, route: new Uint8Array(16), token: '', bytes: new Uint8Array() };
   /** The refusals that come before the answer to one more call. */
   async function refusals(call) {
     link.send(call, { type: 'describe', version: new Uint8Array(32) });
     const codes = [];
-    while (codes.at(-1) !== 'NOT_FOUND') codes.push((await link.next()).code);
+    while (codes.at(-1) !== 'TABLE_CHANGED') codes.push((await link.next()).code);
     return codes.slice(0, -1).filter(Boolean);
   }
   return { link, unlock, refusals };
@@ -83,7 +84,7 @@ test.each(['unlock', 'fetch'])(
     for (const call of [1, 2]) {
       link.send(call, { ...request, unconditional: false });
       link.send(call, { type: 'data', bytes: gone });
-      expect(await link.next()).toMatchObject({ code: 'NOT_FOUND' });
+      expect(await link.next()).toMatchObject({ code: 'TABLE_CHANGED' });
     }
   },
 );

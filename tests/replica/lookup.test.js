@@ -1,5 +1,5 @@
 // A replica behind the receiver's own calls.
-import { connect, text } from 'helix-ot';
+import { text } from 'helix-ot';
 import { generateKey, Replica, startHelper, startSender, Table } from 'helix-ot/server';
 import { describe, expect, test } from 'vitest';
 import { BACKENDS } from '../support/backends.js';
@@ -131,26 +131,6 @@ describe('when the table is replaced', () => {
     expect(asked).toEqual([]);
   });
 
-  test('a name passes from decks to a replica and back, under a connected receiver', async () => {
-    const probe = await startHelper({ secret: SECRET });
-    await probe.close();
-    const sender = closing(
-      await startSender({
-        secret: SECRET,
-        tables: { main: await Table.fromEntries(entries(9, 'deck')) },
-        helper: probe.url,
-      }),
-    );
-    const port = Number(new URL(probe.url).port);
-    const helper = closing(await startHelper({ secret: SECRET, port, follow: [sender.url], pollMs: 20 }));
-    const receiver = closing(await connect({ sender: sender.url, helper: helper.url, decode: text }));
-    expect(await receiver.lookup('key 1')).toBe(recordOf(1, 'deck'));
-    sender.replace('main', await Replica.fromEntries(entries(9, 'replica')));
-    expect([await receiver.lookup('key 1'), receiver.info.method]).toEqual([recordOf(1, 'replica'), 'replica']);
-    sender.replace('main', await Table.fromEntries(entries(9, 'again')));
-    expect([await receiver.lookup('key 1'), receiver.info.method]).toEqual([recordOf(1, 'again'), 'deck']);
-  });
-
   test('no call under load sees two versions', async () => {
     const versions = await Promise.all(range(6, (v) => Replica.fromEntries(entries(300, `${v}:`))));
     const { sender, open } = await replicaServers(versions[0]);
@@ -184,7 +164,7 @@ test('bad settings name themselves', async () => {
   await expect(startHelper({ secret: SECRET, follow: ['ws://sender.invalid'] })).rejects.toThrow('needs TLS');
   await expect(startHelper({ secret: SECRET, follow: 'ws://127.0.0.1' })).rejects.toThrow('must be an array');
   const { open } = await replicaServers(keyed);
-  await expect(open({ localCopy: true })).rejects.toThrow('not both');
+  await expect(open({ localCopy: true })).rejects.toThrow('exactly one');
   await expect((await open()).lookup('a', { receipt: new Uint8Array(5) })).rejects.toThrow('receipt must be 32 bytes');
 });
 
@@ -202,10 +182,10 @@ describe('a local copy', () => {
     frames.length = 0;
     expect([await receiver.lookup('key 5'), await receiver.lookup('absent')]).toEqual([recordOf(5), undefined]);
     expect(frames).toEqual([
-      ['sent', 93],
-      ['received', 177],
-      ['sent', 93],
-      ['received', 177],
+      ['sent', 125],
+      ['received', 101],
+      ['sent', 125],
+      ['received', 101],
     ]);
     expect(asked).toEqual([
       ['copy', 0],

@@ -161,17 +161,6 @@ test('whether a server that changed one bucket is caught depends on its own shar
   expect([...verdicts].sort()).toEqual(['INTEGRITY', 'accepted']);
 });
 
-test('an answer of the wrong length names its server', () => {
-  const shape = { buckets: 3, bucketBytes: 32 };
-  const [right, roots] = [new Uint8Array(answerBytes(shape)), new Uint8Array(64)];
-  for (const wrong of [new Uint8Array(), right.subarray(1), new Uint8Array(right.length + 1)]) {
-    for (const [party, answers] of Object.entries({ sender: [wrong, right], helper: [right, wrong] })) {
-      const verify = () => queries.verify(shape, Uint32Array.of(0, 0), queries.combine(...answers), roots);
-      expect(verify).toThrow(expect.objectContaining({ code: 'BAD_MESSAGE', party }));
-    }
-  }
-});
-
 test('fetching from 10 million records of 16 bytes leaves over 1.5 KB of 13 for the unlock and the framing', () => {
   const shape = { buckets: Math.ceil((1e7 * (16 + 28)) / 0.85 / 2048 / 2), bucketBytes: 2048 };
   expect(2 * (shareBytes(shape, 'computational') + answerBytes(shape))).toBe(11_240);

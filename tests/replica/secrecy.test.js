@@ -47,7 +47,15 @@ test('a receiver with the whole replica opens only what it unlocked', async () =
   const { publicKey } = manifest;
   const { blinded, finalize } = (await loadVoprfClient()).blind(inputOf(kernels, manifest, 'key 7'), publicKey);
   const link = await rawLink(`${sender.url}/`, 'sender');
-  link.send(1, { type: 'unlock', publicKey, route: new Uint8Array(16), count: 1, token: '', bytes: blinded });
+  link.send(1, {
+    type: 'unlock',
+    version: Buffer.from(version.version, 'hex'),
+    publicKey,
+    route: new Uint8Array(16),
+    count: 1,
+    token: '',
+    bytes: blinded,
+  });
   const { bytes } = await link.next();
   const [secret] = locate(kernels, manifest, finalize(bytes.subarray(0, 32), bytes.subarray(32, 96))).secrets;
 
