@@ -1,9 +1,11 @@
 // The `publish` command: a file, or a file of changes, becomes the next version in a folder that servers follow.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { unwatchFile, watchFile } from 'node:fs';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { RELOAD_SETTLE_MS } from '../files/disk.js';
 import { figure } from '../records/limits.js';
-import type { Publication, Publisher } from '../replica/publish/publisher.js';
+import type { Publication, Publisher, PublishOptions } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
 import { Queue } from '../util/queue.js';
 import { interruptibly, UsageError } from './failure.js';
@@ -20,7 +22,14 @@ interface PublishFlags extends TableFlags {
   changes?: string;
   metadata?: string;
   compress?: boolean;
+  cursor?: string;
+  /** The options that `--reset` names, each as null. */
+  reset?: Record<string, null>;
+  force?: boolean;
   newKey?: boolean;
+  onNewKey?: string;
+  addSigningKey?: boolean;
+  useSigningKey?: string;
   watch?: boolean;
   threads?: number;
   json?: boolean;
@@ -31,37 +40,70 @@ const WATCH_MS = 250;
 /** A publication that failed is tried again after this long, in case the cause was a full disk and not the file. */
 const RETRY_MS = 30_000;
 
+/** The path goes in the environment, so that the shell never reads it as part of the command. */
+async function runHook(command: string, tableKeyFile: string, signal: AbortSignal): Promise<void> {
+  const env = { ...process.env, TABLE_KEY_FILE: tableKeyFile };
+  const child = spawn(command, { shell: true, env, signal, stdio: ['ignore', process.stderr, process.stderr] });
+  const [status] = await once(child, 'exit').finally(() => signal.throwIfAborted());
+  if (status !== 0) throw new OtError('BAD_TABLE', 'the command of --on-new-key failed, so the table stays as it is');
+}
+
+async function publishFile(
+  publisher: Publisher,
+  file: string,
+  flags: PublishFlags,
+  options: PublishOptions & { signal: AbortSignal },
+) {
+  const { compress, newKey, onNewKey: hook, reset } = flags;
+  if (newKey && hook === undefined && (await publisher.addTableKey())) {
+    const steps = `copy ${publisher.tableKeyFile} to every sender, and run this again`;
+    throw new OtError('BAD_TABLE', `the new table key is made, and nothing is published yet: ${steps}`);
+  }
+  const onNewKey = hook === undefined ? undefined : (path: string) => runHook(hook, path, options.signal);
+  return publisher.publish(file, { ...options, compress, newKey, onNewKey, ...reset });
+}
+
 async function publishOnce(
   publisher: Publisher,
   file: string | undefined,
   flags: PublishFlags,
   signal: AbortSignal,
 ): Promise<void> {
-  const metadata = await readMetadata(flags.metadata);
+  const { force, cursor, metadata } = { ...flags, metadata: await readMetadata(flags.metadata), ...flags.reset };
   const settleMs = flags.watch ? RELOAD_SETTLE_MS : 0;
   const before = publisher.current?.version;
   const { result, warnings } = await withProgress((onProgress) =>
     readWithFlags<Publication>(flags, async (options) => {
-      const work = { signal, onProgress };
-      const { compress, newKey } = flags;
-      if (file !== undefined)
-        return publisher.publish(file, { ...options, ...work, settleMs, compress, metadata, newKey });
-      if (flags.changes === undefined) return publisher.update({ metadata }, work);
+      const call = { signal, onProgress, force, cursor };
+      if (flags.useSigningKey !== undefined) return publisher.useSigningKey(flags.useSigningKey);
+      if (file !== undefined) return publishFile(publisher, file, flags, { ...options, ...call, settleMs, metadata });
+      if (flags.changes === undefined) return publisher.update({ metadata }, call);
       const { readChanges } = await import('./changes.js');
-      const reading = { ...work, settleMs, onWarning: options.onWarning };
+      const reading = { signal, onProgress, settleMs, onWarning: options.onWarning };
       const changes = await readChanges(flags.changes, publisher.current?.ignoreCase ?? false, reading);
-      return publisher.update({ ...changes, metadata }, work);
+      return publisher.update({ ...changes, metadata }, call);
     }),
   );
   if (!flags.json) printWarnings(warnings);
   const { publisherKey, tableKeyFile } = publisher;
   const { version, count, bytes, bytesWritten } = result;
-  await report(flags.json, { name: flags.name, ...result, publisherKey, tableKeyFile, warnings }, [
+  const facts = { name: flags.name, ...result, publisherKey, tableKeyFile, cursor: publisher.cursor, warnings };
+  await report(flags.json, facts, [
     `${version === before ? 'Unchanged' : 'Published'}      ${flags.name}, version ${version}`,
     `Records        ${figure(count)}, in ${formatBytes(bytes)} at each server`,
     `Wrote          ${formatBytes(bytesWritten)} to ${flags.to}`,
     `Publisher key  ${publisherKey}`,
-    `Table keys     ${tableKeyFile}, for senders only${flags.newKey ? '; it has a new key, so copy it to them first' : ''}`,
+    `Table keys     ${tableKeyFile}, for senders only`,
+    ...(facts.cursor === undefined ? [] : [`Cursor         ${facts.cursor}`]),
+  ]);
+}
+
+async function addSigningKey(publisher: Publisher, { json }: PublishFlags): Promise<void> {
+  const [{ publisherKey }, nextPublisherKey] = [publisher, await publisher.addSigningKey()];
+  await report(json, { publisherKey, nextPublisherKey }, [
+    `Publisher key  ${publisherKey}`,
+    `Next key       ${nextPublisherKey}`,
+    'Give every follower both, and then run this with --use-signing-key and the next key.',
   ]);
 }
 
@@ -78,16 +120,19 @@ async function watch(
     if (due.size === 0) due.put();
   };
   let retry: NodeJS.Timeout | undefined;
+  let failures = 0;
   for (const path of paths) watchFile(path, { interval: WATCH_MS }, wake);
   try {
     await publishOnce(publisher, file, flags, signal);
     for (;;) {
       await due.take(signal);
       clearTimeout(retry);
-      await publishOnce(publisher, file, { ...flags, newKey: false }, signal).catch((error) => {
+      await publishOnce(publisher, file, { ...flags, newKey: false, force: false }, signal).catch((error) => {
         if (signal.aborted || !(error instanceof OtError) || error.code === 'CLOSED') throw error;
         const { message, code } = error;
-        process.stderr.write(`${flags.json ? jsonLine({ error: message, code }) : `error: ${printable(message)}`}\n`);
+        failures++;
+        const text = `error: ${printable(message)} (failure ${failures} of this watch)`;
+        process.stderr.write(`${flags.json ? jsonLine({ error: message, code, failures }) : text}\n`);
         retry = setTimeout(wake, RETRY_MS);
       });
     }
@@ -100,41 +145,69 @@ async function watch(
   }
 }
 
+const WITH_ANY = ['--name', '--to', '--state', '--threads', '--json'];
+const WITH_UPDATE = ['--changes', '--metadata', '--cursor', '--reset', '--force', '--watch'];
+const ALONE = ['--add-signing-key', '--use-signing-key'];
+
+/** Refuses a flag that would have no effect. */
 function checkFlags(file: string | undefined, flags: PublishFlags, command: Command): void {
+  const given = command.options
+    .filter((option) => command.getOptionValueSource(option.attributeName()) === 'cli')
+    .map((option) => `${option.long}`)
+    .filter((flag) => !WITH_ANY.includes(flag));
+  const alone = given.find((flag) => ALONE.includes(flag));
+  if (alone && (given.length > 1 || file !== undefined)) throw new UsageError(`${alone} is a step of its own`);
   if (file !== undefined && flags.changes !== undefined)
     throw new UsageError('give a whole file or --changes, not both');
-  if (file !== undefined) return;
-  if (flags.changes === undefined && flags.metadata === undefined)
+  const reset = Object.keys(flags.reset ?? {});
+  if (reset.some((name) => flags[name as keyof PublishFlags] !== undefined)) {
+    throw new UsageError('a flag cannot be both given and reset');
+  }
+  if (alone || file !== undefined) return;
+
+  if (flags.changes === undefined && flags.metadata === undefined && reset.length === 0) {
     throw new UsageError('give a file, --changes or --metadata');
-  const stray = command.options.find(
-    (option) =>
-      (option.helpGroupHeading === FILE_GROUP || option.long === '--compress' || option.long === '--new-key') &&
-      command.getOptionValueSource(option.attributeName()) === 'cli',
-  );
-  if (stray) throw new UsageError(`${stray.long} applies only when a whole file is published`);
+  }
+  const resetsRule = reset.some((name) => !WITH_UPDATE.includes(`--${name}`));
+  const stray = resetsRule ? 'that --reset' : given.find((flag) => !WITH_UPDATE.includes(flag));
+  if (stray) throw new UsageError(`${stray} applies only when a whole file is published`);
 }
 
-async function publish(file: string | undefined, flags: PublishFlags, command: Command): Promise<void> {
+/** Collects the names that `--reset` is given. */
+function addReset(command: Command, flag: string, earlier: PublishFlags['reset']): PublishFlags['reset'] {
+  const lasting = command.options.filter(
+    ({ helpGroupHeading, long }) =>
+      helpGroupHeading === FILE_GROUP || ['--compress', '--metadata', '--cursor'].includes(`${long}`),
+  );
+  const option = lasting.find((candidate) => candidate.name() === flag);
+  if (option) return { ...earlier, [option.attributeName()]: null };
+  throw new InvalidArgumentError(`It must be one of ${lasting.map((candidate) => candidate.name()).join(', ')}.`);
+}
+
+async function publish(file: string | undefined, parsed: PublishFlags, command: Command): Promise<void> {
+  // A flag that is left out keeps its last value, so the parser's defaults must not pass for given ones.
+  const entries = Object.entries(parsed).filter(([name]) => command.getOptionValueSource(name) !== 'default');
+  const flags = Object.fromEntries(entries) as PublishFlags;
   checkFlags(file, flags, command);
   const { Publisher } = await import('../replica/publish/publisher.js');
   const { name, to: folder, state, threads } = flags;
-  const publisher = await Publisher.open({
-    name,
-    folder,
-    state,
-    threads,
-    onWarning: (message) => printWarnings([message]),
-  });
-  await interruptibly((signal) => (flags.watch ? watch : publishOnce)(publisher, file, flags, signal)).finally(() =>
-    publisher.close(),
-  );
+  const onWarning = (message: string): void => printWarnings([message]);
+  const publisher = await Publisher.open({ name, folder, state, threads, onWarning });
+  await interruptibly((signal) =>
+    flags.addSigningKey
+      ? addSigningKey(publisher, flags)
+      : (flags.watch ? watch : publishOnce)(publisher, file, flags, signal),
+  ).finally(() => publisher.close());
 }
 
 export function addPublish(program: Command): void {
-  const command = program
+  const command: Command = program
     .command('publish')
     .summary('publish a file as a replica that servers follow')
-    .description('Publish a file, or changes to it, as the next version of a replica. Only what changed is written.')
+    .description(
+      'Publish a file, or changes to it, as the next version of a replica. Only what changed is written. ' +
+        'The flags that describe the table keep their last value when they are left out.',
+    )
     .argument('[file]', 'the whole table: CSV, TSV, JSON, JSON Lines or plain lines')
     .addOption(new Option('--name <name>', "the table's name").makeOptionMandatory())
     .addOption(new Option('--to <folder>', 'the public folder, for any static host').makeOptionMandatory())
@@ -142,7 +215,20 @@ export function addPublish(program: Command): void {
     .option('--changes <file>', 'in place of a whole file, lines of {"set": key, "value": record} or {"delete": key}')
     .option('--metadata <file>', 'public JSON that receivers see')
     .option('--compress', 'deflate each record')
-    .option('--new-key', 'seal everything under a new table key')
+    .option('--cursor <text>', "your place in a database's log, stored privately with the change")
+    .option(
+      '--reset <flag>',
+      'drop the last value of a flag, such as ignore-case; can be repeated',
+      (flag, earlier?: PublishFlags['reset']) => addReset(command, flag, earlier),
+    )
+    .option('--force', 'allow, once, another rule for keys, the loss of most keys, or a state that may be out of date')
+    .option('--new-key', 'make a new table key for you to copy to the senders; run again, seal everything under it')
+    .option(
+      '--on-new-key <command>',
+      'a shell command that copies $TABLE_KEY_FILE to the senders, so that one run does',
+    )
+    .option('--add-signing-key', "make the next signing key, and print it for the followers' lists")
+    .option('--use-signing-key <key>', 'sign with that key from now on')
     .option('--watch', 'go on, and publish again whenever a file changes')
     .addOption(measured('--threads', wholeNumber(1, 1024), 'threads that seal records (default: one for each core)'))
     .option('--json', 'print one line of JSON for each version');

@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { publishing, texts } from '../replica/stored.js';
 import { jsonLines, workspace } from './support.js';
@@ -40,8 +40,25 @@ test('publishes a file, then changes to it in their order, then a new key', asyn
     '',
   ]);
 
-  expect((await run([...whole, '--new-key'])).stdout).toContain('it has a new key');
-  expect((await newest(changed)).manifest.publicKey).not.toEqual(version.manifest.publicKey);
+  // What is left out keeps its value, and the pointer waits until the senders can have a new key.
+  const newKey = ['publish', 'cities.csv', '--new-key', ...into('cities')];
+  expect(await run(newKey)).toMatchObject({ status: 4, stderr: expect.stringContaining('to every sender') });
+  expect((await newest(changed)).version).toBe(changed.version);
+  const copied = { ...changed, tableKeyFile: file('copied.json', readFileSync(changed.tableKeyFile)) };
+  await run(newKey);
+  const renewed = await newest(copied);
+  expect(renewed.manifest.publicKey).not.toEqual(version.manifest.publicKey);
+  expect([await texts(renewed, ['LIMA']), `${Buffer.from(renewed.metadata)}`]).toEqual([['PE'], '{"v":1}']);
+});
+
+test('--on-new-key hands over the key of a table without keys, and --reset drops a flag', async () => {
+  const publish = (text, ...flags) => run(['publish', file('plain.csv', text), ...into('plain'), '--json', ...flags]);
+  const first = JSON.parse((await publish('a,b\n"1,2\n', '--no-quotes', '--value', 'a', '--cursor', '5')).stdout);
+  expect((await publish('a,b\n"3,4\n', '--on-new-key', 'exit 1')).stderr).toContain('--on-new-key failed');
+  const second = await publish('a,b\n"3,4\n', '--reset', 'value', '--on-new-key', 'cp "$TABLE_KEY_FILE" sent.json');
+  expect(JSON.parse(second.stdout).cursor).toBe('5');
+  const [record] = await texts(await newest({ ...first, tableKeyFile: path('sent.json') }), [0]);
+  expect(JSON.parse(record)).toEqual({ a: '"3', b: '4' });
 });
 
 test('--watch publishes each new file, outlives a bad one, keeps a second publisher out, and ends on a signal', async () => {
@@ -61,7 +78,26 @@ test('--watch publishes each new file, outlives a bad one, keeps a second publis
   expect(JSON.parse((await run(args)).stdout)).toMatchObject({ version: second.version, bytesWritten: 0 });
 });
 
+test('--watch refuses a truncated export and counts that, and --force applies only to its first publication', async () => {
+  const rows = (count) => ['k', ...Array(count).keys()].join('\n');
+  const args = ['publish', file('export.csv', rows(400)), '-k', 'k', ...into('export'), '--json'];
+  await run(args);
+  file('export.csv', rows(100));
+  const watching = start([...args, '--watch', '--force']);
+  const forced = await watching.until(() => jsonLines(watching.stdout)[0]);
+  renameSync(file('export.new', rows(1)), path('export.csv'));
+  expect(await watching.until(() => jsonLines(watching.stderr)[0])).toMatchObject({
+    error: expect.stringMatching(/would remove 99 .* --force/),
+    failures: 1,
+  });
+  expect((await newest(forced)).manifest.count).toBe(100);
+});
+
 test.each([
+  [['cities.csv', '--metadata', file('deep.json', `${'['.repeat(2e5)}${']'.repeat(2e5)}`)], 4, /nested more than 100/],
+  [['cities.csv', '--metadata', '/dev/zero'], 4, /longer than the limit/],
+  [['cities.csv', '--add-signing-key'], 2, /a step of its own/],
+  [['cities.csv', '--reset', 'watch'], 2, /must be one of/],
   [[], 2, /give a file, --changes or --metadata/],
   [['cities.csv', '--changes', 'c.jsonl'], 2, /not both/],
   [['--changes', 'c.jsonl', '--key', 'name'], 2, /--key applies only when a whole file/],

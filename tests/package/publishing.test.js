@@ -46,7 +46,7 @@ async function expectCarried({ write, whole, publish, follow }, url, upload) {
   expect([replica.version, replica.count]).toEqual([first.version, 3000]);
   for (const args of [
     ['--changes', write('changes.jsonl', '{"delete":"A1"}\n')],
-    [...whole(100), '--new-key'],
+    [...whole(100), '--new-key', '--on-new-key', 'true', '--force'],
   ]) {
     const { version, count } = await publish(args);
     await upload();
@@ -148,7 +148,16 @@ describe('the publisher', () => {
     const counts = [];
     for (let killed = true; killed; ) {
       const env = { KILL_AT: `${counts.length + 1}` };
-      const attempt = run(folder, [process.execPath, '--import', hook, ...command([...whole(20), '--new-key'])], env);
+      const attempt = run(
+        folder,
+        [
+          process.execPath,
+          '--import',
+          hook,
+          ...command([...whole(20), '--new-key', '--on-new-key', 'true', '--force']),
+        ],
+        env,
+      );
       killed = await attempt.then(
         () => false,
         (error) => error.signal === 'SIGKILL' || Promise.reject(error),

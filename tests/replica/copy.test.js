@@ -54,7 +54,7 @@ test('a copy is downloaded with progress, and updated by its changed buckets or 
   expect([await sender.recordIn(copy, 'key 7'), await sender.recordIn(copy, 'key 8')]).toEqual(['twice', undefined]);
   expect(Buffer.from(copy.held.metadata).toString()).toBe('"second"');
 
-  await sender.change('publish', numbered(5), { newKey: true });
+  await sender.change('publish', numbered(5), { newKey: true, force: true });
   await copy.update(sender.read);
   expect(await sender.recordIn(copy, 'key 4')).toBe('record 4');
 });
@@ -123,7 +123,7 @@ describe("in the application's store", () => {
     }
     expect(sender.bytesRead).toBeLessThan(20_000);
 
-    await sender.change('publish', numbered(5));
+    await sender.change('publish', numbered(5), { force: true });
     await newCopy(store).update(sender.read);
     expect([...store.keys()].sort()).toEqual(['main/0', 'main/1', 'main/manifest', 'main/metadata']);
   });

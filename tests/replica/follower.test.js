@@ -78,7 +78,10 @@ test('a follower polls by itself, and tells of every version between two polls, 
 
 describe.each([
   ['an update', (publisher) => publisher.update({ set: [['key 1', 'new']], metadata: 'second' })],
-  ['a new base', (publisher) => publisher.publish([['key 1', 'new']], { newKey: true, metadata: 'second' })],
+  [
+    'a new base',
+    (publisher) => publisher.publish([['key 1', 'new']], { newKey: true, force: true, metadata: 'second' }),
+  ],
 ])('of %s', (_, change) => {
   test('each file that is missing, cut, long, forged or swapped changes nothing, and is reported', async () => {
     const { publisher, host } = await published();
@@ -194,7 +197,7 @@ test('a sender takes no version whose key it lacks, and takes it once the key ha
   const tableKeyFile = write('copied-keys.json', readFileSync(publisher.tableKeyFile));
   const follower = await follow(publisher, { tableKeyFile });
   const before = follower.newest;
-  const { version } = await publisher.publish(numbered(1), { newKey: true });
+  const { version } = await publisher.publish(numbered(1), { newKey: true, force: true });
   expect([(await follower.poll()).message, follower.newest.version]).toEqual([
     expect.stringMatching(/lacks the key/),
     before.version,

@@ -44,10 +44,11 @@ const set = [
 ];
 const whole = [...numbered(20).slice(2), ...set];
 
+const cursor = 'after';
 const CHANGES = {
-  'an update': (publisher) => publisher.update({ set, delete: ['key 0'], metadata: 'new' }),
-  'a whole table that resizes': (publisher) => publisher.publish([...whole, ['long', 'x'.repeat(5000)]]),
-  'a new key': (publisher) => publisher.publish(whole, { newKey: true }),
+  'an update': (publisher) => publisher.update({ set, delete: ['key 0'], metadata: 'new' }, { cursor }),
+  'a whole table that resizes': (publisher) => publisher.publish([...whole, ['long', 'x'.repeat(5000)]], { cursor }),
+  'a new key': (publisher) => publisher.publish(whole, { newKey: true, cursor }),
 };
 
 const served = async (publisher) => texts((await follow(publisher)).newest, KEYS);
@@ -63,7 +64,7 @@ async function during(before, run) {
 async function remainsOf(place, run) {
   const remains = [];
   const copy = (call) => {
-    if (call === 'sync') return;
+    if (call === 'sync' || call === 'mkdir') return;
     const left = newPlace();
     cpSync(place.root, left.root, { recursive: true });
     for (const name of readdirSync(left.state)) if (name.startsWith('lock')) utimesSync(join(left.state, name), 0, 0);
@@ -74,21 +75,25 @@ async function remainsOf(place, run) {
 }
 
 describe.each(Object.entries(CHANGES))('%s', (_, change) => {
-  test('that is killed at any write leaves one version or the other, and can be made again', async () => {
+  test('that is killed at any write leaves one version or the other with its cursor, and can be made again', async () => {
     const publisher = await open();
-    await publisher.publish(numbered(20));
+    await publisher.publish(numbered(20), { cursor: 'before' });
     const seen = [];
     for (const place of await remainsOf(publisher.place, () => change(publisher))) {
       const tableKeyFile = join(place.state, 'table-keys.json');
       const follower = await follow({ place, publisherKey: publisher.publisherKey, tableKeyFile });
-      seen.push(await texts(follower.newest, KEYS));
-      await change(await open(place));
+      const restarted = await open(place);
+      seen.push([...(await texts(follower.newest, KEYS)), restarted.cursor]);
+      await change(restarted);
       expect([await follower.poll(), await texts(follower.newest, KEYS)]).toEqual([undefined, AFTER]);
       expect([...filesIn(place.folder), ...readdirSync(place.state)].filter((name) => name.endsWith('.tmp'))).toEqual(
         [],
       );
     }
-    expect(seen.filter((records, i) => `${records}` !== `${seen[i - 1]}`)).toEqual([BEFORE, AFTER]);
+    expect(seen.filter((records, i) => `${records}` !== `${seen[i - 1]}`)).toEqual([
+      [...BEFORE, 'before'],
+      [...AFTER, 'after'],
+    ]);
   });
 
   test('that fills the disk at any write loses nothing, and says truly whether it was published', async () => {
@@ -100,7 +105,7 @@ describe.each(Object.entries(CHANGES))('%s', (_, change) => {
       const files = filesIn(publisher.place.folder);
       left = room;
       const fill = (call) => {
-        if (call !== 'rm' && left-- <= 0) throw full;
+        if (call !== 'rm' && call !== 'mkdir' && left-- <= 0) throw full;
       };
       const error = await during(fill, () => change(publisher)).then(
         () => undefined,
@@ -123,11 +128,7 @@ describe.each(Object.entries(CHANGES))('%s', (_, change) => {
 
 test('a first publication that is killed at any write can be made again', async () => {
   const place = newPlace();
-  const remains = await remainsOf(place, async () => {
-    const { before } = disk;
-    disk.before = (call) => call !== 'mkdir' && before(call);
-    await (await open(place)).publish(numbered(20));
-  });
+  const remains = await remainsOf(place, async () => (await open(place)).publish(numbered(20)));
   expect(remains.length).toBeGreaterThan(15);
   for (const left of remains) {
     const publisher = await open(left);

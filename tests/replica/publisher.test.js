@@ -55,7 +55,7 @@ test('the model reads the folder, and agrees with it byte for byte', async () =>
     ],
     delete: ['key 4', 'absent'],
   });
-  const { version } = await publisher.update({ set: [['key 3', 'again']], metadata: null });
+  const { version } = await publisher.update({ set: [['key 3', 'again']], metadata: [null] });
   table.set('key 3', 'again').set('new', '').delete('key 4');
 
   const {
@@ -78,12 +78,12 @@ test('the model reads the folder, and agrees with it byte for byte', async () =>
     publishedAt: Number(manifest.readBigUInt64LE(28)),
     publicKey,
     halves,
-    metadata: 'null',
+    metadata: '[null]',
   });
   expect(read.flat().map(hex)).toEqual(halves.flat().map(hex));
   expect([hex(manifest), `${metadata}`, pointer.version, version]).toEqual([
     hex(expected),
-    'null',
+    '[null]',
     version,
     model.versionOf(expected),
   ]);
@@ -114,7 +114,7 @@ test('any run of updates and whole tables leaves what a Map would, for a followe
         for (const name of gone) table.delete(name);
         table = new Map([...(whole ? [] : table), ...set]);
         const { version, count } = await (whole
-          ? publisher.publish(table, { compress })
+          ? publisher.publish(table, { force: true })
           : publisher.update({ set, delete: gone }));
         expect([await follower.poll(), follower.newest.version, count]).toEqual([undefined, version, table.size]);
         expect(await texts(follower.newest, keys)).toEqual(keys.map((name) => table.get(name)));
@@ -146,9 +146,11 @@ describe('publishing a whole table again', () => {
     ]);
 
     // The table shrinks, and so does what is remembered of it.
-    expect(await evaluations(async () => expect((await publisher.publish(numbered(9))).bytes).toBeLessThan(5000))).toBe(
-      0,
-    );
+    expect(
+      await evaluations(async () =>
+        expect((await publisher.publish(numbered(9), { force: true })).bytes).toBeLessThan(5000),
+      ),
+    ).toBe(0);
     expect(statSync(inState(publisher.place, /secrets$/)[0]).size).toBe(4 + 9 * 80 + 32);
   });
 
@@ -177,12 +179,12 @@ describe('publishing a whole table again', () => {
   test('takes up a change of rules or metadata, and a file without keys', async () => {
     const publisher = await open();
     await publisher.publish([['oslo', '']]);
-    await publisher.publish([['oslo', '']], { ignoreCase: true });
+    await publisher.publish([['oslo', '']], { ignoreCase: true, force: true });
     expect(await served(publisher, ['OSLO'])).toEqual(['']);
     expect((await publisher.publish([['oslo', '']], { ignoreCase: true, metadata: 1 })).bytesWritten).toBeGreaterThan(
       0,
     );
-    await publisher.publish(write('lines.txt', 'ant\nbee\n'));
+    await publisher.publish(write('lines.txt', 'ant\nbee\n'), { ignoreCase: false, force: true, newKey: true });
     expect(await served(publisher, [1])).toEqual(['bee']);
     await expect(publisher.update({ set: [['a', 'b']] })).rejects.toMatchObject({ code: 'UNSUPPORTED' });
   });
@@ -242,7 +244,7 @@ test('files and keys go an hour after their last use, across restarts, and nothi
   writeFileSync(join(folder, 'files', 'index.html'), '');
   const old = filesIn(folder);
   vi.advanceTimersByTime(5 * KEEP_MS);
-  await publisher.publish(numbered(100), { newKey: true });
+  await publisher.publish(numbered(100), { newKey: true, metadata: null });
   const all = filesIn(folder);
 
   vi.advanceTimersByTime(KEEP_MS - 1);
@@ -285,7 +287,7 @@ describe('the state', () => {
     await first.publish(numbered(1));
     let second;
     async function* stoppedMeanwhile() {
-      utimesSync(inState(first.place, /^lock/)[0], 0, 0);
+      for (const state of [first.place.state, first.place.folder]) utimesSync(inState({ state }, /lock/)[0], 0, 0);
       second = await open(first.place);
       await second.update({ set: [['key 0', 'second']] });
       yield ['key 0', 'first'];

@@ -1,15 +1,20 @@
 // Removes files and table keys an hour after their last use, so that a slow follower or a stale cache still finds them.
+// Where changes come so fast that an hour of them would swamp the disk, the oldest files go sooner.
 import { toHex } from '../../util/bytes.js';
 import type { VoprfKey } from '../../voprf/server.js';
-import type { Folder } from './folder.js';
+import { bytesOfShape } from '../format/manifest.js';
+import type { Folder, Written } from './folder.js';
 import type { State } from './state.js';
 
 export const KEEP_MS = 3_600_000;
+/** Unused files may come to this many times the buckets, which leaves a follower two whole bases' time to download one. */
+const KEEP_COPIES = 3;
+const MIN_KEEP_BYTES = 64 * 2 ** 20;
 
 export class CleanUp {
   readonly #folder: Folder;
   readonly #state: State;
-  /** When each file or key was first found unused, by its name or its public half. */
+  /** When each file or key was first found unused, by its name or its public half. The oldest come first. */
   #since: Map<string, number>;
 
   constructor(folder: Folder, state: State, since: Map<string, number>) {
@@ -28,25 +33,33 @@ export class CleanUp {
     this.#since.delete(hash);
   }
 
-  /** `files` and `key` are those of the published version. */
-  async run(files: Set<string>, key: VoprfKey): Promise<void> {
-    await this.#state.lock.check();
-    const now = Date.now();
-    const since = new Map<string, number>();
-    const isKept = (name: string): boolean => {
-      const first = this.#since.get(name) ?? now;
-      if (now - first >= KEEP_MS) return false;
-      since.set(name, first);
-      return true;
-    };
+  /** Takes the published version, and its table key. */
+  async run({ files, version }: Written, key: VoprfKey): Promise<void> {
+    const [folder, state, now] = [this.#folder, this.#state, Date.now()];
+    await state.lock.check();
+    const unusedFiles = new Set((await folder.list()).filter((hash) => !files.has(hash)));
+    const needed = [toHex(key.publicKey), state.waitingKey?.publicKey];
+    const unusedKeys = state.tableKeys
+      .map(({ publicKey }) => toHex(publicKey))
+      .filter((name) => !needed.includes(name));
 
-    for (const hash of await this.#folder.list())
-      if (!files.has(hash) && !isKept(hash)) await this.#folder.remove(hash);
-    await this.#state.keepSecretsOf(key);
-    const keys = this.#state.tableKeys.filter((other) => other === key || isKept(toHex(other.publicKey)));
+    const since = new Map([...this.#since].filter(([name]) => unusedFiles.has(name) || unusedKeys.includes(name)));
+    for (const name of [...unusedFiles, ...unusedKeys]) since.set(name, since.get(name) ?? now);
+    let room = Math.max(KEEP_COPIES * bytesOfShape(version.manifest), MIN_KEEP_BYTES);
+    for (const [name, first] of [...since].reverse()) {
+      const isFile = unusedFiles.has(name);
+      if (isFile) room -= folder.sizeOf(name);
+      if (now - first < KEEP_MS && (room >= 0 || !isFile)) continue;
+      since.delete(name);
+      if (isFile) await folder.remove(name);
+    }
+
+    await state.keepFilesOf(key);
+    const kept = [...needed, ...unusedKeys.filter((name) => since.has(name))];
+    const keys = state.tableKeys.filter(({ publicKey }) => kept.includes(toHex(publicKey)));
     const hasChanged = since.size > 0 || this.#since.size > 0;
     this.#since = since;
-    if (keys.length < this.#state.tableKeys.length) await this.#state.setTableKeys(keys);
-    if (hasChanged) await this.#state.writeUnused(since);
+    if (keys.length < state.tableKeys.length) await state.setTableKeys(keys);
+    if (hasChanged) await state.writeUnused(since);
   }
 }

@@ -1,13 +1,16 @@
 // The public folder, as its publisher writes and tidies it.
+import { type Stats, statSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isTemporary, removeFiles, replaceFile, syncFolder } from '../../files/atomic.js';
 import { ifMissing, onFile } from '../../files/disk.js';
+import { Lock } from '../../files/lock.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
-import type { Hasher } from '../../util/xof.js';
+
 import { loadMachine } from '../build/machine.js';
-import type { MachineOptions } from '../build/tools.js';
+import type { Tools } from '../build/tools.js';
+
 import { checkSignature } from '../follow/signature.js';
 import { folderSource, readChecked } from '../follow/sources.js';
 import {
@@ -16,6 +19,7 @@ import {
   FILES,
   isHash,
   MAX_POINTER_BYTES,
+  MAX_VERSION_FILE_BYTES,
   POINTER,
   type Pointer,
   pathOf,
@@ -41,39 +45,90 @@ export interface Written extends Foundation {
   signature?: string;
 }
 
+export function isSignedBy(pointer: Pointer, publisherKeys: string | string[]): boolean {
+  try {
+    checkSignature(pointer, publisherKeys);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export class Folder {
   readonly #path: string;
+  #lock: Lock | undefined;
+  /** The size and date that each file had when its contents were last known to be right. */
+  readonly #stamps = new Map<string, string | undefined>();
 
   constructor(path: string) {
     this.#path = path;
   }
 
-  /** Makes the folder if it is missing, and removes what a killed publisher left half written. */
-  async prepare(): Promise<void> {
+  /** Makes the folder if it is missing, and takes or renews its lock. */
+  async claim(): Promise<void> {
     const files = join(this.#path, FILES);
     await onFile(files, () => mkdir(files, { recursive: true }));
-    for (const folder of [this.#path, files]) await removeFiles(folder, isTemporary);
+    if (this.#lock) await this.#lock.renew();
+    // Whoever uploads the folder must be able to read every file in it.
+    else this.#lock = await Lock.acquire(join(this.#path, '.lock'), 'publisher', 0o666);
+  }
+
+  async release(): Promise<void> {
+    await this.#lock?.release();
+  }
+
+  /** Removes what a killed publisher left half written. */
+  async removeTemporaries(): Promise<void> {
+    for (const folder of [this.#path, join(this.#path, FILES)]) await removeFiles(folder, isTemporary);
   }
 
   /**
    * The folder's pointer, unless it is missing or damaged.
    * @throws {@link OtError} `BAD_TABLE` if it is another publisher's, whose files a clean-up would remove.
    */
-  async readPointer(publisherKey: string): Promise<Pointer | undefined> {
+  async readPointer(publisherKeys: string[]): Promise<Pointer | undefined> {
     let pointer: Pointer;
     try {
       pointer = decodePointer(await folderSource(this.#path).read(POINTER, MAX_POINTER_BYTES));
     } catch (error) {
       return (error as OtError).code === 'INTEGRITY' ? undefined : ifMissing(error);
     }
-    try {
-      checkSignature(pointer, publisherKey);
-    } catch {
-      const advice = 'give the state that published it, or another folder';
-      throw new OtError('BAD_TABLE', `${this.#path}: holds a replica that another key signed; ${advice}`);
-    }
-    return pointer;
+    if (isSignedBy(pointer, publisherKeys)) return pointer;
+    const advice = 'give the state that published it, or another folder';
+    throw new OtError('BAD_TABLE', `${this.#path}: holds a replica that another key signed; ${advice}`);
   }
+
+  /** Whether all these files are there and right. It reads only those whose size or date has changed. */
+  async has(hashes: Iterable<string>, work: Work): Promise<boolean> {
+    for (const hash of hashes) {
+      await work.pause();
+      const stamp = this.#stampOf(hash);
+      if (stamp && stamp === this.#stamps.get(hash)) continue;
+      if (!(await this.#read(hash, MAX_VERSION_FILE_BYTES).catch(() => undefined))) return false;
+    }
+    return true;
+  }
+
+  sizeOf(hash: string): number {
+    return this.#stat(hash)?.size ?? 0;
+  }
+
+  /** A version rests on thousands of files, and handing each call to a thread would take ten times as long. */
+  #stat(hash: string): Stats | undefined {
+    return statSync(join(this.#path, pathOf(hash)), { throwIfNoEntry: false });
+  }
+
+  #stampOf(hash: string): string | undefined {
+    const stats = this.#stat(hash);
+    return stats && `${stats.size} ${stats.mtimeMs}`;
+  }
+
+  #read = async (hash: string, limit: number): Promise<Uint8Array> => {
+    const stamp = this.#stampOf(hash);
+    const bytes = await readChecked(folderSource(this.#path), hash, limit);
+    this.#stamps.set(hash, stamp);
+    return bytes;
+  };
 
   /** Resolves with the bytes written. */
   async writePointer(pointer: Pointer): Promise<number> {
@@ -87,9 +142,8 @@ export class Folder {
   }
 
   /** Reads a version back, and trusts the folder no more than a follower does. */
-  async load(pointer: Pointer, kernels: Hasher, machine: MachineOptions): Promise<Written> {
-    const source = folderSource(this.#path);
-    const reader = new Reader(kernels, await loadMachine(machine), (hash, limit) => readChecked(source, hash, limit));
+  async load(pointer: Pointer, tools: Tools): Promise<Written> {
+    const reader = new Reader(tools.kernels, await loadMachine(tools), this.#read);
     return { ...(await reader.download(await reader.head(pointer))), file: pointer.file, signature: pointer.signature };
   }
 
@@ -103,9 +157,10 @@ export class Folder {
     let done = 0;
     const put = async (hash: string, contents: () => Uint8Array): Promise<void> => {
       const bytes = contents();
-      if (!last?.files.has(hash) && !added.has(hash)) {
+      if (!last?.files.has(hash)) {
         added.set(hash, bytes.length);
         await replaceFile(join(this.#path, pathOf(hash)), bytes);
+        this.#stamps.set(hash, this.#stampOf(hash));
       }
       done += bytes.length;
       if (isBase) await work.step('write', Math.min(done, total), total);
@@ -124,6 +179,7 @@ export class Folder {
 
   remove(hash: string): Promise<void> {
     const path = join(this.#path, pathOf(hash));
+    this.#stamps.delete(hash);
     return onFile(path, () => rm(path, { force: true }));
   }
 }

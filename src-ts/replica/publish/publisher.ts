@@ -1,71 +1,41 @@
-// Publishes the versions of one replica into a folder. Moving the pointer is what publishes a version. Everything before
-// that only adds files that nothing names yet, so a crash or a full disk leaves the last version as it was.
+// The publisher's calls: each reads its input, works out the next version, and gives that to the chain.
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { checkPath } from '../../files/disk.js';
-import type { FileOptions } from '../../records/file-options.js';
-import type { Source } from '../../records/iterables.js';
-import { equalVartime } from '../../util/bytes.js';
+import type { Records } from '../../records/collector.js';
+import { asyncDisposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
 import { checkOptions } from '../../util/options.js';
 import { Semaphore } from '../../util/semaphore.js';
-import { Work, type WorkOptions } from '../../util/work.js';
+import { Work } from '../../util/work.js';
 import type { VoprfKey } from '../../voprf/server.js';
-import { compare } from '../build/changes.js';
-import { type Entries, type Key, kindOf, readEntries, readFile, readKeys } from '../build/collect.js';
-import { encodeMetadata } from '../build/metadata.js';
-import { anew, withChanges, withEntries } from '../build/revise.js';
+import { type Entries, kindOf, readEntries, readFile, readKeys } from '../build/collect.js';
+import { changesNothing, type Rebuilding, type Rebuilt, rebuild } from '../build/rebuild.js';
+import { withChanges } from '../build/revise.js';
 import { deriveWith, sealRecords } from '../build/seal.js';
-import {
-  BUILD_OPTIONS,
-  checkReplicaOptions,
-  FILE_OPTIONS,
-  loadTools,
-  MACHINE_OPTIONS,
-  type MachineOptions,
-  type ReplicaOptions,
-  type Tools,
-} from '../build/tools.js';
-import { findTableKey } from '../follow/table-keys.js';
-import type { Pointer } from '../format/files.js';
+import { loadTools, MACHINE_OPTIONS, type Tools } from '../build/tools.js';
 import { checkName } from '../format/manifest.js';
-import { type Contents, makeVersion, type Version } from '../store/version.js';
-import { CleanUp } from './clean-up.js';
-import { Folder, type Written } from './folder.js';
+import { Chain } from './chain.js';
+import { readFilled, writeFilled } from './filled.js';
 import { withKnownSecrets } from './known-secrets.js';
-import { State } from './state.js';
+import { handOver } from './new-key.js';
+import {
+  checkKeyRule,
+  checkPublishOptions,
+  checkUpdate,
+  givenMetadata,
+  inherit,
+  type PublisherOptions,
+  type PublishOptions,
+  settingsOf,
+  type Update,
+  type UpdateOptions,
+} from './options.js';
+import { checkStanding } from './standing.js';
+
+export type { PublisherOptions, PublishOptions, Update, UpdateOptions };
 
 const CLEAN_UP_MS = 600_000;
-
-export interface PublisherOptions extends MachineOptions {
-  /** The name that senders serve it by. */
-  name: string;
-  /** The public folder. Any static host can carry it. */
-  folder: string | URL;
-  /** The private folder, which holds the keys. It must not be inside the public one. */
-  state: string | URL;
-  /** Hears of failures that cost no version, such as that of a clean-up. By default it is `process.emitWarning`. */
-  onWarning?: (message: string) => void;
-}
-
-export interface PublishOptions extends FileOptions, Omit<ReplicaOptions, keyof MachineOptions> {
-  /** Seals everything under a new table key, so that nothing unlocked before opens this version or a later one. */
-  newKey?: boolean;
-  /**
-   * Runs once a new key is in `tableKeyFile`, and before any version names it: the moment to copy that file to the
-   * senders. If it throws, nothing is published.
-   */
-  onNewKey?: (tableKeyFile: string) => void | Promise<void>;
-}
-
-export interface Update {
-  /** Of two entries with one key, the later counts. */
-  set?: Entries;
-  /** These go first, so a key that is also in `set` stays. An absent key is no error. */
-  delete?: Source<Key>;
-  /** Without it, the metadata stays as it is. */
-  metadata?: unknown;
-}
 
 /** A published version. */
 export interface PublishedVersion {
@@ -82,10 +52,6 @@ export interface Publication extends PublishedVersion {
   bytesWritten: number;
 }
 
-function describe({ version, manifest: { kind, ignoreCase, count }, snapshot }: Version): PublishedVersion {
-  return { version, kind, ignoreCase, count, bytes: snapshot.baseBytes };
-}
-
 /** Follows links in the part of a path that exists. */
 async function realPathOf(path: string): Promise<string> {
   return realpath(path).catch(async () =>
@@ -96,124 +62,95 @@ async function realPathOf(path: string): Promise<string> {
 /**
  * Writes a replica into a folder that servers follow, and then its changes. Calls take turns.
  * @example
- * const publisher = await Publisher.open({ name: 'prices', folder: 'public/prices', state: 'private/prices' });
+ * await using publisher = await Publisher.open({ name: 'prices', folder: 'public/prices', state: 'private/prices' });
  * await publisher.publish('prices.csv', { key: 'sku' });
  * await publisher.update({ set: [['A-1', '{"price":5}']], delete: ['B-2'] });
  */
-export class Publisher {
-  readonly #name: string;
-  readonly #folder: Folder;
-  readonly #state: State;
-  readonly #cleanUp: CleanUp;
+export class Publisher implements AsyncDisposable {
+  declare [Symbol.asyncDispose]: () => Promise<void>;
+  readonly #chain: Chain;
   readonly #tools: Tools;
-  readonly #warn: (message: string) => void;
   readonly #oneAtATime = new Semaphore(1);
-  #timer: NodeJS.Timeout | undefined;
+  readonly #timer = setInterval(() => this.#turn(() => this.#chain.tidyIfSound()).catch(() => {}), CLEAN_UP_MS).unref();
   #closed = false;
-  #last: (Written & { key: VoprfKey }) | undefined;
-  #lastSequence = 0;
-  /** Why the last version could not be read back, if it could not. */
-  #damage: unknown;
 
-  private constructor(options: PublisherOptions, folder: Folder, state: State, cleanUp: CleanUp, tools: Tools) {
-    this.#name = options.name;
-    this.#warn = options.onWarning ?? ((message) => process.emitWarning(message, { code: 'HELIX_OT_PUBLISHER' }));
-    this.#folder = folder;
-    this.#state = state;
-    this.#cleanUp = cleanUp;
+  private constructor(chain: Chain, tools: Tools) {
+    this.#chain = chain;
     this.#tools = tools;
+    asyncDisposable(this);
   }
 
   /**
    * Makes both folders on first use, and otherwise reads the last version into memory.
-   * @throws {@link OtError} `BUSY` if another publisher has the state, or `BAD_TABLE` if either folder is another table's.
+   * @throws {@link OtError} `BUSY` if another publisher has either folder, or `BAD_TABLE` if either is another table's.
    */
   static async open(options: PublisherOptions): Promise<Publisher> {
     checkOptions('Publisher.open', options, `name folder state onWarning ${MACHINE_OPTIONS}`);
     checkName(options?.name);
-    const [publicPath, privatePath] = [options.folder, options.state].map((path) => resolve(checkPath(path)));
-    const [realPublic, realPrivate] = [await realPathOf(publicPath), await realPathOf(privatePath)];
-    if (join(realPrivate, sep).startsWith(join(realPublic, sep))) {
+    const { name, onWarning: warn = (message) => process.emitWarning(message, { code: 'HELIX_OT_PUBLISHER' }) } =
+      options;
+    if (typeof warn !== 'function') throw new TypeError('onWarning must be a function');
+    const [folder, state] = [options.folder, options.state].map((path) => resolve(checkPath(path)));
+    if (join(await realPathOf(state), sep).startsWith(join(await realPathOf(folder), sep))) {
       throw new RangeError('the state holds secret keys, so it must not be inside the public folder');
     }
     const tools = await loadTools(options);
-    const state = await State.open(privatePath, options.name, tools.voprf);
-    try {
-      const folder = new Folder(publicPath);
-      const publisher = new Publisher(
-        options,
-        folder,
-        state,
-        new CleanUp(folder, state, await state.readUnused()),
-        tools,
-      );
-      await publisher.#resume();
-      return publisher;
-    } catch (error) {
-      await state.lock.release();
-      throw error;
-    }
+    return new Publisher(await Chain.open({ name, folder, state, warn }, tools), tools);
   }
 
-  /** What followers pin: the public half of the signing key, in 64 hex digits. It never changes. */
+  /** What followers pin: the public half of the signing key, in 64 hex digits. Only `useSigningKey` changes it. */
   get publisherKey(): string {
-    return this.#state.signingKey.publisherKey;
+    return this.#chain.state.signingKey.publisherKey;
   }
 
   /** The secret file that each sender needs, and no helper may see. It changes with a new key. */
   get tableKeyFile(): string {
-    return this.#state.tableKeyFile;
+    return this.#chain.state.tableKeyFile;
   }
 
   /** The last version, if there is one. */
   get current(): PublishedVersion | undefined {
-    return this.#last && describe(this.#last.version);
+    const { written } = this.#chain.standing;
+    if (!written) return undefined;
+    const { version, manifest, snapshot } = written.version;
+    const { kind, ignoreCase, count } = manifest;
+    return { version, kind, ignoreCase, count, bytes: snapshot.baseBytes };
+  }
+
+  /** The cursor that was stored with the last version. Without one, publish the whole table. */
+  get cursor(): string | undefined {
+    return this.#chain.standing.summary?.cursor;
   }
 
   /**
    * Publishes the whole table, from a file's path or from entries. Only new keys get curve work, and only what differs
    * from the last version is written.
-   * @throws {@link OtError} as `Replica.fromFile` does, or `BAD_TABLE` if a file cannot be written.
+   * @throws {@link OtError} as `Replica.fromFile` does, or `BAD_TABLE` if a file cannot be written or the change needs
+   * `force` or a new key.
    */
   async publish(source: string | URL | Entries, options: PublishOptions = {}): Promise<Publication> {
-    checkOptions('publish', options, `${BUILD_OPTIONS} ${FILE_OPTIONS} newKey onNewKey`);
-    const work = new Work(options);
-    const { compressed, metadata } = checkReplicaOptions(options);
-    const { newKey = false, onNewKey } = options;
-    if (typeof newKey !== 'boolean') throw new TypeError('newKey must be a boolean');
+    const isFile = typeof source === 'string' || source instanceof URL;
+    checkPublishOptions(options, isFile);
+    const [work, newMetadata] = [new Work(options), givenMetadata(options.metadata)];
     return this.#turn(async () => {
-      const isFile = typeof source === 'string' || source instanceof URL;
-      const records = await (isFile ? readFile(source, options, work) : readEntries('entries', source, options, work));
-      const [tools, last] = [this.#tools, newKey ? undefined : this.#last];
-      const key = newKey ? tools.voprf.generateKey() : (last?.key ?? (this.#state.tableKeys.at(-1) as VoprfKey));
+      const chain = this.#chain;
+      const { summary: last, written } = chain.standing;
+      checkStanding(chain.standing, options);
+      const { notes, fileOptions, compressed } = settingsOf(options, last);
+      const records = await (isFile
+        ? readFile(source, fileOptions, work)
+        : readEntries('entries', source, fileOptions, work));
+      const rule = { kind: kindOf(records), ignoreCase: records.ignoreCase, key: fileOptions.key };
+      if (last && !options.force) checkKeyRule(last, rule);
 
-      const remembering = {
-        path: this.#state.secretsFileOf(key),
-        publicKey: key.publicKey,
-        derive: deriveWith(tools.kernels, key),
-        count: records.records.count,
-      };
-      const entries = await withKnownSecrets(remembering, work, (derive) =>
-        sealRecords(records, { derive, compressed }, tools, work),
-      );
-      const revised = await (last
-        ? withEntries(last.version, entries, await compare(last.version.snapshot, entries, work), tools, work)
-        : anew(entries, tools, work));
-
-      const contents = { ...revised, kind: kindOf(records), ignoreCase: records.ignoreCase, compressed, metadata, key };
-      if (last && changesNothing(last.version, contents)) return { ...describe(last.version), bytesWritten: 0 };
-      return this.#commit(contents, work, async () => {
-        if (!newKey) return;
-        const delivered = this.#state.tableKeys;
-        await this.#state.setTableKeys([...delivered, key]);
-        try {
-          await onNewKey?.(this.tableKeyFile);
-        } catch (error) {
-          // With no last version to go by, a later call takes the file's newest key, so the senders must have that one.
-          await this.#state.setTableKeys(delivered).catch(() => {});
-          throw error;
-        }
-      });
+      const metadata = newMetadata ?? last?.metadata ?? new Uint8Array();
+      const contents = await this.#rebuild(records, { compressed, metadata }, options, work);
+      if (written && changesNothing(written.version, contents) && (await chain.isSound(work))) {
+        await chain.annotate(notes);
+        return this.#report(0);
+      }
+      await writeFilled(chain.state.fileOf(contents.key, 'filled'), contents.filled);
+      return this.#report(await chain.append(contents, notes, work));
     });
   }
 
@@ -222,125 +159,115 @@ export class Publisher {
    * that the publisher is alive.
    * @throws {@link OtError} `NOT_FOUND` before the first `publish`, and `UNSUPPORTED` for keys in a table without any.
    */
-  async update(changes: Update, options: WorkOptions = {}): Promise<Publication> {
-    // A misspelt or misplaced change must not pass for an empty one.
-    const isKnown = (name: string) => ['set', 'delete', 'metadata'].includes(name);
-    if (typeof changes !== 'object' || !changes || Symbol.iterator in changes || !Object.keys(changes).every(isKnown)) {
-      throw new TypeError('changes must be an object with only set, delete and metadata');
-    }
-    checkOptions('update', options, 'signal onProgress');
-    const work = new Work(options);
-    const newMetadata = changes.metadata === undefined ? undefined : encodeMetadata(changes.metadata);
-    return this.#turn(async () => {
-      if (!this.#last)
-        throw this.#damage ?? new OtError('NOT_FOUND', 'there is nothing to update: publish a whole table first');
-      const [tools, { version: last, key }] = [this.#tools, this.#last];
-      const { kind, ignoreCase, compressed } = last.manifest;
-      if (kind !== 'keyed' && (changes.set || changes.delete)) {
-        throw new OtError(
-          'UNSUPPORTED',
-          'records that are fetched by position change only by publishing the whole file',
-        );
-      }
-      const toSet = await readEntries('set', changes.set ?? [], { ignoreCase, duplicates: 'last' }, work);
-      const toDelete = await readKeys('delete', changes.delete ?? [], ignoreCase, work);
+  async update(changes: Update, options: UpdateOptions = {}): Promise<Publication> {
+    checkUpdate(changes, options);
+    const [work, newMetadata] = [new Work(options), givenMetadata(changes.metadata)];
+    return this.#turn(() => this.#update(changes, newMetadata, options, work));
+  }
 
-      const sealing = { derive: deriveWith(tools.kernels, key), compressed };
-      const set = await sealRecords(toSet, sealing, tools, work);
-      const deleted = await sealRecords(toDelete, sealing, tools, work);
-      const revised = await withChanges(last, { set, deleted }, tools, work);
-      return this.#commit(
-        { ...revised, kind, ignoreCase, compressed, metadata: newMetadata ?? last.metadata, key },
-        work,
-      );
+  /**
+   * Adds the next table key to `tableKeyFile`, so that senders can have it long before a `publish` with `newKey` takes it.
+   * Resolves with false if the file already had that key.
+   */
+  addTableKey(): Promise<boolean> {
+    return this.#turn(async () => (await this.#chain.stageKey()).isMade);
+  }
+
+  /** Makes the next signing key, unless one is waiting, and resolves with its public half. Add that to every follower's list. */
+  addSigningKey(): Promise<string> {
+    return this.#turn(async () => {
+      await this.#chain.state.addSigningKey();
+      return this.#chain.state.nextPublisherKey as string;
     });
   }
 
-  /** Waits for the calls under way, and frees the state for another publisher. */
+  /** Signs with the key that `addSigningKey` gave from now on, starting with a version that changes nothing else. */
+  useSigningKey(publisherKey: string): Promise<Publication> {
+    return this.#turn(async () => {
+      const { state } = this.#chain;
+      this.#lastVersion({});
+      if (publisherKey && publisherKey === state.nextPublisherKey) await state.useNextSigningKey();
+      if (publisherKey !== this.publisherKey) throw new RangeError('that is not the next signing key of this state');
+      return this.#update({}, undefined, {}, new Work({}));
+    });
+  }
+
+  /** Waits for the calls under way, and frees both folders for another publisher. */
   close(): Promise<void> {
     clearInterval(this.#timer);
-    return this.#oneAtATime.run(async () => {
+    return this.#oneAtATime.run(() => {
       this.#closed = true;
-      this.#last = undefined;
-      await this.#state.lock.release();
+      return this.#chain.close();
     });
   }
 
   #turn<T>(call: () => Promise<T>): Promise<T> {
     return this.#oneAtATime.run(async () => {
       if (this.#closed) throw new OtError('CLOSED', 'this publisher is closed', undefined, { retryable: false });
-      await this.#state.lock.check();
+      await this.#chain.begin();
       return call();
     });
   }
 
-  /** The folder's pointer is ahead of the state's after a crash, and behind it if the folder was set back. */
-  async #resume(): Promise<void> {
-    const [shown, recorded] = [await this.#folder.readPointer(this.publisherKey), this.#state.pointer];
-    const pointer = recorded && recorded.sequence > (shown?.sequence ?? 0) ? recorded : shown;
-    await this.#folder.prepare();
-    this.#timer = setInterval(() => this.#turn(() => this.#tidy()).catch(() => {}), CLEAN_UP_MS).unref();
-    if (!pointer) return;
-    this.#lastSequence = pointer.sequence;
-    try {
-      const written = await this.#folder.load(pointer, this.#tools.kernels, this.#tools);
-      const key = findTableKey(this.#state.tableKeys, written.version.manifest.publicKey, this.tableKeyFile);
-      if (pointer !== shown) await this.#folder.writePointer(pointer);
-      this.#last = { ...written, key };
-    } catch (cause) {
-      const message = `the last version cannot be read back, so publish the whole table: ${(cause as Error).message}`;
-      this.#damage = new OtError('BAD_TABLE', message, undefined, { cause });
-      this.#warn(message);
+  #report(bytesWritten: number): Publication {
+    return { ...(this.current as PublishedVersion), bytesWritten };
+  }
+
+  async #rebuild(records: Records, how: Rebuilding, options: PublishOptions, work: Work): Promise<Rebuilt> {
+    const [chain, tools, { force, newKey }] = [this.#chain, this.#tools, options];
+    const { state } = chain;
+    const { pointer, written, summary, key, doubt } = chain.standing;
+    const last = pointer && {
+      key,
+      count: summary?.manifest.count ?? 0,
+      version: key && written?.version,
+      filled: key && !doubt ? await readFilled(state.fileOf(key, 'filled')) : undefined,
+    };
+    const takeNewKey = async (): Promise<VoprfKey> => {
+      const staged = await chain.stageKey();
+      if (last || newKey) await handOver(state.tableKeyFile, options);
+      return staged.key;
+    };
+    const { count } = records.records;
+    const withSecrets: Rebuilding['withSecrets'] = (key, use) => {
+      const [path, derive] = [state.fileOf(key, 'secrets'), deriveWith(tools.kernels, key)];
+      return withKnownSecrets({ path, publicKey: key.publicKey, derive, count }, work, use);
+    };
+    return rebuild(records, last, { ...how, force, newKey, takeNewKey, withSecrets }, tools, work);
+  }
+
+  /** What an update builds on. */
+  #lastVersion(options: UpdateOptions) {
+    const { standing } = this.#chain;
+    checkStanding(standing, options);
+    const { written, summary, key, damage } = standing;
+    if (written && summary && key) return { last: written.version, summary, key };
+    throw damage ?? new OtError('NOT_FOUND', 'there is nothing to update: publish a whole table first');
+  }
+
+  async #update(
+    changes: Update,
+    metadata: Uint8Array | undefined,
+    options: UpdateOptions,
+    work: Work,
+  ): Promise<Publication> {
+    const [tools, { last, summary, key }] = [this.#tools, this.#lastVersion(options)];
+    const { kind, ignoreCase, compressed } = last.manifest;
+    if (kind !== 'keyed' && (changes.set || changes.delete)) {
+      throw new OtError('UNSUPPORTED', 'records that are fetched by position change only by publishing the whole file');
     }
-    await this.#tidy();
+    const toSet = await readEntries('set', changes.set ?? [], { ignoreCase, duplicates: 'last' }, work);
+    const toDelete = await readKeys('delete', changes.delete ?? [], ignoreCase, work);
+
+    const sealing = { derive: deriveWith(tools.kernels, key), compressed };
+    const set = await sealRecords(toSet, sealing, tools, work);
+    const deleted = await sealRecords(toDelete, sealing, tools, work);
+    const revised = await withChanges(last, { set, deleted }, tools, work);
+
+    // The marks of a state that was out of date may lack positions.
+    if (this.#chain.standing.doubt) await writeFilled(this.#chain.state.fileOf(key, 'filled'), undefined);
+    const contents = { ...revised, kind, ignoreCase, compressed, metadata: metadata ?? last.metadata, key };
+    const notes = { reading: summary.reading, cursor: inherit(options.cursor, summary.cursor) };
+    return this.#report(await this.#chain.append(contents, notes, work));
   }
-
-  async #commit(contents: Contents, work: Work, beforePointer?: () => Promise<void>): Promise<Publication> {
-    const version = makeVersion(this.#tools.kernels, contents, this.#name, this.#lastSequence);
-    const added = new Map<string, number>();
-    let [written, pointer, bytesWritten]: [Written?, Pointer?, number?] = [];
-    try {
-      written = await this.#folder.write(version, this.#last, added, work);
-      await beforePointer?.();
-      await work.pause();
-      await this.#state.lock.check();
-      pointer = this.#state.signingKey.sign({ ...version.manifest, version: version.version, file: written.file });
-      bytesWritten = await this.#folder.writePointer(pointer);
-    } catch (error) {
-      await this.#takeBack(added.keys()).catch(() => {});
-      throw error;
-    }
-
-    this.#last = { ...written, signature: pointer.signature, key: contents.key };
-    this.#lastSequence = pointer.sequence;
-    for (const [hash, size] of added) {
-      this.#cleanUp.revive(hash);
-      bytesWritten += size;
-    }
-    await this.#afterwards(this.#folder.sync().then(() => this.#state.setPointer(pointer)));
-    if (written.updates === 0) await this.#tidy();
-    return { ...describe(version), bytesWritten };
-  }
-
-  /** Removes the new files of a version that failed, since they may be what filled the disk. */
-  async #takeBack(hashes: Iterable<string>): Promise<void> {
-    // If the last version could not be read, it is not known which files it uses.
-    if (!this.#last && this.#damage) return;
-    await this.#state.lock.check();
-    for (const hash of hashes) if (!this.#cleanUp.isUnused(hash)) await this.#folder.remove(hash);
-  }
-
-  async #tidy(): Promise<void> {
-    if (this.#last) await this.#afterwards(this.#cleanUp.run(this.#last.files, this.#last.key));
-  }
-
-  /** The version is out by now, so a failure here must not be taken for its failure. */
-  #afterwards(chore: Promise<void>): Promise<void> {
-    return chore.catch((error) => this.#warn(`the version is published, but this failed afterwards: ${error.message}`));
-  }
-}
-
-function changesNothing({ manifest, metadata }: Version, next: Contents): boolean {
-  const sameRules = (['kind', 'ignoreCase', 'compressed'] as const).every((rule) => manifest[rule] === next[rule]);
-  return sameRules && next.update?.positions.length === 0 && equalVartime(metadata, next.metadata);
 }
