@@ -12,8 +12,9 @@ export * from './replica/serve/replica.js';
 export { type HelperOptions, startHelper } from './roles/helper.js';
 export { type SenderOptions, type SenderServer, startSender } from './roles/sender.js';
 export type * from './rpc/authorize.js';
+export type { Secrets } from './server/credentials.js';
 export { generateKey } from './server/keys.js';
-export type { Server, ServerOptions } from './server/options.js';
+export type { ReadyOptions, Server, ServerOptions } from './server/options.js';
 export {
   createPolicy,
   type JwtOptions,

@@ -1,8 +1,9 @@
 // A server's life as a process: its log, the line that says it is listening, and its signals.
 import type { Logger } from 'pino';
 import type { ServerRole } from '../rpc/messages.js';
+import type { Secrets } from '../server/credentials.js';
 import type { Server, ServerOptions } from '../server/options.js';
-import { type ServerFlags, serverOptionsOf } from './server-options.js';
+import { type ServerFlags, secretsOf, serverOptionsOf } from './server-options.js';
 import { report } from './terminal.js';
 
 export interface Started {
@@ -10,8 +11,12 @@ export interface Started {
   /** More to announce once the server is listening: `details` with --json, and `lines` without. */
   details?: object;
   lines?: string[];
-  /** Answers SIGHUP. It logs its own failures. */
+  /** Checks the secrets that SIGHUP has read, and takes up any others, before the server does. */
+  rotate?(secrets: Secrets): Promise<void>;
+  /** The rest of the answer to SIGHUP. It logs its own failures. */
   reload?(): Promise<void>;
+  /** Runs once the server has closed. */
+  close?(): unknown;
 }
 
 /** A forked server exits when its IPC channel closes, so that it never outlives its parent. */
@@ -21,8 +26,21 @@ function exitWithParent(): void {
   process.on('disconnect', () => process.exit(0));
 }
 
+async function reloadAll({ server, rotate, reload }: Started, flags: ServerFlags, logger: Logger): Promise<void> {
+  try {
+    const secrets = await secretsOf(flags);
+    await rotate?.(secrets);
+    await server.reload(secrets);
+    const counts = { secrets: secrets.secret?.length, keys: secrets.key?.length };
+    logger.info({ ...counts, fingerprint: server.fingerprint }, 'credentials reloaded');
+  } catch (error) {
+    logger.error({ reason: (error as Error).message }, 'reload failed; the old credentials are still used');
+  }
+  await reload?.();
+}
+
 /** Reloads one at a time. Signals that come meanwhile, or before the server is up, make one more reload. */
-function reloadOnHangup(starting: Promise<Started>): void {
+function reloadOnHangup(starting: Promise<Started>, reload: (started: Started) => Promise<void>): void {
   let last: Promise<unknown> = starting.catch(() => {});
   let queued = false;
   process.on('SIGHUP', () => {
@@ -30,10 +48,7 @@ function reloadOnHangup(starting: Promise<Started>): void {
     queued = true;
     last = last.then(() => {
       queued = false;
-      return starting.then(
-        ({ reload }) => reload?.(),
-        () => {},
-      );
+      return starting.then(reload, () => {});
     });
   });
 }
@@ -66,9 +81,9 @@ export async function runServer(
   });
   const logger = root.child({ role });
   const starting = serverOptionsOf(flags).then((options) => start({ ...options, logger: root }, logger));
-  reloadOnHangup(starting);
+  reloadOnHangup(starting, (started) => reloadAll(started, flags, logger));
 
-  const { server, details, lines = [] } = await starting;
+  const { server, details, lines = [], close } = await starting;
   const closed = closeOnSignal(server, flags.drain, logger);
   const { url, backend, fingerprint, metricsUrl } = server;
   const facts = { url, backend, fingerprint, metricsUrl, ...details };
@@ -81,6 +96,7 @@ export async function runServer(
   ]).catch(() => {}); // The server keeps running even if its standard output is closed.
 
   await closed;
+  await close?.();
   logger.info('closed');
   process.exit(0);
 }

@@ -74,6 +74,16 @@ function statusOf(error: NodeJS.ErrnoException): number {
   return !error.party && FILE_CODES.includes(error.code) ? EXIT.file : STATUS[error.code];
 }
 
+/** For a connection that failed, it ends with the system's reason. Other causes stay out, since they could quote a file. */
+function messageOf(error: NodeJS.ErrnoException): string {
+  if (error.code !== 'UNREACHABLE' && error.code !== 'CLOSED') return error.message;
+  let root = error;
+  while (root.cause instanceof Error) root = root.cause;
+  // An error for several addresses has only a code.
+  const why = (root.message || (root.code ?? '')).trim();
+  return error.message.includes(why) ? error.message : `${error.message}: ${why}`;
+}
+
 /** Reports an error on standard error, and exits. */
 export function fail(error: NodeJS.ErrnoException, json: boolean): void {
   // Commander has printed its own message, or the help.
@@ -84,7 +94,7 @@ export function fail(error: NodeJS.ErrnoException, json: boolean): void {
   // The reader closed the pipe on purpose, as "| head" does, so this is no failure.
   if (error.code === 'EPIPE' && error.syscall === 'write') process.exit(0);
 
-  const { message } = error;
+  const message = messageOf(error);
   const status = statusOf(error);
   const { code, party } = error instanceof OtError ? error : ({} as Partial<OtError>);
   const report = json ? jsonLine({ error: message, code, party, status }) : `error: ${printable(message)}`;

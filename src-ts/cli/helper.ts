@@ -2,9 +2,10 @@ import type { Command } from 'commander';
 import { oprfHelper } from '../prf/serve/services.js';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
 import { runServer } from './daemon.js';
+import { UsageError } from './failure.js';
 import { addFollowOptions, type FollowFlags, publishedOf } from './follow-options.js';
 import { OPRF_GROUP } from './oprf.js';
-import { addServerOptions, requireSecret, type ServerFlags } from './server-options.js';
+import { addServerOptions, refuseIdleFlags, requireSecret, type ServerFlags } from './server-options.js';
 import { examples } from './terminal.js';
 import { DURATION, measured, SIZE, wholeNumber } from './units.js';
 
@@ -29,6 +30,9 @@ function helper(flags: HelperFlags): Promise<never> {
       flags,
     ),
   ];
+  if (flags.cache !== undefined && sources.every(isSender)) {
+    throw new UsageError("--cache needs --follow of a published source: a sender's replicas are not kept on disk");
+  }
   return runServer('helper', flags, async (options) => {
     const { startHelper } = await import('../roles/helper.js');
     const limits = { maxMemoryBytes: flags.maxMemory, ticketMs: flags.ticketWait, sessionIdleMs: flags.sessionIdle };
@@ -54,6 +58,7 @@ export function addHelper(program: Command): void {
     .command('helper')
     .summary('run the helper, the second server of a private lookup')
     .description("Run the helper. Lookups are private only if the sender's operator neither runs it nor sees into it.");
+  refuseIdleFlags(command, { '--follow': '--poll --cache --threads --sender-ca --insecure-sender' });
   addServerOptions(command, 7411)
     .addOption(measured('--max-memory', SIZE, 'for all tickets, decks and sessions', HELPER_MEMORY.maxMemoryBytes))
     .addOption(measured('--ticket-wait', DURATION, 'how long a ticket waits for its deck', HELPER_LIMITS.ticketMs))

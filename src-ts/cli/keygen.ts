@@ -1,11 +1,10 @@
 import { open, rm } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { flush } from '../files/atomic.js';
-import { onFile } from '../files/disk.js';
+import { onFile, readText } from '../files/disk.js';
 import { generatePrfKey } from '../prf/key.js';
 import { toHex } from '../util/bytes.js';
 import { formatOprfKey, readOprfKey } from './oprf.js';
-import { readText } from './secrets.js';
 import { examples, report } from './terminal.js';
 
 interface KeygenFlags {
@@ -35,9 +34,9 @@ async function keygen(file: string, { show, oprf, json }: KeygenFlags): Promise<
     await save(formatOprfKey(key));
     return report(json, { file, id: toHex(key.id) }, [toHex(key.id)]);
   }
-  const { generateKey, loadKey } = await import('../server/keys.js');
-  const key = show ? (await readText(file)).trim() : (await generateKey()).key;
-  const { fingerprint } = await loadKey(key);
+  const { generateKey, loadKeys } = await import('../server/keys.js');
+  const key = show ? (await readText(file)).trim().split(/\s/)[0] : (await generateKey()).key;
+  const { fingerprint } = await loadKeys([key]);
   await save(key);
   return report(json, { file, fingerprint }, [fingerprint]);
 }
@@ -48,7 +47,7 @@ export function addKeygen(program: Command): void {
     .summary('make a key for sealed links')
     .description("Write a new key for a server's --key-file, and print the fingerprint that receivers pin.")
     .argument('<file>', 'only its owner may read it, and a file that is there is never replaced')
-    .option('--show', 'print the fingerprint of the key that is in the file, and write nothing')
+    .option('--show', 'print the fingerprint of the first key in the file, and write nothing')
     .option('--oprf', "a key for the sender's experimental --oprf instead; its public id is printed")
     .option('--json', 'print one line of JSON')
     .addHelpText('after', examples('helix-ot keygen sender.key', 'helix-ot keygen sender.key --show'))

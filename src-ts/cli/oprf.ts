@@ -2,12 +2,12 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
+import { readText } from '../files/disk.js';
 import { copyKey, type DarkMatterKey } from '../prf/key.js';
 import { oprfSender } from '../prf/serve/services.js';
 import type { Service } from '../server/service.js';
 import { equalVartime, toHex } from '../util/bytes.js';
 import { UsageError } from './failure.js';
-import { readText } from './secrets.js';
 
 export const OPRF_GROUP = 'The experimental OPRF (a client that cheats recovers its key in about ten queries):';
 

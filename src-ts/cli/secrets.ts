@@ -1,10 +1,6 @@
 // Secrets come only from files and the environment, because every user of the machine can see a process's arguments.
-import { readFile } from 'node:fs/promises';
-import { onFile } from '../files/disk.js';
+import { readText } from '../files/disk.js';
 import { UsageError } from './failure.js';
-
-export const readText = (file: string): Promise<string> =>
-  onFile(file, async () => new TextDecoder().decode(await readFile(file)));
 
 /**
  * The file's text, else the variable's, without the space around it. An empty one is refused: taking it for "none" would
@@ -15,3 +11,7 @@ export async function readSecret(file: string | undefined, variable: string): Pr
   if (secret === '') throw new UsageError(`${file ?? variable} is empty`);
   return secret;
 }
+
+/** The same for what can be rotated: each line is one value. */
+export const readSecrets = async (file: string | undefined, variable: string): Promise<string[] | undefined> =>
+  (await readSecret(file, variable))?.split(/\s*\n\s*/);

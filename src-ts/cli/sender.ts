@@ -1,17 +1,18 @@
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { figure } from '../records/limits.js';
+import { checkUnexposed } from '../roles/exposure.js';
+import type { SenderOptions } from '../roles/sender.js';
 import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
-import { serverUrlOf } from '../server/server-address.js';
+import type { ServerOptions } from '../server/options.js';
 import { runServer } from './daemon.js';
 import { UsageError } from './failure.js';
 import { addFollowOptions, type FollowFlags, publishedOf, repeated, valuesFor } from './follow-options.js';
 import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
-import { addPolicyOptions, type PolicyFlags, policyOf } from './policy-options.js';
+import { addPolicyOptions, jwtOf, type PolicyFlags, policyOf } from './policy-options.js';
 import { type ReloadFlags, type TableFile, TableFiles } from './reload.js';
-import { readText } from './secrets.js';
-import { addServerOptions, requireSecret, type ServerFlags } from './server-options.js';
-import { addTableOptions, describeTable } from './table-options.js';
+import { addServerOptions, isSet, refuseIdleFlags, requireSecret, type ServerFlags } from './server-options.js';
+import { addTableOptions, describeTable, FILE_GROUP } from './table-options.js';
 import { examples } from './terminal.js';
 import { COUNT, DURATION, measured, wholeNumber } from './units.js';
 
@@ -47,7 +48,23 @@ function filesOf(args: string[], replicas: string[] | true = []): Map<string, Ta
   return files;
 }
 
-function sender(args: string[], flags: SenderFlags): Promise<never> {
+/** The options that the flags stand for, less those that depend on the tables. */
+function optionsOf(flags: SenderFlags, shared: ServerOptions): Omit<SenderOptions, 'tables'> {
+  const { helper, insecureHelper, open, allowance, threads, maxDecks, maxDecksPerIdentity } = flags;
+  const options = { ...shared, open, allowance, threads };
+  if (helper === undefined) return options;
+  const deckLimits = { maxDecks, maxDecksPerIdentity, uploadMs: flags.uploadTime, lifetimeMs: flags.lifetime };
+  return {
+    ...options,
+    ...deckLimits,
+    secret: requireSecret(shared),
+    helper,
+    helperCaFile: flags.helperCa,
+    insecureHelper,
+  };
+}
+
+function sender(args: string[], flags: SenderFlags, command: Command): Promise<never> {
   const files = filesOf(args, flags.replica);
   const published = publishedOf(flags.follow ?? [], flags);
   const tableKeys = valuesFor(flags.follow ?? [], '--table-key', flags.tableKey);
@@ -58,24 +75,19 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
   if (flags.helper === undefined && methods.includes('deck')) {
     throw new UsageError("decks need the helper's URL: give --helper <url>, or serve the file with --replica");
   }
-  if ((flags.compress || flags.metadata) && !methods.includes('replica')) {
-    throw new UsageError('--compress and --metadata go with --replica');
-  }
-  const { helper, insecureHelper = false, allowance, maxDecks, maxDecksPerIdentity, threads } = flags;
-  return runServer('sender', flags, async (options, logger) => {
-    const [{ startSender }, { settingsOf }, { Replica }] = await Promise.all([
+  const fileFlag = command.options.find((option) => option.helpGroupHeading === FILE_GROUP && isSet(command, option));
+  if (fileFlag && files.size === 0) throw new UsageError(`${fileFlag.long} needs a file to read`);
+  return runServer('sender', flags, async (shared, logger) => {
+    const [{ senderSettingsOf, startSender }, { Replica }] = await Promise.all([
       import('../roles/sender.js'),
-      import('../server/options.js'),
       import('../replica/serve/replica.js'),
     ]);
     // Tables can take minutes to build, so mistakes in the settings are found first.
-    settingsOf('sender', options);
-    if (helper !== undefined) requireSecret(options);
-    if (helper !== undefined) serverUrlOf('helper', helper, insecureHelper);
-    if (flags.helperCa !== undefined && !(await readText(flags.helperCa)).includes('CERTIFICATE-----')) {
-      throw new UsageError(`${flags.helperCa} holds no PEM certificate`);
-    }
-    const policy = await policyOf(flags, options.secret, logger);
+    const [firstSource] = [...[...files.values()].map(({ file }) => file), ...(flags.follow ?? []), `${flags.oprf}`];
+    const { policy, quotaFile } = await policyOf(flags, shared, firstSource);
+    const options = { ...optionsOf(flags, shared), ...policy };
+    await senderSettingsOf(options);
+    if (files.size > 0 && !policy && !flags.open) checkUnexposed(options);
     const oprf = await oprfOf(flags, logger);
 
     const tableFiles = new TableFiles(files, flags, logger);
@@ -90,19 +102,11 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
       ...options,
       // The first table is the default, and an object would put a name like "2024" before it.
       tables: Object.fromEntries(loaded.slice(0, 1)),
-      helper,
-      helperCaFile: flags.helperCa,
-      insecureHelper,
-      copies: flags.copies ? loaded.filter(([, table]) => table instanceof Replica).map(([name]) => name) : [],
-      copiesPerHour: flags.copiesPerHour,
-      authorize: policy?.authorize,
+      ...(flags.copies && {
+        copies: loaded.filter(([, table]) => table instanceof Replica).map(([name]) => name),
+        copiesPerHour: flags.copiesPerHour,
+      }),
       services: oprf && [oprf.service],
-      allowance,
-      maxDecks,
-      maxDecksPerIdentity,
-      uploadMs: flags.uploadTime,
-      lifetimeMs: flags.lifetime,
-      threads,
     });
     // The list is emptied, so that a table is freed once a reload replaces it.
     const tables = loaded.splice(0).map(([name, table]) => {
@@ -112,14 +116,17 @@ function sender(args: string[], flags: SenderFlags): Promise<never> {
     });
     return {
       server,
-      details: { tables, oprfId: oprf?.id },
+      details: { tables, quotaFile, oprfId: oprf?.id },
       lines: [
         ...tables.map(
           ({ url, count, kind, method }) =>
             `  ${url}  ${figure(count)} records, ${kind}${method === 'deck' ? '' : ', as a replica'}`,
         ),
+        ...(quotaFile ? [`Its quota is kept in ${quotaFile}`] : []),
         ...(oprf ? [`It offers the OPRF, under the key with the id ${oprf.id}`] : []),
       ],
+      rotate: async ({ secret }) => policy?.reload(await jwtOf(flags, secret)),
+      close: policy?.close,
       async reload() {
         await oprf?.reload();
         await tableFiles.reload(server);
@@ -133,7 +140,9 @@ export function addSender(program: Command): void {
   const command = program
     .command('sender')
     .summary('serve files as tables')
-    .description('Serve files as tables. SIGHUP reads them again, and SIGTERM lets work under way finish.')
+    .description(
+      'Serve files as tables. SIGHUP reads them again with the secrets and certificates, and SIGTERM lets work under way finish.',
+    )
     .argument('[[name=]file...]', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table; the first is the default')
     .option('--helper <url>', "the helper's URL, which only decks need")
     .option('--helper-ca <file>', "PEM certificates to trust for the helper, in place of Node's bundled ones")
@@ -169,6 +178,13 @@ export function addSender(program: Command): void {
     .option('--metadata <file>', 'public JSON that every receiver of a replica gets')
     .option('--copies', 'let receivers download the replicas, encrypted, and so need no helper')
     .addOption(measured('--copies-per-hour', COUNT, 'for one identity', COPY_LIMITS.copiesPerHour));
+  refuseIdleFlags(command, {
+    '--helper': '--helper-ca --insecure-helper --max-decks --max-decks-per-identity --upload-time --lifetime',
+    '--replica or --follow': '--copies',
+    '--replica': '--compress --metadata',
+    '--copies': '--copies-per-hour',
+    '--follow': '--poll --cache',
+  });
   addOprfOptions(command)
     .addHelpText(
       'after',

@@ -1,11 +1,13 @@
 // The flags that the sender and the helper share.
-import { createSecureContext } from 'node:tls';
-import { type Command, Option } from 'commander';
+import { isIP } from 'node:net';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Secrets } from '../server/credentials.js';
 import { SERVER_LIMITS } from '../server/defaults.js';
+import type { TrustProxy } from '../server/network.js';
 import type { ServerOptions } from '../server/options.js';
 import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 import { UsageError } from './failure.js';
-import { readSecret, readText } from './secrets.js';
+import { readSecrets } from './secrets.js';
 import { COUNT, DURATION, measured, PORT } from './units.js';
 
 export interface ServerFlags {
@@ -15,7 +17,7 @@ export interface ServerFlags {
   tlsCert?: string;
   tlsKey?: string;
   origin?: string[];
-  trustProxy?: boolean;
+  trustProxy?: TrustProxy;
   secretFile?: string;
   keyFile?: string;
   maxConnections: number;
@@ -31,10 +33,38 @@ export interface ServerFlags {
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+function addProxy(value: string, earlier: TrustProxy | undefined): TrustProxy {
+  if (/^\d+$/.test(value) && earlier === undefined) return Number(value);
+  const ranges = value.split(',').map((range) => range.trim());
+  if (typeof earlier !== 'number' && ranges.every((range) => isIP(range.split('/')[0]))) {
+    return [...(Array.isArray(earlier) ? earlier : []), ...ranges];
+  }
+  throw new InvalidArgumentError('Give one number of hops, or ranges such as 10.0.0.0/8. Files go before this flag.');
+}
+
+/** Whether a flag was typed or is in the config file, and so does not merely have its default. */
+export const isSet = (command: Command, option: Option): boolean =>
+  command.getOptionValueSource(option.attributeName()) === 'cli';
+
+/**
+ * Refuses a flag that cannot apply because another is missing.
+ * @param needs For each flag, or flags joined by " or ", those that depend on it, with spaces between them.
+ */
+export function refuseIdleFlags(command: Command, needs: Record<string, string>): Command {
+  const isGiven = (flag: string): boolean =>
+    command.options.some((option) => option.long === flag && isSet(command, option));
+  return command.hook('preAction', () => {
+    for (const [needed, flags] of Object.entries(needs)) {
+      const idle = needed.split(' or ').some(isGiven) ? undefined : flags.split(' ').find(isGiven);
+      if (idle) throw new UsageError(`${idle} needs ${needed}`);
+    }
+  });
+}
+
 /** Adds the shared flags. "Limits" is the last group in the help, so flags that the caller adds next appear under it. */
 export function addServerOptions(command: Command, defaultPort: number): Command {
   const { maxConnections, maxConnectionsPerAddress, timeoutMs, idleMs } = SERVER_LIMITS;
-  return command
+  return refuseIdleFlags(command, { '--metrics-port': '--metrics-host' })
     .optionsGroup('Listening:')
     .option('--host <address>', 'where to listen; 0.0.0.0 or :: is everywhere', '127.0.0.1')
     .addOption(measured('-p, --port', PORT, '0 picks a free one', defaultPort))
@@ -42,8 +72,14 @@ export function addServerOptions(command: Command, defaultPort: number): Command
     .option('--tls-cert <file>', 'a PEM certificate chain, to serve wss:')
     .option('--tls-key <file>', "the certificate's PEM key")
     .option('--origin <origin>', 'admit only pages from this origin; may be repeated', repeatable)
-    .option('--trust-proxy', "take a client's address from the last entry of X-Forwarded-For")
-    .optionsGroup('Secrets:')
+    .option(
+      '--trust-proxy [hops-or-range]',
+      'believe X-Forwarded-For through this many proxies (alone: 1), or from this address or range; may be repeated',
+      addProxy,
+    )
+    .optionsGroup(
+      'Secrets (one on each line, of which the first is used and all are accepted; SIGHUP reads them again):',
+    )
     .option('--secret-file <file>', 'the secret that the sender and the helper share (or HELIX_OT_SECRET)')
     .option('--key-file <file>', 'a key from "keygen", for sealed links (or HELIX_OT_KEY)')
     .optionsGroup('Operating:')
@@ -60,22 +96,19 @@ export function addServerOptions(command: Command, defaultPort: number): Command
     .addOption(measured('--max-connections', COUNT, 'WebSockets in all', maxConnections))
     .addOption(measured('--max-connections-per-address', COUNT, 'and from one address', maxConnectionsPerAddress))
     .addOption(measured('--timeout', DURATION, 'the longest silence to wait through', timeoutMs))
-    .addOption(measured('--idle', DURATION, 'close a link that has had no deck for this long', idleMs));
+    .addOption(measured('--idle', DURATION, 'close a link that has had no call for this long', idleMs));
 }
 
-async function tlsOf({ tlsCert: certFile, tlsKey: keyFile }: ServerFlags): Promise<ServerOptions['tls']> {
+function tlsOf({ tlsCert: certFile, tlsKey: keyFile }: ServerFlags): ServerOptions['tls'] {
   if (certFile === undefined && keyFile === undefined) return undefined;
   if (certFile === undefined || keyFile === undefined) throw new UsageError('--tls-cert and --tls-key go together');
-  const [cert, key] = [await readText(certFile), await readText(keyFile)];
-  try {
-    if (!cert || !key) throw new Error('a file is empty');
-    createSecureContext({ cert, key });
-  } catch (error) {
-    const { message, reason = message } = error as Error & { reason?: string };
-    throw new UsageError(`${certFile} and ${keyFile} are not a PEM certificate and its key: ${reason}`);
-  }
   return { certFile, keyFile };
 }
+
+export const secretsOf = async ({ secretFile, keyFile }: ServerFlags): Promise<Secrets> => ({
+  secret: await readSecrets(secretFile, 'HELIX_OT_SECRET'),
+  key: await readSecrets(keyFile, 'HELIX_OT_KEY'),
+});
 
 /** For a helper, and for a sender that has one. */
 export function requireSecret({ secret }: ServerOptions): string | readonly string[] {
@@ -89,18 +122,12 @@ export function requireSecret({ secret }: ServerOptions): string | readonly stri
 export async function serverOptionsOf(flags: ServerFlags): Promise<ServerOptions> {
   const { host, port, path, trustProxy, maxConnections, maxConnectionsPerAddress } = flags;
   const { metricsPort, metricsHost } = flags;
-  if (metricsHost !== undefined && metricsPort === undefined) {
-    throw new UsageError('--metrics-host needs --metrics-port');
-  }
-  // Node would take an empty host, as from an unset shell variable, for every address.
-  if (host === '' || metricsHost === '') throw new UsageError('a host must not be empty');
   return {
-    secret: await readSecret(flags.secretFile, 'HELIX_OT_SECRET'),
-    key: await readSecret(flags.keyFile, 'HELIX_OT_KEY'),
+    ...(await secretsOf(flags)),
     host,
     port,
     path,
-    tls: await tlsOf(flags),
+    tls: tlsOf(flags),
     origins: flags.origin,
     trustProxy,
     maxConnections,

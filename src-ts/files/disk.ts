@@ -1,6 +1,6 @@
 // Reading a file once from start to end, so that a pipe will do.
 import type { BigIntStats } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
+import { type FileHandle, open, readFile as readWhole } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
@@ -93,3 +93,7 @@ export async function readFile<T>(
     stream.destroy();
   }
 }
+
+/** A whole file as text, less any byte order mark. */
+export const readText = (path: string): Promise<string> =>
+  onFile(path, async () => new TextDecoder().decode(await readWhole(path)));

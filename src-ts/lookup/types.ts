@@ -57,10 +57,10 @@ export interface ConnectOptions<T> {
   copyStore?: CopyStore;
   /** Hears of the local copy's download. */
   onProgress?: CallOptions['onProgress'];
-  /** The fingerprint of the sender's key. It seals that link end to end. */
-  senderKey?: string;
-  /** The fingerprint of the helper's key. It seals that link end to end. */
-  helperKey?: string;
+  /** The fingerprint of the sender's key, or a list of which any will do. It seals that link end to end. */
+  senderKey?: string | readonly string[];
+  /** The fingerprint of the helper's key, or a list of which any will do. It seals that link end to end. */
+  helperKey?: string | readonly string[];
   /** Allows, off loopback, an unsealed `ws:` link, or one host for both servers. Either lets an observer read lookups. */
   insecure?: boolean;
   /** Accept only versions that this publisher signed, or one of these. Replicas only. */

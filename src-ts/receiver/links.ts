@@ -7,6 +7,7 @@ import { decode, encode, type Message } from '../lookup/wire.js';
 import { Link, openChannel } from '../rpc/link.js';
 import { PROTOCOL_VERSION, type ServerRole } from '../rpc/messages.js';
 import { Remote } from '../rpc/remote.js';
+import { listOf } from '../util/arguments.js';
 import { toHex } from '../util/bytes.js';
 import type { Scope } from '../util/scope.js';
 
@@ -33,23 +34,24 @@ const tapped = (channel: Channel, tap: (direction: 'sent' | 'received', bytes: U
 });
 
 export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Remote<Message> {
-  const { timeoutMs, onMessage, [`${role}Key` as const]: fingerprint } = settings;
+  const { timeoutMs, onMessage, [`${role}Key` as const]: pinned } = settings;
   const heartbeatMs = Math.min(Math.ceil(timeoutMs / 3), MAX_HEARTBEAT_MS);
   const url = socketUrl(role, settings[role] ?? '');
   if (role === 'helper') url.searchParams.set('route', toHex(owner.route));
   else if (owner.retrieval !== 'two-server') url.searchParams.set('retrieval', owner.retrieval);
-  if (fingerprint !== undefined) {
-    if (!/^[\da-f]{64}$/i.test(fingerprint)) throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
-    url.searchParams.set('sealed', '1');
+  const pins = pinned === undefined ? undefined : listOf(`${role}Key`, pinned).map((pin) => pin.toLowerCase());
+  if (pins?.some((pin) => !/^[\da-f]{64}$/.test(pin))) {
+    throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
   }
+  if (pins) url.searchParams.set('sealed', '1');
 
   async function connect(scope: Scope): Promise<Link<Message>> {
     let channel = tapped(await openChannel(scope, () => dial(url, role)), (direction, { length }) => {
       owner.stats[direction === 'sent' ? 'bytesSent' : 'bytesReceived'] += length;
     });
-    if (fingerprint) {
+    if (pins) {
       const { sealAsReceiver } = await import('../rpc/seal.js');
-      channel = await sealAsReceiver(owner.kernels, channel, role, fingerprint.toLowerCase());
+      channel = await sealAsReceiver(owner.kernels, channel, role, pins);
     }
     if (onMessage) channel = tapped(channel, (direction, bytes) => onMessage(role, direction, new Uint8Array(bytes)));
 

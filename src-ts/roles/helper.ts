@@ -1,17 +1,23 @@
-import { readFile } from 'node:fs/promises';
 import { deckHelper } from '../deck/serve/helper-service.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
 import { defaultThreads } from '../kernels/node/threads.js';
 import type { Published } from '../replica/follow/follower.js';
 import { replicaHelper } from '../replica/serve/helper.js';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
-import { limitsOf, SERVER_OPTIONS, type Server, type ServerOptions, settingsOf } from '../server/options.js';
+import {
+  checkKinds,
+  limitsOf,
+  SERVER_OPTIONS,
+  type Server,
+  type ServerOptions,
+  settingsOf,
+} from '../server/options.js';
 import { serve } from '../server/serve.js';
-import { serverUrlOf } from '../server/server-address.js';
+import { addressOf } from '../server/server-address.js';
 import { checkInteger } from '../util/arguments.js';
 import { Budget } from '../util/budget.js';
 import { MAX_TIMEOUT_MS } from '../util/deadline.js';
-import { checkOptions } from '../util/options.js';
+import { checkNeeds, checkOptions } from '../util/options.js';
 
 const HELPER_OPTIONS = 'follow pollMs senderCaFile insecureSender threads maxMemoryBytes ticketMs sessionIdleMs';
 
@@ -42,19 +48,23 @@ export interface HelperOptions extends ServerOptions {
 export async function startHelper(options: HelperOptions): Promise<Server> {
   checkOptions('startHelper', options, `${SERVER_OPTIONS} ${HELPER_OPTIONS}`);
   if (options?.secret === undefined) throw new TypeError('a helper needs the secret that it shares with its sender');
-  const settings = settingsOf('helper', options);
+  checkKinds(options, { booleans: 'insecureSender', arrays: 'follow' });
+  checkNeeds(options, { follow: 'pollMs threads senderCaFile insecureSender' });
   const memory = new Budget(limitsOf(options, HELPER_MEMORY, Number.MAX_SAFE_INTEGER).maxMemoryBytes, 'a deck');
   const limits = limitsOf(options, HELPER_LIMITS);
-  const { follow = [], pollMs, senderCaFile } = options;
-  if (!Array.isArray(follow)) throw new TypeError("follow must be an array of senders' URLs and published sources");
+  const { follow = [], pollMs, senderCaFile, insecureSender } = options;
   if (pollMs !== undefined) checkInteger('pollMs', pollMs, 1, MAX_TIMEOUT_MS);
-  const ca = senderCaFile === undefined ? undefined : await readFile(senderCaFile);
-  const published = follow.filter((source) => source?.source !== undefined);
+  const published = follow.filter((source): source is Published => (source as Published)?.source !== undefined);
   const senders = follow
-    .filter((source) => !published.includes(source))
-    .map((url) => ({ url: serverUrlOf('sender', url, options.insecureSender), ca }));
+    .filter((source): source is string | URL => !published.includes(source as Published))
+    .map((url) => addressOf('sender', url, insecureSender, senderCaFile));
+  if (insecureSender && senders.length === 0) throw new TypeError("insecureSender needs a sender's URL to follow");
+  if (senderCaFile !== undefined && !senders.some(({ url }) => url.protocol === 'wss:')) {
+    throw new TypeError("senderCaFile needs a sender's wss: URL to follow");
+  }
   const { threads } = limitsOf(options, { threads: defaultThreads('serve') });
 
+  const settings = await settingsOf('helper', options, senders);
   const kernels = await loadDealerKernels(options.backend);
   const services = [deckHelper(kernels, limits), replicaHelper({ senders, published, pollMs, threads })];
   return serve(settings, kernels, { role: 'helper', memory }, services);

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
 import { Table } from '../deck/build/table.js';
 import { deckSender } from '../deck/serve/sender-service.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
@@ -9,14 +9,23 @@ import { replicaSender } from '../replica/serve/sender.js';
 import { admissionOf } from '../rpc/admission.js';
 import type { Authorize, Settle } from '../rpc/authorize.js';
 import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
-import { limitsOf, SERVER_OPTIONS, type Server, type ServerOptions, settingsOf } from '../server/options.js';
+import {
+  checkKinds,
+  limitsOf,
+  SERVER_OPTIONS,
+  type Server,
+  type ServerOptions,
+  type ServerSettings,
+  settingsOf,
+} from '../server/options.js';
 import { settleOf } from '../server/policy/policy.js';
 import { serve } from '../server/serve.js';
-import { serverUrlOf } from '../server/server-address.js';
-import { checkOptions } from '../util/options.js';
+import { addressOf, type ServerAddress } from '../server/server-address.js';
+import { checkNeeds, checkOptions } from '../util/options.js';
+import { checkLocalClient, checkUnexposed } from './exposure.js';
 import { ServedTables } from './tables.js';
 
-const SENDER_OPTIONS = `tables helper copies copiesPerHour helperCaFile insecureHelper authorize settle threads ${Object.keys(SENDER_LIMITS).join(' ')}`;
+const SENDER_OPTIONS = `tables helper copies copiesPerHour helperCaFile insecureHelper authorize settle open threads ${Object.keys(SENDER_LIMITS).join(' ')}`;
 
 export interface SenderOptions extends ServerOptions {
   /** By name. A receiver names one in the path of its URL, or gets the first. */
@@ -33,13 +42,15 @@ export interface SenderOptions extends ServerOptions {
   insecureHelper?: boolean;
   /** The most rows from one deck, and the most lookups in one call to a replica. 300 by default. */
   allowance?: number;
-  /** Called before each deck, unlock or copy. Without it, anyone may have them, and an identity is an address. */
+  /** Called before each deck, unlock or copy. Without it or `open`, the sender serves only its own machine. */
   authorize?: Authorize;
   /**
    * Called once for each request that `authorize` admitted. `delivered: false` means that the receiver can have got
    * nothing. If `authorize` is a policy's own, that policy's `settle` is the default.
    */
   settle?: Settle;
+  /** Serves a secret table off loopback to anyone, with no token and no quota. An identity is then an address. */
+  open?: boolean;
   /** Decks dealt at once; more wait their turn for a few seconds. 64 by default. */
   maxDecks?: number;
   /** 16 by default. */
@@ -60,31 +71,43 @@ export interface SenderServer extends Server {
   replace(name: string, table: Table | Replica): void;
 }
 
+/** Checks all but the tables, which can take minutes to build, and reads the files that the options name. */
+export async function senderSettingsOf(
+  options: Omit<SenderOptions, 'tables'>,
+): Promise<{ settings: ServerSettings; helper: ServerAddress | undefined }> {
+  const { insecureHelper, helperCaFile } = options;
+  checkKinds(options, { booleans: 'open insecureHelper', arrays: 'copies' });
+  checkNeeds(options, {
+    helper: 'helperCaFile insecureHelper maxDecks maxDecksPerIdentity uploadMs lifetimeMs',
+    secret: 'helper',
+    copies: 'copiesPerHour',
+  });
+  if (options.open && options.authorize) throw new TypeError('an open sender has no policy: give one or the other');
+  const helper =
+    options.helper === undefined ? undefined : addressOf('helper', options.helper, insecureHelper, helperCaFile);
+  if (helperCaFile !== undefined && helper?.url.protocol !== 'wss:') {
+    throw new TypeError("helperCaFile needs a helper's wss: URL");
+  }
+  return { settings: await settingsOf('sender', options, helper ? [helper] : []), helper };
+}
+
 /** Starts a sender, which holds the tables. The helper need not be running yet. */
 export async function startSender(given: SenderOptions): Promise<SenderServer> {
   checkOptions('startSender', given, `${SERVER_OPTIONS} ${SENDER_OPTIONS}`);
   // The settings last as long as the server, and must not keep a table that has been replaced.
   const { tables: firstTables, ...options } = given;
-  const settings = settingsOf('sender', options);
-  if (options.helper !== undefined && !settings.secret.shared) throw new TypeError('helper needs secret');
-  const { helperCaFile, authorize, settle = authorize && settleOf(authorize) } = options;
+  const { settings, helper } = await senderSettingsOf(options);
+  const { copies = [], open, authorize, settle = authorize && settleOf(authorize) } = options;
   const admit = admissionOf(authorize, settle, settings.timeoutMs, (fields, message) =>
     settings.logger.warn(fields, message),
   );
   const limits = limitsOf(options, { ...SENDER_LIMITS, threads: defaultThreads('serve') });
-
-  const { copies = [] } = options;
-  if (!Array.isArray(copies)) throw new TypeError("copies must be an array of replicas' names");
-  const helper =
-    options.helper === undefined
-      ? undefined
-      : {
-          url: serverUrlOf('helper', options.helper, options.insecureHelper),
-          ca: helperCaFile === undefined ? undefined : await readFile(helperCaFile),
-        };
-
   const kernels = await loadDealerKernels(options.backend);
+
   const tables = new ServedTables();
+  const hasServices = Boolean(options.services?.length);
+  const isLocalOnly = (): boolean => !authorize && !open && (hasServices || tables.hasSecrets);
+  const checkClient = (request: IncomingMessage): void => void (isLocalOnly() && checkLocalClient(request));
   function replace(name: string, table: Table | Replica): void {
     if (table instanceof Table && !helper) {
       throw new TypeError(`helper must be a ws: or wss: URL, since "${name}" is served by decks`);
@@ -94,12 +117,17 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
   }
   try {
     for (const [name, table] of Object.entries(firstTables ?? {})) replace(name, table);
-    if (tables.size === 0 && !options.services?.length) throw new RangeError('tables must hold at least one table');
+    if (tables.size === 0 && !hasServices) throw new RangeError('tables must hold at least one table');
+    const deck = copies.find((name) => tables.table(name));
+    if (deck) throw new TypeError(`copies names "${deck}", but only a replica can be copied`);
+    if (isLocalOnly()) checkUnexposed(options);
     const services = [
       ...(helper ? [deckSender(kernels, tables, limits)] : []),
       replicaSender(tables, { ...limits, ...limitsOf(options, COPY_LIMITS), copies }),
+      { name: 'tables', start: async () => tables },
     ];
-    return Object.assign(await serve(settings, kernels, { role: 'sender', helper, admit }, services), { replace });
+    const server = await serve(settings, kernels, { role: 'sender', helper, admit }, services, checkClient);
+    return Object.assign(server, { replace });
   } catch (error) {
     tables.close();
     throw error;

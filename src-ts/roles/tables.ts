@@ -22,6 +22,17 @@ export class ServedTables {
     return this.#served.size;
   }
 
+  /** Whether some table's records must be kept from strangers. */
+  get hasSecrets(): boolean {
+    return this.#served.size > 0;
+  }
+
+  holds(version: string): boolean {
+    return [...this.#served.values()].some((served) =>
+      served instanceof Table ? served.version === version : served.versions.find(version),
+    );
+  }
+
   set(name: string, table: Table | Replica): void {
     checkName(name);
     const previous = this.replica(name);

@@ -1,4 +1,5 @@
 // Asking the operator before a request is served, and telling them how it ended.
+import { checkInteger } from '../util/arguments.js';
 import { toHex } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { randomBytes } from '../util/random.js';
@@ -31,7 +32,7 @@ export function admissionOf(
   authorize: Authorize | undefined,
   settle: Settle | undefined,
   timeoutMs: number,
-  warn: (fields: { thrown?: string }, message: string) => void,
+  warn: (fields: { thrown?: string; reason?: string }, message: string) => void,
 ): Admit {
   for (const [name, given] of Object.entries({ authorize, settle })) {
     if (given !== undefined && typeof given !== 'function') throw new TypeError(`${name} must be a function`);
@@ -41,9 +42,16 @@ export function admissionOf(
     if (!authorize && !settle) return work({ identity: address, markDelivered() {} });
     const request = { ...given, id: given.id ?? toHex(randomBytes(16)) };
     const { id, table, rows } = request;
-    const reportQuota = ({ remaining, renewsAt }: QuotaState): void => {
-      const quota = { type: 'quota', remaining, renewsAt: renewsAt.getTime() };
-      notify?.(quota);
+    // The request may be paid for by now, so a bad report must not refuse it.
+    const reportQuota = (state: QuotaState): void => {
+      try {
+        checkInteger('remaining', state?.remaining, 0, Number.MAX_SAFE_INTEGER);
+        if (!(state.renewsAt?.getTime?.() >= 0)) throw new TypeError('renewsAt must be a Date');
+        const quota = { type: 'quota', remaining: state.remaining, renewsAt: state.renewsAt.getTime() };
+        notify?.(quota);
+      } catch (error) {
+        warn({ reason: (error as Error).message }, 'a quota could not be reported');
+      }
     };
 
     const identify = async (): Promise<string> => {

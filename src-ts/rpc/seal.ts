@@ -1,7 +1,7 @@
 // Sealed links: X-Wing to a pinned key, then libsodium's secretstream each way. Imported only when a link is sealed.
 import sodium, { type StateAddress } from 'libsodium-wrappers';
 import type { Channel } from '../channel/channel.js';
-import { toHex, wipe } from '../util/bytes.js';
+import { concat, toHex, wipe } from '../util/bytes.js';
 import { OtError, type Party } from '../util/errors.js';
 import { randomBytes } from '../util/random.js';
 import { type Hasher, xof } from '../util/xof.js';
@@ -10,8 +10,8 @@ import { expectType, LINK_MESSAGES, type OfType, type ServerRole } from './messa
 
 export const SEAL_MESSAGES = {
   error: LINK_MESSAGES.error,
-  key: [13, { publicKey: 1216, fresh: 32 }],
-  encapsulation: [14, { ciphertext: 1120, header: 24 }],
+  key: [13, { fresh: 32, publicKeys: 'rest' }],
+  encapsulation: [14, { keyIndex: 'u32', ciphertext: 1120, header: 24 }],
   sealed: [15, { header: 24 }],
 } as const;
 
@@ -26,6 +26,7 @@ export interface KeyPair {
 }
 
 const STATE_BYTES = 52;
+const PUBLIC_KEY_BYTES = 1216;
 
 const sodiumReady = (): Promise<void> =>
   sodium.ready.catch((cause) => {
@@ -49,10 +50,9 @@ function linkKeys(
   kernels: Hasher,
   role: ServerRole,
   secret: Uint8Array,
-  key: Message<'key'>,
-  ciphertext: Uint8Array,
+  { publicKey, fresh, ciphertext }: Record<'publicKey' | 'fresh' | 'ciphertext', Uint8Array>,
 ): Record<'toServer' | 'toReceiver', Uint8Array> {
-  const keys = xof(kernels, 64, 'lookup1/seal', role, secret, key.publicKey, key.fresh, ciphertext);
+  const keys = xof(kernels, 64, 'lookup1/seal', role, secret, publicKey, fresh, ciphertext);
   wipe(secret);
   return { toServer: keys.subarray(0, 32), toReceiver: keys.subarray(32) };
 }
@@ -92,23 +92,26 @@ function sealed(channel: Channel, from: Party, outgoing: StateAddress, incoming:
   };
 }
 
-/** The receiver's side. Sends nothing unless the server's key has the pinned fingerprint. */
+/** The receiver's side. Sends nothing unless one of the server's keys has a pinned fingerprint. */
 export async function sealAsReceiver(
   kernels: Hasher,
   channel: Channel,
   role: ServerRole,
-  pin: string,
+  pins: readonly string[],
 ): Promise<Channel> {
   await sodiumReady();
-  const key = await receiveType(channel, role, 'key');
-  if (fingerprintOf(kernels, key.publicKey) !== pin) {
-    throw new OtError('UNAUTHORIZED', `the ${role}'s key does not have the pinned fingerprint`, role);
-  }
-  const { ciphertext, sharedSecret } = sodium.crypto_kem_xwing_enc_deterministic(key.publicKey, randomBytes(64));
-  const { toServer, toReceiver } = linkKeys(kernels, role, sharedSecret, key, ciphertext);
+  const { fresh, publicKeys } = await receiveType(channel, role, 'key');
+  const offered = Array.from({ length: publicKeys.length / PUBLIC_KEY_BYTES }, (_, i) =>
+    publicKeys.subarray(i * PUBLIC_KEY_BYTES, (i + 1) * PUBLIC_KEY_BYTES),
+  );
+  const keyIndex = offered.findIndex((key) => pins.includes(fingerprintOf(kernels, key)));
+  if (keyIndex < 0) throw new OtError('UNAUTHORIZED', `the ${role}'s key does not have the pinned fingerprint`, role);
+  const publicKey = offered[keyIndex];
+  const { ciphertext, sharedSecret } = sodium.crypto_kem_xwing_enc_deterministic(publicKey, randomBytes(64));
+  const { toServer, toReceiver } = linkKeys(kernels, role, sharedSecret, { publicKey, fresh, ciphertext });
   const { state, header } = sodium.crypto_secretstream_xchacha20poly1305_init_push(toServer);
   try {
-    await channel.send(encode(0, { type: 'encapsulation', ciphertext, header }));
+    await channel.send(encode(0, { type: 'encapsulation', keyIndex, ciphertext, header }));
     const reply = await receiveType(channel, role, 'sealed');
     return sealed(
       channel,
@@ -128,15 +131,17 @@ export async function sealAsServer(
   kernels: Hasher,
   channel: Channel,
   role: ServerRole,
-  pair: KeyPair,
+  pairs: readonly KeyPair[],
 ): Promise<Channel> {
-  const key: Message<'key'> = { type: 'key', publicKey: pair.publicKey, fresh: randomBytes(32) };
-  channel.send(encode(0, key));
-  const opening = await receiveType(channel, 'peer', 'encapsulation');
-  const secret = sodium.crypto_kem_xwing_dec(opening.ciphertext, pair.privateKey);
-  const { toServer, toReceiver } = linkKeys(kernels, role, secret, key, opening.ciphertext);
+  const fresh = randomBytes(32);
+  channel.send(encode(0, { type: 'key', fresh, publicKeys: concat(pairs.map(({ publicKey }) => publicKey)) }));
+  const { keyIndex, ciphertext, header: theirHeader } = await receiveType(channel, 'peer', 'encapsulation');
+  if (keyIndex >= pairs.length) throw new OtError('BAD_MESSAGE', 'the peer chose a key that was not offered', 'peer');
+  const { publicKey, privateKey } = pairs[keyIndex];
+  const secret = sodium.crypto_kem_xwing_dec(ciphertext, privateKey);
+  const { toServer, toReceiver } = linkKeys(kernels, role, secret, { publicKey, fresh, ciphertext });
   const { state, header } = sodium.crypto_secretstream_xchacha20poly1305_init_push(toReceiver);
-  const incoming = sodium.crypto_secretstream_xchacha20poly1305_init_pull(opening.header, toServer);
+  const incoming = sodium.crypto_secretstream_xchacha20poly1305_init_pull(theirHeader, toServer);
   wipe(toServer, toReceiver);
   channel.send(encode(0, { type: 'sealed', header }));
   return sealed(channel, 'peer', state, incoming);

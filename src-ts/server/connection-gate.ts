@@ -4,7 +4,6 @@ import type { Duplex } from 'node:stream';
 import { type ServerOptions as SocketOptions, type WebSocket, WebSocketServer } from 'ws';
 import { MAX_FRAME_BYTES } from '../rpc/codec.js';
 import { OtError } from '../util/errors.js';
-import { networkOf } from './network.js';
 import type { ServerSettings } from './options.js';
 
 /** Proxies commonly drop a socket after a minute of quiet. */
@@ -43,13 +42,13 @@ export class ConnectionGate {
   }
 
   /** Returns the client's address, or throws why it may not stay. */
-  admit(socket: WebSocket, { headers, socket: raw }: IncomingMessage): string {
-    const { origins, trustProxy, maxConnections, maxConnectionsPerAddress } = this.#settings;
+  admit(socket: WebSocket, request: IncomingMessage): string {
+    const { headers } = request;
+    const { origins, clientOf, maxConnections, maxConnectionsPerAddress } = this.#settings;
     if (origins && headers.origin !== undefined && !origins.includes(headers.origin)) {
       throw new OtError('UNAUTHORIZED', "this page's origin is not allowed");
     }
-    const forwarded = trustProxy && headers['x-forwarded-for']?.toString().split(',').at(-1)?.trim();
-    const address = networkOf(forwarded || `${raw.remoteAddress}`);
+    const address = clientOf(request);
     if (this.#admitted >= maxConnections || (this.#fromAddress.get(address) ?? 0) >= maxConnectionsPerAddress) {
       throw new OtError('BUSY', 'there are too many connections');
     }

@@ -1,5 +1,4 @@
 // Where a server's requests come from: an HTTP server of its own, or a path on the application's.
-import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
 import type { Duplex } from 'node:stream';
@@ -9,20 +8,19 @@ import { addRoute, type Handlers } from './routes.js';
 
 export interface Mount {
   url(): string;
+  /** Gives new connections the certificate that the credentials now hold. */
+  renewCertificate(): void;
   /** Closes the port to new connections, unless the HTTP server is the application's. */
   stop(): void;
   close(): Promise<void>;
 }
 
-async function createServer({ tls, timeoutMs, maxConnections }: ServerSettings): Promise<http.Server> {
+function createServer({ credentials: { tls }, timeoutMs, maxConnections }: ServerSettings): http.Server {
   // A request has no time limit, because a deck may take hours to arrive. Its reader times out on silence instead.
   const options = { requestTimeout: 0, headersTimeout: timeoutMs, keepAliveTimeout: 75_000 };
-  const pem = tls && {
-    cert: await readFile(tls.certFile),
-    key: await readFile(tls.keyFile),
-    handshakeTimeout: timeoutMs,
-  };
-  const server = pem ? https.createServer({ ...options, ...pem }) : http.createServer(options);
+  const server = tls
+    ? https.createServer({ ...options, ...tls, handshakeTimeout: timeoutMs })
+    : http.createServer(options);
   // Decks need connections too, and a WebSocket over the limit must be accepted before it can be told so.
   server.maxConnections = 2 * maxConnections + 1024;
   server.timeout = 2 * timeoutMs;
@@ -31,9 +29,15 @@ async function createServer({ tls, timeoutMs, maxConnections }: ServerSettings):
 
 export async function mount(settings: ServerSettings, handlers: Handlers): Promise<Mount> {
   const { path } = settings;
-  const server = settings.server ?? (await createServer(settings));
+  const server = settings.server ?? createServer(settings);
   const removeRoute = addRoute(server, path, handlers);
-  if (settings.server) return { url: () => originOf(server, 'ws') + path, stop() {}, close: async () => removeRoute() };
+  if (settings.server)
+    return {
+      url: () => originOf(server, 'ws') + path,
+      renewCertificate() {},
+      stop() {},
+      close: async () => removeRoute(),
+    };
 
   const sockets = new Set<Duplex>();
   server.on('request', (_request, response) => response.writeHead(404, { connection: 'close' }).end());
@@ -43,6 +47,9 @@ export async function mount(settings: ServerSettings, handlers: Handlers): Promi
   const stop = (): void => void (server.listening && server.close());
   return {
     url: () => url,
+    renewCertificate() {
+      if (server instanceof https.Server) server.setSecureContext({ ...settings.credentials.tls });
+    },
     stop,
     async close() {
       stop();

@@ -18,16 +18,16 @@ const MIN_SECRET_BYTES = 32;
 
 /** The secret that a sender shares with its helper. During a rotation there are several: the first signs, and all are accepted. */
 export class Secret {
-  #values: readonly string[] = [];
+  #values: readonly string[] | undefined;
   #shared = false;
 
   constructor(given?: string | readonly string[]) {
-    // A sender that was given none still signs its own passes, with one that nobody else knows.
-    if (given === undefined) this.#values = [toHex(randomBytes(MIN_SECRET_BYTES))];
-    else this.replace(given);
+    if (given !== undefined) this.replace(given);
   }
 
   get values(): readonly string[] {
+    // A sender that was given none still signs its own passes, with one that nobody else knows.
+    this.#values ??= [toHex(randomBytes(MIN_SECRET_BYTES))];
     return this.#values;
   }
 

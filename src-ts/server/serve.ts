@@ -5,39 +5,46 @@ import type { WebSocket } from 'ws';
 import type { Kernels } from '../kernels/kernels.js';
 import { Host } from '../rpc/host.js';
 import { errorFrame, errorMessage } from '../rpc/messages.js';
-import { checkInteger } from '../util/arguments.js';
+import { checkInteger, checkSignal } from '../util/arguments.js';
 import { DEFAULT_TIMEOUT_MS, Deadline, MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { asyncDisposable } from '../util/disposable.js';
 import { OtError } from '../util/errors.js';
+import { checkOptions } from '../util/options.js';
+import { Semaphore } from '../util/semaphore.js';
 import { acceptedChannel } from './accepted-socket.js';
 import { ConnectionGate } from './connection-gate.js';
-import { loadKey } from './keys.js';
+import type { Secrets } from './credentials.js';
 import { Metrics } from './metrics.js';
 import { mount } from './mount.js';
-import type { Server, ServerSettings } from './options.js';
+import type { ReadyOptions, Server, ServerSettings } from './options.js';
 import type { Endpoint, RoleContext, Service } from './service.js';
 
-const DRAIN_POLL_MS = 20;
+const POLL_MS = 20;
 
 let warnedOfBackend = false;
 
-/** @param builtIn The services that come before those in the settings. */
+/**
+ * @param builtIn The services that come before those in the settings.
+ * @param checkClient Throws to refuse a WebSocket.
+ */
 export async function serve(
   settings: ServerSettings,
   { backend, shortfall }: Kernels,
   context: RoleContext,
   builtIn: readonly Service[],
+  checkClient?: (request: IncomingMessage) => void,
 ): Promise<Server> {
   const { role } = context;
-  const { secret, logger, timeoutMs, idleMs } = settings;
+  const { credentials, logger, timeoutMs, idleMs } = settings;
+  const { secret } = credentials;
   if (shortfall && !warnedOfBackend) logger.warn(`running on the slower ${backend} back end, because ${shortfall}`);
   warnedOfBackend ||= shortfall !== undefined;
 
-  const key = settings.key === undefined ? undefined : await loadKey(settings.key);
   const gate = new ConnectionGate(settings);
   const metrics = new Metrics(role);
   const endpoints = new Map<string, Endpoint>();
   const closers: (() => unknown)[] = [() => gate.close()];
+  const reloading = new Semaphore(1);
   let draining = false;
   let closing: Promise<void> | undefined;
 
@@ -47,6 +54,7 @@ export async function serve(
 
   async function takeSocket(host: Host, socket: WebSocket, url: URL, request: IncomingMessage): Promise<void> {
     try {
+      checkClient?.(request);
       const address = gate.admit(socket, request);
       const channel = (): ReturnType<typeof acceptedChannel> => acceptedChannel(socket, request.socket);
       const endpoint = endpoints.get(url.pathname);
@@ -54,9 +62,10 @@ export async function serve(
 
       host.protocolAt(url);
       if (!url.searchParams.has('sealed')) return host.serve(channel(), address, url);
-      if (!key) throw new OtError('UNSUPPORTED', `this ${role} has no key, so it cannot seal a link`);
+      const { keys } = credentials;
+      if (!keys) throw new OtError('UNSUPPORTED', `this ${role} has no key, so it cannot seal a link`);
       const [plain, handshake] = [channel(), new Deadline(timeoutMs, () => socket.terminate())];
-      host.serve({ ...plain, ...(await key.seal(plain, role).finally(handshake.cancel)) }, address, url);
+      host.serve({ ...plain, ...(await keys.seal(plain, role).finally(handshake.cancel)) }, address, url);
     } catch (error) {
       if (!(error instanceof OtError)) onFault(error);
       refusals.inc({ code: errorMessage(error, role).code });
@@ -65,10 +74,38 @@ export async function serve(
     }
   }
 
+  /** Why the server cannot answer for each of its tables and for that version, if it cannot. */
+  function whyNotReady(version?: string | null): string | undefined {
+    const running = [...endpoints.values()];
+    if (draining || closing) return 'draining';
+    if (running.some((endpoint) => endpoint.isReady?.() === false)) return 'waiting for a table';
+    if (version && !running.some((endpoint) => endpoint.holds?.(version))) return 'waiting for that version';
+    return undefined;
+  }
+
+  async function ready(options: ReadyOptions = {}): Promise<void> {
+    checkOptions('ready', options, 'version timeoutMs signal');
+    const { version, timeoutMs: waitMs = timeoutMs, signal } = options;
+    if (version !== undefined && !/^[\da-f]+$/.test(version)) throw new TypeError("version must be a table's version");
+    checkInteger('timeoutMs', waitMs, 1, MAX_TIMEOUT_MS);
+    checkSignal(signal);
+    for (const until = performance.now() + waitMs; ; await sleep(POLL_MS)) {
+      signal?.throwIfAborted();
+      const why = whyNotReady(version);
+      if (!why) return;
+      if (draining || closing) throw new OtError('CLOSED', `the ${role} is shutting down`);
+      if (performance.now() > until) throw new OtError('TIMEOUT', `after ${waitMs} ms, the ${role} is still ${why}`);
+    }
+  }
+
   function takeRequest(url: URL, request: IncomingMessage, response: ServerResponse): boolean {
     const [, route = '', path = ''] = /^(\/-\/[^/]+)(.*)/.exec(url.pathname) ?? [];
-    if (url.pathname !== '/-/health') return endpoints.get(route)?.answer?.(path, request, response, url) ?? false;
-    response.writeHead(draining ? 503 : 200, { 'content-type': 'text/plain' }).end(draining ? 'draining\n' : 'ok\n');
+    let fault: string | undefined;
+    if (url.pathname === '/-/health') fault = draining ? 'draining' : undefined;
+    else if (url.pathname === '/-/ready') fault = whyNotReady(url.searchParams.get('version'));
+    else return endpoints.get(route)?.answer?.(path, request, response, url) ?? false;
+    const headers = { 'content-type': 'text/plain', 'cache-control': 'no-store' };
+    response.writeHead(fault ? 503 : 200, headers).end(`${fault ?? 'ok'}\n`);
     return true;
   }
 
@@ -104,9 +141,17 @@ export async function serve(
         return mounted.url();
       },
       backend,
-      fingerprint: key?.fingerprint,
+      get fingerprint() {
+        return credentials.keys?.fingerprint;
+      },
       metricsUrl: scraped?.url,
       metrics: () => metrics.text(),
+      ready,
+      async reload(secrets: Secrets = {}) {
+        checkOptions('reload', secrets, 'secret key');
+        await reloading.run(() => credentials.load(secrets));
+        mounted.renewCertificate();
+      },
       async drain(graceMs = DEFAULT_TIMEOUT_MS) {
         checkInteger('timeoutMs', graceMs, 0, MAX_TIMEOUT_MS);
         draining = true;
@@ -114,7 +159,7 @@ export async function serve(
         for (const endpoint of running) endpoint.drain?.();
         const grace = new Deadline(graceMs, close);
         // The port closes as soon as it can, so that a balancer sends all new work elsewhere.
-        while (running.some((endpoint) => endpoint.expectsRequests?.())) await sleep(DRAIN_POLL_MS);
+        while (running.some((endpoint) => endpoint.expectsRequests?.())) await sleep(POLL_MS);
         mounted.stop();
         await gate.emptied();
         grace.cancel();

@@ -6,19 +6,25 @@ import { isLoopback } from './network.js';
 export interface ServerAddress {
   /** ws: or wss:. */
   url: URL;
-  /** The PEM certificates to trust, in place of Node's bundled authorities. */
-  ca: Buffer | undefined;
+  caFile: string | undefined;
+  /** What that file last held: the certificates to trust, in place of Node's bundled authorities. */
+  ca?: string;
 }
 
 /** Whoever reads a link between the servers, and can enrol as a receiver, may get the whole table. */
-export function serverUrlOf(role: ServerRole, address: string | URL, insecure: boolean | undefined): URL {
+export function addressOf(
+  role: ServerRole,
+  address: string | URL,
+  insecure: boolean | undefined,
+  caFile: string | undefined,
+): ServerAddress {
   const url = socketUrl(role, address);
-  if (url.protocol === 'ws:' && insecure !== true && !isLoopback(url)) {
+  if (url.protocol === 'ws:' && !insecure && !isLoopback(url.hostname)) {
     throw new RangeError(
       `the ${role} at ${url.host} is off loopback, so it needs TLS: give a wss: URL, or allow an insecure ${role}`,
     );
   }
-  return url;
+  return { url, caFile };
 }
 
 /** The URL of one of that server's routes. */

@@ -48,6 +48,10 @@ export interface Endpoint {
   accept?(connection: Connection): void;
   /** Takes an HTTP request under the service's route, and returns whether it answers. `path` is what follows that. */
   answer?(path: string, request: IncomingMessage, response: ServerResponse, url: URL): boolean;
+  /** Whether it can answer for each of its tables. Without this, it always can. */
+  isReady?(): boolean;
+  /** Whether it serves this version of some table. */
+  holds?(version: string): boolean;
   /** Whether work that has begun still needs new HTTP requests to reach this server. */
   expectsRequests?(): boolean;
   /** Takes no new work on the sockets that it has, and lets go of them as soon as it can. */

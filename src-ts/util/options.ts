@@ -23,3 +23,15 @@ export function checkOptions(entry: string, options: unknown, known: string): vo
     throw new TypeError(`${entry} has no option ${JSON.stringify(name)}. ${advice}`);
   }
 }
+
+/**
+ * Refuses an option that cannot apply because another is missing. `false` counts as missing.
+ * @param needs For each option that others depend on, the names of those others, with spaces between them.
+ */
+export function checkNeeds(options: object, needs: Record<string, string>): void {
+  const has = (name: string): boolean => ((options as Record<string, unknown>)[name] ?? false) !== false;
+  for (const [needed, names] of Object.entries(needs)) {
+    const idle = has(needed) ? undefined : names.split(' ').find(has);
+    if (idle) throw new TypeError(`${idle} needs ${needed}`);
+  }
+}

@@ -6,7 +6,7 @@ import { Table } from 'helix-ot/server';
 import { describe, expect, test } from 'vitest';
 import { hasCompiler } from '../../scripts/build/native.js';
 import { DURATION, formatBytes, measured, SIZE } from '../../src-ts/cli/units.js';
-import { loadKey } from '../../src-ts/server/keys.js';
+import { loadKeys } from '../../src-ts/server/keys.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { metric, servers } from '../support/servers.js';
 import { BIN, workspace } from './support.js';
@@ -141,7 +141,7 @@ describe('pack', () => {
 test('keygen writes a private file once, and prints its fingerprint', async () => {
   const { stdout } = await run(['keygen', 'server.key']);
   const key = readFileSync(path('server.key'), 'utf8');
-  expect(stdout).toBe(`${(await loadKey(key.trim())).fingerprint}\n`);
+  expect(stdout).toBe(`${(await loadKeys([key.trim()])).fingerprint}\n`);
   expect(statSync(path('server.key')).mode & 0o777).toBe(0o600);
   expect(await run(['keygen', 'server.key'])).toMatchObject({ status: 4, stderr: expect.stringMatching(/exists/) });
   expect(readFileSync(path('server.key'), 'utf8')).toBe(key);

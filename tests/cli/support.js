@@ -21,12 +21,17 @@ export function workspace() {
     await Promise.all(started.map(({ ended }) => ended));
   });
 
-  /** `stdout` and `stderr` grow as it runs, and `ended` resolves to the same object with its `status`. */
+  /** `stdout` and `stderr` grow as it runs, and `ended` resolves to the same object with its `status`. Each has its own state. */
   function launch(program, args, { env, input, killSignal = 'SIGKILL', ...options } = {}) {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(HELIX_OT|UV_THREADPOOL)_/.test(name));
     const child = spawn(program, args, {
       cwd: folder,
-      env: { ...Object.fromEntries(inherited), HELIX_OT_SECRET: SECRET, ...env },
+      env: {
+        ...Object.fromEntries(inherited),
+        HELIX_OT_SECRET: SECRET,
+        XDG_STATE_HOME: path(`state-${started.length}`),
+        ...env,
+      },
       ...options,
     });
     const running = { child, killSignal, stdout: '', stderr: '' };

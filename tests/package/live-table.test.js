@@ -49,7 +49,7 @@ test.skipIf(lacks(NGINX, 'nginx and openssl'))(
         '--trust-proxy',
         '--port',
         port,
-        ...(role === 'sender' ? ['--table-key', publisher.tableKeyFile] : []),
+        ...(role === 'sender' ? ['--open', '--table-key', publisher.tableKeyFile] : []),
       ]);
     const servers = await Promise.all(['sender', 'sender', 'helper', 'helper'].map((role) => start(role)));
     const ports = await freePorts(2);

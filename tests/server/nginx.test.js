@@ -48,7 +48,7 @@ describe.skipIf(lacks(NGINX, 'nginx and openssl'))('behind nginx', () => {
     const ports = await freePorts(2);
     urls = { sender: `wss://127.0.0.1:${ports[0]}/main`, helper: `wss://127.0.0.1:${ports[1]}/ot` };
     const startSender = () =>
-      serve(['sender', 'main.table', ...behindProxy, '--helper', urls.helper, '--helper-ca', cert]);
+      serve(['sender', 'main.table', ...behindProxy, '--open', '--helper', urls.helper, '--helper-ca', cert]);
     const all = await Promise.all([startSender(), startSender(), startHelper(), startHelper()]);
     [senders, helpers] = [all.slice(0, 2), all.slice(2)];
 

@@ -153,5 +153,5 @@ test.each([
 test('only this machine is loopback', () => {
   const here = ['localhost', '127.0.0.1', '127.9.9.9', '[::1]', '[::ffff:127.0.0.1]'];
   const elsewhere = ['127.0.0.1.example', 'localhost.example', '192.0.2.1', '0.0.0.0', '[::]', '[2001:db8::1]'];
-  expect([...here, ...elsewhere].filter((host) => isLoopback(new URL(`ws://${host}:1`)))).toEqual(here);
+  expect([...here, ...elsewhere].filter((host) => isLoopback(host))).toEqual(here);
 });

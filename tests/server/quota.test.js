@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { appendFileSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:tls';
 import fc from 'fast-check';
 import { createPolicy } from 'helix-ot/server';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { settleOf } from '../../src-ts/server/policy/policy.js';
 import { eventually, workspace } from '../cli/support.js';
 import { freePorts } from '../support/ports.js';
@@ -13,7 +14,7 @@ import { range } from '../support/range.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, failure, rowTable, servers } from '../support/servers.js';
 
-const { launch } = workspace();
+const { launch, path, file: write } = workspace();
 const MONTH = 30 * 86_400;
 const policyOf = async (quota, logger) => closing(await createPolicy({ quota: { seconds: MONTH, ...quota }, logger }));
 
@@ -135,7 +136,7 @@ function keepsQuotas({ twoSenders, endPeriod }) {
 describe('a quota in memory', () => {
   describe('on a clock that the test moves', () => {
     beforeEach(() => {
-      vi.useFakeTimers({ toFake: ['performance'] });
+      vi.useFakeTimers({ toFake: ['Date'] });
       return () => vi.useRealTimers();
     });
     keepsQuotas({
@@ -166,6 +167,64 @@ describe('a quota in memory', () => {
     expect(await failure(again.session())).toMatchObject({ code: 'ALLOWANCE', party: 'sender' });
     expect(await again.get(9)).toEqual(row(9));
     await expect(ask(policy, { address: '127.0.0.1' })).rejects.toThrow(/has 0 of/);
+  });
+});
+
+describe('a quota in a file', () => {
+  const inFile = (name, rows = 10) => policyOf({ rows, file: path(name) });
+
+  test('keeps charges, refunds and repeats through a restart and a torn line, and no address', async () => {
+    const first = await inFile('kept');
+    await (await ask(first, { rows: 3, unlock: 'a' })).end(true);
+    await (await ask(first, { rows: 2, unlock: 'b' })).end(false);
+    await Promise.all(range(3, () => ask(first)));
+    await first.close();
+    appendFileSync(path('kept'), '["half a li');
+    for (const _ of range(2)) {
+      const next = await inFile('kept');
+      expect((await ask(next, { rows: 3, unlock: 'a' })).remaining).toBe(4);
+      await next.close();
+    }
+    expect((await ask(await inFile('kept'), { rows: 2, unlock: 'b' })).remaining).toBe(2);
+    expect(readFileSync(path('kept'), 'utf8')).not.toContain('192.0.2.1');
+    expect(statSync(path('kept')).mode & 0o777).toBe(0o600);
+  });
+
+  test('renews while the sender is down', async () => {
+    const first = await inFile('renewed');
+    await ask(first, { rows: 10 });
+    await first.close();
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 1000 * MONTH });
+    onTestFinished(() => vi.useRealTimers());
+    expect(await remaining(await inFile('renewed'))).toBe(10);
+  });
+
+  test('does not grow with the requests', async () => {
+    const policy = await inFile('compact', 10_000);
+    for (const _ of range(10)) await Promise.all(range(900, () => ask(policy)));
+    await policy.close();
+    expect(readFileSync(path('compact'), 'utf8').split('\n').length).toBeLessThan(3000);
+    expect(await remaining(await inFile('compact', 10_000))).toBe(1000);
+  });
+
+  test('refuses, uncharged, what it cannot write down, and recovers', async () => {
+    const policy = await policyOf({ rows: 10, file: path('removed') }, pino({ level: 'silent' }));
+    await ask(policy, { rows: 3 });
+    rmSync(path('removed'));
+    expect(await outcome(policy, { rows: 2 })).toBe('BUSY');
+    await ask(policy);
+    await policy.close();
+    expect(await remaining(await inFile('removed'))).toBe(6);
+  });
+
+  test('is for one sender at a time, and never replaces another kind of file', async () => {
+    await inFile('taken');
+    expect(await failure(inFile('taken'))).toMatchObject({ code: 'BUSY' });
+    for (const contents of ['precious', 'helix-ot quota 1\nnonsense\n']) {
+      write('other', contents);
+      expect(await failure(inFile('other'))).toMatchObject({ code: 'BAD_TABLE' });
+      expect(readFileSync(path('other'), 'utf8')).toBe(contents);
+    }
   });
 });
 
@@ -207,10 +266,7 @@ describe.skipIf(lacks(redisServer, 'redis-server'))('a quota in Redis', () => {
   afterAll(() => admin.disconnect());
   beforeEach(async () => void (await admin.flushall()));
 
-  /** Expires the counts alone, which is the worst case: the ids outlive them. */
-  async function endPeriod() {
-    for (const key of await admin.keys('helix-ot:quota:[^{]*[^}]')) await admin.pexpire(key, 0);
-  }
+  const endPeriod = () => admin.flushall();
   keepsQuotas({ twoSenders: (rows) => Promise.all(range(2, () => policyOf({ rows, redisUrl }))), endPeriod });
 
   test('renews by itself, and leaves no key behind', async () => {
@@ -221,11 +277,22 @@ describe.skipIf(lacks(redisServer, 'redis-server'))('a quota in Redis', () => {
     expect(await outcome(policy, { rows: 2 })).toBe('admitted');
   });
 
-  test('keeps nothing for each deck', async () => {
-    const policy = await policyOf({ rows: 100, redisUrl });
-    for (let i = 0; i < 10; i++) await (await ask(policy)).end(i % 2 === 0);
-    const [ids] = await admin.keys('helix-ot:quota:ids:*');
-    expect([await admin.dbsize(), await admin.hkeys(ids)]).toEqual([2, ['period']]);
+  test('keeps one key for an identity, and what it knows of a charge for a quarter of an hour', async () => {
+    await ask(await policyOf({ rows: 100, redisUrl }));
+    const [account, charge] = (await admin.keys('*')).sort();
+    expect([await admin.dbsize(), await admin.hkeys(account)]).toEqual([2, ['used']]);
+    expect(await admin.ttl(charge)).toBeLessThanOrEqual(900);
+  });
+
+  test('a request that timed out while Redis stalled is not charged', async () => {
+    const policy = await policyOf({ rows: 10, redisUrl }, pino({ level: 'silent' }));
+    await ask(policy);
+    await admin.config('RESETSTAT');
+    redis.child.kill('SIGSTOP');
+    expect(await outcome(policy, { rows: 4 })).toBe('BUSY');
+    redis.child.kill('SIGCONT');
+    await eventually(async () => expect(await admin.info('commandstats')).toContain('cmdstat_eval'));
+    await vi.waitFor(async () => expect(await remaining(policy)).toBe(9), { timeout: 5000 });
   });
 
   test.each([
@@ -249,7 +316,7 @@ describe.skipIf(lacks(redisServer, 'redis-server'))('a quota in Redis', () => {
     const nextTurn = new Promise((resolve) => setImmediate(resolve, 'waiting'));
     expect(await Promise.race([outcome(policy), nextTurn])).toBe('BUSY');
     await cut.end(false);
-    expect(lines.at(-1)).toContain('could not be refunded');
+    expect(lines.at(-1)).toContain('refund must wait');
 
     await startRedis('--databases', '2');
     await eventually(async () => {

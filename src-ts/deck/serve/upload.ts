@@ -23,6 +23,7 @@ const MAX_KEPT_BYTES = 2 ** 20;
 const MAX_STATUS_MS = 1000;
 
 export class DeckUploader {
+  readonly #helper: ServerAddress;
   readonly #url: URL;
   readonly #secret: Secret;
   readonly #timeoutMs: number;
@@ -32,12 +33,13 @@ export class DeckUploader {
   readonly #life = new Scope();
 
   constructor(helper: ServerAddress, secret: Secret, timeoutMs: number) {
+    this.#helper = helper;
     this.#url = new URL(endpointOf(helper, 'deck').href.replace(/^ws/, 'http'));
     this.#secret = secret;
     this.#timeoutMs = timeoutMs;
     this.#transport = helper.url.protocol === 'wss:' ? https : http;
-    this.#keptAlive = new this.#transport.Agent({ keepAlive: true, timeout: KEEP_ALIVE_MS, ca: helper.ca });
-    this.#fresh = new this.#transport.Agent({ ca: helper.ca });
+    this.#keptAlive = new this.#transport.Agent({ keepAlive: true, timeout: KEEP_ALIVE_MS });
+    this.#fresh = new this.#transport.Agent();
   }
 
   offer = async (offer: Offer): Promise<DeckSink> => {
@@ -57,7 +59,8 @@ export class DeckUploader {
       const status = new URL(url);
       status.pathname += '/status';
       status.searchParams.set('written', `${written}`);
-      const request = this.#transport.get(status, { headers: signed, agent: this.#keptAlive }, (response) => {
+      const options = { headers: signed, agent: this.#keptAlive, ca: this.#helper.ca };
+      const request = this.#transport.get(status, options, (response) => {
         if (response.resume().statusCode === 204 && waiting) silence.restart();
       });
       const stop = scope.defer(() => request.destroy());
@@ -110,7 +113,7 @@ export class DeckUploader {
 
     const accepted = new Promise((resolve) => {
       const start = (agent: http.Agent, firstFailure?: OtError): void => {
-        const attempt = this.#transport.request(url, { method, headers, agent });
+        const attempt = this.#transport.request(url, { method, headers, agent, ca: this.#helper.ca });
         const stop = scope.defer(() => attempt.destroy());
         request = attempt;
         attempt.flushHeaders(); // So that the helper sees a deck that is given up before its first byte.

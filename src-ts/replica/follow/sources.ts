@@ -19,8 +19,8 @@ export interface Source {
 
 export interface UrlOptions {
   headers?: Record<string, string> | ((fileName: string) => Record<string, string>);
-  /** The authorities to trust in place of the system's. */
-  ca?: https.RequestOptions['ca'];
+  /** Gives the authorities to trust now, in place of the system's. */
+  ca?(): string | undefined;
   /** The longest silence to wait through. */
   timeoutMs?: number;
   /** Reads why the host refused, where it says more than a status. */
@@ -75,7 +75,7 @@ export function urlSource(folder: URL, options: UrlOptions = {}): Source {
   async function get(url: URL, fileName: string, limit: number, scope: Scope): Promise<Uint8Array> {
     const silence = scope.endAfter(timeoutMs, () => new OtError('TIMEOUT', `the host was silent for ${timeoutMs} ms`));
     const request = (url.protocol === 'https:' ? https : http).get(url, {
-      ca,
+      ca: ca?.(),
       headers: {
         ...(fileName === POINTER && { 'cache-control': 'no-cache' }),
         ...(typeof headers === 'function' ? headers(fileName) : headers),

@@ -2,6 +2,7 @@
 
 import type { LookupCall, Message } from '../../lookup/wire.js';
 import type { Client } from '../../rpc/host.js';
+import { Accounts } from '../../server/accounts.js';
 import type { ServiceContext } from '../../server/service.js';
 import type { Budget } from '../../util/budget.js';
 import { OtError } from '../../util/errors.js';
@@ -17,11 +18,8 @@ export class CopyServer {
   readonly #memory: Budget;
   readonly #copiesPerHour: number;
   readonly #identities = new WeakMap<Client, string>();
-  /**
-   * A download puts its identity in debt by a share of an hour, and one that owes over an hour must wait. This is when
-   * each identity's debt will have run out, in the order of their last downloads.
-   */
-  readonly #paidOffAt = new Map<string, number>();
+  /** Counts copies, and parts of them. */
+  readonly #accounts = new Accounts(HOUR_MS);
   readonly #countBytes: (table: string, bytes: number) => void;
 
   constructor(context: ServiceContext & { role: 'sender' }, memory: Budget, copiesPerHour: number) {
@@ -40,17 +38,17 @@ export class CopyServer {
   ): Promise<undefined> {
     const table = versions.name;
     const identity = this.#identities.get(client) ?? (await this.#admit(table, call, request, client));
-    const owedMs = (this.#paidOffAt.get(identity) ?? 0) - Date.now();
-    if (owedMs > HOUR_MS) {
+    const account = this.#accounts.current(identity);
+    if (account.used >= this.#copiesPerHour) {
       const message = `one identity may download ${this.#copiesPerHour} copies an hour`;
-      throw new OtError('BUSY', message, 'sender', { retryAfterMs: owedMs - HOUR_MS });
+      throw new OtError('BUSY', message, 'sender', { retryAfterMs: Math.max(1, account.endsAt - Date.now()) });
     }
 
     const bytes = await offer.read(request.name);
     call.scope.check();
     this.#memory.reserve(call.scope, bytes.length, identity);
     const copyBytes = EXTRA_COPY_BYTES + (versions.newest ? bytesOfShape(versions.newest.manifest) : 0);
-    this.#charge(identity, (HOUR_MS * bytes.length) / copyBytes / this.#copiesPerHour);
+    account.used += bytes.length / copyBytes;
     call.send({ type: 'file', length: bytes.length });
     await call.write(bytes);
     this.#countBytes(table, bytes.length);
@@ -66,16 +64,5 @@ export class CopyServer {
       logger.info({ table }, 'copy');
       return identity;
     });
-  }
-
-  #charge(identity: string, ms: number): void {
-    const now = Date.now();
-    const paidOffAt = Math.max(now, this.#paidOffAt.get(identity) ?? 0) + ms;
-    this.#paidOffAt.delete(identity);
-    this.#paidOffAt.set(identity, paidOffAt);
-    for (const [old, at] of this.#paidOffAt) {
-      if (at >= now) break;
-      this.#paidOffAt.delete(old);
-    }
   }
 }

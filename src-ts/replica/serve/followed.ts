@@ -37,6 +37,7 @@ interface FollowedSender {
   listedAt: number;
   /** Whether the last request for its list succeeded. */
   reachable: boolean;
+  everListed?: true;
   timer?: Deadline;
 }
 
@@ -61,7 +62,7 @@ export class FollowedReplicas {
     this.#senders = settings.senders.map((sender) => ({
       sourceAt: (path) =>
         urlSource(new URL(endpointOf(sender, `replica${path}`).href.replace(/^ws/, 'http')), {
-          ca: sender.ca,
+          ca: () => sender.ca,
           timeoutMs,
           headers: () => ({ [FOLLOW_HEADER]: signFollow(secret, Date.now()) }),
           readRefusal: (response) => refusalOf(response, 'sender'),
@@ -76,6 +77,12 @@ export class FollowedReplicas {
   /** Whether some source has yet to say what it holds, so that a table that is unknown may still come. */
   get incomplete(): boolean {
     return this.#published.some(({ newest }) => !newest) || this.#senders.some(({ reachable }) => !reachable);
+  }
+
+  /** Whether every source has been heard from, and each of its tables has a version here. A source may be away now. */
+  get ready(): boolean {
+    const followers = [...this.#published, ...this.#senders.flatMap(({ followers }) => [...followers.values()])];
+    return this.#senders.every(({ everListed }) => everListed) && followers.every(({ newest }) => newest);
   }
 
   /** Resolves once each source has been tried. One that fails is logged, and tried again. */
@@ -172,6 +179,7 @@ export class FollowedReplicas {
     }
     if (signal.aborted) return;
     sender.reachable = true;
+    sender.everListed = true;
 
     for (const name of sender.followers.keys()) if (!names.includes(name)) this.#unfollow(sender, name);
     for (const name of names) {

@@ -89,7 +89,12 @@ export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'publis
           },
         },
       };
-      return { protocol: protocol as Protocol, close: () => Promise.all([followed.close(), scans.close()]) };
+      return {
+        protocol: protocol as Protocol,
+        isReady: () => followed.ready,
+        holds: (version) => followed.find(version) !== undefined,
+        close: () => Promise.all([followed.close(), scans.close()]),
+      };
     },
   };
 }

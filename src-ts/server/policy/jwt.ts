@@ -1,10 +1,20 @@
 // Bearer tokens, verified as RFC 8725 advises: the algorithms are pinned, and issuer, audience and expiry are required.
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
-import { createLocalJWKSet, createRemoteJWKSet, errors, importSPKI, type JWTVerifyGetKey, jwtVerify } from 'jose';
-import { checkOneOf } from '../../util/arguments.js';
+import {
+  createLocalJWKSet,
+  createRemoteJWKSet,
+  errors,
+  importSPKI,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  type JWTVerifyResult,
+  jwtVerify,
+} from 'jose';
+import { readText } from '../../files/disk.js';
+import { checkOneOf, listOf } from '../../util/arguments.js';
 import { utf8 } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
+import { checkOptions } from '../../util/options.js';
 import { isLoopback } from '../network.js';
 import { Outage } from './outage.js';
 
@@ -24,9 +34,9 @@ const PUBLIC_ALGORITHMS = [
 
 /** Give exactly one of `secret`, `publicKeyFile` and `jwks`. A token must have `iss`, `aud`, `sub` and `exp`. */
 export interface JwtOptions {
-  /** Shared with the issuer, and as long as the algorithm's hash. Never the secret that the helper knows. */
-  secret?: string;
-  /** The issuer's PEM public key or certificate. */
+  /** Shared with the issuer, and as long as the algorithm's hash. Never the secret that the helper knows. All of a list are accepted. */
+  secret?: string | readonly string[];
+  /** The issuer's PEM certificate, or its PEM public keys, which are all accepted. */
   publicKeyFile?: string;
   /** The issuer's key set: an https: URL, or a JSON file. A key that is new at the URL may be refused for 30 seconds. */
   jwks?: string;
@@ -51,9 +61,7 @@ function checkRsaSize(file: string, key: KeyObject): void {
   }
 }
 
-async function publicKey(file: string, algorithms: string[]): Promise<JWTVerifyGetKey> {
-  const pem = await readFile(file, 'utf8');
-  if (pem.includes('PRIVATE KEY')) throw new TypeError(`${file} holds a private key; give its public key`);
+async function publicKey(file: string, pem: string, algorithms: string[]): Promise<JWTVerifyGetKey> {
   let key: KeyObject;
   try {
     key = createPublicKey(pem);
@@ -66,8 +74,16 @@ async function publicKey(file: string, algorithms: string[]): Promise<JWTVerifyG
   return () => key;
 }
 
+async function publicKeys(file: string, algorithms: string[]): Promise<JWTVerifyGetKey[]> {
+  const text = await readText(file);
+  if (text.includes('PRIVATE KEY')) throw new TypeError(`${file} holds a private key; give its public key`);
+  // Only the first certificate counts: those after it in a chain are its authorities', who must not sign tokens.
+  const pems = text.match(/-----BEGIN (RSA )?PUBLIC KEY-----[^-]+-----END [A-Z ]+-----/g) ?? [text];
+  return Promise.all(pems.map((pem) => publicKey(file, pem, algorithms)));
+}
+
 async function keySetInFile(file: string, algorithms: string[]): Promise<JWTVerifyGetKey> {
-  const text = await readFile(file, 'utf8');
+  const text = await readText(file);
   let keySet: ReturnType<typeof createLocalJWKSet>;
   let rsaKeys: KeyObject[];
   try {
@@ -82,7 +98,8 @@ async function keySetInFile(file: string, algorithms: string[]): Promise<JWTVeri
 }
 
 function keySetAt(url: URL): JWTVerifyGetKey {
-  if (url.protocol !== 'https:' && !isLoopback(url)) throw new RangeError('a JWKS off loopback needs an https: URL');
+  if (url.protocol !== 'https:' && !isLoopback(url.hostname))
+    throw new RangeError('a JWKS off loopback needs an https: URL');
   const keySet = createRemoteJWKSet(url, { timeoutDuration: JWKS_TIMEOUT_MS, cooldownDuration: JWKS_COOLDOWN_MS });
   return (header, token) =>
     keySet(header, token).catch((error) => {
@@ -94,10 +111,28 @@ function keySetAt(url: URL): JWTVerifyGetKey {
 async function keysOf(
   { secret, publicKeyFile, jwks = '' }: JwtOptions,
   algorithms: string[],
-): Promise<JWTVerifyGetKey> {
-  if (secret !== undefined) return sharedKey(secret, algorithms);
-  if (publicKeyFile !== undefined) return publicKey(publicKeyFile, algorithms);
-  return /^https?:\/\//i.test(jwks) ? keySetAt(new URL(jwks)) : keySetInFile(jwks, algorithms);
+): Promise<JWTVerifyGetKey[]> {
+  if (secret !== undefined) return listOf('the JWT secret', secret).map((each) => sharedKey(each, algorithms));
+  if (publicKeyFile !== undefined) return publicKeys(publicKeyFile, algorithms);
+  return [/^https?:\/\//i.test(jwks) ? keySetAt(new URL(jwks)) : await keySetInFile(jwks, algorithms)];
+}
+
+/** During a rotation several keys are good, and a token need not say which signed it. */
+async function verifyWithAny(
+  token: string,
+  keys: JWTVerifyGetKey[],
+  rules: JWTVerifyOptions,
+): Promise<JWTVerifyResult> {
+  const untried = [...keys];
+  for (;;) {
+    try {
+      return await jwtVerify(token, untried.shift() as JWTVerifyGetKey, rules);
+    } catch (error) {
+      if (error instanceof errors.JWKSMultipleMatchingKeys) for await (const key of error) untried.push(() => key);
+      else if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
+      if (untried.length === 0) throw error;
+    }
+  }
 }
 
 /** The reason is logged, so it uses fixed words. jose's own message could quote the token. */
@@ -110,9 +145,10 @@ function refusalOf(error: unknown): OtError {
 
 /** Returns a function that gives a token's subject, or throws why the token is refused. */
 export async function verifierOf(options: JwtOptions): Promise<(token: string | undefined) => Promise<string>> {
+  checkOptions('jwt', options, 'secret publicKeyFile jwks issuer audience algorithms');
   const { secret, publicKeyFile, jwks, issuer, audience } = options;
   const sources = [secret, publicKeyFile, jwks].filter((source) => source !== undefined);
-  if (sources.length !== 1 || typeof sources[0] !== 'string') {
+  if (sources.length !== 1 || (secret === undefined && typeof sources[0] !== 'string')) {
     throw new TypeError('JWTs need exactly one of a secret, a public key file and a JWKS');
   }
   if (![issuer, audience].every((claim) => typeof claim === 'string' && claim !== '')) {
@@ -129,7 +165,7 @@ export async function verifierOf(options: JwtOptions): Promise<(token: string | 
 
   return async (token) => {
     if (token === undefined) throw new OtError('UNAUTHORIZED', 'a token is required');
-    const { payload } = await jwtVerify(token, keys, rules).catch((error) => {
+    const { payload } = await verifyWithAny(token, keys, rules).catch((error) => {
       throw error instanceof Outage ? error : refusalOf(error);
     });
     if (typeof payload.sub !== 'string' || payload.sub === '') {

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Authorize, QuotaState, Settle } from '../../rpc/authorize.js';
 import { OtError } from '../../util/errors.js';
 import { checkOptions } from '../../util/options.js';
+import { loggerOf } from '../log.js';
 import type { JwtOptions } from './jwt.js';
 import { Outage } from './outage.js';
 import { Quota, type QuotaOptions, type QuotaRequest } from './quota.js';
@@ -14,7 +15,7 @@ export interface PolicyOptions {
   jwt?: JwtOptions;
   /** Caps each identity's rows over time, in all tables together. */
   quota?: QuotaOptions;
-  /** Logs why Redis or the JWKS is unavailable. Receivers get only `BUSY`. */
+  /** Hears why a store or the JWKS is unavailable, since receivers get only `BUSY`. By default, standard error. */
   logger?: Logger;
 }
 
@@ -30,9 +31,16 @@ export interface Policy {
    * `settle` calls this anyway, so pass it on only if you wrap either.
    */
   settle: Settle;
-  /** Closes the link to Redis, if there is one. */
+  /** Reads the JWT keys again, under new settings if they are given. If it rejects, nothing has changed. */
+  reload(jwt?: JwtOptions): Promise<void>;
+  /** Lets go of the quota's file, or of Redis. */
   close(): Promise<void>;
 }
+
+const HIDDEN = { enumerable: false };
+
+const verifierOf = async (jwt: JwtOptions | undefined) =>
+  jwt === undefined ? undefined : (await import('./jwt.js')).verifierOf(jwt);
 
 const settles = new WeakMap<Authorize, Settle>();
 
@@ -49,22 +57,28 @@ export const settleOf = (authorize: Authorize | undefined): Settle | undefined =
  * @throws {@link OtError} `UNREACHABLE` if Redis is named and does not answer.
  */
 export async function createPolicy(options: PolicyOptions): Promise<Policy> {
-  const { jwt, logger } = options;
   checkOptions('createPolicy', options, 'jwt quota logger');
-  checkOptions('jwt', jwt, 'secret publicKeyFile jwks issuer audience algorithms');
-  checkOptions('quota', options.quota, 'rows seconds redisUrl');
-  if (!jwt && !options.quota) throw new TypeError('a policy needs jwt, quota or both');
-  const subjectOf = jwt && (await (await import('./jwt.js')).verifierOf(jwt));
+  checkOptions('quota', options?.quota, 'rows seconds redisUrl file');
+  if (!options?.jwt && !options?.quota) throw new TypeError('a policy needs jwt, quota or both');
+  const logger = loggerOf(options.logger, 'sender');
+  let { jwt } = options;
+  let subjectOf = await verifierOf(jwt);
   const quota = options.quota && (await Quota.open(options.quota));
 
   const authorize: Policy['authorize'] = async (request, { address }, reportQuota) => {
     try {
       const identity = subjectOf ? `subject ${await subjectOf(request.token)}` : `address ${address}`;
-      await quota?.charge(identity, request, reportQuota);
+      await quota?.charge(identity, request, (state) => {
+        try {
+          reportQuota?.(state);
+        } catch (error) {
+          logger.warn({ reason: `${error}` }, 'a quota could not be reported');
+        }
+      });
       return identity;
     } catch (error) {
       if (!(error instanceof Outage)) throw error;
-      logger?.error({ reason: error.message }, 'a request could not be judged, so it was refused');
+      logger.error({ reason: error.message }, 'a request could not be judged, so it was refused');
       throw new OtError('BUSY', 'requests cannot be authorized just now');
     }
   };
@@ -73,9 +87,16 @@ export async function createPolicy(options: PolicyOptions): Promise<Policy> {
       await quota?.settle(outcome);
     } catch (error) {
       if (!(error instanceof Outage)) throw error;
-      logger?.error({ reason: error.message }, 'a request that delivered nothing could not be refunded');
+      logger.error({ reason: error.message }, 'a request delivered nothing, but its refund must wait');
     }
   };
   settles.set(authorize, settle);
-  return { authorize, settle, close: async () => quota?.close() };
+  const reload: Policy['reload'] = async (next = jwt) => {
+    if (next && !jwt) throw new TypeError('this policy was made without jwt');
+    subjectOf = await verifierOf(next);
+    jwt = next;
+  };
+  const close: Policy['close'] = async () => quota?.close();
+  // The last two are not enumerable, so that a policy can be spread into a sender's options.
+  return Object.defineProperties({ authorize, settle, reload, close }, { reload: HIDDEN, close: HIDDEN });
 }

@@ -3,10 +3,12 @@
 // Every admitted request adds a use of its id to the store, and only one that delivered nothing takes its use back.
 // The rows are refunded with the last use, so never while a request with that id is open or was delivered, at any sender.
 import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import { checkPath } from '../../files/disk.js';
 import type { DeckRequest, Outcome, QuotaState } from '../../rpc/authorize.js';
 import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
-import { type Charge, memoryStore, type Store } from './store.js';
+import { type Charged, localStore, type Store } from './store.js';
 
 const MAX_SECONDS = 3660 * 86_400;
 /** A repeat is free but still costs the sender work, so an id is admitted only this often in a period. */
@@ -19,8 +21,10 @@ export interface QuotaOptions {
   rows: number;
   /** How long a period lasts from an identity's first request, up to ten years. */
   seconds: number;
-  /** A redis: or rediss: URL, for senders that share the quota. Without it the counts are in memory. */
+  /** A redis: or rediss: URL, for senders that share the quota. */
   redisUrl?: string;
+  /** Or a file, for one sender, in which the counts outlive a restart or a kill. With neither, they are in memory. */
+  file?: string | URL;
 }
 
 /** A program that builds its own requests may give no id, and then cannot settle them. */
@@ -30,7 +34,7 @@ export type QuotaRequest = Omit<DeckRequest, 'id' | 'method'> & Partial<DeckRequ
 interface OpenRequests {
   unsettled: number;
   delivered: boolean;
-  charges: [Charge, period: string][];
+  charges: Charged[];
 }
 
 /** Gives a key one size, however long a token's subject or an id is. */
@@ -47,23 +51,26 @@ export class Quota {
     this.#store = store;
   }
 
-  static async open({ rows, seconds, redisUrl }: QuotaOptions): Promise<Quota> {
+  static async open({ rows, seconds, redisUrl, file }: QuotaOptions): Promise<Quota> {
     checkInteger("a quota's rows", rows, 1, 2 ** 40);
     checkInteger("a quota's seconds", seconds, 1, MAX_SECONDS);
     const limits = { rows, seconds, maxUses: MAX_USES };
-    if (redisUrl === undefined) return new Quota(rows, memoryStore(limits));
+    const path = file === undefined ? undefined : resolve(checkPath(file));
+    if (redisUrl === undefined) return new Quota(rows, await localStore(limits, path));
+    if (path) throw new TypeError('a quota is kept in a file or in Redis, not both');
     return new Quota(rows, await (await import('./redis.js')).redisStore(redisUrl, limits));
   }
 
   /** @throws {@link OtError} `ALLOWANCE` if the request is refused, and then nothing is charged. */
   async charge(identity: string, request: QuotaRequest, report?: (quota: QuotaState) => void): Promise<void> {
     const { id, method, table, rows } = request;
+    checkInteger("a request's rows", rows, 0, Number.MAX_SAFE_INTEGER);
     if (rows > this.#rows) {
       throw new OtError('ALLOWANCE', `this asks for ${rows} rows, and the whole quota is ${this.#rows}: ask for fewer`);
     }
     const repeatable = method === 'replica' && id ? digest(JSON.stringify([id, table, rows])) : undefined;
-    const charge = { account: digest(identity), rows, id: repeatable };
-    const { verdict, used, renewsInMs, period } = await this.#store.charge(charge);
+    const charged = await this.#store.charge({ account: digest(identity), rows, id: repeatable });
+    const { verdict, used, renewsInMs } = charged;
     const remaining = Math.max(0, this.#rows - used);
     report?.({ remaining, renewsAt: new Date(Date.now() + renewsInMs) });
     if (verdict !== 'admitted') {
@@ -74,7 +81,7 @@ export class Quota {
       const message = `${why}, and renews in ${Math.ceil(renewsInMs / 1000)} s`;
       throw new OtError('ALLOWANCE', message, undefined, { retryAfterMs: Math.max(1, renewsInMs) });
     }
-    if (id) this.#remember(keyOf(identity, id), charge, period);
+    if (id) this.#remember(keyOf(identity, id), charged);
   }
 
   async settle({ identity, id, delivered }: Outcome): Promise<void> {
@@ -84,17 +91,17 @@ export class Quota {
     open.delivered ||= delivered !== false;
     if (--open.unsettled > 0) return;
     this.#open.delete(key);
-    if (!open.delivered) await Promise.all(open.charges.map(([charge, period]) => this.#store.release(charge, period)));
+    if (!open.delivered) await Promise.all(open.charges.map(({ refund }) => refund()));
   }
 
-  close(): void {
-    this.#store.close();
+  async close(): Promise<void> {
+    await this.#store.close();
   }
 
-  #remember(key: string, charge: Charge, period: string): void {
+  #remember(key: string, charged: Charged): void {
     const open = this.#open.get(key) ?? { unsettled: 0, delivered: false, charges: [] };
     open.unsettled++;
-    open.charges.push([charge, period]);
+    open.charges.push(charged);
     this.#open.set(key, open);
     if (this.#open.size > MAX_OPEN_IDS) this.#open.delete(this.#open.keys().next().value as string);
   }

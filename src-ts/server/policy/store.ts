@@ -1,4 +1,6 @@
-// Where a quota's counts are kept: the contract, and the store in memory. redis.ts has the other.
+// Where a quota's counts are kept: the contract, and the store on this machine. redis.ts has the other.
+import { type Account, Accounts } from '../accounts.js';
+import { Journal } from './journal.js';
 
 export interface Limits {
   rows: number;
@@ -10,57 +12,55 @@ export interface Limits {
 export interface Charge {
   account: string;
   rows: number;
-  /** Only a request that can be repeated has one, so that no other leaves anything in the store but its rows. */
+  /** Only a request that can be repeated has one, so that no other leaves anything in the account but its rows. */
   id?: string;
 }
 
-export type Verdict = 'admitted' | 'spent' | 'repeated';
-
-/** Each method is one atomic step. An account's period starts at its first charge, and all is forgotten when it ends. */
-export interface Store {
-  /** Adds a use of the id, and adds the rows if that is its first. A refusal adds nothing. */
-  charge(charge: Charge): Promise<{ verdict: Verdict; used: number; renewsInMs: number; period: string }>;
-  /** Takes back an admitted charge's use, and the rows with the id's last use. Does nothing once `period` has ended. */
-  release(charge: Charge, period: string): Promise<unknown>;
-  close(): void;
+export interface Charged {
+  verdict: 'admitted' | 'spent' | 'repeated';
+  used: number;
+  renewsInMs: number;
+  /** Takes back an admitted charge's use, and the rows with the id's last use. Does nothing once its period has ended. */
+  refund(): Promise<unknown>;
 }
 
-export function memoryStore(limits: Limits): Store {
-  /** In the order in which their periods end, since all periods have one length. */
-  const accounts = new Map<string, { period: string; endsAt: number; used: number; uses?: Map<string, number> }>();
-  let periods = 0;
+export interface Store {
+  /** In one atomic step, adds a use of the id, and the rows if that is its first. A refusal or a failure adds nothing. */
+  charge(charge: Charge): Promise<Charged>;
+  close(): unknown;
+}
+
+function addUse(account: Account, { rows, id }: Charge, change: 1 | -1): void {
+  const before = account.usesOf(id);
+  if (id) account.setUses(id, before + change);
+  if (!id || before === 0 || before + change === 0) account.used += change * rows;
+}
+
+/** Counts in memory. With a file, each change is written there before it is reported. */
+export async function localStore(limits: Limits, file: string | undefined): Promise<Store> {
+  const accounts = new Accounts(1000 * limits.seconds);
+  const journal = file === undefined ? undefined : await Journal.open(file, accounts);
   return {
-    async charge({ account: name, rows, id }) {
-      const now = Math.floor(performance.now());
-      for (const [oldest, { endsAt }] of accounts) {
-        if (endsAt > now) break;
-        accounts.delete(oldest);
-      }
-      const account = accounts.get(name) ?? { period: `${periods++}`, endsAt: now + 1000 * limits.seconds, used: 0 };
-      accounts.set(name, account);
-
-      const uses = (id && account.uses?.get(id)) || 0;
-      let verdict: Verdict = 'admitted';
+    async charge(charge) {
+      const account = accounts.current(charge.account);
+      const uses = account.usesOf(charge.id);
+      let verdict: Charged['verdict'] = 'admitted';
       if (uses >= limits.maxUses) verdict = 'repeated';
-      else if (uses === 0 && account.used + rows > limits.rows) verdict = 'spent';
+      else if (uses === 0 && account.used + charge.rows > limits.rows) verdict = 'spent';
       else {
-        if (uses === 0) account.used += rows;
-        if (id) account.uses = (account.uses ?? new Map()).set(id, uses + 1);
+        addUse(account, charge, 1);
+        await journal?.record(account, charge.id).catch((error) => {
+          addUse(account, charge, -1);
+          throw error;
+        });
       }
-      return { verdict, used: account.used, renewsInMs: account.endsAt - now, period: account.period };
-    },
-
-    async release({ account: name, rows, id = '' }, period) {
-      const account = accounts.get(name);
-      if (account?.period !== period) return;
-      const uses = account.uses?.get(id) ?? 1;
-      if (uses > 1) account.uses?.set(id, uses - 1);
-      else {
-        account.uses?.delete(id);
-        account.used -= rows;
+      async function refund(): Promise<void> {
+        if (account.ended) return;
+        addUse(account, charge, -1);
+        await journal?.record(account, charge.id);
       }
+      return { verdict, used: account.used, renewsInMs: account.endsAt - Date.now(), refund };
     },
-
-    close() {},
+    close: () => journal?.close(),
   };
 }

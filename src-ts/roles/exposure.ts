@@ -1,0 +1,22 @@
+// A sender with no policy gives every record to whoever asks for long enough, so it serves only this machine.
+import type { IncomingMessage } from 'node:http';
+import { isLocal, isLoopback } from '../server/network.js';
+import type { ServerOptions } from '../server/options.js';
+import { OtError } from '../util/errors.js';
+
+export function checkUnexposed({ server, host = '127.0.0.1', trustProxy }: ServerOptions): void {
+  const bound = server?.address();
+  // A Unix socket is reached through a proxy.
+  const address = typeof bound === 'string' ? '' : (bound?.address ?? host);
+  if (isLoopback(address) && !trustProxy) return;
+  throw new TypeError(
+    'off loopback or behind a proxy, anyone could read every record: require tokens or set a quota (authorize, ' +
+      'or --jwt-issuer and --quota), or say that this is meant (open, or --open)',
+  );
+}
+
+/** For what cannot be seen at the start: a proxy that was not declared, or an HTTP server that listens only later. */
+export function checkLocalClient(request: IncomingMessage): void {
+  if (isLocal(request)) return;
+  throw new OtError('UNAUTHORIZED', 'this sender has no policy and is not open, so it serves only its own machine');
+}
