@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { oprfHelper } from '../prf/serve/services.js';
 import { HELPER_LIMITS, HELPER_MEMORY } from '../server/defaults.js';
 import { runServer } from './daemon.js';
-import { UsageError } from './failure.js';
 import { addFollowOptions, type FollowFlags, publishedOf } from './follow-options.js';
 import { OPRF_GROUP } from './oprf.js';
 import { addServerOptions, refuseIdleFlags, requireSecret, type ServerFlags } from './server-options.js';
@@ -30,9 +29,6 @@ function helper(flags: HelperFlags): Promise<never> {
       flags,
     ),
   ];
-  if (flags.cache !== undefined && sources.every(isSender)) {
-    throw new UsageError("--cache needs --follow of a published source: a sender's replicas are not kept on disk");
-  }
   return runServer('helper', flags, async (options) => {
     const { startHelper } = await import('../roles/helper.js');
     const limits = { maxMemoryBytes: flags.maxMemory, ticketMs: flags.ticketWait, sessionIdleMs: flags.sessionIdle };

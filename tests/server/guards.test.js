@@ -168,7 +168,10 @@ describe('a modified client', () => {
   });
 
   test('cannot take all the helper’s memory with sessions', async () => {
-    const running = await servers(table, { helper: { maxMemoryBytes: 500_000, trustProxy: true } });
+    const running = await servers(table, {
+      sender: { open: true },
+      helper: { maxMemoryBytes: 500_000, trustProxy: true },
+    });
     const hog = await running.open();
     for (let i = 0; i < 5; i++) await hog.session();
     expect(await failure(hog.session())).toMatchObject({ code: 'BUSY', message: expect.stringContaining('share') });
