@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { launch, shows } from '../browser/support.js';
+import { launch, overflows, PHONE, shows } from '../browser/support.js';
 import { BROWSERS } from '../support/browser.js';
 import { freePorts } from '../support/ports.js';
 import { range } from '../support/range.js';
@@ -13,6 +13,9 @@ import { recipesOf } from './recipes.js';
 const CREDITS = 100;
 /** A purchase is these six messages: the unlock, which is charged, and then a fetch from each server. */
 const STEPS = ['to shop 1', 'from shop 1', 'to shop 2', 'from shop 2', 'to helper 1', 'from helper 1'];
+
+/** The first byte of the message that is charged. */
+const UNLOCK = 24;
 
 const itemOf = (id, text = `The text of ${id}.`) => ({ id, title: `Title ${id}.`, price: '$1', text });
 let items = [
@@ -40,7 +43,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
 
   /** A new customer's page. `wire` lists the messages since it was last emptied, and withholds the one named `drop`. */
   async function open(url = site.url) {
-    const page = await browser.newPage();
+    const page = await browser.newPage(PHONE);
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     onTestFinished(async () => {
@@ -71,7 +74,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
     await page.goto(url);
     await page.getByRole('listitem').first().waitFor({ timeout: 90_000 });
     const buy = ({ title }) => page.getByRole('button', { name: `Buy ${title}` }).click();
-    const credits = async () => Number(/\d+/.exec(await page.getByRole('status').textContent()));
+    const credits = async () => Number(await (await page.request.get(`${url}credits`)).text());
     return { page, wire, buy, credits, has: ({ text }) => shows(page, 'article', text) };
   }
 
@@ -79,7 +82,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
     const { page, wire, buy, has, credits } = await open();
     await expect.poll(() => wire.open.size).toBe(2);
     const requests = [];
-    page.on('request', (request) => request.url().endsWith('favicon.ico') || requests.push(request.url()));
+    page.on('request', (request) => /\/(favicon.ico|credits)$/.test(request.url()) || requests.push(request.url()));
     const [views, sent] = [[], []];
     for (const item of items.slice(0, 3)) {
       wire.messages = [];
@@ -178,14 +181,57 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
     await shows(page, 'li', first.title);
     await has(first);
     await shows(page, 'article', 'you have no credits left');
-    expect(await page.getByRole('status').textContent()).toBe('');
-    wire.messages = [];
-    await page.getByRole('button', { name: 'Try again' }).click();
     await shows(page, '[role=status]', 'Credits left: 0');
+    const unlocks = () => wire.messages.filter(({ way, bytes }) => way === 'to shop' && bytes[0] === UNLOCK).length;
+    expect(unlocks()).toBe(2);
+    await page.getByRole('button', { name: 'Try again' }).click();
+    await expect.poll(unlocks).toBe(3);
 
     await shop.stop();
-    await shows(page, '[role=alert]', 'The shop is out of reach');
+    await shows(page, '[role=alert]', /The shop is out of reach.*reload/);
     await has(first);
+  });
+
+  describe('with 800 items and one credit', () => {
+    const many = range(800, (i) => ({
+      id: `guide-${i}`,
+      title: i === 1 ? 'W'.repeat(200) : `A useful guide, number ${i}.`,
+      price: '$4',
+      text: `The first paragraph of ${i}.\n\nThe second.`,
+    }));
+
+    async function openShop(items) {
+      const [port] = await freePorts(1);
+      writeFileSync(join(folder, 'many.json'), JSON.stringify(items));
+      const command = [process.execPath, 'server.js', join(folder, 'many.json'), '--port', port, '--credits', 1];
+      const shop = await startExample(folder, command);
+      onTestFinished(shop.stop);
+      return shop.url;
+    }
+    const inSight = (locator) =>
+      locator.evaluate((element) => {
+        const { top, bottom } = element.getBoundingClientRect();
+        return top >= 0 && bottom <= innerHeight;
+      });
+
+    test('the balance shows before any purchase, and follows one in another tab', async () => {
+      const url = await openShop(many.slice(0, 100));
+      const [one, other] = [await open(url), await open(url)];
+      await shows(other.page, '[role=status]', 'Credits left: 1');
+      await one.buy(many[0]);
+      await shows(other.page, '[role=status]', 'Credits left: 0');
+    });
+
+    test('a text keeps its paragraphs, and a refusal shows where the buyer clicked', async () => {
+      const { page, buy } = await open(await openShop(many));
+      await buy(many[0]);
+      await shows(page, 'article', 'The second.');
+      expect.soft(await page.locator('article p').innerText()).toBe(many[0].text);
+      await buy(many[400]);
+      const refusal = page.getByText('no credits left').first();
+      expect.soft([await inSight(refusal), await inSight(page.getByRole('status'))]).toEqual([true, true]);
+      expect(await overflows(page)).toBe(false);
+    });
   });
 });
 
@@ -205,6 +251,10 @@ test('it says in one line why it cannot start', async () => {
     ['[{', `Cannot read ${path} as JSON in UTF-8.`],
     ['[{"id":1}]', `${path} must be a list of items, each with the strings id, title, price, text.`],
     [JSON.stringify([items[0], items[0]]), `Two items in ${path} have the same id.`],
+    [
+      JSON.stringify(range(1000, (i) => ({ ...itemOf(`${1000 + i}`), title: 'x'.repeat(82) }))),
+      `The ids, titles and prices in ${path} take 99001 bytes, and a replica's metadata holds 49152. Shorten them, or split the items among several shops.`,
+    ],
   ]) {
     writeFileSync(path, text);
     await refuses(line, 'own.json');

@@ -2,17 +2,17 @@
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inject } from 'vitest';
-import { binOf, CHECKOUT } from './install.js';
+import { binOf } from './install.js';
 import { run, start } from './processes.js';
 
-const { projects, tarball, tools } = inject('packed');
+const { app, projects, tarball, tools } = inject('packed');
 
-export const sourceOf = (name, file = '') => join(CHECKOUT, 'demo/examples', name, file);
+export const sourceOf = (name, file = '') => join(app, 'node_modules/helix-ot/demo/examples', name, file);
 
-/** Copies an example out of the checkout, with the packed package in the checkout's place. It installs nothing. */
+/** Copies an example out of the installed package, with the tarball in the registry's place. It installs nothing. */
 export async function copyExample(name) {
   const folder = join(projects, name);
-  await cp(sourceOf(name), folder, { recursive: true, filter: (path) => path !== sourceOf(name, 'node_modules') });
+  await cp(sourceOf(name), folder, { recursive: true });
   const manifest = JSON.parse(await readFile(join(folder, 'package.json')));
   manifest.dependencies['helix-ot'] = `file:${tarball}`;
   await writeFile(join(folder, 'package.json'), JSON.stringify(manifest));

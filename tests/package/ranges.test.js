@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { launch, shows } from '../browser/support.js';
+import { launch, overflows, PHONE, shows } from '../browser/support.js';
 import { BROWSERS } from '../support/browser.js';
 import { range } from '../support/range.js';
 import { lacks } from '../support/requires.js';
@@ -88,7 +88,7 @@ test('any address takes one lookup, of the same size', async () => {
 test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('the page answers at localhost, and gives its credit', async () => {
   const browser = await launch();
   onTestFinished(() => browser.close());
-  const page = await browser.newPage();
+  const page = await browser.newPage(PHONE);
   await page.goto(site.url);
   for (const [address, answer] of [
     [' 1.0.0.255 ', '1.0.0.255 is registered in Australia (AU), in the range 1.0.0.0 to 1.0.0.255.'],
@@ -103,6 +103,49 @@ test.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('the page answers at localhost
     await shows(page, 'output', answer);
   }
   await shows(page, 'footer', 'Number Resource Organization');
+  expect.soft(await overflows(page)).toBe(false);
+
+  writeFileSync(join(folder, 'one.csv'), '1.0.0.0,1.0.0.9,NO');
+  const brief = await startExample(folder, [process.execPath, 'server.js', join(folder, 'one.csv')]);
+  await page.goto(brief.url).finally(brief.stop);
+  await page.getByRole('button').click();
+  await shows(page, 'output', /failed.*reload/);
+});
+
+test('a table that is republished after its prefixes were read gives no wrong range', async () => {
+  const { Replica, startHelper, startSender } = await import(
+    createRequire(join(folder, 'server.js')).resolve('helix-ot/server')
+  );
+  /** A bucket for each range. */
+  function replicaOf(...ranges) {
+    const spans = ranges.map((range) => ({ first: example.bitsOf(range[0]), last: example.bitsOf(range[1]), range }));
+    const buckets = example.bucketsOf(spans, 1);
+    const records = buckets.map(({ ranges }) => JSON.stringify(ranges));
+    return Replica.fromRecords(records, { metadata: { prefixes: buckets.map(({ prefix }) => prefix) } });
+  }
+  const [low, middle, high] = [1, 65, 200].map((byte) => [`${byte}.0.0.0`, `${byte}.0.0.9`, 'NO']);
+  const secret = 'ab'.repeat(32);
+  const sender = await startSender({ secret, tables: { ranges: await replicaOf(low, high) } });
+  const helper = await startHelper({ secret, follow: [sender.url], pollMs: 100 });
+  onTestFinished(() => Promise.all([helper.close(), sender.close()]));
+  const receiver = await library.connect({ sender: sender.url, helper: helper.url, decode: library.json });
+  onTestFinished(() => receiver.close());
+
+  // Another part of the page refreshes too, so the receiver takes indices to be the new version's.
+  let republish = async (version) => {
+    await sender.replace('ranges', await replicaOf(low, middle, high));
+    await expect.poll(async () => (await receiver.refresh()).version, { timeout: 30_000 }).not.toBe(version);
+  };
+  const racing = {
+    get: (...args) => receiver.get(...args),
+    async refresh() {
+      const info = await receiver.refresh();
+      await republish?.(info.version);
+      republish = undefined;
+      return info;
+    },
+  };
+  expect(await example.findRange(racing, example.bitsOf('200.0.0.5'))).toEqual(high);
 });
 
 test('it serves a file of one’s own, and says in one line why it cannot', async () => {

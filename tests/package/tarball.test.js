@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { describe, expect, inject, test } from 'vitest';
 import { RECEIVER_BUDGET_BYTES, receiverBundle } from '../support/bundle.js';
@@ -32,8 +32,20 @@ test('the tarball holds every file that its manifest names, for each WebAssembly
 });
 
 test('the tarball holds nothing else of the checkout', () => {
-  const shipped = /^((dist|native|src-c|scripts\/build|docs)\/[^.]|(package\.json|README\.md|LICENSE)$)/;
-  expect(files.filter((path) => !shipped.test(path))).toEqual([]);
+  const shipped = /^((dist|native|src-c|scripts\/build|docs|demo\/examples)\/[^.]|(package\.json|README\.md|LICENSE)$)/;
+  expect(files.filter((path) => !shipped.test(path) || path.includes('node_modules'))).toEqual([]);
+});
+
+test('every link to or from an example works in the installed package', () => {
+  const targets = files
+    .filter((page) => page.endsWith('.md'))
+    .flatMap((page) =>
+      [...read(page).matchAll(/\]\(([^):#]+)[#)]/g)].map(([, link]) => [page, posix.join(page, '..', link)]),
+    )
+    .filter((ends) => ends.some((path) => path.startsWith('demo/examples')))
+    .map(([, target]) => target);
+  expect(targets).toContain('demo/examples/contacts/README.md');
+  expect(targets.filter((target) => !existsSync(join(app, 'node_modules/helix-ot', target)))).toEqual([]);
 });
 
 test("the receiver's bundle is within its budget, and holds no other package", async () => {

@@ -10,6 +10,7 @@ import { createPolicy, Publisher, Replica, startHelper, startSender } from 'heli
 import { createServer } from 'vite';
 
 const MONTH_SECONDS = 30 * 86_400;
+const MAX_METADATA_BYTES = 48 * 1024;
 const FIELDS = ['id', 'title', 'price', 'text'];
 
 /** @param {string} name */
@@ -31,7 +32,15 @@ async function readCatalogue(path) {
   }
   const set = new Map(items.map(({ id, text }) => [id, JSON.stringify({ text })]));
   if (set.size < items.length) throw new Error(`Two items in ${path} have the same id.`);
-  return { set, metadata: items.map(({ id, title, price }) => ({ id, title, price })) };
+  const metadata = items.map(({ id, title, price }) => [id, title, price]);
+  const bytes = Buffer.byteLength(JSON.stringify(metadata));
+  if (bytes > MAX_METADATA_BYTES) {
+    throw new Error(
+      `The ids, titles and prices in ${path} take ${bytes} bytes, and a replica's metadata holds ${MAX_METADATA_BYTES}. ` +
+        'Shorten them, or split the items among several shops.',
+    );
+  }
+  return { set, metadata };
 }
 
 /**
@@ -58,6 +67,22 @@ async function publishCatalogue(path) {
   return Replica.follow({ source: folder, publisherKey, tableKeyFile, pollMs: 250 });
 }
 
+/**
+ * Tells a customer their balance. A request for no rows costs nothing, and the quota still reports what is left.
+ * @param {import('helix-ot/server').Policy['authorize']} authorize
+ * @returns {import('vite').Connect.NextHandleFunction}
+ */
+function balances(authorize) {
+  const nothing = { table: 'catalogue', rows: 0, token: undefined, session: false };
+  return async ({ socket }, response, fail) => {
+    try {
+      await authorize(nothing, { address: `${socket.remoteAddress}` }, ({ remaining }) => response.end(`${remaining}`));
+    } catch (error) {
+      fail(error);
+    }
+  };
+}
+
 async function main() {
   const { values, positionals } = parseArgs({
     // The port is fixed, because a browser keeps a page's purchases under its origin.
@@ -70,10 +95,14 @@ async function main() {
   // npm runs a script in the package's folder, and says in INIT_CWD where it was called.
   const path = resolve(process.env.INIT_CWD ?? '', positionals[0] ?? beside('catalogue.json'));
   const catalogue = await publishCatalogue(path);
+  const { authorize } = await createPolicy({ quota: { rows: credits, seconds: MONTH_SECONDS } });
 
   const vite = await createServer({
     root: beside('page'),
     logLevel: 'warn',
+    plugins: [
+      { name: 'credits', configureServer: ({ middlewares }) => void middlewares.use('/credits', balances(authorize)) },
+    ],
     // Without `allow`, Vite would serve this whole folder, and give catalogue.json away.
     server: { host: '127.0.0.1', port, strictPort: true, fs: { allow: [beside('page')] } },
   });
@@ -85,7 +114,6 @@ async function main() {
   const server = /** @type {import('node:http').Server} */ (vite.httpServer);
   const origins = [`http://localhost:${port}`, `http://127.0.0.1:${port}`];
   const shared = { server, origins, secret: randomBytes(32).toString('hex') };
-  const { authorize } = await createPolicy({ quota: { rows: credits, seconds: MONTH_SECONDS } });
   const shop = await startSender({ ...shared, path: '/shop', tables: { catalogue }, allowance: 1, authorize });
   await startHelper({ ...shared, path: '/helper', follow: [shop.url], pollMs: 250 });
   console.log(`Open ${origins[0]}/ to shop, and edit ${path} to change the catalogue.`);

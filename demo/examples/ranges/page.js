@@ -31,7 +31,9 @@ form.addEventListener('submit', async (event) => {
   event.preventDefault();
   button.disabled = input.readOnly = true;
   output.textContent = 'Looking…';
-  output.textContent = await locate(input.value.trim()).catch((error) => `The lookup failed: ${error.message}.`);
+  output.textContent = await locate(input.value.trim()).catch(
+    (error) => `The lookup failed: ${error.message}. If the server has restarted, reload this page.`,
+  );
   button.disabled = input.readOnly = false;
 });
 input.addEventListener('input', () => output.replaceChildren());
