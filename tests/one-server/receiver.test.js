@@ -1,5 +1,7 @@
-import { describe, expect, test, vi } from 'vitest';
-import { loadLattice } from '../../src-ts/replica/client/one-server/lattice.js';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { loadLatticeKernels } from '../../src-ts/kernels/generated/lattice.js';
+import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
+import { Lattice, loadLattice } from '../../src-ts/replica/client/one-server/lattice.js';
 import { randomBytes } from '../../src-ts/util/random.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, seeded } from '../support/bytes.js';
@@ -110,4 +112,32 @@ describe.each(BACKENDS)('on %s', async (backend) => {
 test('a shape with no layout is refused', async () => {
   const request = (await loadLattice()).request({ buckets: 2 ** 24, bucketBytes: 2 ** 22 }, Uint32Array.of(0, 0));
   await expect(request).rejects.toMatchObject({ code: 'LIMIT' });
+});
+
+test('many lookups at once let other tasks run as often as one does', async () => {
+  const [kernels, hasher] = await Promise.all([loadLatticeKernels(), loadReceiverKernels()]);
+  // On this clock, each call that multiplies takes a millisecond.
+  let [now, lastTask, longest, finished] = [0, 0, 0, false];
+  vi.spyOn(performance, 'now').mockImplementation(() => now);
+  onTestFinished(() => performance.now.mockRestore());
+  const timed = { ...kernels };
+  for (const name of ['latticeMakeKey', 'latticeMakePads', 'latticeDecrypt']) {
+    timed[name] = (...args) => {
+      longest = Math.max(longest, ++now - lastTask);
+      return kernels[name](...args);
+    };
+  }
+  function otherTask() {
+    lastTask = now;
+    if (!finished) setImmediate(otherTask);
+  }
+  otherTask();
+  const [lattice, layout] = [new Lattice(timed, hasher), layoutOf(3, 64)];
+  const response = [2 * 4352, layout.response - 2 * 4352, 64].map(seeded('response'));
+  await Promise.all(
+    range(40, async () => (await lattice.request(shapeOf(layout), Uint32Array.of(0, 0))).open(...response)),
+  );
+  finished = true;
+  expect(now).toBe(240);
+  expect(longest).toBeLessThan(15);
 });

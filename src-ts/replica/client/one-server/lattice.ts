@@ -7,6 +7,7 @@ import { wipe } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
 import { pacer } from '../../../util/pace.js';
 import { randomBytes } from '../../../util/random.js';
+import { Semaphore } from '../../../util/semaphore.js';
 import type { Hasher } from '../../../util/xof.js';
 import { DEGREE, KEY_BYTES, type RowLayout, rowLayoutOf } from '../../format/rows.js';
 import { depthOf, HALVES, type Shape } from '../../format/shape.js';
@@ -65,6 +66,8 @@ export class Lattice {
   readonly #expander: Expander;
   /** One for all lookups, since many short ones in a row would hold the thread as long as one long one. */
   readonly #pace = pacer();
+  /** Lookups work in turn. Side by side, each would take a slice of time before any other task had one. */
+  readonly #turns = new Semaphore(1);
 
   constructor(kernels: LatticeKernels, hasher: Hasher) {
     this.#kernels = kernels;
@@ -82,6 +85,10 @@ export class Lattice {
    * @throws {@link OtError} `LIMIT` if the shape has no layout.
    */
   async prepare(shape: Shape, layout: RowLayout = rowLayoutOf(shape)): Promise<PreparedRequest> {
+    return this.#turns.run(() => this.#prepare(shape, layout));
+  }
+
+  async #prepare(shape: Shape, layout: RowLayout): Promise<PreparedRequest> {
     const { rows, selectorBits, bucketsPerRow } = layout;
     const seed = randomBytes(SEED_BYTES);
     const secret = this.#expander.secret(seed);
@@ -101,10 +108,8 @@ export class Lattice {
       secrets.take();
       const selectors = bytes.subarray(KEYS.length * KEY_BYTES);
       for (const half of HALVES) {
-        const [selector, position] = [
-          itemAt(selectors, half, selectors.length / 2),
-          positions.subarray(half, half + 1),
-        ];
+        const selector = itemAt(selectors, half, selectors.length / 2);
+        const position = positions.subarray(half, half + 1);
         this.#kernels.latticeSelectRow(selector, pads[half], position, depthOf(bucketsPerRow), rows, selectorBits);
       }
       wipe(...pads);
@@ -135,15 +140,16 @@ export class Lattice {
     const secrets = singleUse(secret, positions);
     const open = async (masks: Uint8Array, body: Uint8Array, roots: Uint8Array): Promise<Opened> => {
       secrets.take();
-      let rows: Uint8Array | undefined;
       try {
         if (masks.length !== layout.maskBytes || body.length !== layout.bodyBytes) {
           throw new OtError('BAD_MESSAGE', "the sender's answer has the wrong length", 'sender');
         }
-        rows = await decryptRows(this.#kernels, this.#pace, layout, secret, masks, body);
-        return checkRows(this.#kernels, hashEachWith(this.#hasher), shape, layout, positions, rows, roots);
+        return await this.#turns.run(async () => {
+          const rows = await decryptRows(this.#kernels, this.#pace, layout, secret, masks, body);
+          return checkRows(this.#kernels, hashEachWith(this.#hasher), shape, layout, positions, rows, roots);
+        });
       } finally {
-        wipe(secret, positions, rows);
+        wipe(secret, positions);
       }
     };
     return { open, wipe: secrets.wipe };

@@ -35,7 +35,7 @@ export async function decryptRows(
   return rows;
 }
 
-/** Takes the buckets at the positions out of the two rows. The work is the same whichever byte is wrong, if any. */
+/** Takes the buckets at the positions out of the rows, and wipes those. The work is the same whichever byte is wrong. */
 export function checkRows(
   kernels: LatticeKernels,
   hashEach: HashEach<void>,
@@ -59,7 +59,7 @@ export function checkRows(
     nodes.set(foldToRoot(hashEach, leaves), half * NODE_BYTES);
     paths.set(row.subarray(rowBuckets.length), (half * depth + height) * NODE_BYTES);
   }
-  wipe(leaves);
+  wipe(leaves, rows);
   return { buckets, valid: reachRoots(kernels, hashEach, { positions, nodes, height, paths, depth }, roots) };
 }
 
