@@ -64,6 +64,8 @@ export interface OprfClient extends AsyncDisposable {
   close(): void;
 }
 
+export const CLIENT_OPTIONS = 'sender helper expect token prefetch timeoutMs signal backend';
+
 function signalOf(entry: string, options: { signal?: AbortSignal } = {}): AbortSignal | undefined {
   checkOptions(entry, options, 'signal');
   checkSignal(options.signal);
@@ -75,7 +77,7 @@ function signalOf(entry: string, options: { signal?: AbortSignal } = {}): AbortS
  * that cheats. This is the client's role in the OPRF, over any channels. It resolves once it holds its first tuples.
  */
 export async function createOprfClient(options: OprfClientOptions): Promise<OprfClient> {
-  checkOptions('an OPRF client', options, 'sender helper expect token prefetch timeoutMs signal backend');
+  checkOptions('createOprfClient', options, CLIENT_OPTIONS);
   checkOptions('expect', options.expect, 'id params');
   checkSignal(options.signal);
   const { sender, helper, token = '', prefetch = helper ? 16 : 1, timeoutMs = DEFAULT_TIMEOUT_MS } = options;

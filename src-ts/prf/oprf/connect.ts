@@ -1,13 +1,17 @@
 import type { Channel } from '../../channel/channel.js';
 import { dial, socketUrl } from '../../channel/socket.js';
+import { checkLinks } from '../../lookup/links.js';
 import type { Party } from '../../util/errors.js';
-import { createOprfClient, type OprfClient, type OprfOptions } from './client.js';
+import { checkOptions } from '../../util/options.js';
+import { CLIENT_OPTIONS, createOprfClient, type OprfClient, type OprfOptions } from './client.js';
 
 export interface ConnectOprfOptions extends OprfOptions {
   /** The server's own URL, with no table's name after it. */
   sender: string | URL;
   /** Without it, tuples come from OT extension, if the sender allows that. */
   helper?: string | URL;
+  /** Allows `ws:` off loopback, and one host for both servers. One observer can then test guesses of an input. */
+  insecure?: boolean;
 }
 
 function dialService(server: URL, party: Party, route?: string): Channel {
@@ -27,10 +31,13 @@ function dialService(server: URL, party: Party, route?: string): Channel {
  * oprf.close();
  */
 export async function connectOprf(options: ConnectOprfOptions): Promise<OprfClient> {
+  checkOptions('connectOprf', options, `${CLIENT_OPTIONS} insecure`);
+  checkLinks(options, { sealable: false });
+  const { insecure: _, ...ofClient } = options;
   const sender = socketUrl('sender', options.sender);
   const helper = options.helper === undefined ? undefined : socketUrl('helper', options.helper);
   return createOprfClient({
-    ...options,
+    ...ofClient,
     sender: () => dialService(sender, 'sender'),
     helper: helper && ((route) => dialService(helper, 'helper', route)),
   });
