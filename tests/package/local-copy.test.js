@@ -3,12 +3,12 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
-import { LONG_TASK_MS, launch } from '../browser/support.js';
+import { launch } from '../browser/support.js';
+import { LONG_TASK, mostWorkInTask } from '../browser/work.js';
 import { BROWSERS } from '../support/browser.js';
 import { range } from '../support/range.js';
 import { lacks } from '../support/requires.js';
 import { bundle } from './esbuild.js';
-import { longestTask } from './longest-task.js';
 import { site } from './pages.js';
 import { recipesOf } from './recipes.js';
 
@@ -99,26 +99,23 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('a local copy in Chromium'
     expect(await lookUp(['key 1'])).toEqual([recordOf(1)]);
   });
 
-  // A neighbour on the same core can still slow one attempt, but a task that is too long is so in all of them.
-  test('no task is long in a download, a second visit or a lookup of 300 keys', { retry: 2 }, async () => {
-    const { page, connect, lookUp } = await newVisitor();
-    const download = await longestTask(browser, page, connect);
-    const lookup = await longestTask(browser, page, () => lookUp(KEYS));
-    await page.reload();
-    const restore = await longestTask(browser, page, connect);
-    expect([download.result.progress, lookup.result, restore.result.progress]).toEqual([1, RECORDS, 0]);
-    for (const [step, { ms }] of Object.entries({ download, lookup, restore })) {
-      expect(ms, step).toBeLessThanOrEqual(LONG_TASK_MS);
-    }
+  test('no task is long in a download, a second visit or a lookup of 300 keys', async () => {
+    const { page, visit, lookUp } = await newVisitor();
+    const work = await mostWorkInTask(browser, page, async () => {
+      expect([(await visit()).progress, await lookUp(KEYS), (await visit()).progress]).toEqual([1, RECORDS, 0]);
+    });
+    expect(work).toBeLessThan(LONG_TASK);
   });
 
-  test('nor in a lookup of 300 keys from two servers', { retry: 2 }, async () => {
+  test('nor in a lookup of 300 keys from two servers', async () => {
     const { page, lookUp } = await newVisitor();
-    await page.evaluate(`import('/copy.js').then(async ({ connect, text }) => {
+    const work = await mostWorkInTask(browser, page, async () => {
+      await page.reload();
+      await page.evaluate(`import('/copy.js').then(async ({ connect, text }) => {
       globalThis.receiver = await connect({ sender: '${sender.url}', helper: '${helper.url}', decode: text });
     })`);
-    const { result, ms } = await longestTask(browser, page, () => lookUp(KEYS));
-    expect(result).toEqual(RECORDS);
-    expect(ms).toBeLessThanOrEqual(LONG_TASK_MS);
+      expect(await lookUp(KEYS)).toEqual(RECORDS);
+    });
+    expect(work).toBeLessThan(LONG_TASK);
   });
 });

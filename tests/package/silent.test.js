@@ -1,7 +1,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
-import { launch, longTasksOf, newPage } from '../browser/support.js';
+import { launch, newPage } from '../browser/support.js';
+import { LONG_TASK, mostWorkInTask } from '../browser/work.js';
 import { BROWSERS } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
 import { bundle } from './esbuild.js';
@@ -48,10 +49,9 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('a malicious-secure silent
     expect(growth).toBeLessThan(64e6);
   });
 
-  // A neighbour on the same core can slow one attempt, but a task that is too long is so in all of them.
-  test('has no long task, from its setup into its third round', { retry: 2 }, async () => {
+  test('has no long task, from its setup into its third round', async () => {
     const page = await newPage(browser);
     const visit = () => load(page).then(() => expectStream(page, 3_000_000));
-    expect(await longTasksOf(browser, page, visit)).toEqual([]);
+    expect(await mostWorkInTask(browser, page, visit)).toBeLessThan(LONG_TASK);
   });
 });

@@ -1,5 +1,6 @@
 // Lookups whose cost to the page is watched from outside.
 import { connect } from 'helix-ot';
+import { loadCurve25519 } from 'helix-ot/primitives';
 
 const firstWord = (row) => new DataView(row.buffer, row.byteOffset).getUint32(0, true);
 
@@ -8,6 +9,14 @@ export async function largeLookups({ sender, helper, security }) {
   const rows = [await table.get(1_000_000), ...(await table.getMany([7, 2 ** 20 - 1]))];
   await table.close();
   return { backend: table.backend, rows };
+}
+
+/** Makes public keys one call at a time, and never yields. */
+export async function manyKeys({ count }) {
+  const { x25519Base } = await loadCurve25519();
+  let bytes = 0;
+  for (let i = 0; i < count; i++) bytes += x25519Base(new Uint8Array(32)).length;
+  return bytes;
 }
 
 export async function manyLookups({ sender, helper }) {
