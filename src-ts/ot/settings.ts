@@ -47,7 +47,7 @@ const PREAMBLE_BYTES = 2;
 /** A fingerprint only explains a mistake. It is the session id that binds the settings. */
 const FINGERPRINT_BYTES = 4;
 const NONCE_BYTES = 32;
-export const SID_BYTES = 32;
+const SID_BYTES = 32;
 const NOTHING = new Uint8Array();
 
 /** Checks and copies what names a session. Call it before the first await, so that the caller may reuse its arrays. */

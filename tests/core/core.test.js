@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { loadCore } from 'helix-ot/core';
 import { describe, expect, test, vi } from 'vitest';
 import { loadCoreKernels } from '../../src-ts/kernels/generated/core.js';
+import { xor } from '../support/aes-model.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, misaligned, seeded } from '../support/bytes.js';
 import { range } from '../support/range.js';
@@ -11,11 +12,14 @@ vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'
 const random = seeded('core');
 const numbersBelow = (count, bound) => new Uint32Array(random(4 * count).buffer).map((word) => word % bound);
 const split = (items, size) => range(items.length / size).map((i) => items.slice(i * size, (i + 1) * size));
-const xor = (a, b) => a.map((byte, i) => byte ^ b[i]);
-const flatHex = (lists) => lists.flat().map(hex).join('');
+const flatHex = (lists) => Buffer.concat(lists.flat()).toString('hex');
 
 /** A flat array as a list of transfers, each a list of n messages. */
-const transfers = (bytes, n, length) => split(split(bytes, length), n);
+const transfers = (bytes, n, length) =>
+  split(
+    range(bytes.length / length, (i) => bytes.subarray(i * length, (i + 1) * length)),
+    n,
+  );
 
 /** The paper's swap on one tree: the control's highest bit governs the root's two subtrees. */
 function swapTree(control, leaves) {
@@ -51,7 +55,7 @@ function checkHelix(core, n, length, count) {
   const atIndices = (bytes) => flatHex(transfers(bytes, n, length).map((list, i) => list[indices[i]]));
   const swapped = transfers(xor(messages, pads), n, length).map((list, i) => literalTbcs(senderShares[i], list));
   expect(hex(kept)).toBe(atIndices(pads));
-  if ((n & (n - 1)) === 0) expect(xor(senderShares, helperShares)).toEqual(indices);
+  if ((n & (n - 1)) === 0) expect(senderShares.map((share, i) => share ^ helperShares[i])).toEqual(indices);
   expect(hex(response)).toBe(flatHex(swapped));
   expect(hex(filtered)).toBe(flatHex(swapped.map((list, i) => literalTbcs(helperShares[i], list)[0])));
   expect(hex(helix.retrieve(filtered, kept))).toBe(atIndices(messages));
@@ -238,7 +242,7 @@ test('a Priority response too large for any cache is the same gather', async () 
   const phases = (await loadCore()).priority({ n, t: 1, length });
   const [messages, pads] = [seeded('messages')(n * length), seeded('pads')(n * length)];
   const { permutations } = phases.query(Uint32Array.of(0));
-  const from = (i) => permutations[i >> 5] * length + (i & 31);
-  const response = phases.respond(messages, pads, permutations);
-  expect(response.findIndex((byte, i) => byte !== (messages[from(i)] ^ pads[from(i)]))).toBe(-1);
+  const [masked, expected] = [new Uint32Array(xor(messages, pads).buffer), new Uint32Array((n * length) / 4)];
+  for (let i = 0; i < expected.length; i++) expected[i] = masked[8 * permutations[i >> 3] + (i & 7)];
+  expect(Buffer.compare(phases.respond(messages, pads, permutations), new Uint8Array(expected.buffer))).toBe(0);
 });

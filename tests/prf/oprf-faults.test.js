@@ -3,6 +3,7 @@ import { channelPair } from 'helix-ot/prf';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { decode } from '../../src-ts/lookup/wire.js';
 import { hex } from '../support/bytes.js';
+import { withStall } from '../support/stall.js';
 import * as m from './model.js';
 import { message, modelOf, nameOf, roles, u32 } from './oprf-roles.js';
 import { codeOf, FAULTS, flip } from './tamper.js';
@@ -45,22 +46,26 @@ describe('without a helper', () => {
     const world = await roles({
       mode: 'helperless',
       params: 'DM256',
-      timeoutMs: fault === 'stalled' ? 150 : undefined,
+      timeoutMs: fault === 'stalled' ? 1000 : undefined,
     });
     const honest = await roles({ mode: 'helperless', params: 'DM256' });
     expect(await outcomeOf(honest, () => false)).toBe('right');
     expect(honest.sent('transfer').length).toBeGreaterThan(3);
     for (const number of honest.sent('transfer').keys()) {
       let seen = 0;
-      const outcome = await outcomeOf(world, (bytes) => named('transfer')(bytes) && seen++ === number, FAULTS[fault]);
+      const picks = (bytes) => named('transfer')(bytes) && seen++ === number;
+      const outcome = await withStall((lose) => outcomeOf(world, picks, fault === 'stalled' ? lose : FAULTS[fault]));
       expect(outcome).toMatch(/^(CLOSED|TIMEOUT|BAD_MESSAGE|VERSION|UNSUPPORTED)$/);
     }
   });
 
   test('a sender that stops during OT extension is named', async () => {
     const world = await roles({ mode: 'helperless', params: 'DM256' });
-    world.pass = (bytes) => (nameOf(bytes) === 'transfer' ? [] : [bytes]);
-    await expect(world.connect({ timeoutMs: 500 })).rejects.toMatchObject({ code: 'TIMEOUT', party: 'sender' });
+    const connecting = withStall((lose) => {
+      world.pass = (bytes) => (nameOf(bytes) === 'transfer' ? lose() : [bytes]);
+      return world.connect({ timeoutMs: 5000 });
+    });
+    await expect(connecting).rejects.toMatchObject({ code: 'TIMEOUT', party: 'sender' });
   });
 
   test('malformed trits in an offer are refused, and other changes to it give a wrong value', async () => {

@@ -196,8 +196,11 @@ describe.each(BACKENDS)('Curve25519 on %s', async (backend) => {
 
 test('a batch may be longer than one call of a kernel', async () => {
   const ours = await loadPrimitives({ backend: 'wasm-simd' });
-  const scalars = several(CURVE_MAX_COUNT + 2, () => random(32));
-  const expected = concat(scalars.map((scalar) => sodium.crypto_scalarmult_ristretto255_base(scalar)));
+  // A prime number of scalars in turn, so that an item at a wrong offset still shows.
+  const distinct = several(67, () => random(32));
+  const inTurn = (items) => several(CURVE_MAX_COUNT + 2, (_, i) => items[i % items.length]);
+  const scalars = inTurn(distinct);
+  const expected = concat(inTurn(distinct.map((scalar) => sodium.crypto_scalarmult_ristretto255_base(scalar))));
   expect(hex(ours.ristrettoMulBase(concat(scalars)))).toBe(hex(expected));
   expect(() => ours.ristrettoMulBase(concat([...scalars, toBytes(0n)]))).toThrow(`item ${scalars.length} `);
 });

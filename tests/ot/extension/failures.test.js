@@ -1,5 +1,6 @@
 import { channelPair, OneOfNReceiver, OneOfNSender, OT_CHUNK, OtReceiver, OtSender } from 'helix-ot/ot';
 import { describe, expect, test } from 'vitest';
+import { withStall } from '../../support/stall.js';
 import { expectRandomOts, nextReceive, outcome, parties, tappedPair } from './support.js';
 
 const bytes = (length) => new Uint8Array(length);
@@ -156,7 +157,7 @@ describe('at every message of a run', () => {
       expect(await ending((message) => [Uint8Array.of(...message, 0)])).toBe('BAD_MESSAGE');
       if (number < MESSAGES[from] - 1) expect(await ending((message) => [message, message])).toBe('BAD_MESSAGE');
       expect(await ending((_, ends) => ends[0].close() ?? [])).toBe('CLOSED');
-      expect(['TIMEOUT', 'CLOSED', 'BAD_MESSAGE', 'VERSION']).toContain(await ending(() => [], 100));
+      expect(['TIMEOUT', 'CLOSED', 'BAD_MESSAGE', 'VERSION']).toContain(await withStall((lose) => ending(lose, 1000)));
     },
   );
 });

@@ -14,9 +14,16 @@ const sum = (items, length) => items.reduce(xor, new Uint8Array(length));
 const cut = (bytes, length) => range(bytes.length / length).map((i) => bytes.subarray(i * length, (i + 1) * length));
 const bitOf = (bytes, i) => (bytes[i >> 3] >> (i & 7)) & 1;
 
-export const toNumber = (bytes) => bytes.reduceRight((number, byte) => (number << 8n) | BigInt(byte), 0n);
+export const toNumber = (bytes) => BigInt(`0x0${Buffer.from(bytes).reverse().toString('hex')}`);
 export const toBytes = (number, length) =>
-  Uint8Array.from({ length }, (_, i) => Number((BigInt(number) >> BigInt(8 * i)) & 255n));
+  new Uint8Array(
+    Buffer.from(
+      BigInt.asUintN(8 * length, BigInt(number))
+        .toString(16)
+        .padStart(2 * length, '0'),
+      'hex',
+    ).reverse(),
+  );
 
 function pack(bits) {
   const bytes = new Uint8Array(Math.ceil(bits.length / 8));

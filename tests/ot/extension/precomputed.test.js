@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { OT_CHUNK } from 'helix-ot/ot';
 import { describe, expect, test, vi } from 'vitest';
+import { loadExtensionKernels } from '../../../src-ts/kernels/generated/extension.js';
+import { loadBaseOt } from '../../../src-ts/ot/base/load.js';
 import { xor } from '../../support/aes-model.js';
 import { BACKENDS } from '../../support/backends.js';
 import { seeded } from '../../support/bytes.js';
@@ -39,8 +41,9 @@ describe.each(BACKENDS.filter((backend) => backend !== 'js'))('on %s', (backend)
     { variant: 'ext-Su+' },
     { variant: 'ext-Uu pi' },
   ])('stored OTs hash, in any pieces, to what a direct call gives, with %o', async (options) => {
+    // Once both are loaded, the parties draw their randomness in a fixed order.
+    await Promise.all([loadExtensionKernels(backend), loadBaseOt('masny-rindal', 1, backend)]);
     async function run(make) {
-      await parties({ backend }); // With the kernels loaded, the parties draw their randomness in a fixed order.
       reseed('same');
       return make(await parties({ ...options, backend }));
     }

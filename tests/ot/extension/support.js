@@ -69,7 +69,18 @@ export async function expectRandomOts({ sender, receiver }, count) {
 /** How many different blocks the arrays hold. */
 export function countDistinct(...arrays) {
   const all = Buffer.concat(arrays);
-  return new Set(Array.from({ length: all.length / 16 }, (_, i) => all.latin1Slice(16 * i, 16 * i + 16))).size;
+  const words = new Uint32Array(new Uint8Array(all).buffer);
+  // An open hash table of block numbers, from 1. A Set of strings is far slower.
+  const table = new Uint32Array(words.length);
+  const same = (a, b) => words[a] === words[b] && all.compare(all, 4 * a, 4 * a + 16, 4 * b, 4 * b + 16) === 0;
+  let distinct = 0;
+  for (let at = 0; at < words.length; at += 4) {
+    let slot = words[at] % table.length;
+    while (table[slot] && !same(4 * (table[slot] - 1), at)) slot = (slot + 1) % table.length;
+    if (!table[slot]) distinct++;
+    table[slot] = at / 4 + 1;
+  }
+  return distinct;
 }
 
 /** The error's code, or 'ok'. */

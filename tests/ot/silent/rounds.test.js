@@ -5,6 +5,7 @@ import { xor } from '../../support/aes-model.js';
 import { BACKENDS } from '../../support/backends.js';
 import { seeded } from '../../support/bytes.js';
 import { range } from '../../support/range.js';
+import { withStall } from '../../support/stall.js';
 import {
   countDistinct,
   expectRandomOts,
@@ -79,9 +80,15 @@ describe.each(['malicious', 'semi-honest'])('%s parties', (security) => {
 });
 
 test('a semi-honest sender starts no round before the receipt of the last', async () => {
-  const tamper = (message) => (message.length === 4 ? [] : [message]);
-  const { sender, receiver, log } = await silent({ security: 'semi-honest' }, { tamper, sender: { timeoutMs: 1000 } });
-  const [ending] = await Promise.all([sender.random(5000), receiver.random(5000)].map(outcome));
+  const { ending, log } = await withStall(async (lose) => {
+    const tamper = (message) => (message.length === 4 ? lose() : [message]);
+    const { sender, receiver, log } = await silent(
+      { security: 'semi-honest' },
+      { tamper, sender: { timeoutMs: 1000 } },
+    );
+    const [ending] = await Promise.all([sender.random(5000), receiver.random(5000)].map(outcome));
+    return { ending, log };
+  });
   expect([ending, log.filter(({ from, number }) => from === 'sender' && number > 0).length]).toEqual(['TIMEOUT', 1]);
 });
 
@@ -171,7 +178,7 @@ describe.each([
       expect(await ending((message) => [Uint8Array.of(...message, 0)])).toBe('BAD_MESSAGE');
       if (number < messages[from] - 1) expect(await ending((message) => [message, message])).toBe('BAD_MESSAGE');
       expect(await ending((_, ends) => ends[0].close() ?? [])).toBe('CLOSED');
-      expect(['TIMEOUT', 'CLOSED', 'BAD_MESSAGE']).toContain(await ending(() => [], 100));
+      expect(['TIMEOUT', 'CLOSED', 'BAD_MESSAGE']).toContain(await withStall((lose) => ending(lose, 1000)));
     },
   );
 });
