@@ -1,9 +1,9 @@
-// Writes docs/reference/api.md from the built declarations and their comments. With --check it fails if that page is out of date.
+// Writes docs/reference/api.md from the built declarations and their comments, and the tables of docs/reference/cli.md from
+// the built command. With --check it fails if either page is out of date.
 import { readFileSync } from 'node:fs';
 import ts from 'typescript';
 import { fromRoot, writeIfChanged } from './build/files.js';
-
-const PAGE = 'docs/reference/api.md';
+import { withCommandTables } from './command-tables.js';
 
 /** @type {{ exports: Record<string, { types?: string }> }} */
 const { exports } = JSON.parse(readFileSync(fromRoot('package.json'), 'utf8'));
@@ -68,12 +68,17 @@ function sectionOf({ name, file }) {
   return `## \`${name}\`\n\nExports ${names}.\n\n\`\`\`ts\n${blocks.join('\n\n')}\n\`\`\`\n`;
 }
 
-const page = ['# API reference\n', 'Generated from the source by `npm run docs`.\n', ...entries.map(sectionOf)].join(
-  '\n',
-);
-if (!process.argv.includes('--check')) {
-  writeIfChanged(PAGE, page);
-} else if (page !== readFileSync(fromRoot(PAGE), 'utf8')) {
-  console.error(`${PAGE} is out of date: run "npm run docs"`);
-  process.exitCode = 1;
+const read = (/** @type {string} */ path) => readFileSync(fromRoot(path), 'utf8');
+const intro = ['# API reference\n', 'Generated from the source by `npm run docs`.\n'];
+const pages = {
+  'docs/reference/api.md': [...intro, ...entries.map(sectionOf)].join('\n'),
+  'docs/reference/cli.md': await withCommandTables(read('docs/reference/cli.md')),
+};
+for (const [path, page] of Object.entries(pages)) {
+  if (!process.argv.includes('--check')) {
+    writeIfChanged(path, page);
+  } else if (page !== read(path)) {
+    console.error(`${path} is out of date: run "npm run docs"`);
+    process.exitCode = 1;
+  }
 }

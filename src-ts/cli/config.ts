@@ -33,7 +33,7 @@ function argumentsOf(file: string, name: string, option: Option, value: unknown)
   if (typeof value === 'boolean' && !option.required) return value ? [`--${name}`] : [];
   const values = [value].flat();
   // Commander keeps only the last value of a flag that does not collect them.
-  const fits = values.length < 2 || /may be repeated/.test(option.description);
+  const fits = values.length < 2 || /(may|can) be repeated/.test(option.description);
   if ((option.required || option.optional) && fits && values.every(isScalar)) {
     return values.map((item) => `--${name}=${item}`);
   }

@@ -8,14 +8,15 @@ export const EXIT = { failure: 1, usage: 2, absent: 3, file: 4, unavailable: 5, 
 
 export const EXIT_HELP = `
 Exit codes:
-  0  done
-  ${EXIT.failure}  any other failure
+  0  done; also a server that was told to stop, and a command whose reader closed the pipe
+  ${EXIT.failure}  any other failure, such as a port in use
   ${EXIT.usage}  wrong arguments or settings
   ${EXIT.absent}  a key has no record
   ${EXIT.file}  a file cannot be read or written, or makes no table
   ${EXIT.unavailable}  a server is unreachable, silent or busy, or its table changed; trying again may help
   ${EXIT.refused}  a server refused the request, or is not the one pinned
-  ${EXIT.untrusted}  a server's answer failed a check`;
+  ${EXIT.untrusted}  a server's answer failed a check
+  128 + signal  interrupted`;
 
 const STATUS: Record<OtErrorCode, number> = {
   UNREACHABLE: EXIT.unavailable,
