@@ -22,6 +22,7 @@ const MAX_THREADS = 1024;
 interface SenderFlags extends ServerFlags, ReloadFlags, PolicyFlags, OprfFlags, FollowFlags {
   /** Given with no file, it stands for all the files. */
   replica?: string[] | true;
+  oneServer?: boolean;
   copies?: boolean;
   copiesPerHour: number;
   tableKey?: string[];
@@ -37,13 +38,13 @@ interface SenderFlags extends ServerFlags, ReloadFlags, PolicyFlags, OprfFlags, 
 }
 
 /** Each table's file, by the table's name. Without "name=", that is the file's name less its extension. */
-function filesOf(args: string[], replicas: string[] | true = []): Map<string, TableFile> {
+function filesOf(args: string[], { replica = [], oneServer }: SenderFlags): Map<string, TableFile> {
   const files = new Map<string, TableFile>();
-  for (const [i, arg] of [...args, ...(replicas === true ? [] : replicas)].entries()) {
+  for (const [i, arg] of [...args, ...(replica === true ? [] : replica)].entries()) {
     const [, name = parse(arg.replace(/\.gz$/i, '')).name, file = arg] = /^([^=/\\]*)=(.*)$/s.exec(arg) ?? [];
     if (name === '' || file === '') throw new UsageError(`"${arg}" is not a file, or name=file`);
     if (files.has(name)) throw new UsageError(`two tables are named "${name}"; name them apart with name=file`);
-    files.set(name, { file, method: replicas === true || i >= args.length ? 'replica' : 'deck' });
+    files.set(name, { file, method: oneServer || replica === true || i >= args.length ? 'replica' : 'deck' });
   }
   return files;
 }
@@ -65,7 +66,7 @@ function optionsOf(flags: SenderFlags, shared: ServerOptions): Omit<SenderOption
 }
 
 function sender(args: string[], flags: SenderFlags, command: Command): Promise<never> {
-  const files = filesOf(args, flags.replica);
+  const files = filesOf(args, flags);
   const published = publishedOf(flags.follow ?? [], flags);
   const tableKeys = valuesFor(flags.follow ?? [], '--table-key', flags.tableKey);
   const methods = [...files.values()].map(({ method }) => method);
@@ -73,7 +74,9 @@ function sender(args: string[], flags: SenderFlags, command: Command): Promise<n
     throw new UsageError('give at least one file to serve');
   }
   if (flags.helper === undefined && methods.includes('deck')) {
-    throw new UsageError("decks need the helper's URL: give --helper <url>, or serve the file with --replica");
+    throw new UsageError(
+      "decks need the helper's URL: give --helper <url>, or serve the file with --one-server or --replica",
+    );
   }
   const fileFlag = command.options.find((option) => option.helpGroupHeading === FILE_GROUP && isSet(command, option));
   if (fileFlag && files.size === 0) throw new UsageError(`${fileFlag.long} needs a file to read`);
@@ -98,19 +101,17 @@ function sender(args: string[], flags: SenderFlags, command: Command): Promise<n
         throw new UsageError(`two tables are named "${replica.name}"`);
       loaded.push([replica.name as string, replica]);
     }
+    const replicas = loaded.filter(([, table]) => table instanceof Replica).map(([name]) => name);
     const server = await startSender({
       ...options,
       // The first table is the default, and an object would put a name like "2024" before it.
-      tables: Object.fromEntries(loaded.slice(0, 1)),
-      ...(flags.copies && {
-        copies: loaded.filter(([, table]) => table instanceof Replica).map(([name]) => name),
-        copiesPerHour: flags.copiesPerHour,
-      }),
+      tables: new Map(loaded),
+      ...(flags.oneServer && { oneServer: replicas }),
+      ...(flags.copies && { copies: replicas, copiesPerHour: flags.copiesPerHour }),
       services: oprf && [oprf.service],
     });
     // The list is emptied, so that a table is freed once a reload replaces it.
     const tables = loaded.splice(0).map(([name, table]) => {
-      server.replace(name, table);
       const method = table instanceof Replica ? 'replica' : 'deck';
       return { name, method, url: `${server.url}/${encodeURIComponent(name)}`, ...describeTable(table) };
     });
@@ -120,7 +121,7 @@ function sender(args: string[], flags: SenderFlags, command: Command): Promise<n
       lines: [
         ...tables.map(
           ({ url, count, kind, method }) =>
-            `  ${url}  ${figure(count)} records, ${kind}${method === 'deck' ? '' : ', as a replica'}`,
+            `  ${url}  ${figure(count)} records, ${kind}${method === 'deck' ? '' : `, as a replica${flags.oneServer ? ' for one server' : ''}`}`,
         ),
         ...(quotaFile ? [`Its quota is kept in ${quotaFile}`] : []),
         ...(oprf ? [`It offers the OPRF, under the key with the id ${oprf.id}`] : []),
@@ -144,6 +145,7 @@ export function addSender(program: Command): void {
       'Serve files as tables. SIGHUP reads them again with the secrets and certificates, and SIGTERM lets work under way finish.',
     )
     .argument('[[name=]file...]', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table; the first is the default')
+    .option('--one-server', 'serve every file as a replica, and answer receivers with no helper')
     .option('--helper <url>', "the helper's URL, which only decks need")
     .option('--helper-ca <file>', "PEM certificates to trust for the helper, in place of Node's bundled ones")
     .option('--insecure-helper', 'allow a helper off loopback without TLS; whoever reads that link can get the table')
@@ -180,8 +182,8 @@ export function addSender(program: Command): void {
     .addOption(measured('--copies-per-hour', COUNT, 'for one identity', COPY_LIMITS.copiesPerHour));
   refuseIdleFlags(command, {
     '--helper': '--helper-ca --insecure-helper --max-decks --max-decks-per-identity --upload-time --lifetime',
-    '--replica or --follow': '--copies',
-    '--replica': '--compress --metadata',
+    '--replica or --one-server or --follow': '--copies',
+    '--replica or --one-server': '--compress --metadata',
     '--copies': '--copies-per-hour',
     '--follow': '--poll --cache',
   });
@@ -189,6 +191,7 @@ export function addSender(program: Command): void {
     .addHelpText(
       'after',
       examples(
+        'helix-ot sender capitals.csv --key country --one-server',
         'helix-ot sender cities.csv --key name --duplicates group --helper ws://127.0.0.1:7411',
         'helix-ot sender words=words.table prices=prices.table --helper wss://helper.example --secret-file secret.txt',
         'helix-ot sender --replica cities.csv --key name --duplicates group',

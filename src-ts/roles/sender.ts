@@ -25,13 +25,15 @@ import { checkNeeds, checkOptions } from '../util/options.js';
 import { checkLocalClient, checkUnexposed } from './exposure.js';
 import { ServedTables } from './tables.js';
 
-const SENDER_OPTIONS = `tables helper copies copiesPerHour helperCaFile insecureHelper authorize settle open threads ${Object.keys(SENDER_LIMITS).join(' ')}`;
+const SENDER_OPTIONS = `tables helper oneServer copies copiesPerHour helperCaFile insecureHelper authorize settle open threads ${Object.keys(SENDER_LIMITS).join(' ')}`;
 
 export interface SenderOptions extends ServerOptions {
   /** By name. A receiver names one in the path of its URL, or gets the first. */
-  tables: Record<string, Table | Replica>;
+  tables: Record<string, Table | Replica> | Map<string, Table | Replica>;
   /** Needed only for decks. */
   helper?: string | URL;
+  /** The replicas that are also answered with no helper. The sender starts once it has prepared them. */
+  oneServer?: readonly string[];
   /** The replicas that a receiver may download whole. */
   copies?: readonly string[];
   /** How many copies' worth one identity may download in an hour. 60 by default. */
@@ -76,7 +78,7 @@ export async function senderSettingsOf(
   options: Omit<SenderOptions, 'tables'>,
 ): Promise<{ settings: ServerSettings; helper: ServerAddress | undefined }> {
   const { insecureHelper, helperCaFile } = options;
-  checkKinds(options, { booleans: 'open insecureHelper', arrays: 'copies' });
+  checkKinds(options, { booleans: 'open insecureHelper', arrays: 'oneServer copies' });
   checkNeeds(options, {
     helper: 'helperCaFile insecureHelper maxDecks maxDecksPerIdentity uploadMs lifetimeMs',
     secret: 'helper',
@@ -97,7 +99,7 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
   // The settings last as long as the server, and must not keep a table that has been replaced.
   const { tables: firstTables, ...options } = given;
   const { settings, helper } = await senderSettingsOf(options);
-  const { copies = [], open, authorize, settle = authorize && settleOf(authorize) } = options;
+  const { oneServer = [], copies = [], open, authorize, settle = authorize && settleOf(authorize) } = options;
   const admit = admissionOf(authorize, settle, settings.timeoutMs, (fields, message) =>
     settings.logger.warn(fields, message),
   );
@@ -116,14 +118,17 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
     if (table instanceof Table) moveToHugePages(kernels, table.bytes);
   }
   try {
-    for (const [name, table] of Object.entries(firstTables ?? {})) replace(name, table);
+    for (const [name, table] of firstTables instanceof Map ? firstTables : Object.entries(firstTables ?? {}))
+      replace(name, table);
     if (tables.size === 0 && !hasServices) throw new RangeError('tables must hold at least one table');
     const deck = copies.find((name) => tables.table(name));
     if (deck) throw new TypeError(`copies names "${deck}", but only a replica can be copied`);
+    const other = oneServer.find((name) => !tables.replica(name));
+    if (other !== undefined) throw new TypeError(`oneServer names "${other}", but tables has no replica of that name`);
     if (isLocalOnly()) checkUnexposed(options);
     const services = [
       ...(helper ? [deckSender(kernels, tables, limits)] : []),
-      replicaSender(tables, { ...limits, ...limitsOf(options, COPY_LIMITS), copies }),
+      replicaSender(tables, { ...limits, ...limitsOf(options, COPY_LIMITS), oneServer, copies }),
       { name: 'tables', start: async () => tables },
     ];
     const server = await serve(settings, kernels, { role: 'sender', helper, admit }, services, checkClient);

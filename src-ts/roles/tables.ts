@@ -27,10 +27,9 @@ export class ServedTables {
     return this.#served.size > 0;
   }
 
+  /** The service for replicas answers for their versions. */
   holds(version: string): boolean {
-    return [...this.#served.values()].some((served) =>
-      served instanceof Table ? served.version === version : served.versions.find(version),
-    );
+    return [...this.#served.values()].some((served) => served instanceof Table && served.version === version);
   }
 
   set(name: string, table: Table | Replica): void {

@@ -25,6 +25,8 @@ export interface Accepted {
 export interface ServedRetrieval {
   /** Called once for each replica. It resolves when that can be read. */
   prepare?(replica: ServedReplica): Promise<void>;
+  /** Whether it is still preparing its way to that sequence. */
+  isBehind?(replica: ServedReplica, sequence: number): boolean;
   /** @throws {@link OtError} `UNSUPPORTED` if the table is not offered this way. */
   readable(replica: ServedReplica): Readable;
   /** Refuses a call that it could not finish, so that nobody is charged for that. */

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { unescape as decodePath } from 'node:querystring';
+import type { RetrievalKind } from '../../lookup/types.js';
 import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
 import type { Client, Protocol } from '../../rpc/host.js';
 import { refuse } from '../../server/http.js';
@@ -11,6 +12,7 @@ import { CopyServer } from './copies.js';
 import { checkFollow, FOLLOW_HEADER } from './follow-header.js';
 import { localCopyRetrieval } from './local-copy/retrieval.js';
 import { monitorVersions } from './monitor.js';
+import { oneServerRetrieval } from './one-server/retrieval.js';
 import { CALLS_PER_LINK, expectRequest, versionGone } from './requests.js';
 import type { Accepted, Readable, ServedRetrieval } from './retrieval.js';
 import { scansOf } from './scans.js';
@@ -38,6 +40,7 @@ interface ServedTables {
 export interface ReplicaSettings {
   allowance: number;
   threads: number;
+  oneServer: readonly string[];
   copies: readonly string[];
   copiesPerHour: number;
 }
@@ -45,7 +48,7 @@ export interface ReplicaSettings {
 /** Serves replicas: lookups to receivers, by each retrieval, and their files to helpers that follow this sender. */
 export function replicaSender(
   tables: ServedTables,
-  { allowance, threads, copies, copiesPerHour }: ReplicaSettings,
+  { allowance, threads, oneServer, copies, copiesPerHour }: ReplicaSettings,
 ): Service {
   return {
     name: 'replica',
@@ -59,8 +62,9 @@ export function replicaSender(
       tables.onRefusal(onRefusal);
       const greeted = new WeakSet<Client>();
 
-      const retrievals: Record<string, ServedRetrieval> = {
+      const retrievals: Record<RetrievalKind, ServedRetrieval> = {
         'two-server': twoServerRetrieval(scans, passes, context.secret),
+        'one-server': oneServerRetrieval(scans, oneServer, onRefusal),
         'local-copy': localCopyRetrieval(new CopyServer(context, memory, copiesPerHour), copies),
       };
       const prepare = (replica: ServedReplica): Promise<unknown> =>
@@ -71,13 +75,17 @@ export function replicaSender(
         throw error;
       });
 
+      const hasReached = (replica: ServedReplica, sequence: number | undefined): boolean =>
+        sequence !== undefined &&
+        !Object.values(retrievals).some((retrieval) => retrieval.isBehind?.(replica, sequence));
+
       /** The table and the retrieval that a receiver's URL names. */
       function servedTo({ url }: Client): { replica: ServedReplica; retrieval: ServedRetrieval; readable: Readable } {
         const replica = tables.replica(tables.nameAt(url));
         if (!replica) throw versionGone();
         const kind = url.searchParams.get('retrieval') ?? 'two-server';
         if (!Object.hasOwn(retrievals, kind)) throw new OtError('UNSUPPORTED', 'this sender knows no such retrieval');
-        const retrieval = retrievals[kind];
+        const retrieval = retrievals[kind as RetrievalKind];
         return { replica, retrieval, readable: retrieval.readable(replica) };
       }
 
@@ -155,6 +163,9 @@ export function replicaSender(
 
       return {
         protocol: protocol as Protocol,
+        isReady: () => tables.replicas().every((replica) => hasReached(replica, 0)),
+        holds: (version) =>
+          tables.replicas().some((replica) => hasReached(replica, replica.versions.find(version)?.manifest.sequence)),
         answer(path, request, response) {
           sendFile(path, request, response).catch((error) => refuse(response, error, 'sender'));
           return true;

@@ -88,9 +88,13 @@ export class PreparedVersions {
     return bytesOf(this.#prepared);
   }
 
+  find(version: string): Version | undefined {
+    return this.#answerable(version)?.version;
+  }
+
   /** Keeps a version answerable until the scope ends. It is undefined if that version is gone, or was never prepared. */
   hold(version: string, scope: Scope): HeldVersion | undefined {
-    const prepared = this.#prepared.find((each) => each.version.version === version && !each.scope.ended);
+    const prepared = this.#answerable(version);
     if (!prepared) return undefined;
     const held = new Scope(prepared.scope);
     prepared.holds++;
@@ -117,6 +121,10 @@ export class PreparedVersions {
   close(): void {
     this.#scope.end(new OtError('CLOSED', 'the table is no longer served'));
     this.#prepared = [];
+  }
+
+  #answerable(version: string): Prepared | undefined {
+    return this.#prepared.find((each) => each.version.version === version && !each.scope.ended);
   }
 
   #answering(prepared: Prepared): Answering<Lookup> {

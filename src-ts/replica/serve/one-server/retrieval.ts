@@ -1,0 +1,76 @@
+// The sender's half of one-server retrieval. It all happens on the unlock's own call, in the version that the call
+// named: the evaluation and the masks go out, and then each slice of requests gets its bodies.
+import { toHex } from '../../../util/bytes.js';
+import { OtError } from '../../../util/errors.js';
+import { lookupsPerSlice } from '../../format/calls.js';
+import { versionGone } from '../requests.js';
+import type { ServedRetrieval } from '../retrieval.js';
+import type { Scans } from '../scans.js';
+import type { ServedReplica } from '../served.js';
+import { PreparedVersions } from './prepared-versions.js';
+
+/** A call keeps its version in memory, so it cannot last for ever. */
+const LONGEST_CALL_MS = 300_000;
+
+/** @param offered The names of the replicas that are answered with no helper. */
+export function oneServerRetrieval(
+  { memory, recorded, scanner }: Scans,
+  offered: readonly string[],
+  onRefusal: (table: string, error: OtError) => void,
+): ServedRetrieval {
+  const preparedOf = new WeakMap<ServedReplica, PreparedVersions>();
+
+  function readable(replica: ServedReplica): PreparedVersions {
+    if (!offered.includes(replica.versions.name)) {
+      throw new OtError('UNSUPPORTED', 'this sender does not answer that table alone: it needs --one-server');
+    }
+    const prepared = preparedOf.get(replica);
+    if (!prepared?.newest) throw new OtError('BUSY', 'the table is still being prepared for one server');
+    return prepared;
+  }
+
+  return {
+    readable,
+
+    async prepare(replica) {
+      const { versions, scope } = replica;
+      if (!offered.includes(versions.name)) return;
+      const prepared = new PreparedVersions(versions, await scanner());
+      preparedOf.set(replica, prepared);
+      scope.defer(() => prepared.close());
+      // Whoever waits for the first version hears of its refusal.
+      await prepared.ready.finally(() => prepared.onRefusal((error) => onRefusal(versions.name, error)));
+    },
+
+    isBehind: (replica, sequence) =>
+      offered.includes(replica.versions.name) && (preparedOf.get(replica)?.newest?.manifest.sequence ?? -1) < sequence,
+
+    accept(replica, call, request, { address }) {
+      const [prepared, { count }, { scope }] = [readable(replica), request, call];
+      const held = prepared.hold(toHex(request.version), scope);
+      if (!held) throw versionGone();
+      const { version, layout, masks, answer } = held;
+      const most = lookupsPerSlice(layout);
+      // The receiver may send the next slice while this one is answered.
+      memory.reserve(scope, Math.min(count, 2 * most) * (layout.requestBytes + layout.bodyBytes), address);
+      scope.endAfter(LONGEST_CALL_MS, () => new OtError('TIMEOUT', 'a call may take five minutes: ask for fewer keys'));
+
+      async function answerSlices(identity: string): Promise<void> {
+        for (let left = count; left > 0; left -= most) {
+          const requests = await call.read(Math.min(left, most) * layout.requestBytes);
+          await call.write(await answer(requests, identity, scope));
+        }
+      }
+
+      return {
+        version,
+        followingBytes: count * layout.requestBytes,
+        checkRoom: (identity) => prepared.checkRoom(identity, count),
+        async answer(evaluation, identity) {
+          await call.write(evaluation);
+          await recorded(version.manifest.name, count, () => call.write(masks).then(() => answerSlices(identity)));
+        },
+      };
+    },
+  };
+}
