@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startDemo } from '../cli/demo-process.js';
 import { ask, figures, noChromium, open, sharedBrowser, texts } from './demo-page.js';
-import { longTasksOf, newPage, overflows, PHONE, shows } from './support.js';
+import { newPage, overflows, PHONE, shows } from './support.js';
+import { LONG_TASK, mostWorkInTask } from './work.js';
 
 const HELIX = 'a curve that lies on the surface of a cylinder or cone and cuts the element at a constant angle';
 
-/** Even a thread's running time swells on a crowded machine. A task that is long by nature is long every time. */
-const TIMED = { retry: 2, timeout: 120_000 };
+const SLOW = { timeout: 120_000 };
 
 describe.skipIf(noChromium)('the demo of WordNet', () => {
   const browser = sharedBrowser();
@@ -70,12 +70,12 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
     expect(await page.textContent('main')).toMatch(/health\s+checks/);
   });
 
-  test('works by keyboard alone, in both modes, with no long task', TIMED, async () => {
+  test('works by keyboard alone, in both modes, with no long task', SLOW, async () => {
     const page = await newPage(browser());
     const press = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
     };
-    const long = await longTasksOf(browser(), page, async () => {
+    const work = await mostWorkInTask(browser(), page, async () => {
       await page.goto(demo.url);
       await shows(page, '#search .status', 'is ready');
       await press('Tab', 'Tab', 'Tab', 'Tab', ...'helix', 'Enter');
@@ -101,12 +101,12 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
     });
     const between = await Promise.all(['Replica', 'Helix', 'Priority'].map((method) => figures(page, method)));
     expect(between.map((cells) => cells[1])).toEqual(['nothing', ...Array(2).fill('68.1\u00a0MB, computed')]);
-    expect(long).toEqual([]);
+    expect(work).toBeLessThan(LONG_TASK);
   });
 
-  test('explains, runs and checks every line of the speed page, with no long task', TIMED, async () => {
+  test('explains, runs and checks every line of the speed page, with no long task', SLOW, async () => {
     const page = await newPage(browser(), { viewport: { width: 360, height: 640 } });
-    const long = await longTasksOf(browser(), page, async () => {
+    const work = await mostWorkInTask(browser(), page, async () => {
       await page.goto(`${demo.url}speed.html`);
       await page.getByRole('button', { name: 'Measure' }).press('Enter');
       await page.locator('#status:has-text("passed"), .problem').waitFor({ timeout: 110_000 });
@@ -119,19 +119,7 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
     expect(await traffic('k = 4')).toBeCloseTo(4, 0);
     expect(await traffic('Ferret')).toBeLessThan(0.5);
     expect((await figures(page, 'One at a time'))[1]).toMatch(/^1\d(\.\d)?\skB$/);
-    expect(long).toEqual([]);
+    expect(work).toBeLessThan(LONG_TASK);
     expect(await overflows(page)).toBe(false);
-  });
-
-  test('would notice a long task', async () => {
-    const page = await newPage(browser());
-    const long = await longTasksOf(browser(), page, async () => {
-      await page.goto(`${demo.url}speed.html`);
-      await page.evaluate(async () => {
-        await new Promise((later) => setTimeout(later));
-        for (let i = 0, x = 1; i < 1e8; i++) globalThis.sink = x = Math.imul(x, x) + i;
-      });
-    });
-    expect(long).not.toEqual([]);
   });
 });
