@@ -1,6 +1,9 @@
 // Turns "which range holds this address?" into one lookup by index. The server and the page both use this file.
 import ipaddr from 'ipaddr.js';
 
+/** A lookup starts again if the table is replaced under it. */
+const MAX_TRIES = 3;
+
 /** @typedef {[first: string, last: string, country: string]} Range Both ends belong to it. */
 
 /**
@@ -40,8 +43,17 @@ export function bucketsOf(spans, most) {
  * @param {string} bits
  */
 export async function findRange(receiver, bits) {
-  // The prefixes belong to one version of the table. If another is served before the lookup, `get` throws TABLE_CHANGED.
-  const { prefixes } = /** @type {{ prefixes: string[] }} */ ((await receiver.refresh()).metadata);
-  const bucket = await receiver.get(prefixes.findIndex((prefix) => bits.startsWith(prefix)));
-  return bucket.find(([first, last]) => `${bitsOf(first)}` <= bits && bits <= `${bitsOf(last)}`);
+  for (let tries = 1; ; tries++) {
+    const { metadata, version } = await receiver.refresh();
+    const { prefixes } = /** @type {{ prefixes: string[] }} */ (metadata);
+    const index = prefixes.findIndex((prefix) => bits.startsWith(prefix));
+    try {
+      // The index means this bucket only in the version that the prefixes came from.
+      const bucket = await receiver.get(index, { version });
+      return bucket.find(([first, last]) => `${bitsOf(first)}` <= bits && bits <= `${bitsOf(last)}`);
+    } catch (error) {
+      const { code } = /** @type {import('helix-ot').OtError} */ (error);
+      if (code !== 'TABLE_CHANGED' || tries === MAX_TRIES) throw error;
+    }
+  }
 }
