@@ -1,37 +1,71 @@
 // Reads the file of `publish --changes`: JSON Lines of {"set": key, "value": record} and {"delete": key}.
-
-import { canonicalText } from '../lookup/keys.js';
+import { onFile, readFile } from '../files/disk.js';
+import { canonicalText, MAX_KEY_BYTES } from '../lookup/keys.js';
+import type { Records } from '../records/collector.js';
+import { keyIn, wholeNumberIn } from '../records/file-keys.js';
 import type { FileOptions } from '../records/file-options.js';
 import { isObject, memberAt } from '../records/json/members.js';
-import { readFile } from '../replica/build/collect.js';
+import { compact, keyText, parseValue, wellFormed } from '../records/json/read.js';
+import { checkLength, figure, MAX_RECORD_BYTES } from '../records/limits.js';
+import { badFile, forEachLine, type Text, textIn } from '../records/text.js';
 import type { Update } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
 import { Work } from '../util/work.js';
 
-const FORMS = ['delete', 'set', 'set,value'];
+/** The table's rules, which say what one key is. */
+type Rules = Pick<Records, 'ignoreCase' | 'keyRule'>;
 
-/** Of several lines for one key, the last counts. `ignoreCase` is the table's rule, which says what one key is. */
-export async function readChanges(path: string, ignoreCase: boolean, options: FileOptions): Promise<Update> {
-  const work = new Work(options);
-  const lines = await readFile(path, { ...options, format: 'jsonl' }, work);
-  const records = new Map<string, string | undefined>();
-  for (let i = 0; i < lines.records.count; i++) {
-    const json = Buffer.from(lines.records.at(i)).toString();
-    const change = JSON.parse(json);
-    const { line = 0 } = lines.originOf(i);
-    const refuse = (why: string) => new OtError('BAD_TABLE', `${path}: line ${line} ${why}`);
-    if (!isObject(change) || !FORMS.includes(Object.keys(change).sort().join())) {
-      throw refuse('is neither {"set": key, "value": record} nor {"delete": key}');
-    }
-    const key = memberAt(change, json, 'set' in change ? 'set' : 'delete', line);
-    if (key.type !== 'string' && key.type !== 'number') throw refuse('has a key that is neither a string nor a number');
-    const record = 'value' in change ? memberAt(change, json, 'value', line).text : '';
-    if (/\p{Cs}/u.test(`${key.text} ${record}`)) throw refuse('has a lone surrogate');
-    records.set(canonicalText(key.text, ignoreCase), 'set' in change ? record : undefined);
-    await work.pause();
+const FORMS = ['delete', 'set', 'set,value'];
+/** Changes are held in memory as strings, unlike the rows of a whole table. */
+const MAX_CHANGES = 1_000_000;
+const MAX_CHARACTERS = 2 ** 28;
+
+const tooLarge = (limit: string) =>
+  new OtError('LIMIT', `a file of changes holds at most ${limit}; split it, or publish the whole table`);
+
+async function* bounded(text: Text): Text {
+  let length = 0;
+  for await (const piece of text) {
+    length += piece.length;
+    if (length > MAX_CHARACTERS) throw tooLarge('256 MiB');
+    yield piece;
   }
-  return {
-    set: [...records].filter((entry): entry is [string, string] => entry[1] !== undefined),
-    delete: [...records.keys()].filter((key) => records.get(key) === undefined),
-  };
+}
+
+/** The record is undefined for a deletion. */
+function changeIn(typed: string, line: number, { ignoreCase, keyRule }: Rules): [key: string, record?: string] {
+  const [change, json] = [parseValue(typed, line), compact(typed)];
+  if (!isObject(change) || !FORMS.includes(Object.keys(change).sort().join())) {
+    throw badFile(`line ${line} is neither {"set": key, "value": record} nor {"delete": key}`);
+  }
+  const member = memberAt(change, json, 'set' in change ? 'set' : 'delete', line);
+  const whole = keyRule === 'whole' && member.type === 'number' ? wholeNumberIn(member.text) : undefined;
+  const key = canonicalText(whole ?? keyIn(keyText(member, line), keyRule, line), ignoreCase);
+  if (key === '' && keyRule !== 'typed') throw badFile(`line ${line} has no key`);
+  checkLength(Buffer.byteLength(key), MAX_KEY_BYTES, () => `the key at line ${line}`);
+  if ('delete' in change) return [key];
+
+  const record = 'value' in change ? wellFormed('value', memberAt(change, json, 'value', line).text, line) : '';
+  checkLength(Buffer.byteLength(record), MAX_RECORD_BYTES, () => `the record at line ${line}`);
+  return [key, record];
+}
+
+/** Of several lines for one key, the last counts. */
+export function readChanges(path: string, rules: Rules, options: FileOptions): Promise<Update> {
+  return onFile(path, async () => {
+    const records = new Map<string, string | undefined>();
+    let count = 0;
+    await readFile(path, { work: new Work(options), settleMs: options.settleMs }, (input) =>
+      forEachLine(bounded(textIn(input)), (typed, line) => {
+        if (++count > MAX_CHANGES) throw tooLarge(`${figure(MAX_CHANGES)} changes`);
+        const [key, record] = changeIn(typed, line, rules);
+        records.set(key, record);
+      }),
+    );
+    if (count === 0) throw badFile('has no changes');
+    return {
+      set: [...records].filter((entry): entry is [string, string] => entry[1] !== undefined),
+      delete: [...records.keys()].filter((key) => records.get(key) === undefined),
+    };
+  });
 }

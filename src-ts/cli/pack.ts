@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { format, parse } from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { figure } from '../records/limits.js';
 import { SENDER_LIMITS } from '../server/defaults.js';
 import type { Cost, Links } from './cost.js';
@@ -36,6 +36,8 @@ async function outputOf(file: string, flags: PackFlags): Promise<string> {
   if (from && to && from.dev === to.dev && from.ino === to.ino) {
     throw new UsageError(`the table would replace its source, ${file}: give another --output, or --dry-run`);
   }
+  // A new table holds its source's records, so it is open to nobody whom the source keeps out.
+  if (from?.isFile()) process.umask(process.umask(0o077) | (~Number(from.mode) & 0o077));
   return output;
 }
 
@@ -100,6 +102,7 @@ async function dryRun(file: string, flags: PackFlags): Promise<void> {
 
 async function pack(file: string, flags: PackFlags): Promise<void> {
   if (flags.preview) return (await import('./preview.js')).preview(file, flags);
+  if (flags.dryRun && flags.output !== undefined) await outputOf(file, flags);
   if (flags.dryRun) return dryRun(file, flags);
   if (flags.compress) throw new UsageError('only a replica is compressed, so --compress needs --dry-run');
   const output = await outputOf(file, flags);
@@ -119,7 +122,14 @@ export function addPack(program: Command): void {
     .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .table)')
     .option('-n, --dry-run', 'only say what it will cost, as a deck and as a replica')
     .option('--compress', 'with --dry-run, cost a replica whose records are deflated')
-    .option('--preview', 'only print the first keys and records, as they were read')
+    .addOption(
+      new Option('--preview', 'only print the first and last keys and records, as they were read').conflicts([
+        'output',
+        'dryRun',
+        'compress',
+        'allowance',
+      ]),
+    )
     .addOption(measured('--allowance', COUNT, "the sender's --allowance, for the costs", SENDER_LIMITS.allowance))
     .option('--json', 'print one line of JSON');
   addTableOptions(command)

@@ -1,8 +1,10 @@
-// `pack --preview`: the first keys and records of a file, as they were read.
+// `pack --preview`: the first and last keys and records of a file, as they were read.
 import { recordsOfFile } from '../deck/build/file.js';
-import type { Collector, Origin } from '../records/collector.js';
-import { MAX_RECORD_BYTES } from '../records/limits.js';
+import type { Limits, Origin, Records } from '../records/collector.js';
+import { figure } from '../records/limits.js';
+import { REPLICA_LIMITS } from '../replica/build/collect.js';
 import { Work } from '../util/work.js';
+import { withProgress } from './progress.js';
 import { readWithFlags, type TableFlags } from './table-options.js';
 import { printWarnings, report } from './terminal.js';
 
@@ -10,8 +12,6 @@ type Shown = Origin & { key?: string; record: string };
 
 const SHOWN_RECORDS = 10;
 const SHOWN_CHARACTERS = 200;
-/** The read goes on this far, for the sake of its warnings, and then stops so that a huge file takes no longer. */
-const READ_RECORDS = 10_000;
 
 const clipped = (text: string): string =>
   text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}...` : text;
@@ -23,30 +23,39 @@ function lineOf({ position, line, key, record }: Shown): string {
   return `${place} ${name} -> ${clipped(/^\{.*\}$/.test(record) ? record : JSON.stringify(record))}`;
 }
 
-export async function preview(file: string, flags: TableFlags & { json?: boolean }): Promise<void> {
-  const shown: Shown[] = [];
-  const enough = new Error('the preview has read enough');
-  function check(collected: Collector): void {
-    const last = collected.records.count - 1;
-    if (last === READ_RECORDS) throw enough;
-    if (last >= SHOWN_RECORDS) return;
-    const [key, record] = [collected.keys, collected.records].map(
-      (list) => list && Buffer.from(list.at(last)).toString(),
-    );
-    shown.push({ ...collected.originOf(last), key, record: record as string });
-  }
+function shownAt(read: Records, index: number): Shown {
+  const [key, record] = [read.keys, read.records].map((list) => list && Buffer.from(list.at(index)).toString());
+  return { ...read.originOf(index), key, record: record as string };
+}
 
-  try {
-    const { warnings } = await readWithFlags(flags, (options) =>
-      recordsOfFile(file, options, { recordBytes: () => MAX_RECORD_BYTES, check }, new Work({})).catch((error) => {
-        if (error !== enough) throw error;
-      }),
-    );
-    if (!flags.json) printWarnings(warnings);
-    await report(flags.json, { preview: shown, warnings }, shown.map(lineOf));
-  } catch (error) {
-    // What was read before a refusal often shows its cause.
-    if (shown.length > 0 && !flags.json) await report(false, {}, shown.map(lineOf));
+export async function preview(file: string, flags: TableFlags & { json?: boolean }): Promise<void> {
+  // What was read before a refusal often shows its cause.
+  const beforeRefusal: Shown[] = [];
+  const limits: Limits = {
+    ...REPLICA_LIMITS,
+    check(collected) {
+      REPLICA_LIMITS.check?.(collected);
+      const index = collected.records.count - 1;
+      if (index < SHOWN_RECORDS) beforeRefusal[index] = shownAt(collected, index);
+    },
+  };
+  const { result: read, warnings } = await withProgress((onProgress) =>
+    readWithFlags(flags, (options) => recordsOfFile(file, options, limits, new Work({ onProgress }))),
+  ).catch(async (error) => {
+    if (beforeRefusal.length > 0 && !flags.json) await report(false, {}, beforeRefusal.map(lineOf));
     throw error;
-  }
+  });
+
+  const { count } = read.records;
+  const shownFrom = (start: number) =>
+    Array.from({ length: Math.min(SHOWN_RECORDS, count - start) }, (_, i) => shownAt(read, start + i));
+  const first = shownFrom(0);
+  const last = shownFrom(Math.max(first.length, count - SHOWN_RECORDS));
+  const between = count - first.length - last.length;
+  if (!flags.json) printWarnings(warnings);
+  await report(flags.json, { preview: first, last, count, warnings }, [
+    ...first.map(lineOf),
+    ...(between > 0 ? [`... ${figure(between)} more`] : []),
+    ...last.map(lineOf),
+  ]);
 }

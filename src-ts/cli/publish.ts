@@ -79,8 +79,9 @@ async function publishOnce(
       if (file !== undefined) return publishFile(publisher, file, flags, { ...options, ...call, settleMs, metadata });
       if (flags.changes === undefined) return publisher.update({ metadata }, call);
       const { readChanges } = await import('./changes.js');
-      const reading = { signal, onProgress, settleMs, onWarning: options.onWarning };
-      const changes = await readChanges(flags.changes, publisher.current?.ignoreCase ?? false, reading);
+      const { ignoreCase = false } = publisher.current ?? {};
+      const rules = { ignoreCase, keyRule: publisher.keyRule };
+      const changes = await readChanges(flags.changes, rules, { signal, onProgress, settleMs });
       return publisher.update({ ...changes, metadata }, call);
     }),
   );

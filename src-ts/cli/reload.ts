@@ -62,7 +62,7 @@ export class TableFiles {
     const { table, warnings } = await (method === 'deck'
       ? loadTable(file, flags, more)
       : loadReplica(file, flags, { ...more, compress: flags.compress, metadata: await readMetadata(flags.metadata) }));
-    for (const reason of warnings) this.#log.warn({ table: name, reason }, 'a file may have been misread');
+    for (const reason of warnings) this.#log.warn({ table: name, reason }, 'rows of a file were left out');
     return table;
   }
 }

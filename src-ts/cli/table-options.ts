@@ -2,28 +2,15 @@
 import { type Command, Option } from 'commander';
 import type { FileOptions, Table, WorkOptions } from '../deck/build/table.js';
 import { DUPLICATES } from '../lookup/keys.js';
-import { FORMATS } from '../records/file-options.js';
+import { FORMATS, MISSING_KEY } from '../records/file-options.js';
+import { READING_OPTIONS } from '../records/option-names.js';
 import type { Replica, ReplicaOptions } from '../replica/serve/replica.js';
 import { measured, wholeNumber } from './units.js';
 
 /** Each flag has the name of its option in `Table.fromFile`. */
 export type TableFlags = Omit<FileOptions, keyof WorkOptions | 'onWarning' | 'settleMs'>;
 
-const FLAG_NAMES = [
-  'key',
-  'value',
-  'ignoreCase',
-  'duplicates',
-  'format',
-  'rows',
-  'comment',
-  'trim',
-  'encoding',
-  'delimiter',
-  'headerLine',
-  'quotes',
-  'shortRows',
-] as const;
+const FLAG_NAMES = READING_OPTIONS.split(' ') as (keyof TableFlags)[];
 
 /** Their heading in the help. */
 export const FILE_GROUP = 'Reading a file:';
@@ -36,14 +23,18 @@ export function addTableOptions(command: Command): Command {
     .option('--no-value', 'store no record, so that the table is a set of keys')
     .option('-i, --ignore-case', 'compare keys without regard to letter case')
     .addOption(new Option('--duplicates <rule>', 'what to do when a key repeats (default: error)').choices(DUPLICATES))
+    .addOption(
+      new Option('--missing-key <rule>', 'what to do with a row that has no key (default: error)').choices(MISSING_KEY),
+    )
     .addOption(new Option('--format <format>', "by default, the file's extension decides").choices(FORMATS))
     .option('--rows <path>', 'where the array of rows is, inside a JSON object')
     .option('--comment <text>', 'leave out lines that begin with this')
     .option('--trim', 'drop the space around each line or cell')
-    .option('--no-trim', 'keep that space, with no warning')
+    .option('--no-trim', 'take keys exactly as typed, with any space or invisible marks')
     .option('--encoding <label>', 'such as windows-1252 or utf-16le (default: utf-8)')
     .option('--delimiter <text>', 'what separates cells (default: whichever of , ; | and tab fits)')
     .addOption(measured('--header-line', wholeNumber(0, 2 ** 31), "the header's line, from 1; 0 if there is none"))
+    .option('--quotes', 'take quotation marks for quotes, even where they could be ditto marks')
     .option('--no-quotes', 'take quotation marks for plain text')
     .option('--short-rows', 'take a row with too few cells to end in empty ones')
     .optionsGroup('Options:');
@@ -53,7 +44,7 @@ export function addTableOptions(command: Command): Command {
 function inFlags(message: string): string {
   const flag = (name: string): string => `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
   return message
-    .replace('the quotes option to false', '--no-quotes')
+    .replace(/the (quotes|trim) option to (true|false)/g, (_, name, to) => flag(to === 'true' ? name : `no-${name}`))
     .replace('ignoreCase and duplicates', '--ignore-case and --duplicates')
     .replace(/the (\w+)(?: or (\w+))? option\b/g, (_, one, other) => flag(one) + (other ? ` or ${flag(other)}` : ''));
 }

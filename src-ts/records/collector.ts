@@ -1,8 +1,11 @@
-// Gathers keys and records as they are read, and refuses each as soon as it breaks a limit.
+// Gathers keys and records as they are read, and refuses each as soon as it breaks a limit or repeats a key.
 
 import { canonicalText, checkData, checkKeyOptions, type KeyOptions, MAX_KEY_BYTES } from '../lookup/keys.js';
+import { equalVartime } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { ByteList } from './byte-list.js';
+import type { KeyRule } from './file-keys.js';
+import { KeyIndex } from './key-index.js';
 import { checkLength, figure, MAX_ENTRIES } from './limits.js';
 
 /** Where a record was in the input. */
@@ -13,12 +16,20 @@ export interface Origin {
   line?: number;
 }
 
+/** What a file tells of a row, besides its key and record. */
+interface InFile {
+  line?: number;
+  /** The key as it was typed, if it lost something that nobody asked to have trimmed. */
+  typedKey?: string;
+}
+
 /** What a table or a replica is built from. */
 export interface Records {
   records: ByteList;
   /** Each record's key, in normal form. It is undefined if records are fetched by position. */
   keys: ByteList | undefined;
   ignoreCase: boolean;
+  keyRule: KeyRule;
   originOf(index: number): Origin;
   /** A record's place in the input, as a message gives it. */
   describe(index: number): string;
@@ -32,6 +43,24 @@ export interface Limits {
   check?(collected: Collector): void;
 }
 
+/** A number for each position, which is zero until it is set. */
+class Numbers {
+  #values = new Uint32Array(0);
+
+  get(position: number): number {
+    return position < this.#values.length ? this.#values[position] : 0;
+  }
+
+  set(position: number, value: number): void {
+    if (position >= this.#values.length) {
+      const values = new Uint32Array(2 * position + 1024);
+      values.set(this.#values);
+      this.#values = values;
+    }
+    this.#values[position] = value;
+  }
+}
+
 export class Collector implements Records {
   readonly records = new ByteList();
   readonly keys: ByteList | undefined;
@@ -39,44 +68,67 @@ export class Collector implements Records {
   readonly duplicates: Required<KeyOptions>['duplicates'];
   readonly maxRecordBytes: number;
   readonly longest = { index: 0, bytes: 0 };
+  keyRule: KeyRule = 'typed';
+  /** How many records have the key of an earlier one. */
+  repeats = 0;
   readonly #limits: Limits;
-  /** Each record's line, or zero. */
-  #lines = new Uint32Array(0);
+  #index: KeyIndex | undefined;
+  /** Each record's `typedKey`, or nothing. It ends at the last record that has one. */
+  #typedKeys = new ByteList();
+  readonly #lines = new Numbers();
+  readonly #next = new Numbers();
   #sharedLines = false;
 
   /** Records have keys if `keyOptions` is given. */
   constructor(limits: Limits, keyOptions?: KeyOptions) {
     ({ ignoreCase: this.ignoreCase, duplicates: this.duplicates } = checkKeyOptions(keyOptions ?? {}));
     this.keys = keyOptions && new ByteList();
+    this.#index = this.keys && new KeyIndex(this.keys);
     this.maxRecordBytes = limits.recordBytes(keyOptions !== undefined);
     this.#limits = limits;
   }
 
   /** Adds a record that need not be JSON. In a group it becomes a JSON string. */
-  addPlain(record: string | Uint8Array, key?: string | Uint8Array, line?: number): void {
+  addPlain(record: string | Uint8Array, key?: string | Uint8Array, inFile?: InFile): void {
     checkData('a record', record);
-    if (this.duplicates !== 'group') this.add(record, key, line);
-    else if (typeof record === 'string') this.add(JSON.stringify(record), key, line);
+    if (this.duplicates !== 'group') this.add(record, key, inFile);
+    else if (typeof record === 'string') this.add(JSON.stringify(record), key, inFile);
     else throw new TypeError('a record must be a string to join a group, which is a JSON array');
   }
 
   /** Adds a record that is JSON, and so can join a group as it is. */
-  add(record: string | Uint8Array, key?: string | Uint8Array, line?: number): void {
+  add(record: string | Uint8Array, key?: string | Uint8Array, { line, typedKey }: InFile = {}): void {
     const index = this.records.count;
-    if (line !== undefined) this.#setLine(index, line);
+    if (line !== undefined) {
+      this.#lines.set(index, line);
+      this.#sharedLines ||= index > 0 && this.#lines.get(index - 1) === line;
+    }
     if (this.keys) {
       checkData('a key', key);
       if (index === MAX_ENTRIES) throw new OtError('LIMIT', `a table takes at most ${figure(MAX_ENTRIES)} entries`);
       const normal = typeof key === 'string' ? canonicalText(key, this.ignoreCase) : key;
       pushWithin(this.keys, normal, MAX_KEY_BYTES, () => `the key at ${this.describe(index)}`);
+      this.#matchKey(index, typedKey);
     }
     const bytes = pushWithin(this.records, record, this.maxRecordBytes, () => `the record at ${this.describe(index)}`);
     if (bytes > this.longest.bytes) Object.assign(this.longest, { index, bytes });
     this.#limits.check?.(this);
   }
 
+  /** Ends the lists, and frees what only adding needs. */
+  finish(): void {
+    this.records.finish();
+    this.keys?.finish();
+    [this.#index, this.#typedKeys] = [undefined, new ByteList()];
+  }
+
+  /** The position of the next record with the same key, or zero. */
+  nextWithKey(position: number): number {
+    return this.#next.get(position);
+  }
+
   originOf(position: number): Origin {
-    const line = this.#lines[position];
+    const line = this.#lines.get(position);
     return line ? { position, line } : { position };
   }
 
@@ -87,14 +139,29 @@ export class Collector implements Records {
     return this.#sharedLines ? `line ${line} (position ${position})` : `line ${line}`;
   }
 
-  #setLine(position: number, line: number): void {
-    if (position === this.#lines.length) {
-      const lines = new Uint32Array(2 * position + 1024);
-      lines.set(this.#lines);
-      this.#lines = lines;
+  /** The errors name places and never keys, which are as private as records. */
+  #matchKey(position: number, typedKey: string | undefined): void {
+    const typed = this.#typedKeys;
+    if (typedKey !== undefined) {
+      while (typed.count < position) typed.push('');
+      const normal = canonicalText(typedKey, this.ignoreCase);
+      pushWithin(typed, normal, MAX_KEY_BYTES, () => `the key at ${this.describe(position)}`);
     }
-    this.#lines[position] = line;
-    this.#sharedLines ||= position > 0 && this.#lines[position - 1] === line;
+    const earlier = (this.#index as KeyIndex).add(position);
+    if (earlier < 0) return;
+
+    const repeat = () => `${this.describe(position)} repeats the key of ${this.describe(earlier)}`;
+    const typedAt = (at: number) => (at < typed.count ? typed.at(at) : new Uint8Array());
+    if (typed.count > earlier && !equalVartime(typedAt(earlier), typedAt(position))) {
+      const cure = 'set the trim option to make them one key, or the trim option to false to keep both';
+      throw new OtError('BAD_TABLE', `${repeat()}, apart from space or marks that do not show; ${cure}`);
+    }
+    if (this.duplicates === 'error') {
+      const cause = `duplicate keys${this.ignoreCase ? ', ignoring case' : ''}: ${repeat()}`;
+      throw new OtError('BAD_TABLE', `${cause}; set the duplicates option to first, last or group`);
+    }
+    this.#next.set(earlier, position);
+    this.repeats++;
   }
 }
 

@@ -7,6 +7,8 @@ import type { WorkOptions } from '../util/work.js';
 export const FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'lines'] as const;
 export type FileFormat = (typeof FORMATS)[number];
 
+export const MISSING_KEY = ['error', 'skip'] as const;
+
 export interface FileOptions extends KeyOptions, WorkOptions {
   /**
    * The column that holds each row's key, or in JSON a path such as `name.short`. Without it, rows are fetched by
@@ -18,15 +20,20 @@ export interface FileOptions extends KeyOptions, WorkOptions {
    * and keys may repeat.
    */
   value?: string | false;
-  /** The path to the array of rows inside a JSON object, such as `features`. */
+  /** What to do with a row whose key is empty or absent: refuse the file (the default), or leave the row out. */
+  missingKey?: (typeof MISSING_KEY)[number];
+  /** The path to the array of rows inside a JSON object, such as `features`. With "", its members are the rows. */
   rows?: string;
   /** Lines that begin with this are not rows. An empty string says that the file has no comments. */
   comment?: string;
-  /** Drops the space around each line or cell. With false it is kept, and earns no warning. */
+  /**
+   * By default a key loses the space and invisible marks at its ends, and a record stays as typed. With true, every
+   * line or cell loses the space around it. With false, keys stay exactly as typed too.
+   */
   trim?: boolean;
   /** By default the file's extension decides. A saved table is known by its contents. */
   format?: FileFormat;
-  /** A label that `TextDecoder` knows. UTF-8 by default. */
+  /** A label that `TextDecoder` knows. UTF-8 by default. A byte order mark overrides it. */
   encoding?: string;
   /**
    * What separates cells. By default, whichever of comma, semicolon, tab and bar fits the file. With `trim`, a space
@@ -35,7 +42,7 @@ export interface FileOptions extends KeyOptions, WorkOptions {
   delimiter?: string;
   /** The header's line, from 1, where a title above it is not recognised. With 0, columns are "column 1" and so on. */
   headerLine?: number;
-  /** With false, a quotation mark is a character like any other. */
+  /** With false, a quotation mark is plain text. With true, it is a quote even where it could be a ditto mark. */
   quotes?: boolean;
   /** Takes a row with too few cells to end in empty ones. By default it is refused, since it may have been broken. */
   shortRows?: boolean;
@@ -44,10 +51,7 @@ export interface FileOptions extends KeyOptions, WorkOptions {
    * written. It is 0 by default, and a file that changes while it is read is always refused.
    */
   settleMs?: number;
-  /**
-   * Hears of lines that may have been misread, such as totals or comments that became records. A message names the file
-   * and the line. By default it goes to `process.emitWarning`.
-   */
+  /** Hears how many rows `missingKey: 'skip'` left out. By default that goes to `process.emitWarning`. */
   onWarning?: (message: string) => void;
 }
 
@@ -63,16 +67,28 @@ const TYPES = {
   onWarning: 'function',
 };
 
+/** These ask for nothing, so they suit any file. */
+const DEFAULTS: FileOptions = { duplicates: 'error', missingKey: 'error', shortRows: false, comment: '' };
+
+/** Refuses the first of these options that is set. `names` has spaces between them. */
+export function refuseOptions(options: FileOptions, names: string, why: string): void {
+  for (const name of names.split(' ') as (keyof FileOptions)[]) {
+    if (options[name] === undefined || options[name] === DEFAULTS[name]) continue;
+    throw new TypeError(`the ${name} option cannot apply, since ${why}`);
+  }
+}
+
 export function checkFileOptions(options: FileOptions): void {
   for (const [name, type] of Object.entries(TYPES)) {
     const given = options[name as keyof typeof TYPES];
     if (given !== undefined && typeof given !== type) throw new TypeError(`${name} must be a ${type}`);
   }
-  const { value, comment, format, delimiter, headerLine, settleMs } = options;
+  const { value, comment, format, delimiter, headerLine, settleMs, missingKey } = options;
   if (value !== undefined && value !== false && typeof value !== 'string') {
     throw new TypeError('value must be a string or false');
   }
   if (format !== undefined) checkOneOf('format', format, FORMATS);
+  if (missingKey !== undefined) checkOneOf('missingKey', missingKey, MISSING_KEY);
   if (headerLine !== undefined) checkInteger('headerLine', headerLine, 0, 2 ** 31);
   if (settleMs !== undefined) checkInteger('settleMs', settleMs, 0, 2 ** 31 - 1);
   if (delimiter !== undefined && !/^[^"\r\n]+$/.test(delimiter)) {

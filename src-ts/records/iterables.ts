@@ -8,13 +8,11 @@ import { settleDuplicates } from './duplicates.js';
 
 export type Source<T> = Iterable<T> | AsyncIterable<T>;
 
-/** Visits every item, and returns how many there were. `name` is the argument's name, for errors. */
-export async function forEachItem<T>(
-  name: string,
-  source: Source<T>,
-  work: Work,
-  visit: (item: T) => void,
-): Promise<number> {
+export type Key = string | Uint8Array;
+export type Entries = Source<readonly [key: Key, record: string | Uint8Array]>;
+
+/** Visits every item. `name` is the argument's name, for errors. */
+async function forEachItem<T>(name: string, source: Source<T>, work: Work, visit: (item: T) => void): Promise<void> {
   // A string is iterable too, and would make a table of its characters.
   if (typeof source !== 'object' || source === null || !(Symbol.iterator in source || Symbol.asyncIterator in source)) {
     throw new TypeError(`${name} must be an array or another iterable`);
@@ -35,10 +33,7 @@ export async function forEachItem<T>(
     }
   }
   if (done > 0) await work.step('read', done, done);
-  return done;
 }
-
-const empty = (name: string) => new RangeError(`${name} is empty, and a table needs at least one record`);
 
 export async function collectRecords(
   records: Source<string | Uint8Array>,
@@ -46,22 +41,34 @@ export async function collectRecords(
   work: Work,
 ): Promise<Records> {
   const collector = new Collector(limits);
-  if ((await forEachItem('records', records, work, (record) => collector.addPlain(record))) === 0)
-    throw empty('records');
+  await forEachItem('records', records, work, (record) => collector.addPlain(record));
   return settleDuplicates(collector, work);
 }
 
 export async function collectEntries(
-  entries: Source<readonly [key: string | Uint8Array, record: string | Uint8Array]>,
+  name: string,
+  entries: Entries,
   options: KeyOptions,
   limits: Limits,
   work: Work,
 ): Promise<Records> {
   const collector = new Collector(limits, options);
-  const count = await forEachItem('entries', entries, work, (entry) => {
+  await forEachItem(name, entries, work, (entry) => {
     if (!Array.isArray(entry) || entry.length !== 2) throw new TypeError('an entry must be a [key, record] pair');
     collector.addPlain(entry[1], entry[0]);
   });
-  if (count === 0) throw empty('entries');
+  return settleDuplicates(collector, work);
+}
+
+/** Keys with empty records, each once. */
+export async function collectKeys(
+  name: string,
+  keys: Source<Key>,
+  ignoreCase: boolean,
+  limits: Limits,
+  work: Work,
+): Promise<Records> {
+  const collector = new Collector(limits, { ignoreCase, duplicates: 'first' });
+  await forEachItem(name, keys, work, (key) => collector.addPlain('', key));
   return settleDuplicates(collector, work);
 }

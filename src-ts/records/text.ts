@@ -1,6 +1,8 @@
 // Turns a file's bytes into text, and text into lines.
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { getEncoding } from 'encoding-sniffer/sniffer';
+import type { Input } from '../files/disk.js';
 import { OtError } from '../util/errors.js';
 import { MAX_RECORD_BYTES } from './limits.js';
 
@@ -10,11 +12,19 @@ export type Text = AsyncIterable<string>;
 export const LINE_END = /\r\n|\n|\r/g;
 
 /** The most text that one record may span before its layout and quotes are taken out. */
-const MAX_SPAN = 8 * MAX_RECORD_BYTES;
+export const MAX_SPAN = 8 * MAX_RECORD_BYTES;
 
 /** An ending that only the next piece can explain: half of a CR LF, or the Ctrl-Z with which DOS programs end a file. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Ctrl-Z is a control character.
 const UNDECIDED_END = /(\r|\x1a\r?\n?)$/;
+
+/** These explain a file that proves not to be text. Some programs do give their text exports such names. */
+const NOT_TEXT: [RegExp, string][] = [
+  [/\.(xls[xmb]?|ods|numbers)$/i, 'is a workbook: export it as CSV'],
+  [/\.parquet$/i, 'is a Parquet file: export it as CSV'],
+  [/\.(sqlite3?|db3?)$/i, 'is a database, such as SQLite: export it as CSV'],
+  [/\.(zip|7z|tar|tgz|bz2|xz|zst)(\.gz)?$/i, 'is an archive: unpack it first'],
+];
 
 export const badFile = (why: string): OtError => new OtError('BAD_TABLE', why);
 
@@ -22,13 +32,19 @@ export const countLineEnds = (text: string): number => text.match(LINE_END)?.len
 
 export const isBlank = (text: string): boolean => !/\S/.test(text);
 
+/** Advice for a line that starts as comments often do, or undefined for any other. */
+export function commentAdvice(content: string, line: number): string | undefined {
+  const marker = /^\s*(#|!|;|\/\/)/.exec(content)?.[1];
+  return marker && `line ${line} looks like a comment; to leave such lines out, set the comment option to "${marker}"`;
+}
+
 /** Stops an unfinished record from growing without end. */
 export function checkSpan(length: number, line: number, advice = ''): void {
   if (length <= MAX_SPAN) return;
   throw new OtError('LIMIT', `the record at line ${line} is far past the limit of 1 MiB${advice}`);
 }
 
-export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   try {
     // The loop throws whatever ends the pipeline, so its callback has nothing to do.
     for await (const chunk of pipeline(chunks, createGunzip(), () => {})) yield chunk;
@@ -38,11 +54,16 @@ export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator
   }
 }
 
-/** `notText` is the message for bytes that are not text, if the file's name tells what they are. */
-export async function* decode(chunks: AsyncIterable<Uint8Array>, encoding = 'utf-8', notText?: string): Text {
-  const decoder = new TextDecoder(encoding, { fatal: true });
+/** A byte order mark decides the encoding, as it does in a browser. */
+export async function* textIn({ path, start, chunks }: Input, encoding = 'utf-8'): Text {
+  // A download is sometimes unpacked on the way and keeps its name, so it is the first bytes that count.
+  const isGzip = start[0] === 0x1f && start[1] === 0x8b;
+  if (isGzip && !/\.t?gz$/i.test(path)) throw badFile('is gzip: unpack it, or give it a name that ends in .gz');
+  const notText = NOT_TEXT.find(([pattern]) => pattern.test(path))?.[1];
   const refusal = (why: string) =>
     badFile(notText ?? `${why}: save it as UTF-8, or set the encoding option, such as to windows-1252 or utf-16le`);
+
+  let decoder = new TextDecoder(encoding, { fatal: true });
   function textOf(chunk?: Uint8Array): string {
     let text: string;
     try {
@@ -54,7 +75,12 @@ export async function* decode(chunks: AsyncIterable<Uint8Array>, encoding = 'utf
     return text;
   }
   let held = '';
-  for await (const chunk of chunks) {
+  let isFirst = true;
+  for await (const chunk of isGzip ? gunzip(chunks) : chunks) {
+    if (isFirst) {
+      const label = getEncoding(chunk.subarray(0, 3), { transportLayerEncodingLabel: decoder.encoding });
+      [decoder, isFirst] = [new TextDecoder(label, { fatal: true }), false];
+    }
     const text = held + textOf(chunk);
     held = UNDECIDED_END.exec(text.slice(-3))?.[0] ?? '';
     yield text.slice(0, text.length - held.length);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { Table } from 'helix-ot/server';
@@ -50,22 +50,27 @@ describe('pack', () => {
     expect(existsSync(path('dry.table'))).toBe(false);
   });
 
-  test('previews the first keys and records as they were read, and writes nothing', async () => {
-    // The preview stops long before the fault at the end.
-    const list = file('list.txt', `# Pests\nant \n\x1b[2J\n${'bee\n'.repeat(40_000)}\0`);
-    const args = ['pack', list, '--key', 'line', '--preview'];
-    const [plain, json] = await Promise.all([
-      run(args),
-      run([...args, '--no-value', '--comment', '#', '--trim', '--json']),
-    ]);
-    expect(plain.stdout.split('\n').slice(1, 3)).toEqual([
-      'line 2     "ant " -> "ant "',
+  test('previews the first and last keys and records as they were read, and writes nothing', async () => {
+    const bees = Array.from({ length: 40_000 }, (_, i) => `bee${i}\n`).join('');
+    const args = ['pack', file('list.txt', `# Pests\nant \n\x1b[2J\n${bees}Total`), '--key', 'line', '--preview'];
+    const [plain, json] = await Promise.all([run(args), run([...args, '--no-value', '--comment', '#', '--json'])]);
+    const lines = plain.stdout.split('\n');
+    expect([lines[1], lines[2], lines[10], lines[20]]).toEqual([
+      'line 2     "ant" -> "ant "',
       'line 3     "\\u001b[2J" -> "\\u001b[2J"',
+      '... 39,984 more',
+      'line 40004 "Total" -> "Total"',
     ]);
-    expect([plain.status, plain.stderr]).toEqual([0, expect.stringMatching(/--comment to "#"\n.*--trim\n$/)]);
-    const { preview, warnings } = JSON.parse(json.stdout);
-    expect([preview.length, preview[0], warnings]).toEqual([10, { position: 0, line: 2, key: 'ant', record: '' }, []]);
+    const { preview, last, count } = JSON.parse(json.stdout);
+    expect([preview.length, preview[0]]).toEqual([10, { position: 0, line: 2, key: 'ant', record: '' }]);
+    expect([last.length, last.at(-1).key, count]).toEqual([10, 'Total', 40_003]);
     expect(existsSync(path('list.table'))).toBe(false);
+  });
+
+  test('keeps the table of a private file private', async () => {
+    chmodSync(file('private.txt', 'a\n'), 0o600);
+    await run(['pack', 'private.txt']);
+    expect(statSync(path('private.table')).mode & 0o777).toBe(0o600);
   });
 
   test('packs a value from the rows of a gzip file', async () => {
@@ -74,13 +79,18 @@ describe('pack', () => {
     expect(await Table.fromFile(path('feed.table'))).toMatchObject({ count: 1, padding: { longestBytes: 4 } });
   });
 
-  test('warns of a doubtful line, in the words of its flags', async () => {
-    const args = ['pack', file('bare.csv', '1,ant\n2,bee\n3,cat\n4,dog\n'), '--dry-run'];
+  test('counts the rows that it leaves out', async () => {
+    const args = [
+      'pack',
+      file('gaps.csv', 'a,b\n1,ant\n,bee\n,cat\n'),
+      '-k',
+      'a',
+      '--missing-key',
+      'skip',
+      '--dry-run',
+    ];
     const [plain, json] = await Promise.all([run(args), run([...args, '--json'])]);
-    expect([plain.status, plain.stderr]).toEqual([
-      0,
-      expect.stringMatching(/^warning: .*line 1 .*--header-line to 0\n$/),
-    ]);
+    expect([plain.status, plain.stderr]).toEqual([0, expect.stringMatching(/^warning: .*left out 2 rows .*line 3\n$/)]);
     expect([json.stderr, JSON.parse(json.stdout).warnings]).toEqual(['', [plain.stderr.slice(9, -1)]]);
   });
 
@@ -88,6 +98,10 @@ describe('pack', () => {
     [['missing.csv'], 4, /missing\.csv: no such file/],
     [[file('twice.csv', 'a,b\n1,2\n1,3\n'), '-k', 'a'], 4, /line 3 repeats .* line 2; set --duplicates to first/],
     [[file('odd.csv', 'a\x1b[2J,b\n1,2\n'), '-k', 'c'], 4, /a\\u001b\[2J/],
+    [['gaps.csv', '-k', 'a'], 4, /line 3 has no key; .* set --missing-key to skip/],
+    [[file('ditto.csv', 'a,b\n1,"\n2,"\n')], 4, /line 2 .*set --no-quotes if .* or --quotes if/],
+    [[file('rows.json', '[1]'), '--delimiter', ';'], 2, /--delimiter cannot apply/],
+    [['people.csv', '--preview', '-o', 'x.table'], 2, /--preview.* cannot be used with .*--output/],
     [['people.csv', '-o', './people.csv'], 2, /would replace its source/],
     [['people.csv', '--ignore-case'], 2, /--ignore-case and --duplicates need --key/],
     [['people.csv', '--allowance', '1e3'], 2, /whole number/],

@@ -25,19 +25,19 @@ const open = async (sender, options) =>
 test('serves named tables, and reloads them on SIGHUP, keeping one that fails to load', async () => {
   file('a.csv', 'id,colour\n1,red\n');
   file('b.csv', 'id,shape\n1,round\n');
-  const sender = await startSender(['a.csv', '2024=b.csv', '--key', 'id']);
+  const sender = await startSender(['a.csv', '2024=b.csv', '--key', 'id', '--missing-key', 'skip']);
   expect(sender.tables.map(({ name }) => name)).toEqual(['a', '2024']);
   const [first, second] = [await open(sender.url), await open(sender.tables[1].url)];
   expect(await first.lookup('1')).toBe('{"id":"1","colour":"red"}');
 
   file('a.csv', 'id,colour\n1,blue\n1,green\n');
-  file('b.csv', 'id,shape\n1,square\nTotal,1\n');
+  file('b.csv', 'id,shape\n1,square\n,1\n');
   for (const { child } of [sender, helper]) child.kill('SIGHUP');
   await sender.awaitLog('reloaded');
   expect(sender.logged('reload failed; the old table is still served')).toMatchObject([
     { level: 'error', table: 'a', reason: expect.stringMatching(/line 3 repeats/) },
   ]);
-  expect(sender.logged('a file may have been misread')).toMatchObject([{ level: 'warn', table: '2024' }]);
+  expect(sender.logged('rows of a file were left out')).toMatchObject([{ level: 'warn', table: '2024' }]);
   expect(await first.lookup('1')).toContain('red');
   expect(await second.lookup('1')).toContain('square');
   expect(jsonLines(sender.stdout)).toHaveLength(1);

@@ -15,7 +15,7 @@ test('keys come out distinct and in normal form, and records remember their plac
     ['b', 'kept'],
     ['\u00e9', 'new'],
   ];
-  const read = await collectEntries(entries, { ignoreCase: true, duplicates: 'last' }, LIMITS, new Work({}));
+  const read = await collectEntries('entries', entries, { ignoreCase: true, duplicates: 'last' }, LIMITS, new Work({}));
   expect([textsIn(read.keys), textsIn(read.records)]).toEqual([
     ['b', '\u00e9'],
     ['kept', 'new'],

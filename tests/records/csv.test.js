@@ -5,53 +5,66 @@ import { refused } from '../table/support.js';
 import { reader } from './support.js';
 
 const read = reader();
-const saying = (...parts) => parts.map((part) => expect.stringMatching(part));
 
 describe('an unnamed last column', () => {
   const PLANTS = 'plant,bed,\nleek,north,\nkale,east,\n,,\nbean,west,water daily\npea,south,\n';
 
-  test.each([{}, { key: 'plant' }])('loses no row, with %o', async (options) => {
-    const { records, lines, warnings } = await read('a.csv', PLANTS, options);
+  test.each([{ headerLine: 1 }, { key: 'plant' }])('loses no row, with %o', async (options) => {
+    const { records, lines } = await read('a.csv', PLANTS, options);
     expect(lines).toEqual([2, 3, 5, 6]);
     expect(records.slice(1, 3)).toEqual([
       '{"plant":"kale","bed":"east"}',
       '{"plant":"bean","bed":"west","column 3":"water daily"}',
     ]);
-    expect(warnings).toEqual(saying(/line 5 .*"column 3"/));
   });
 
   test.each([
-    ['plant,\nleek,\nkale,\nbean,water\npea,', 4],
+    ['plant,bed,\nleek,north,\nbean,west,water\npea,south,', 3],
     ['plant;kg;;\nleek;1;;\n\nkale;2;;sold\npea;3;;\nbean;4;;sold\nyam;5;;', 5],
   ])('loses no row in other shapes (%#)', async (content, count) => {
     const { records } = await read('a.csv', content);
     expect([records.length, JSON.parse(records[0]).plant]).toEqual([count, 'leek']);
   });
 
-  test('is no warning once the header is confirmed, and takes no shifted row', async () => {
-    expect((await read('a.csv', PLANTS, { headerLine: 1 })).warnings).toEqual([]);
+  test('takes no shifted row', async () => {
     await refused(read('a.csv', 'id,name,\n1,Ada,\n2,Bo,Jr,'), 'BAD_TABLE', 'line 3 has 3 cells');
   });
 });
 
 test.each([
-  ['Stock,,\n,,\nid,a,b\n1,2,3', [4], []],
-  ['By,Ada,\nOn,Monday,\n,,\nid,name,note\n1,Bo,\n2,Cy,', [5, 6], [/line 4 .* from line 1 .*headerLine/]],
-  ['a,b\n1,2\n\nx,y,z\n3,4,5', [5], [/line 4 .* from line 1 /]],
-  ['name\nAda\nBo, Jr\nCy, Sr', [4], [/line 3 .* from line 1 /]],
-  ['Words\n\nword\nant\nbee', [3, 4, 5], [/line 1 stands apart/]],
-])('what is above the header earns a warning if it could be rows (%#)', async (content, lines, warnings) => {
-  expect(await read('a.csv', content)).toMatchObject({ lines, warnings: saying(...warnings) });
+  ['Stock,,\n,,\nid,a,b\n1,2,3', [4]],
+  ['Stock\nAs of May, noon\n\nid,a,b\n1,2,3', [5]],
+  ['Stock\n\nland,2023,2024\nPeru,1,2', [4]],
+  ['name,price\nAda,N/A\nBo,1\n\nCy,2', [2, 3, 5]],
+  [',x,y\na,b,c\nd,e,f', [2, 3]],
+  ['land,city\n\nPeru,Lima\nMali,Bamako', [3, 4]],
+])('a header that only one row can be is found (%#)', async (content, lines) => {
+  expect((await read('a.csv', content)).lines).toEqual(lines);
+});
+
+test.each([
+  ['By,Ada,\nOn,Monday,\n,,\nid,name,note\n1,Bo,\n2,Cy,', 'line 1 or line 4', 4, [5, 6]],
+  ['plant,bed,\nleek,north,\n,,\nbean,west,water\npea,south,', 'line 1 or line 4', 1, [2, 4, 5]],
+  ['plant,\nleek,\nkale,\nbean,water\npea,', 'line 1 or line 4', 1, [2, 3, 4, 5]],
+  ['a,b\n1,2\n\nx,y,z\n3,4,5', 'line 1 or line 4', 4, [5]],
+  ['By,Ada\n\nid,name\n1,Bo', 'line 1 or line 3', 3, [4]],
+  ['Words\n\nword\nant\nbee', 'line 1 or line 3', 3, [4, 5]],
+  ['Who,,What\nfirst,last,job\na,b,c', 'line 1 or line 2', 2, [3]],
+  ['0,Zed\n1,Ada', 'line 1 looks like a record', 0, [1, 2]],
+  ['id,n\n1,2\n\ufeffid,n\n3,4', 'line 3 repeats the header', 1, [2, 3, 4]],
+])('a header in doubt is refused, until headerLine settles it (%#)', async (content, cause, headerLine, lines) => {
+  await refused(read('a.csv', content), 'BAD_TABLE', new RegExp(`${cause}.*headerLine option`));
+  expect((await read('a.csv', content, { headerLine })).lines).toEqual(lines);
 });
 
 describe('comments', () => {
   const NOTICE = '# Use it freely, but say where it\'s "from\n'.repeat(4000);
 
-  test('are named as the cause, in a warning or a refusal', async () => {
-    expect((await read('a.csv', `${NOTICE}id,n\n1,2`)).warnings[0]).toMatch(/line 1 .* comment option to "#"/);
-    await refused(read('a.csv', `${NOTICE}id,n\n1,2`, { key: 'id' }), 'BAD_TABLE', /csv: line 1 looks like a comment/);
+  test('are named as the cause of a refusal', async () => {
+    await refused(read('a.csv', `${NOTICE}id,n\n1,2`), 'BAD_TABLE', /line 1 .* comment option to "#"/);
+    await refused(read('a.csv', `${NOTICE}id,n\n1,2`, { key: 'id' }), 'BAD_TABLE', /line 1 looks like a comment/);
     await refused(read('a.csv', 'id,n\n1,2\n// end'), 'BAD_TABLE', 'comment option to "//"');
-    expect((await read('a.csv', '#,name\n#ff8800,amber\n#12,lime')).warnings).toEqual([]);
+    expect((await read('a.csv', '#,name\n#ff8800,amber\n#12,lime')).lines).toEqual([2, 3]);
   });
 
   test('are left out anywhere but in quotes, and lines keep their numbers', async () => {
@@ -65,10 +78,9 @@ describe('comments', () => {
   });
 });
 
-test('space around a cell is kept with a warning, or dropped by trim', async () => {
+test('space around a cell is kept, or dropped by trim', async () => {
   const [content, options] = ['id\tname\tnote\n1 \t\t\n2\t "Bo" \tx\n3\tCy\u00a0\t', { key: 'id', value: 'name' }];
-  expect((await read('a.tsv', content, options)).warnings).toEqual(saying(/line 2 .*trim option/));
-  expect((await read('a.tsv', content, { ...options, trim: false })).warnings).toEqual([]);
+  expect((await read('a.tsv', content, options)).records).toEqual(['', ' "Bo" ', 'Cy\u00a0']);
   expect(await read('a.tsv', content, { ...options, trim: true })).toMatchObject({
     keys: ['1', '2', '3'],
     records: ['', 'Bo', 'Cy'],

@@ -7,7 +7,7 @@ import { textAt, textsOf } from '../table/model.js';
 import { refused } from '../table/support.js';
 
 const { folder, path, write } = scratch();
-const read = (name, content, options) => Table.fromFile(write(name, content), { onWarning() {}, ...options });
+const read = (name, content, options) => Table.fromFile(write(name, content), options);
 const RECORDS = ['{"id":"007","price":"1,50"}', '{"id":"12345678901234567890","price":"€ 2"}'];
 const csv = (by, end = '\n') => [`id${by}price`, `007${by}"1,50"`, `12345678901234567890${by}€ 2`, ''].join(end);
 
@@ -73,55 +73,18 @@ test.each([
   ['a.csv', Buffer.from('id\né', 'latin1'), 'encoding option'],
   ['a.csv', 'id,a\n', 'no records'],
   ['a.json', '[{"id":1},\n{"id":', 'cut short'],
-  ['a.json', '[{"id":null}]', 'neither a string nor a number'],
+  ['a.json', '[{"id":true}]', 'neither a string nor a number'],
   ['a.json', '{"data":[]}', 'needs an array'],
 ])('fault %# in %s names its cause', (name, content, message) =>
   refused(read(name, content, { key: 'id' }), 'BAD_TABLE', message),
 );
 
-const HEAD = 'id,name,price\n';
-const BODY = '1,Ada,12.50\n2,Bo,7\n3,Cy,"1,300"\n';
-const WORDS = 'a,b,c\nd,e,f\ng,h,i\n';
-
-test.each([
-  ['a.csv', `${HEAD},,$\n${BODY}`, 4, 'line 2 looks like units'],
-  ['a.tsv', 'Who\t\tWhat\nid\tname\tprice\n1\tAda\t2\n2\tBo\t3', 3, 'line 2 looks like units or a second row'],
-  ['a.csv', `Who,,What\nfirst,last,job\n${WORDS}`, 4, 'line 2 looks like units or a second row'],
-  ['a.csv', `Prices\n\n${HEAD}${BODY}\nTotal,,1319.50\n\n`, 4, 'line 8 looks like a total'],
-  ['a.csv', 'name;price\nAda;1\nBo;2\nGRAND TOTAL:;3', 3, 'line 4 looks like a total'],
-  ['a.csv', `${HEAD}${BODY}Quelle: wir,,`, 4, 'line 5 looks like a total or a note'],
-  ['a.csv', `${HEAD}${BODY.repeat(100)},Subtotal,5\n${BODY}`, 304, 'line 302 looks like a total'],
-  ['a.csv', `${HEAD}${BODY}${HEAD}${BODY}`, 7, 'line 5 looks like the header again'],
-  ['a.csv', `0,Zed,4\n${BODY}`, 3, 'line 1 looks like a record'],
-  ['a.csv', 'Title\na, b\n1, 2\n3,4', 2, 'not that of line 4'],
-  ['a.json', '{"page": 1,\n"data": [{"id": 1}, {"id": 2}]}', 2, 'the array at line 2 was taken as one record'],
-])('doubt %# in %s drops no record, and earns a warning', async (name, content, count, message) => {
-  const onWarning = vi.fn();
-  expect((await read(name, content, { onWarning })).count).toBe(count);
-  expect(onWarning.mock.calls).toEqual([[expect.stringContaining(message)]]);
-});
-
-test.each([
-  ['a.csv', HEAD + BODY],
-  ['a.csv', `,x,y\n${WORDS}`],
-  ['a.csv', `${HEAD}0,Zed,\n${BODY}4,,9`],
-  ['a.csv', 'name,price\nAda,N/A\nBo,1\nCy,2\nDi,3'],
-  ['a.csv', 'word,count\nthe,9\ntotal,5\nzoo,1'],
-  ['a.csv', 'film,year\nUp,2009\nBig,1988\nTotal Recall,1990'],
-  ['a.csv', 'land,2023,2024\nPeru,1,2\nMali,3,4\nChad,5,6'],
-  ['a.csv', `10,name,20\n${BODY}`, { headerLine: 1 }],
-  ['a.csv', BODY, { headerLine: 0 }],
-  ['a.json', '{"a": [{"id": 1}, {"id": 2}], "b": []}'],
-])('ordinary file %# earns no warning', async (name, content, options = {}) => {
-  const onWarning = vi.fn();
-  await read(name, content, { ...options, onWarning });
-  expect(onWarning.mock.calls).toEqual([]);
-});
-
-test('a warning that nobody asked for goes to the process', async () => {
+test('a count of rows left out that nobody asked for goes to the process', async () => {
   const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementationOnce(() => {});
-  await Table.fromFile(write('a.csv', `${HEAD}${BODY}Total,,9`));
-  expect(emitWarning).toHaveBeenCalledWith(expect.stringContaining('a.csv: line 5 '), { code: 'HELIX_OT_TABLE' });
+  await read('a.csv', 'id,n\n1,2\n,9', { key: 'id', missingKey: 'skip' });
+  expect(emitWarning).toHaveBeenCalledWith(expect.stringContaining('a.csv: left out 1 row '), {
+    code: 'HELIX_OT_TABLE',
+  });
 });
 
 test('a missing file, a folder and an endless record are refused', async () => {

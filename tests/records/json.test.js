@@ -17,8 +17,9 @@ test.each([
   '{"ok": true,\n"body": {"hits": [{"id": 1}]}}',
   '{"errors": [],\n"data": [{"id": 1}]}',
   '{\n"domains": ["a.test"]}',
-])('a wrapper earns a warning or a refusal that names rows (%#)', async (content) => {
-  expect((await read('a.json', content)).warnings).toEqual([expect.stringMatching(/line 2 .*rows option/)]);
+])('a wrapper is refused, until rows settles it (%#)', async (content) => {
+  await refused(read('a.json', content), 'BAD_TABLE', /line 2 .*rows option/);
+  expect((await read('a.json', content, { rows: '' })).keys).toEqual(Object.keys(JSON.parse(content)));
   await refused(read('a.json', content, { key: 'id' }), 'BAD_TABLE', 'rows option');
 });
 
@@ -79,10 +80,10 @@ test.each([
   refused(read(name, content, options), 'BAD_TABLE', message),
 );
 
-test('comment and trim apply to JSON, and an array on one line of JSON Lines earns a warning', async () => {
+test('comment and trim apply to JSON, and an array on one line of JSON Lines is in doubt', async () => {
   const content = '// Export\n[\n  // "one,\n  {"id": "a "}\n]';
   const options = { key: 'id', comment: '//' };
-  expect((await read('a.json', content, options)).warnings).toEqual([expect.stringMatching(/line 4 .* key.*trim/)]);
-  expect((await read('a.json', content, { ...options, trim: true })).keys).toEqual(['a']);
-  expect((await read('a.jsonl', '[1, 2]')).warnings).toEqual([expect.stringContaining('format option to json')]);
+  expect((await read('a.json', content, { ...options, value: 'id', trim: true })).records).toEqual(['a']);
+  await refused(read('a.jsonl', '[1, 2]'), 'BAD_TABLE', 'format option to json');
+  expect((await read('a.jsonl', '[1, 2]', { format: 'jsonl' })).records).toEqual(['[1,2]']);
 });

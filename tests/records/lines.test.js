@@ -10,14 +10,10 @@ const read = reader();
 const { path, write } = scratch();
 const LIST = '; Stolen cards\n4000-1 \n  ; none in June\n\t4000-2\n4000;3\n';
 
-test('comments and stray space each earn a warning, until an option settles them', async () => {
-  const { keys, warnings } = await read('a.txt', LIST, { key: 'line' });
-  expect(keys).toHaveLength(5);
-  expect(warnings).toEqual([
-    expect.stringMatching(/line 1 .*comment option to ";"/),
-    expect.stringMatching(/line 2 .*trim option/),
-  ]);
-  expect(await read('a.txt', LIST, { key: 'line', comment: '', trim: false })).toMatchObject({ keys, warnings: [] });
+test('a comment is a row where there are keys, and is in doubt where it would move positions', async () => {
+  expect((await read('a.txt', LIST, { key: 'line' })).keys).toHaveLength(5);
+  await refused(read('a.txt', LIST), 'BAD_TABLE', /line 1 .*comment option to ";"/);
+  expect((await read('a.txt', LIST, { comment: '' })).records).toHaveLength(5);
   expect(await read('a.txt', LIST, { key: 'line', comment: ';', trim: true })).toMatchObject({
     keys: ['4000-1', '4000-2', '4000;3'],
     lines: [2, 4, 5],
@@ -35,9 +31,9 @@ test('comments are found wherever the pieces of the text end', async () => {
 });
 
 test.each(['::1 spy.test', '10.0.0.1\tspy.test', 'spy.test # new'])('"%s" is too much for a key', async (line) => {
-  expect((await read('a.txt', `two words\n${line}`, { key: 'line' })).warnings).toEqual([
-    expect.stringContaining('line 2 seems to hold more than a key'),
-  ]);
+  const [content, options] = [`two words\n${line}`, { key: 'line', comment: '#' }];
+  await refused(read('a.txt', content, options), 'BAD_TABLE', 'line 2 seems to hold more than a key');
+  expect((await read('a.txt', content, { ...options, format: 'lines' })).keys).toEqual(['two words', line]);
 });
 
 test("the manual's recipe reads a hosts file", async () => {
@@ -77,7 +73,7 @@ test.each([
   [{ value: false }, /needs the key/],
   [{ value: true }, /string or false/],
   [{ key: 'line', value: false, duplicates: 'group' }, /no records to group/],
-  [{ rows: 'data', format: 'lines' }, /is for JSON/],
+  [{ rows: 'data', format: 'lines' }, /rows option cannot apply/],
   [{ comment: ' #' }, /must not start with space/],
   [{ trim: 'yes' }, /boolean/],
 ])('the options %o are refused', (options, message) => expect(read('a.txt', 'a', options)).rejects.toThrow(message));

@@ -184,7 +184,7 @@ describe('a build', () => {
   test('reports each phase to its end', async () => {
     const last = new Map();
     await Replica.fromEntries(numbered(600), { onProgress: ({ phase, done, total }) => last.set(phase, done / total) });
-    expect([...last]).toEqual(['read', 'match', 'seal', 'place', 'fill'].map((phase) => [phase, 1]));
+    expect([...last]).toEqual(['read', 'seal', 'place', 'fill'].map((phase) => [phase, 1]));
   });
 
   test.each(['read', 'seal', 'place', 'fill'])('stops when its signal aborts in %s', async (when) => {

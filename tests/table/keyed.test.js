@@ -123,9 +123,9 @@ test('all back ends build the same bytes from the same randomness', async () => 
 });
 
 test('a salt that does not peel is replaced', async () => {
-  // A build draws a salt to match keys, a version, and then salts to peel. Under this seed's first, two keys share all rows.
+  // A build draws numbers to match keys, a version, and then salts to peel. Under this seed's first, two keys share all rows.
   const random = seeded('keyed');
-  const [, , firstSalt] = [random(16), random(16), random(16)];
+  const [, , firstSalt] = [random(256), random(16), random(16)];
   const seen = new Map();
   let pair;
   for (let i = 0; !pair; i++) {
@@ -201,7 +201,7 @@ describe('duplicates', () => {
   test('are refused by place, and never by key', async () => {
     const entries = [...'qzqzqzq'].map((key) => [`secret ${key}`, '']);
     const building = Table.fromEntries(entries);
-    await refused(building, 'BAD_TABLE', /position 2 repeats the key of position 0, .* and 2 more; set the duplicates/);
+    await refused(building, 'BAD_TABLE', /position 2 repeats the key of position 0; set the duplicates/);
     await expect(building).rejects.not.toThrow(/secret/);
   });
 

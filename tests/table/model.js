@@ -1,4 +1,4 @@
-// Reads tables as docs/guide/files.md describes them, on node:crypto alone.
+// Reads tables as docs/spec/saved-table.md describes them, on node:crypto alone.
 import { createCipheriv, createHash } from 'node:crypto';
 
 export const rowOf = ({ bytes, rowBytes }, i) => Buffer.from(bytes.subarray(i * rowBytes, (i + 1) * rowBytes));

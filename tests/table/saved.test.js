@@ -30,7 +30,7 @@ test('tables saved in format 1 give every record', async () => {
 });
 
 test("the manual's test vector holds", async () => {
-  const manual = readFileSync(new URL('../../docs/guide/files.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/spec/saved-table.md', import.meta.url), 'utf8');
   const value = (name) => new RegExp(`\\| ${name} \\| \`(.+)\` \\|`).exec(manual)[1];
   const layout = { salt: fromHex(value('Salt')), rows: Number(value('Rows')) };
   const { indices, maskKey } = locateKey(await loadTableKernels(), layout, value('Key'));

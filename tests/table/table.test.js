@@ -138,7 +138,6 @@ describe('a long build', () => {
     clearInterval(timer);
     expect([...last]).toEqual([
       ['read', true],
-      ['match', true],
       ['peel', true],
       ['fill', true],
       ['verify', true],
@@ -146,7 +145,7 @@ describe('a long build', () => {
     expect(interrupted.size).toBeGreaterThan(1);
   });
 
-  test.each(['read', 'match', 'peel', 'fill', 'verify'])('stops when it is aborted in %s', async (when) => {
+  test.each(['read', 'peel', 'fill', 'verify'])('stops when it is aborted in %s', async (when) => {
     const controller = new AbortController();
     const reason = new Error('enough');
     const onProgress = ({ phase }) => phase === when && controller.abort(reason);

@@ -4,7 +4,8 @@ import { checkPath, type Input, onFile, readFile } from '../../files/disk.js';
 import { BATCH } from '../../records/byte-list.js';
 import { Collector, type Limits, type Records } from '../../records/collector.js';
 import { settleDuplicates } from '../../records/duplicates.js';
-import { checkFileOptions, type FileOptions } from '../../records/file-options.js';
+import { checkFileOptions, type FileOptions, refuseOptions } from '../../records/file-options.js';
+import { TEXT_OPTIONS } from '../../records/option-names.js';
 import { collectText } from '../../records/read.js';
 import { badFile } from '../../records/text.js';
 import type { Work } from '../../util/work.js';
@@ -16,10 +17,14 @@ import { decodeSaved, looksSaved } from './saved.js';
 const REBUILD = 'build it again from its source';
 
 /** A saved table is not built again, so it must already be what the options ask for. */
-async function readSaved({ chunks, size }: Input, { key, value, ignoreCase }: FileOptions): Promise<Contents> {
+async function readSaved({ chunks, size }: Input, options: FileOptions): Promise<Contents> {
+  const { key, value, ignoreCase } = options;
+  refuseOptions(options, `${TEXT_OPTIONS} duplicates`, 'the file is a saved table');
   const contents = await decodeSaved(chunks, size);
   if (key !== undefined && contents.layout.form !== 'keyed') throw badFile(`was saved without keys; ${REBUILD}`);
-  if (ignoreCase && !contents.layout.ignoreCase) throw badFile(`was saved without ignoreCase; ${REBUILD}`);
+  if (ignoreCase !== undefined && ignoreCase !== contents.layout.ignoreCase) {
+    throw badFile(`was saved ${ignoreCase ? 'without' : 'with'} ignoreCase; ${REBUILD}`);
+  }
   // To ignore this option would serve whole records where the operator meant to serve less.
   if (value !== undefined && (value !== false || contents.padding.longestBytes > 0)) {
     throw badFile(`is a saved table, so its records cannot be cut down; leave the value option out, or ${REBUILD}`);
@@ -39,7 +44,7 @@ export function openFile<T>(
   checkFileOptions(options);
   return onFile(path, async () => {
     const read = await readFile<Contents | Collector>(path, { work, settleMs: options.settleMs }, (input) =>
-      looksSaved(input.start) ? readSaved(input, options) : collectText(input, options, limits),
+      looksSaved(input.start) ? readSaved(input, options) : collectText(input, options, limits, work),
     );
     return finish(read instanceof Collector ? await settleDuplicates(read, work) : read);
   });

@@ -8,10 +8,10 @@ import {
 } from '../../kernels/generated/table.js';
 import type { KernelArray } from '../../kernels/kernels.js';
 import { BATCH, type ByteList } from '../../records/byte-list.js';
-import { checkStatus, hashKeys } from '../../records/key-hashes.js';
 import { fillRandom } from '../../util/random.js';
 import type { Work } from '../../util/work.js';
 import type { TableLayout } from '../format/layout.js';
+import { checkStatus, hashKeys } from './key-hashes.js';
 
 /** Each salt has a good chance to peel, whatever the number of keys. */
 const MAX_SALTS = 64;

@@ -1,4 +1,4 @@
-// The file that a table is saved in: a header, the rows, and the SHA-256 of both. docs/guide/files.md has the layout.
+// The file that a table is saved in: a header, the rows, and the SHA-256 of both. docs/spec/saved-table.md has the layout.
 import { createHash } from 'node:crypto';
 import { figure } from '../../records/limits.js';
 import { equalVartime, toHex, viewOf } from '../../util/bytes.js';

@@ -1,6 +1,7 @@
 import { replaceFile } from '../../files/atomic.js';
 import { checkPath } from '../../files/disk.js';
 import type { KeyOptions } from '../../lookup/keys.js';
+import type { Records } from '../../records/collector.js';
 import type { FileFormat, FileOptions } from '../../records/file-options.js';
 import { collectEntries, collectRecords, type Source } from '../../records/iterables.js';
 import { FILE_OPTIONS, KEY_OPTIONS, WORK_OPTIONS } from '../../records/option-names.js';
@@ -16,6 +17,11 @@ import type { Padding } from './padding.js';
 import { encodeSaved, savedBytes } from './saved.js';
 
 export type { FileFormat, FileOptions, KeyOptions, Padding, TableProgress, WorkOptions };
+
+function notEmpty(name: string, read: Records): Records {
+  if (read.records.count === 0) throw new RangeError(`${name} is empty, and a table needs at least one record`);
+  return read;
+}
 
 /**
  * What a sender serves: records in rows of one size. A table never changes once it is built. Building one yields to the
@@ -52,7 +58,7 @@ export class Table {
   static async fromRecords(records: Source<string | Uint8Array>, options: WorkOptions = {}): Promise<Table> {
     checkOptions('Table.fromRecords', options, WORK_OPTIONS);
     const work = new Work(options);
-    return new Table(await build(await collectRecords(records, TABLE_LIMITS, work), work));
+    return new Table(await build(notEmpty('records', await collectRecords(records, TABLE_LIMITS, work)), work));
   }
 
   /**
@@ -67,12 +73,13 @@ export class Table {
   ): Promise<Table> {
     checkOptions('Table.fromEntries', options, `${KEY_OPTIONS} ${WORK_OPTIONS}`);
     const work = new Work(options);
-    return new Table(await build(await collectEntries(entries, options, TABLE_LIMITS, work), work));
+    const read = await collectEntries('entries', entries, options, TABLE_LIMITS, work);
+    return new Table(await build(notEmpty('entries', read), work));
   }
 
   /**
-   * Reads CSV, TSV, JSON or JSON Lines, where a record is a row's JSON; plain lines; or a saved table. Cells and numbers
-   * stay exactly as typed.
+   * Reads CSV, TSV, JSON or JSON Lines, where a record is a row's JSON; plain lines; or a saved table. Records stay
+   * exactly as typed, and a key is what a person sees in its cell.
    * @example
    * const table = await Table.fromFile('cities.csv', { key: 'name', duplicates: 'group' });
    * @throws {@link OtError} `NOT_FOUND`, `LIMIT`, or `BAD_TABLE` with the line at fault.

@@ -2,53 +2,49 @@
 import type { FileOptions } from '../file-options.js';
 import { badFile } from '../text.js';
 import { type Row, type Syntax, sampleRows } from './rows.js';
-import { findHeader, mayHaveLostRows, namesKey } from './title.js';
+import { findHeader, namesColumn } from './title.js';
 
 /** The first rows as one separator reads them. */
 interface Dialect {
   syntax: Syntax;
   /** The header, or the first row if there is none. It is undefined in an empty file. */
-  header?: Row;
+  first?: Row;
   hasKey: boolean;
   columns: number;
   /** How many rows are as wide as the header. */
   fitting: number;
-  /** The first line that was passed over, if it could be part of the table. */
-  lostLine?: number;
-  /** The first line that has no space after its separator, if the header has one. */
-  unspacedLine?: number;
+  /** Why another row could be the header, if one could. */
+  doubt?: string;
 }
 
 const DELIMITERS = [',', ';', '\t', '|'];
 
 const isSpaced = ({ cells }: Row): boolean => cells.length > 1 && cells[1].startsWith(' ');
 
-/** The first row with no space between its first separator and the text after it. */
-function findUnspaced(table: Row[], delimiter: string): Row | undefined {
+/** Whether every row has a space between its first separator and the text after it. */
+function allSpaced(table: Row[], delimiter: string): boolean {
   // Programs that write the space leave it out before an opening quote.
   const wasQuoted = (cell: string) => isSpaced(table[0]) && (cell.includes(delimiter) || /["\r\n]/.test(cell));
-  return table.find((row) => row.cells[1] && !isSpaced(row) && !wasQuoted(row.cells[1]));
+  return table.every((row) => !row.cells[1] || isSpaced(row) || wasQuoted(row.cells[1]));
 }
 
 function tryDelimiter(sample: string, firstLine: number, delimiter: string, options: FileOptions): Dialect {
-  const { key, headerLine, quotes, comment, trim } = options;
+  const { key, value, headerLine, quotes, comment, trim, shortRows } = options;
+  const column = key ?? (value || undefined);
   function read(spaced: boolean): Dialect & { table: Row[] } {
-    const syntax = { delimiter, spaced, quotes, comment, trim };
+    const syntax = { delimiter, spaced, quotes, comment, trim, shortRows };
     const rows = sampleRows(sample, syntax, firstLine);
     if (rows.length === 0) return { syntax, table: [], hasKey: false, columns: 0, fitting: 0 };
-    const at = headerLine === undefined ? findHeader(rows, key) : 0;
-    const [header, table] = [rows[at], rows.slice(at)];
-    const columns = header.cells.length;
-    const fitting = table.filter((row) => row.width <= columns && row.cells.length >= header.width).length;
-    const lostLine = mayHaveLostRows(rows, at) ? rows[0].line : undefined;
-    return { syntax, table, header, hasKey: namesKey(header, key), columns, fitting, lostLine };
+    const { at, doubt } = headerLine === undefined ? findHeader(rows, column) : { at: 0, doubt: undefined };
+    const [first, table] = [rows[at], rows.slice(at)];
+    const columns = first.cells.length;
+    const fitting = table.filter((row) => row.width <= columns && row.cells.length >= first.width).length;
+    return { syntax, table, first, hasKey: namesColumn(first, column), columns, fitting, doubt };
   }
   const plain = read(false);
-  if (!plain.header || plain.header.width < 2) return plain;
-  const unspaced = findUnspaced(plain.table, delimiter);
-  if (unspaced) return { ...plain, unspacedLine: isSpaced(plain.header) ? unspaced.line : undefined };
+  if (!plain.first || plain.first.width < 2 || !allSpaced(plain.table, delimiter)) return plain;
   const spaced = read(true);
-  return spaced.header ? spaced : plain;
+  return spaced.first ? spaced : plain;
 }
 
 /** Sorts the better first, and gives zero for a tie. */

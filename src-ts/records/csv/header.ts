@@ -1,8 +1,8 @@
 // Names a file's columns, and makes a key and a record of each row.
-import type { Collector } from '../collector.js';
 import { findColumn, listColumns } from '../columns.js';
 import type { FileOptions } from '../file-options.js';
-import { badFile, isBlank } from '../text.js';
+import type { FileRow } from '../file-rows.js';
+import { badFile, commentAdvice, isBlank } from '../text.js';
 import type { Row } from './rows.js';
 
 const HEADER_ADVICE = 'if that is not the header, set the headerLine or delimiter option';
@@ -13,6 +13,7 @@ export class Header {
   readonly width: number;
   readonly #line: number;
   readonly #options: FileOptions;
+  readonly #names: string[];
   /** Each column's name as JSON, and a colon. */
   readonly #labels: string[];
   /** A column without a name is in a record only where it has a cell. */
@@ -31,13 +32,15 @@ export class Header {
     this.width = hasNames ? first.width : cells.length;
     this.#line = line;
     this.#options = options;
+    this.#names = names;
     this.#labels = names.map((name) => `${JSON.stringify(name)}:`);
     this.#unnamed = cells.map((cell) => hasNames && isBlank(cell));
 
     const hasGaps = this.#unnamed.slice(1, this.width).includes(true);
     this.#advice = hasGaps ? TWO_ROW_ADVICE : HEADER_ADVICE;
     this.#isDoubtful = options.headerLine === undefined && (hasGaps || (this.width === 1 && cells.length > 2));
-    const advice = this.width === 1 || hasGaps || !listColumns(names) ? `; ${this.#advice}` : '';
+    const mayBeTitle = this.width === 1 || hasGaps || !listColumns(names);
+    const advice = commentAdvice(cells[0], line) ?? (mayBeTitle ? this.#advice : undefined);
     [this.#keyAt, this.#valueAt] = [options.key, options.value].map((name) =>
       typeof name === 'string' ? names.indexOf(findColumn(names, name, line, advice)) : undefined,
     );
@@ -50,12 +53,22 @@ export class Header {
     }
   }
 
-  addRow(row: Row, collector: Collector): void {
+  read(row: Row): FileRow {
     this.#checkWidth(row);
     const { cells, line } = row;
-    const key = this.#keyAt === undefined ? undefined : (cells[this.#keyAt] ?? '');
-    if (this.#options.value === undefined) collector.add(this.#jsonOf(cells), key, line);
-    else collector.addPlain(this.#valueAt === undefined ? '' : (cells[this.#valueAt] ?? ''), key, line);
+    const { key, value, headerLine } = this.#options;
+    if (key === undefined && headerLine === undefined && this.#isRepeatedBy(row)) {
+      const cure = `remove it, or set the headerLine option to ${this.#line} if it is a row`;
+      throw badFile(`line ${line} repeats the header, and would move the rows below it; ${cure}`);
+    }
+    const cellAt = (at: number | undefined) => (at === undefined ? '' : (cells[at] ?? ''));
+    const isJson = value === undefined;
+    return { line, record: isJson ? this.#jsonOf(cells) : cellAt(this.#valueAt), isJson, key: cellAt(this.#keyAt) };
+  }
+
+  #isRepeatedBy({ cells, width }: Row): boolean {
+    if (width < 2 || width !== this.width) return false;
+    return cells.every((cell, i) => cell.trim() === (this.#unnamed[i] ? '' : this.#names[i]));
   }
 
   /** An object from the columns' names to the cells, all as strings. */
@@ -73,7 +86,9 @@ export class Header {
     const misfit = (count: number, advice: string) => {
       const model = this.#options.headerLine === 0 ? 'the first row' : 'the header';
       const found = `line ${line} has ${count} ${count === 1 ? 'cell' : 'cells'}`;
-      return badFile(`${found}, and ${model} on line ${this.#line} has ${this.width}: ${advice}`);
+      return badFile(
+        `${found}, and ${model} on line ${this.#line} has ${this.width}: ${commentAdvice(cells[0], line) ?? advice}`,
+      );
     };
     // A row may use the unnamed columns at the header's end, but one that is also longer has been shifted into them.
     if (width > this.width && (cells.length > this.#labels.length || this.#isDoubtful)) {

@@ -35,6 +35,13 @@ export class Lookahead {
     }
   }
 
+  /** Drops the mark from the next line, if that is a comment. */
+  async dropMark(marker: string): Promise<void> {
+    await this.sample();
+    const line = this.#held.replace(/^[ \t]+/, '');
+    if (line.startsWith(marker)) this.#held = line.slice(marker.length).replace(/^ +/, '');
+  }
+
   /** Skips the comments and blank lines at the start, which could otherwise fill the whole sample. */
   async skipComments(marker: string): Promise<void> {
     for (let sample = await this.sample(); sample; sample = await this.sample()) {

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
 import type { FileOptions } from '../file-options.js';
-import { badFile, checkSpan, countLineEnds, isBlank, type Text } from '../text.js';
+import { badFile, checkSpan, countLineEnds, isBlank, LINE_END, type Text } from '../text.js';
 
 export interface Row {
   cells: string[];
@@ -14,14 +14,14 @@ export interface Row {
   afterGap: boolean;
 }
 
-export interface Syntax extends Pick<FileOptions, 'quotes' | 'comment' | 'trim'> {
+export interface Syntax extends Pick<FileOptions, 'quotes' | 'comment' | 'trim' | 'shortRows'> {
   delimiter: string;
   /** Whether a space after a delimiter belongs to it, and not to the next cell. */
   spaced: boolean;
 }
 
 /** The rows, from the top of a file, that its layout is judged by. */
-export const SAMPLE_ROWS = 200;
+const SAMPLE_ROWS = 200;
 
 const QUOTE_ADVICE = 'if quotation marks are plain text in this file, set the quotes option to false';
 
@@ -31,7 +31,7 @@ function wordsOf(cells: string[], comment?: string): string[] {
   return cells.slice(0, end < 0 ? undefined : end).filter((cell) => cell !== '');
 }
 
-/** Options for the parser that make it visit each row that is not empty, with the row's own text. */
+/** Options for the parser that make it visit each row, with the row's own text. */
 function rowParser(syntax: Syntax, firstLine: number, visit: (row: Row, raw: string) => void) {
   const { delimiter, spaced, quotes = true, comment, trim } = syntax;
   const byWords = trim && delimiter === ' ';
@@ -54,7 +54,7 @@ function rowParser(syntax: Syntax, firstLine: number, visit: (row: Row, raw: str
       const { record, raw } = parsed as { record: string[]; raw: string };
       const cells = byWords ? wordsOf(record, comment) : record;
       const width = cells.findLastIndex((cell) => !isBlank(cell)) + 1;
-      if (width > 0) visit({ cells, line: nextLine(comment_lines), width, afterGap }, raw);
+      visit({ cells, line: nextLine(comment_lines), width, afterGap }, raw);
       afterGap = width === 0;
       lines += record.reduce((count, cell) => count + countLineEnds(cell), 1);
       return null;
@@ -66,7 +66,7 @@ function rowParser(syntax: Syntax, firstLine: number, visit: (row: Row, raw: str
 /** The first rows of a text that may stop within quotes, which loses only that row. */
 export function sampleRows(sample: string, syntax: Syntax, firstLine: number): Row[] {
   const rows: Row[] = [];
-  const { options } = rowParser(syntax, firstLine, (row) => rows.push(row));
+  const { options } = rowParser(syntax, firstLine, (row) => row.width > 0 && rows.push(row));
   parseAtOnce(sample, { ...options, skip_records_with_error: true, to: SAMPLE_ROWS });
   return rows;
 }
@@ -76,7 +76,6 @@ const strayQuote = (line: number) => badFile(`line ${line} has text after a clos
 
 /** The parser accepts any quotes. A cell is right only if it is on one line exactly as typed, or was properly quoted. */
 function checkQuotes({ cells, line }: Row, raw: string): void {
-  if (!raw.includes('"')) return;
   for (const cell of cells) {
     if (!/["\r\n]/.test(cell) || raw.includes(`"${cell.replaceAll('"', '""')}"`)) continue;
     if (/[\r\n]/.test(cell)) throw unclosedQuote(line);
@@ -84,10 +83,30 @@ function checkQuotes({ cells, line }: Row, raw: string): void {
   }
 }
 
+/** Whether each quote stands alone in a cell, and each line would be a whole row if the quotes were ditto marks. */
+function mayHaveDittos(raw: string, header: Row, { delimiter, comment, shortRows }: Syntax): boolean {
+  const lines = raw.split(LINE_END).filter((line) => !isBlank(line) && !(comment && line.startsWith(comment)));
+  return lines.every((line) => {
+    const cells = line.split(delimiter).map((cell) => cell.trim());
+    const isWhole = (shortRows || cells.length >= header.width) && !cells.slice(header.cells.length).some(Boolean);
+    return (isWhole || !cells.some(Boolean)) && cells.every((cell) => cell === '"' || !cell.includes('"'));
+  });
+}
+
 /** Visits every row that is not empty. */
 export async function forEachRow(text: Text, syntax: Syntax, firstLine: number, visit: (row: Row) => void) {
+  let header: Row | undefined;
   const { options, nextLine } = rowParser(syntax, firstLine, (row, raw) => {
-    checkQuotes(row, raw);
+    const hasQuotes = raw.includes('"');
+    if (hasQuotes) checkQuotes(row, raw);
+    // A quoted cell that holds the separator or a line end has joined what ditto marks would keep apart.
+    const joins = hasQuotes && row.cells.some((cell) => cell.includes(syntax.delimiter) || /[\r\n]/.test(cell));
+    if (joins && header && syntax.quotes === undefined && mayHaveDittos(raw, header, syntax)) {
+      const cure = 'set the quotes option to false if they are, or the quotes option to true if they enclose a cell';
+      throw badFile(`the quotation marks from line ${row.line} on could be ditto marks; ${cure}`);
+    }
+    if (row.width === 0) return;
+    header ??= row;
     visit(row);
   });
   const parser = parse(options).resume();

@@ -1,138 +1,153 @@
 // Reads JSON and JSON Lines. A record is a value's own text without its layout, so numbers stay as they were typed.
 import { OtError } from '../../util/errors.js';
-import type { Collector } from '../collector.js';
 import type { FileOptions } from '../file-options.js';
-import { badFile, forEachLine, type Text } from '../text.js';
-import { commentAdvice, type Warnings } from '../warnings.js';
-import { isObject, memberAt, splitMember } from './members.js';
+import { type FileRows, SKIP_ADVICE } from '../file-rows.js';
+import { badFile, commentAdvice, forEachLine, MAX_SPAN, type Text } from '../text.js';
+import { findMember, isObject, type Member, memberAt, splitMember } from './members.js';
 import { selectArray } from './select.js';
-import { Splitter } from './splitter.js';
+import { Brackets, type Layout, Splitter } from './splitter.js';
 
 /** Matches strings first, so that the space inside them is stepped over. */
-const LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|[ \t\r\n]+/gs;
+const SPACING = /("[^"\\]*(?:\\.[^"\\]*)*")|[ \t\r\n]+/gs;
 const WRAPPER_NAME = /^(data|features|items|records|results?|rows)$/;
 const ROWS_ADVICE = 'if the rows are an array inside the object, set the rows option to its path';
 
-const compact = (json: string): string => (/[ \t\r\n]/.test(json) ? json.replace(LAYOUT, '$1') : json);
+export const compact = (json: string): string => (/[ \t\r\n]/.test(json) ? json.replace(SPACING, '$1') : json);
 
-/** Adds JSON values to a collector, as the options say. */
-class RowWriter {
-  readonly collector: Collector;
-  readonly #options: FileOptions;
-  readonly #warnings: Warnings;
-
-  constructor(collector: Collector, options: FileOptions, warnings: Warnings) {
-    this.collector = collector;
-    this.#options = options;
-    this.#warnings = warnings;
-  }
-
-  parse(json: string, line: number, advice?: string): unknown {
-    try {
-      return JSON.parse(json);
-    } catch {
-      // The engine's message would quote the record.
-      const hasNaN = /\b(NaN|Infinity)\b/.test(json.replace(LAYOUT, ' '));
-      const cause = commentAdvice(json, line) ?? (hasNaN ? 'NaN and Infinity are not JSON, so write null' : advice);
-      const place = `line ${line} (position ${this.collector.records.count})`;
-      throw badFile(`the value that starts on ${place} is not valid JSON${cause ? `: ${cause}` : ''}`);
-    }
-  }
-
-  /** `row` is `typed`, parsed. A member of an object has its `name` as its key. */
-  add(row: unknown, typed: string, line: number, name?: string): void {
-    const { value } = this.#options;
-    const json = compact(typed);
-    const found = name ?? this.#keyOf(row, json, line);
-    const key = found && this.#checked('its key', found, line);
-    const member = typeof value === 'string' ? memberAt(row, json, value, line) : undefined;
-    if (member?.type === 'string') this.collector.addPlain(this.#checked('its value', member.text, line), key, line);
-    else this.collector.add(value === false ? '' : (member?.text ?? json), key, line);
-  }
-
-  #keyOf(row: unknown, json: string, line: number): string | undefined {
-    if (this.#options.key === undefined) return undefined;
-    const { type, text } = memberAt(row, json, this.#options.key, line);
-    if (type !== 'string' && type !== 'number')
-      throw badFile(`the key at line ${line} is neither a string nor a number`);
-    return text;
-  }
-
-  #checked(what: string, text: string, line: number): string {
-    if (/\p{Cs}/u.test(text)) throw badFile(`line ${line} has a lone surrogate in ${what}`);
-    this.#warnings.checkSpace(what, text, line);
-    return this.#options.trim ? text.trim() : text;
+export function parseValue(json: string, line: number, advice?: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // The engine's message would quote the record.
+    const hasNaN = /\b(NaN|Infinity)\b/.test(json.replace(SPACING, ' '));
+    const cause = commentAdvice(json, line) ?? (hasNaN ? 'NaN and Infinity are not JSON, so write null' : advice);
+    throw badFile(`the value that starts on line ${line} is not valid JSON${cause ? `: ${cause}` : ''}`);
   }
 }
 
-export async function readJsonLines(text: Text, collector: Collector, options: FileOptions, warnings: Warnings) {
-  const writer = new RowWriter(collector, options, warnings);
-  const advice = 'JSON Lines has one whole value on each line; for one array, set the format option to json';
-  let row: unknown;
+export function wellFormed(what: string, text: string, line: number): string {
+  if (/\p{Cs}/u.test(text)) throw badFile(`line ${line} has a lone surrogate in its ${what}`);
+  return text;
+}
+
+export function keyText({ type, text }: Member, line: number): string {
+  if (type === 'string' || type === 'number') return wellFormed('key', text, line);
+  throw badFile(`the key at line ${line} is neither a string nor a number`);
+}
+
+/** `row` is `typed`, parsed. A member of an object has its `name` as its key. */
+function addRow(rows: FileRows, options: FileOptions, row: unknown, typed: string, line: number, name?: string): void {
+  const { key: keyPath, value: valuePath, trim, missingKey } = options;
+  const json = compact(typed);
+  let key = name && wellFormed('key', name, line);
+  let keyIsNumber = false;
+  if (keyPath !== undefined) {
+    const found =
+      missingKey === 'skip' ? findMember(row, json, keyPath, line) : memberAt(row, json, keyPath, line, SKIP_ADVICE);
+    key = found && found.type !== 'null' ? keyText(found, line) : '';
+    keyIsNumber = found?.type === 'number';
+  }
+  // A row without a key may lack the value too, and it is the key that decides what becomes of it.
+  const value = typeof valuePath === 'string' && key !== '' ? memberAt(row, json, valuePath, line) : undefined;
+  const isJson = value?.type !== 'string';
+  const text = valuePath === false ? '' : (value?.text ?? json);
+  const record = isJson ? text : wellFormed('value', trim ? text.trim() : text, line);
+  rows.add({ line, record, isJson, key, keyIsNumber });
+}
+
+export async function readJsonLines(text: Text, rows: FileRows, options: FileOptions): Promise<void> {
+  const advice = 'JSON Lines has one whole value on each line; for other JSON, set the format option to json';
+  let arrayLine = 0;
   await forEachLine(text, (json, line) => {
-    row = writer.parse(json, line, advice);
-    writer.add(row, json, line);
+    const row = parseValue(json, line, advice);
+    arrayLine = Array.isArray(row) ? line : 0;
+    addRow(rows, options, row, json, line);
   });
-  if (collector.records.count === 1 && Array.isArray(row)) {
-    warnings.once('array', 'its only record is an array; if the items are the records, set the format option to json');
+  if (rows.count === 1 && arrayLine && options.format === undefined) {
+    const cure = 'set the format option to json if its items are the rows, or to jsonl if it is one';
+    throw badFile(`the only row, on line ${arrayLine}, is an array; ${cure}`);
   }
 }
 
 /** Notices an object that is a wrapper around the rows, such as `{"page": 1, "data": [...]}`, and not a map of records. */
 class WrapperCheck {
   #members = 0;
-  #arrays = 0;
-  #hasUsualName = false;
-  #longest = { line: 0, length: 0 };
+  readonly #arrays: { name: string; line: number; length: number }[] = [];
 
   see(name: string, value: unknown, line: number, length: number): void {
     this.#members++;
     const isRows = (child: unknown) => Array.isArray(child) && isObject(child[0]);
-    if (!Array.isArray(value) && !(isObject(value) && Object.values(value).some(isRows))) return;
-    this.#arrays++;
-    this.#hasUsualName ||= WRAPPER_NAME.test(name);
-    if (length > this.#longest.length) this.#longest = { line, length };
+    const holdsArray = Array.isArray(value) || (isObject(value) && Object.values(value).some(isRows));
+    if (holdsArray && this.#arrays.length <= 3) this.#arrays.push({ name, line, length });
   }
 
-  /** In a map, records are alike: all are arrays or none is. A wrapper has a few arrays at most. */
-  end(warnings: Warnings): void {
-    const isMixed = this.#members === 1 || this.#arrays < this.#members;
-    if (this.#arrays === 0 || this.#arrays > 3 || !(isMixed || this.#hasUsualName)) return;
-    warnings.once('array', `the array at line ${this.#longest.line} was taken as one record; ${ROWS_ADVICE}`);
+  /** In a map, records are alike: all are arrays or none is. A wrapper has three arrays at most. */
+  end(): void {
+    const arrays = this.#arrays.sort((a, b) => b.length - a.length);
+    const isMap = this.#members > 1 && arrays.length === this.#members;
+    if (arrays.length === 0 || arrays.length > 3) return;
+    if (isMap && !arrays.some(({ name }) => WRAPPER_NAME.test(name))) return;
+    throw badFile(
+      `the array at line ${arrays[0].line} could be the rows; ${ROWS_ADVICE}, or to "" if it is one record`,
+    );
   }
 }
 
-/** Reads an array of rows, or an object from keys to records. Only the text tells which, so `newCollector` is told. */
+/** Reads ahead until the layout shows. An object that is too long to be a row cannot be the first of a series. */
+async function findLayout(pieces: AsyncIterator<string>, held: string[]): Promise<Layout> {
+  const brackets = new Brackets();
+  let hasStarted = false;
+  for (let length = 0; length <= MAX_SPAN; ) {
+    const { done, value } = await pieces.next();
+    if (done) break;
+    held.push(value);
+    length += value.length;
+    for (const character of value) {
+      if (brackets.depth === 0 && /[^ \t\r\n]/.test(character)) {
+        if (hasStarted || character !== '{') return !hasStarted && character === '[' ? 'array' : 'series';
+        hasStarted = true;
+      }
+      brackets.isSyntax(character);
+    }
+  }
+  return hasStarted ? 'object' : 'series';
+}
+
+/** The members of an object have their names as keys, and only the text shows that, so `newRows` is told. */
 export async function readJson(
   text: Text,
-  newCollector: (keyed: boolean) => Collector,
+  newRows: (keyed: boolean) => FileRows,
   options: FileOptions,
-  warnings: Warnings,
-): Promise<Collector> {
-  const hasKey = options.key !== undefined;
+): Promise<FileRows> {
+  const pieces = (options.rows ? selectArray(text, options.rows) : text)[Symbol.asyncIterator]();
+  const held: string[] = [];
+  const layout = options.rows ? 'array' : await findLayout(pieces, held);
+  if (layout === 'object' && options.key !== undefined) {
+    throw badFile(
+      `holds one JSON object, and a key column needs an array of rows; ${ROWS_ADVICE}, or else leave the key option ` +
+        "out to use its members' names as keys, or set the format option to jsonl if it is the only row",
+    );
+  }
+  const rows = newRows(layout === 'object' || options.key !== undefined);
+  // An array is often all on one line, and then the line alone does not find the item.
+  const advice = () => (layout === 'array' ? `it follows ${rows.count} rows` : undefined);
   const wrapper = new WrapperCheck();
-  let writer: RowWriter | undefined;
-  const splitter = new Splitter((item, line, inObject) => {
-    if (inObject && hasKey) {
-      throw badFile(
-        `holds a JSON object, and a key column needs an array of rows; ${ROWS_ADVICE}, or else leave the key option ` +
-          "out to use its members' names as keys, or set the format option to jsonl if each line is a row",
-      );
-    }
-    writer ??= new RowWriter(newCollector(inObject || hasKey), options, warnings);
-    if (!inObject) return writer.add(writer.parse(item, line), item, line);
+  const splitter = new Splitter(layout, (item, line) => {
+    if (layout !== 'object')
+      return addRow(rows, options, parseValue(item, line, advice()), item, line);
     const [quotedName, json] = splitMember(item, line);
-    const [name, value] = [writer.parse(quotedName, line) as string, writer.parse(json, line)];
-    writer.add(value, json, line, name);
+    const [name, value] = [parseValue(quotedName, line) as string, parseValue(json, line)];
+    addRow(rows, options, value, json, line, name);
     wrapper.see(name, value, line, json.length);
   });
   try {
-    for await (const piece of options.rows === undefined ? text : selectArray(text, options.rows)) splitter.push(piece);
+    for (const piece of held.splice(0)) splitter.push(piece);
+    for (let next = await pieces.next(); !next.done; next = await pieces.next()) splitter.push(next.value);
   } catch (error) {
-    if (!(error instanceof OtError && error.code === 'LIMIT' && splitter.inObject)) throw error;
+    if (!(error instanceof OtError && error.code === 'LIMIT' && layout === 'object')) throw error;
     throw new OtError('LIMIT', `${error.message}; ${ROWS_ADVICE}`);
   }
   splitter.end();
-  wrapper.end(warnings);
-  return writer?.collector ?? newCollector(hasKey);
+  if (options.rows === undefined) wrapper.end();
+  return rows;
 }

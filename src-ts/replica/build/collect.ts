@@ -2,17 +2,22 @@
 
 import { recordsOfFile } from '../../deck/build/file.js';
 import type { KeyOptions } from '../../lookup/keys.js';
-import { Collector, type Limits, type Records } from '../../records/collector.js';
-import { settleDuplicates } from '../../records/duplicates.js';
+import type { Limits, Records } from '../../records/collector.js';
 import type { FileOptions } from '../../records/file-options.js';
-import { forEachItem, type Source } from '../../records/iterables.js';
+import {
+  collectEntries,
+  collectKeys,
+  collectRecords,
+  type Entries,
+  type Key,
+  type Source,
+} from '../../records/iterables.js';
 import { figure, MAX_ENTRIES, MAX_RECORD_BYTES } from '../../records/limits.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import { MAX_REPLICA_BYTES } from '../format/manifest.js';
 
-export type Key = string | Uint8Array;
-export type Entries = Source<readonly [key: Key, record: string | Uint8Array]>;
+export type { Entries, Key };
 
 export const REPLICA_LIMITS: Limits = {
   recordBytes: () => MAX_RECORD_BYTES,
@@ -26,27 +31,14 @@ export const REPLICA_LIMITS: Limits = {
 export const readFile = (path: string | URL, options: FileOptions, work: Work): Promise<Records> =>
   recordsOfFile(path, options, REPLICA_LIMITS, work);
 
-export async function readRecords(records: Source<string | Uint8Array>, work: Work): Promise<Records> {
-  const collector = new Collector(REPLICA_LIMITS);
-  await forEachItem('records', records, work, (record) => collector.addPlain(record));
-  return settleDuplicates(collector, work);
-}
+export const readRecords = (records: Source<string | Uint8Array>, work: Work): Promise<Records> =>
+  collectRecords(records, REPLICA_LIMITS, work);
 
 /** `name` is the argument's name, for errors. */
-export async function readEntries(name: string, entries: Entries, options: KeyOptions, work: Work): Promise<Records> {
-  const collector = new Collector(REPLICA_LIMITS, options);
-  await forEachItem(name, entries, work, (entry) => {
-    if (!Array.isArray(entry) || entry.length !== 2) throw new TypeError('an entry must be a [key, record] pair');
-    collector.addPlain(entry[1], entry[0]);
-  });
-  return settleDuplicates(collector, work);
-}
+export const readEntries = (name: string, entries: Entries, options: KeyOptions, work: Work): Promise<Records> =>
+  collectEntries(name, entries, options, REPLICA_LIMITS, work);
 
-/** Keys with empty records, each once. */
-export async function readKeys(name: string, keys: Source<Key>, ignoreCase: boolean, work: Work): Promise<Records> {
-  const collector = new Collector(REPLICA_LIMITS, { ignoreCase, duplicates: 'first' });
-  await forEachItem(name, keys, work, (key) => collector.addPlain('', key));
-  return settleDuplicates(collector, work);
-}
+export const readKeys = (name: string, keys: Source<Key>, ignoreCase: boolean, work: Work): Promise<Records> =>
+  collectKeys(name, keys, ignoreCase, REPLICA_LIMITS, work);
 
 export const kindOf = ({ keys }: Records): 'keyed' | 'indexed' => (keys ? 'keyed' : 'indexed');

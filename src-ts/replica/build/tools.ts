@@ -26,8 +26,7 @@ export interface ReplicaOptions extends KeyOptions, WorkOptions, MachineOptions 
 /** The names of the options, for `checkOptions`. */
 export const MACHINE_OPTIONS = 'backend threads';
 export const BUILD_OPTIONS = 'compress metadata signal onProgress';
-export const KEY_OPTIONS = 'ignoreCase duplicates';
-export const FILE_OPTIONS = `${KEY_OPTIONS} key value rows comment trim format encoding delimiter headerLine quotes shortRows settleMs onWarning`;
+export { FILE_OPTIONS, KEY_OPTIONS } from '../../records/option-names.js';
 
 export interface Tools {
   kernels: EntriesKernels;

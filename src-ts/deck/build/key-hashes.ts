@@ -1,8 +1,8 @@
 // Hashes a list of keys under a salt. A caller hashes them again for each pass, which is cheaper than keeping the results.
 
-import type { TableKernels } from '../kernels/generated/table.js';
-import { wipe } from '../util/bytes.js';
-import { BATCH, type ByteList } from './byte-list.js';
+import type { TableKernels } from '../../kernels/generated/table.js';
+import { BATCH, type ByteList } from '../../records/byte-list.js';
+import { wipe } from '../../util/bytes.js';
 
 const MASK_KEY_BYTES = 32;
 
