@@ -133,8 +133,7 @@ export async function readJson(
   const advice = () => (layout === 'array' ? `it follows ${rows.count} rows` : undefined);
   const wrapper = new WrapperCheck();
   const splitter = new Splitter(layout, (item, line) => {
-    if (layout !== 'object')
-      return addRow(rows, options, parseValue(item, line, advice()), item, line);
+    if (layout !== 'object') return addRow(rows, options, parseValue(item, line, advice()), item, line);
     const [quotedName, json] = splitMember(item, line);
     const [name, value] = [parseValue(quotedName, line) as string, parseValue(json, line)];
     addRow(rows, options, value, json, line, name);

@@ -1,4 +1,5 @@
 // The options of a publication, and which of them last until the next.
+import type { KeyRule } from '../../records/file-keys.js';
 import type { FileOptions } from '../../records/file-options.js';
 import type { Source } from '../../records/iterables.js';
 import { OtError } from '../../util/errors.js';
@@ -58,6 +59,8 @@ export interface Update {
 export interface Notes {
   /** How its source was read. */
   reading: Omit<Lasting, 'ignoreCase' | 'compress' | 'metadata'>;
+  /** How its keys were read. Release 0.1 did not record that. */
+  keyRule?: KeyRule;
   cursor?: string;
 }
 
@@ -123,7 +126,7 @@ export function settingsOf(options: PublishOptions, last: Summary | undefined) {
 /** Refuses a table in which the keys that receivers use today would miss, or would find another record. */
 export function checkKeyRule(
   last: Summary,
-  next: Pick<Manifest, 'kind' | 'ignoreCase'> & Pick<FileOptions, 'key'>,
+  next: Pick<Manifest, 'kind' | 'ignoreCase'> & Pick<FileOptions, 'key' | 'trim'>,
 ): void {
   const refuse = (change: string): never => {
     throw new OtError('BAD_TABLE', `${change}, so the table stays as it is. If that is meant, set the force option`);
@@ -136,5 +139,9 @@ export function checkKeyRule(
     );
   }
   if (next.ignoreCase !== ignoreCase) refuse(`letter case in keys would ${ignoreCase ? 'begin' : 'cease'} to matter`);
+  const wasTyped = last.reading.trim === false;
+  if (kind === 'keyed' && last.keyRule && wasTyped !== (next.trim === false)) {
+    refuse(`space around keys would ${wasTyped ? 'cease' : 'begin'} to matter`);
+  }
   if (next.key !== key) refuse(`keys would no longer come from ${JSON.stringify(key)}`);
 }

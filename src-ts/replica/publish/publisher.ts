@@ -3,6 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { checkPath } from '../../files/disk.js';
 import type { Records } from '../../records/collector.js';
+import type { KeyRule } from '../../records/file-keys.js';
 import { asyncDisposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
 import { checkOptions } from '../../util/options.js';
@@ -117,6 +118,11 @@ export class Publisher implements AsyncDisposable {
     return { version, kind, ignoreCase, count, bytes: snapshot.baseBytes };
   }
 
+  /** @internal How the last whole table's keys were read. Where that is not known, they count as typed. */
+  get keyRule(): KeyRule {
+    return this.#chain.standing.summary?.keyRule ?? 'typed';
+  }
+
   /** The cursor that was stored with the last version. Without one, publish the whole table. */
   get cursor(): string | undefined {
     return this.#chain.standing.summary?.cursor;
@@ -140,8 +146,14 @@ export class Publisher implements AsyncDisposable {
       const records = await (isFile
         ? readFile(source, fileOptions, work)
         : readEntries('entries', source, fileOptions, work));
-      const rule = { kind: kindOf(records), ignoreCase: records.ignoreCase, key: fileOptions.key };
+      const rule = {
+        kind: kindOf(records),
+        ignoreCase: records.ignoreCase,
+        key: fileOptions.key,
+        trim: fileOptions.trim,
+      };
       if (last && !options.force) checkKeyRule(last, rule);
+      notes.keyRule = records.keyRule;
 
       const metadata = newMetadata ?? last?.metadata ?? new Uint8Array();
       const contents = await this.#rebuild(records, { compressed, metadata }, options, work);
@@ -267,7 +279,11 @@ export class Publisher implements AsyncDisposable {
     // The marks of a state that was out of date may lack positions.
     if (this.#chain.standing.doubt) await writeFilled(this.#chain.state.fileOf(key, 'filled'), undefined);
     const contents = { ...revised, kind, ignoreCase, compressed, metadata: metadata ?? last.metadata, key };
-    const notes = { reading: summary.reading, cursor: inherit(options.cursor, summary.cursor) };
+    const notes = {
+      reading: summary.reading,
+      keyRule: summary.keyRule,
+      cursor: inherit(options.cursor, summary.cursor),
+    };
     return this.#report(await this.#chain.append(contents, notes, work));
   }
 }

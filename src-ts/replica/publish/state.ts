@@ -51,8 +51,8 @@ interface Stored extends StoredRecord {
   keysChangedAt?: string;
 }
 
-function encodeRecord(pointer: Pointer, { manifest, metadata, reading, cursor }: Summary): StoredRecord {
-  const summary = { manifest: toHex(encodeManifest(manifest)), metadata: `${Buffer.from(metadata)}`, reading, cursor };
+function encodeRecord(pointer: Pointer, { manifest, metadata, ...notes }: Summary): StoredRecord {
+  const summary = { manifest: toHex(encodeManifest(manifest)), metadata: `${Buffer.from(metadata)}`, ...notes };
   return { pointer: `${Buffer.from(encodePointer(pointer))}`, summary };
 }
 
