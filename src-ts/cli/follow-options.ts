@@ -1,12 +1,17 @@
 // The flags by which a server follows published replicas.
+import { existsSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
+import { readText } from '../files/disk.js';
 import type { Published } from '../replica/follow/follower.js';
+import { OtError } from '../util/errors.js';
 import { UsageError } from './failure.js';
+import { repeatable } from './server-options.js';
 import { DURATION, measured } from './units.js';
 
 export interface FollowFlags {
   follow?: string[];
   publisherKey?: string[];
+  followHeaders?: string[];
   cache?: string;
   poll?: number;
 }
@@ -14,13 +19,20 @@ export interface FollowFlags {
 /** Their heading in the help. */
 export const REPLICA_GROUP = 'Replicas:';
 
-export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
 export function addFollowOptions(command: Command, what: string): Command {
   return command
     .optionsGroup(REPLICA_GROUP)
-    .option('--follow <source>', `${what}; may be repeated`, repeated)
-    .option('--publisher-key <key>', 'what "publish" printed: one for all published sources, or one for each', repeated)
+    .option('--follow <source>', `${what}; may be repeated`, repeatable)
+    .option(
+      '--publisher-key <key>',
+      'what "publish" printed, OLD,NEW while that changes, or a file of keys; may be repeated for each published source',
+      repeatable,
+    )
+    .option(
+      '--follow-headers <file>',
+      'lines of "Name: value" to send to a private host; may be repeated for each published source',
+      repeatable,
+    )
     .option('--cache <folder>', 'keep published files here, so that a restart downloads nothing')
     .addOption(measured('--poll', DURATION, 'how often each source is read (default: 1s)'));
 }
@@ -35,7 +47,27 @@ export function valuesFor(sources: string[], flag: string, values: string[] = []
   return sources.map((_, i) => values[i] ?? values[0]);
 }
 
-export function publishedOf(sources: string[], { publisherKey, cache }: FollowFlags): Published[] {
+/** The keys themselves, or a file of them, which is read at each poll. */
+function publisherKeysOf(value: string): Published['publisherKey'] {
+  const keysIn = (text: string): string[] => text.trim().split(/[\s,]+/);
+  return existsSync(value) ? () => keysIn(readFileSync(value, 'utf8')) : keysIn(value);
+}
+
+/** No error quotes the file, which holds a credential. */
+async function readHeaders(file: string): Promise<Record<string, string>> {
+  const lines = (await readText(file)).trim().split(/\s*\n\s*/);
+  const headers = lines.map((line) => /^([\w-]+):\s*([ -~]+)$/.exec(line)?.slice(1));
+  if (headers.includes(undefined)) throw new OtError('BAD_TABLE', `each line of ${file} must look like "Name: value"`);
+  return Object.fromEntries(headers as string[][]);
+}
+
+export function publishedOf(sources: string[], { publisherKey, followHeaders, cache }: FollowFlags): Published[] {
   const keys = valuesFor(sources, '--publisher-key', publisherKey);
-  return sources.map((source, i) => ({ source, publisherKey: keys[i], cache }));
+  const files = followHeaders && valuesFor(sources, '--follow-headers', followHeaders);
+  return sources.map((source, i) => ({
+    source,
+    publisherKey: publisherKeysOf(keys[i]),
+    headers: files && (() => readHeaders(files[i])),
+    cache,
+  }));
 }

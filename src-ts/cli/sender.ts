@@ -7,11 +7,18 @@ import { COPY_LIMITS, SENDER_LIMITS } from '../server/defaults.js';
 import type { ServerOptions } from '../server/options.js';
 import { runServer } from './daemon.js';
 import { UsageError } from './failure.js';
-import { addFollowOptions, type FollowFlags, publishedOf, repeated, valuesFor } from './follow-options.js';
+import { addFollowOptions, type FollowFlags, publishedOf, valuesFor } from './follow-options.js';
 import { addOprfOptions, type OprfFlags, oprfOf } from './oprf.js';
 import { addPolicyOptions, jwtOf, type PolicyFlags, policyOf } from './policy-options.js';
 import { type ReloadFlags, type TableFile, TableFiles } from './reload.js';
-import { addServerOptions, isSet, refuseIdleFlags, requireSecret, type ServerFlags } from './server-options.js';
+import {
+  addServerOptions,
+  isSet,
+  refuseIdleFlags,
+  repeatable,
+  requireSecret,
+  type ServerFlags,
+} from './server-options.js';
 import { addTableOptions, describeTable, FILE_GROUP } from './table-options.js';
 import { examples } from './terminal.js';
 import { COUNT, DURATION, measured, wholeNumber } from './units.js';
@@ -170,11 +177,15 @@ export function addSender(program: Command): void {
     .addOption(measured('--upload-time', DURATION, 'for an upload in unconditional mode', uploadMs))
     .addOption(measured('--lifetime', DURATION, 'how long the helper may keep a session', lifetimeMs));
   addFollowOptions(command, 'serve the replica in a published folder, or at its URL')
-    .option('--table-key <file>', "the publisher's table keys: one file for all sources, or one for each", repeated)
+    .option(
+      '--table-key <file>',
+      "the publisher's table keys: one file for all sources; may be repeated for each",
+      repeatable,
+    )
     .option(
       '--replica [[name=]file]',
       'serve this file as a replica; may be repeated. Alone, it means every file',
-      repeated,
+      repeatable,
     )
     .option('--compress', "deflate each of a replica's records")
     .option('--metadata <file>', 'public JSON that every receiver of a replica gets')

@@ -1,5 +1,5 @@
 // Refusals on the HTTP routes between the two servers. The body of one is an `error` message.
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ServerResponse } from 'node:http';
 import { codecOf } from '../rpc/codec.js';
 import { errorFrame, errorMessage, errorOf, LINK_MESSAGES, type ServerRole } from '../rpc/messages.js';
 import { OtError, type OtErrorCode } from '../util/errors.js';
@@ -19,7 +19,7 @@ export function refuse(response: ServerResponse, error: unknown, role: ServerRol
     .end(errorFrame(error, role));
 }
 
-export async function refusalOf(response: IncomingMessage, from: ServerRole): Promise<OtError> {
+export async function refusalOf(status: number | undefined, response: AsyncIterable<Buffer>, from: ServerRole): Promise<OtError> {
   try {
     let body = Buffer.alloc(0);
     for await (const chunk of response) {
@@ -31,5 +31,5 @@ export async function refusalOf(response: IncomingMessage, from: ServerRole): Pr
   } catch {
     // A proxy made the refusal, so the status is all there is to report.
   }
-  return new OtError('UNREACHABLE', `the ${from}'s address answered with HTTP status ${response.statusCode}`, from);
+  return new OtError('UNREACHABLE', `the ${from}'s address answered with HTTP status ${status}`, from);
 }

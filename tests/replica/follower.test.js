@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { Replica } from 'helix-ot/server';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Follower } from '../../src-ts/replica/follow/follower.js';
+import { UrlSource } from '../../src-ts/replica/follow/http.js';
 import { checkSignature, SigningKey } from '../../src-ts/replica/follow/signature.js';
-import { urlSource } from '../../src-ts/replica/follow/sources.js';
 import { hex } from '../support/bytes.js';
 import { closedAfterTest, filesIn, numbered, publishing, texts } from './stored.js';
 
@@ -310,7 +310,7 @@ describe('Replica.follow', () => {
     const withSecrets = `${host.url.replace('//', '//user:hunter2@')}?token=hunter2`;
     for (const [options, message] of [
       [{ source: path('empty') }, /pointer\.json: no such file/],
-      [{ source: withSecrets }, /^(?!.*hunter2).*redirects are not followed/],
+      [{ source: withSecrets }, /^(?!.*hunter2).*redirects to no URL/],
       [{ source: 's3://bucket/main' }, /source must be a folder, or an http: or https: URL/],
       [{ publisherKey: undefined }, /publisherKey must be/],
       [{ publisherKey: '0'.repeat(64) }, /not signed/],
@@ -330,7 +330,7 @@ describe('Replica.follow', () => {
     await expect(
       Replica.follow({ source: host.url, publisherKey, tableKeyFile, signal: controller.signal }),
     ).rejects.toBe('stop');
-    await expect(urlSource(new URL(host.url), { timeoutMs: 20 }).read(POINTER, 1)).rejects.toMatchObject({
+    await expect(new UrlSource(new URL(host.url), { timeoutMs: 20 }).read(POINTER, 1)).rejects.toMatchObject({
       code: 'TIMEOUT',
     });
   });

@@ -3,7 +3,7 @@
 import { Replica } from 'helix-ot/server';
 import { expect, test } from 'vitest';
 import { Follower } from '../../src-ts/replica/follow/follower.js';
-import { urlSource } from '../../src-ts/replica/follow/sources.js';
+import { UrlSource } from '../../src-ts/replica/follow/http.js';
 import { entriesOf, inputOf, locate, openEntry, TAG_BYTES } from '../../src-ts/replica/format/manifest.js';
 import { FOLLOW_HEADER, signFollow } from '../../src-ts/replica/serve/follow-header.js';
 import { Secret } from '../../src-ts/server/secret.js';
@@ -17,7 +17,7 @@ const replica = await Replica.fromEntries(entries, { metadata: 'public words' })
 
 /** Follows a sender as its helper does. Gives the version, and every byte that was read. */
 async function download(sender) {
-  const source = urlSource(new URL(`${sender.url.replace('ws', 'http')}/-/replica/tables/main`), {
+  const source = new UrlSource(new URL(`${sender.url.replace('ws', 'http')}/-/replica/tables/main`), {
     headers: () => ({ [FOLLOW_HEADER]: signFollow(new Secret(SECRET), Date.now()) }),
   });
   const files = [];

@@ -290,6 +290,22 @@ test('origins and the number of connections are limited', async () => {
   expect(answers).toEqual(['in', 'in', 'BUSY', 'in', 'BUSY']);
 });
 
+test.each([
+  [true, ['203.0.113.1, 198.51.100.7', '203.0.113.2, 198.51.100.7'], '198.51.100.7'],
+  [2, ['203.0.113.1, 198.51.100.7', 'forged, 203.0.113.1:4000, 198.51.100.8'], '203.0.113.1'],
+  [['127.0.0.1', '198.51.100.0/24'], ['203.0.113.1, 198.51.100.7:443', 'forged, 203.0.113.1'], '203.0.113.1'],
+  [['10.0.0.0/8'], ['203.0.113.1'], '127.0.0.1'],
+])('with trustProxy %j, %j come from %s', async (trustProxy, chains, client) => {
+  const addresses = [];
+  const authorize = (_request, { address }) => void addresses.push(address);
+  const running = await servers(table, { sender: { trustProxy, authorize } });
+  for (const chain of chains) {
+    const { sender, deal } = await rawReceiver(running, { headers: { 'x-forwarded-for': chain } });
+    await deal({}).then(sender.next);
+  }
+  expect(addresses).toEqual(chains.map(() => client));
+});
+
 test('bad settings are refused before anything listens', async () => {
   const { helper } = await servers(table);
   const good = { secret: SECRET, tables: { main: table }, helper: helper.url };

@@ -132,7 +132,7 @@ test('a draining helper still takes the deck of a ticket that it holds', async (
   const record = (await open()).get(3);
   await expect.poll(() => admit).toBeDefined();
   const drained = helper.drain();
-  expect((await overHttp(helper, '/-/health')).status).toBe(503);
+  for (const probe of ['/-/health', '/-/ready']) expect((await overHttp(helper, probe)).status).toBe(503);
   expect(await failure(open())).toMatchObject({ code: 'UNREACHABLE', party: 'helper' });
   admit('someone');
   expect(await record).toEqual(row(3));

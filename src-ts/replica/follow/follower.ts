@@ -16,6 +16,7 @@ import { isHash, POINTER, type Pointer } from '../format/files.js';
 import { Reader, type Step } from '../store/reader.js';
 import type { Version } from '../store/version.js';
 import { Cache } from './cache.js';
+import type { HostHeaders } from './http.js';
 import { checkSignature } from './signature.js';
 import { readChecked, readPointer, type Source, sourceOf } from './sources.js';
 
@@ -29,14 +30,19 @@ const MAX_RECONNECT_MS = 4000;
 export interface Published {
   /** A folder, or an http: or https: URL of one. */
   source: string | URL;
-  /** The publisher's `publisherKey`, or its old and new ones while it changes. Nothing that it did not sign is served. */
-  publisherKey: string | readonly string[];
+  /**
+   * The publisher's `publisherKey`, or its old and new ones while it changes. Nothing that it did not sign is served. A
+   * function is asked at each poll, so that the key can change with no restart.
+   */
+  publisherKey: string | readonly string[] | (() => string | readonly string[]);
+  /** For a private host, such as `{ authorization }`. They are never sent on to another origin. */
+  headers?: HostHeaders;
   /** A folder that keeps what was verified, so that a restart downloads nothing. Several replicas can share one. */
   cache?: string | URL;
 }
 
 /** The members of `Published`, for `checkOptions`. */
-export const PUBLISHED_OPTIONS = 'source publisherKey cache';
+export const PUBLISHED_OPTIONS = 'source publisherKey headers cache';
 
 export interface FollowOptions extends MachineOptions {
   /** How often the pointer is read. Once a second by default. */
@@ -47,7 +53,7 @@ export interface FollowOptions extends MachineOptions {
 
 interface Settings extends FollowOptions {
   /** Only the offer of a sender, over a link that authenticates it, is followed without any. */
-  publisherKeys?: readonly string[];
+  publisherKeys?: () => readonly string[];
   cache?: Cache;
   /** At a sender, finds a secret version's table key. A version whose key is lacking is refused. */
   keyFor?: (publicKey: Uint8Array) => Promise<VoprfKey>;
@@ -111,19 +117,19 @@ export class Follower {
     };
     const { cache, publisherKeys } = this.#settings;
     const advance = async (pointer: Pointer): Promise<void> => {
-      const signer = publisherKeys && checkSignature(pointer, publisherKeys);
+      const signer = publisherKeys && checkSignature(pointer, publisherKeys());
       if (this.#floor) checkProgress(this.#floor, pointer);
       if (pointer.version === this.#newest?.version) return;
       await this.#read(pointer, signal);
       await cache?.commit(pointer, signer).catch(refuse);
     };
 
-    // A sender may serve any version after its own restart, so only a publisher's pointer is a floor.
-    if (cache && publisherKeys && !this.#floor) {
-      this.#floor = await cache.readPointer(publisherKeys);
-      if (this.#floor) await advance(this.#floor as Pointer).catch(refuse);
-    }
     try {
+      // A sender may serve any version after its own restart, so only a publisher's pointer is a floor.
+      if (cache && publisherKeys && !this.#floor) {
+        this.#floor = await cache.readPointer(publisherKeys());
+        if (this.#floor) await advance(this.#floor as Pointer).catch(refuse);
+      }
       await advance(await readPointer(this.#source, signal));
     } catch (cause) {
       throw refuse(cause);
@@ -185,10 +191,13 @@ function checkProgress(floor: Floor, { name, sequence, version }: Pointer): void
 
 /** Checks what a user gave, and returns its follower, which is not started yet. */
 export function followPublished(options: Published & FollowOptions, keyFor?: Settings['keyFor']): Follower {
-  const publisherKeys = [options.publisherKey].flat();
-  if (publisherKeys.length === 0 || !publisherKeys.every(isHash)) {
+  const { publisherKey } = options;
+  function publisherKeys(): string[] {
+    const keys = [typeof publisherKey === 'function' ? publisherKey() : publisherKey].flat();
+    if (keys.length > 0 && keys.every(isHash)) return keys;
     throw new TypeError("publisherKey must be the publisher's key, which is 64 hex digits, or a list of them");
   }
-  const cache = options.cache === undefined ? undefined : new Cache(checkPath(options.cache), publisherKeys[0]);
-  return new Follower(sourceOf(options.source), { ...options, publisherKeys, cache, keyFor });
+  const [firstKey] = publisherKeys();
+  const cache = options.cache === undefined ? undefined : new Cache(checkPath(options.cache), firstKey);
+  return new Follower(sourceOf(options.source, options.headers), { ...options, publisherKeys, cache, keyFor });
 }

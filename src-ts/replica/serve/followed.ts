@@ -2,13 +2,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend } from '../../kernels/kernels.js';
 import { refusalOf } from '../../server/http.js';
+import { isLoopback } from '../../server/network.js';
 import type { Secret } from '../../server/secret.js';
 import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { Listeners } from '../../util/listeners.js';
 import { DEFAULT_POLL_MS, Follower, followPublished, type Published } from '../follow/follower.js';
-import { type Source, urlSource } from '../follow/sources.js';
+import { UrlSource } from '../follow/http.js';
+import type { Source } from '../follow/sources.js';
 import { checkName } from '../format/manifest.js';
 import { FOLLOW_HEADER, signFollow } from './follow-header.js';
 import { type Version, Versions } from './versions.js';
@@ -61,11 +63,13 @@ export class FollowedReplicas {
     this.#published = settings.published.map((source) => followPublished({ ...source, pollMs, backend, threads }));
     this.#senders = settings.senders.map((sender) => ({
       sourceAt: (path) =>
-        urlSource(new URL(endpointOf(sender, `replica${path}`).href.replace(/^ws/, 'http')), {
+        new UrlSource(new URL(endpointOf(sender, `replica${path}`).href.replace(/^ws/, 'http')), {
           ca: () => sender.ca,
+          // A link may go without TLS because it stays on this machine.
+          direct: isLoopback(sender.url.hostname),
           timeoutMs,
           headers: () => ({ [FOLLOW_HEADER]: signFollow(secret, Date.now()) }),
-          readRefusal: (response) => refusalOf(response, 'sender'),
+          readRefusal: (status, body) => refusalOf(status, body, 'sender'),
         }),
       followers: new Map(),
       listing: undefined,

@@ -77,7 +77,11 @@ export class Replica {
    * @throws {@link OtError} if there is no version to begin with. Later failures keep the last good one.
    */
   static async follow(options: Published & FollowOptions & { tableKeyFile: string | URL }): Promise<Replica> {
-    checkOptions('Replica.follow', options, `source publisherKey tableKeyFile cache pollMs signal ${MACHINE_OPTIONS}`);
+    checkOptions(
+      'Replica.follow',
+      options,
+      `source publisherKey headers tableKeyFile cache pollMs signal ${MACHINE_OPTIONS}`,
+    );
     if (options?.tableKeyFile === undefined) throw new TypeError("tableKeyFile must name the publisher's table keys");
     const [path, { voprf }] = [checkPath(options.tableKeyFile), await loadTools(options)];
     const follower = followPublished(options, (publicKey) => readTableKey(voprf, path, publicKey));
