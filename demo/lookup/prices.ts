@@ -8,7 +8,7 @@ import type { Method } from './lookup.worker.js';
 type Prices = Record<`${'price' | 'terms'}-${'computational' | 'unconditional'}` | 'price-servers', string>;
 
 /** What a lookup in a replica sends besides its shares: the unlock, two passes, and the framing. */
-const REQUEST_BYTES = 351;
+const REQUEST_BYTES = 383;
 
 const replicaPrices = (replica: ServedReplica): Prices => ({
   'price-computational': bytes(REQUEST_BYTES + replica.shareBytes.computational),
