@@ -3,9 +3,10 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
 import { onFile } from '../files/disk.js';
-import type { BatchOptions, ConnectOptions, Receiver } from '../lookup/types.js';
+import type { ConnectOptions, Receiver } from '../lookup/types.js';
 import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 import { EXIT, UsageError } from './failure.js';
+import { answerLines, fetchAll, resultOf } from './get-lines.js';
 import { withProgress } from './progress.js';
 import { readSecret } from './secrets.js';
 import { repeatable } from './server-options.js';
@@ -20,6 +21,7 @@ interface GetFlags extends Pick<ConnectOptions<never>, 'sender' | 'helper' | 'se
   maxAge?: number;
   from?: string;
   info?: boolean;
+  stdin?: boolean;
   tokenFile?: string;
   expectVersion?: string;
   padTo?: number;
@@ -28,9 +30,9 @@ interface GetFlags extends Pick<ConnectOptions<never>, 'sender' | 'helper' | 'se
   json?: boolean;
 }
 
-async function queriesOf(args: string[], { from, info }: GetFlags): Promise<string[]> {
-  if ([args.length > 0, from !== undefined, info].filter(Boolean).length !== 1) {
-    throw new UsageError('give one of: indices or keys, --from, --info');
+async function queriesOf(args: string[], { from, info, stdin }: GetFlags): Promise<string[]> {
+  if ([args.length > 0, from !== undefined, info, stdin].filter(Boolean).length !== 1) {
+    throw new UsageError('give one of: indices or keys, --from, --stdin, --info');
   }
   if (from === undefined) return args;
   const bytes = await (from === '-' ? buffer(process.stdin) : onFile(from, () => readFile(from)));
@@ -45,25 +47,14 @@ function indexOf(digits: string, at: number): number {
   throw new UsageError(`this table has no keys, so give indices: whole numbers from 0, which item ${at + 1} is not`);
 }
 
-async function fetchAll(table: Receiver<Uint8Array>, queries: string[], options: BatchOptions) {
-  if (table.info.kind === 'keyed') return table.lookupMany(queries, options);
-  const indices = queries.map(indexOf);
-  const single = indices.length === 1 && options.padTo === undefined && options.allowance === undefined;
-  return single ? [await table.get(indices[0], options)] : table.getMany(indices, options);
-}
-
-function resultOf(record: Buffer | undefined): object {
-  if (!record) return { found: false };
-  return { found: true, ...(isUtf8(record) ? { record: record.toString() } : { base64: record.toString('base64') }) };
-}
-
 async function print(table: Receiver<Uint8Array>, queries: string[], flags: GetFlags): Promise<void> {
   const { padTo, allowance, json } = flags;
-  const records = await withProgress((onProgress) => fetchAll(table, queries, { padTo, allowance, onProgress }));
+  const keyed = table.info.kind === 'keyed';
+  const wanted = keyed ? queries : queries.map(indexOf);
+  const records = await withProgress((onProgress) => fetchAll(table, wanted, { padTo, allowance, onProgress }));
   // The links close before any record is looked at, so that the servers cannot time what is done with it.
   await table.close();
 
-  const keyed = table.info.kind === 'keyed';
   for (const [i, found] of records.entries()) {
     const record = found && Buffer.from(found);
     const asked = keyed ? { key: queries[i] } : { index: Number(queries[i]) };
@@ -92,6 +83,8 @@ async function get(args: string[], flags: GetFlags, command: Command): Promise<v
   const table = await withProgress((onProgress) =>
     connect({ ...links, security, token, publisherKey, expect, onProgress }),
   );
+  if (flags.stdin)
+    return answerLines(table, { padTo: flags.padTo, allowance: flags.allowance }).finally(() => table.close());
   if (!flags.info) return print(table, queries, flags);
   await table.close();
   const lines = Object.entries(table.info)
@@ -119,6 +112,7 @@ export function addGet(program: Command): void {
     .option('--one-server', 'ask the sender alone, in place of a helper')
     .option('--local-copy', 'download the replica and read it here, in place of a helper')
     .option('-f, --from <file>', 'read indices or keys, one a line, where "ps" cannot see them; - is standard input')
+    .option('--stdin', 'stay connected, and answer each line of JSON, such as {"key":"Oslo"} or {"index":4}, with one')
     .option('--info', 'describe the table, and fetch nothing')
     .option('--json', 'print a line of JSON for each')
     .addOption(

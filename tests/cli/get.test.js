@@ -92,3 +92,42 @@ test('a row that the helper altered is not printed, and has its exit code', asyn
   const { status, stdout, stderr } = await get('list', [0, '--helper', cheat.url, '--json']);
   expect([status, stdout, JSON.parse(stderr)]).toMatchObject([7, '', { code: 'INTEGRITY', party: 'helper' }]);
 });
+
+test('--stdin answers each line with a line, in order, and goes on after a bad one', async () => {
+  const lines = ['\ufeff{"key":"Tromsø"}\r', '{"keys":["absent","007"]}', '{"key":"Secret', '', '{"index":1}', 'null'];
+  lines.push(
+    '{"kye":"007"}',
+    '{"key":7}',
+    `{"key":"${'a'.repeat(2 ** 24)}"}`,
+    '{"key":"007","version":"0"}',
+    '{"key":"empty"}',
+  );
+  const { stdout, ...rest } = await get('map', ['--stdin'], { input: lines.join('\n') });
+  const refused = (code, text) => ({ error: expect.stringContaining(text), code, retryable: false });
+  expect(rest).toMatchObject({ status: 0, stderr: '' });
+  expect(jsonLines(stdout)).toEqual([
+    { found: true, record: 'Norway' },
+    { results: [{ found: false }, { found: true, record: 'Bond' }] },
+    refused('TypeError', 'not JSON'),
+    refused('TypeError', 'not JSON'),
+    refused('TypeError', 'give "key"'),
+    refused('TypeError', 'must be an object'),
+    refused('TypeError', 'nearest is "key"'),
+    refused('TypeError', 'key must be'),
+    refused('RangeError', 'at most'),
+    refused('TABLE_CHANGED', 'version'),
+    { found: true, record: '' },
+  ]);
+  expect(stdout).not.toContain('Secret');
+});
+
+test('--stdin answers before its input ends, and gives bytes that are not text in base64', async () => {
+  const running = launch(process.execPath, [BIN, 'get', '--stdin'], { env: urls('list') });
+  running.child.stdin.write('{"index":3}\n');
+  await running.printed('\n');
+  running.child.stdin.end('{"indices":[2]}\n');
+  expect(jsonLines((await running.ended).stdout)).toEqual([
+    { found: true, base64: '/wA=' },
+    { results: [{ found: true, record: HOSTILE }] },
+  ]);
+});
