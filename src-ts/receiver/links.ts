@@ -5,7 +5,7 @@ import type { Connection, Settings } from '../lookup/method.js';
 import type { Receiver } from '../lookup/types.js';
 import { decode, encode, type Message } from '../lookup/wire.js';
 import { Link, openChannel } from '../rpc/link.js';
-import { PROTOCOL_VERSION, type ServerRole } from '../rpc/messages.js';
+import { expectType, PROTOCOL_VERSION, type ServerRole } from '../rpc/messages.js';
 import { Remote } from '../rpc/remote.js';
 import { listOf } from '../util/arguments.js';
 import { toHex } from '../util/bytes.js';
@@ -13,6 +13,8 @@ import type { Scope } from '../util/scope.js';
 
 /** However long the timeout, a link that has died is noticed within one and a half of these. */
 const MAX_HEARTBEAT_MS = 10_000;
+
+const GREETINGS: Record<ServerRole, Message['type'][]> = { sender: ['table', 'replica'], helper: ['ready'] };
 
 interface Owner extends Pick<Connection, 'kernels' | 'scope' | 'route' | 'retrieval'> {
   stats: Receiver<unknown>['stats'];
@@ -43,7 +45,10 @@ export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Re
   if (pins?.some((pin) => !/^[\da-f]{64}$/.test(pin))) {
     throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
   }
+  const hello = { type: 'hello', version: PROTOCOL_VERSION, to: role, heartbeatMs } as const;
+  // In the URL it saves a round trip. It is still sent, since that is where every release looks for it.
   if (pins) url.searchParams.set('sealed', '1');
+  else url.searchParams.set('hello', toHex(encode(0, hello)));
 
   async function connect(scope: Scope): Promise<Link<Message>> {
     let channel = tapped(await openChannel(scope, () => dial(url, role)), (direction, { length }) => {
@@ -55,22 +60,25 @@ export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Re
     }
     if (onMessage) channel = tapped(channel, (direction, bytes) => onMessage(role, direction, new Uint8Array(bytes)));
 
-    const onStray = (call: number, message: Message): void => {
-      if (call === 0) owner.onMessage(link, message).catch(scope.end);
-    };
-    const link: Link<Message> = new Link(channel, {
-      codec: { encode, decode },
-      party: role,
-      timeoutMs,
-      scope,
-      onStray,
+    return new Promise((resolve) => {
+      let greeted = false;
+      function onStray(call: number, message: Message): void {
+        if (call !== 0) return;
+        if (!greeted) expectType(message, role, ...GREETINGS[role]);
+        greeted = true;
+        owner.onMessage(link, message).then(() => resolve(link), scope.end);
+      }
+      const link: Link<Message> = new Link(channel, {
+        codec: { encode, decode },
+        party: role,
+        timeoutMs,
+        scope,
+        onStray,
+      });
+      const greeting = link.open();
+      greeting.send(hello);
+      greeting.scope.end();
     });
-    const greeting = link.open();
-    greeting.send({ type: 'hello', version: PROTOCOL_VERSION, to: role, heartbeatMs });
-    const welcome = await (role === 'sender' ? greeting.next('table', 'replica') : greeting.next('ready'));
-    greeting.scope.end();
-    await owner.onMessage(link, welcome);
-    return link;
   }
 
   return new Remote(owner.scope, { role, timeoutMs, staleMs: 1.5 * heartbeatMs, connect });

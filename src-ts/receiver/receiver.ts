@@ -76,6 +76,9 @@ export class LookupReceiver<T> extends LookupCalls<T> {
   }
 
   async open(options: CallOptions): Promise<void> {
+    // Only a replica will do, so its code can load while the socket opens. The greeting hears of a failure.
+    if (this.#connection.retrieval !== 'two-server') this.#replica = loadReplica(this.#connection);
+    this.#replica?.catch(() => {});
     await this.#catchUp(options).catch((error) => {
       this.#connection.scope.end(error);
       throw error;

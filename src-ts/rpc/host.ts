@@ -1,5 +1,6 @@
 // A server's end of a receiver's link: the greeting, a handler for each call, heartbeats, and closing when idle.
 import type { Channel } from '../channel/channel.js';
+import { fromHex } from '../util/bytes.js';
 import { Deadline } from '../util/deadline.js';
 import { OtError } from '../util/errors.js';
 import { Scope } from '../util/scope.js';
@@ -150,7 +151,7 @@ export class Host {
       if (!client) greet(expectType(message, 'peer', 'hello'));
       else if (protocol && id > 0) serveCall(protocol, id, link.open(id), message as never);
       else if (notice && id === 0) notice(message as never, client);
-      else expectType(message, 'peer', 'data', 'credit', 'release'); // Left over from a call that has ended.
+      else expectType(message, 'peer', 'hello', 'data', 'credit', 'release'); // Left over from the URL, or from a call.
     };
 
     const farewell = (reason: unknown): AnyMessage => errorMessage(reason, role);
@@ -159,6 +160,14 @@ export class Host {
     this.#links.add(link);
     scope.defer(() => this.#links.delete(link));
     if (this.#draining) link.retire();
+
+    // A receiver that puts its hello in the URL too is greeted a round trip sooner.
+    const early = !scope.ended && url.searchParams.get('hello');
+    try {
+      if (early) onStray(0, this.#codec.decode(fromHex(early), 'peer').message);
+    } catch (error) {
+      scope.end(error);
+    }
   }
 }
 

@@ -64,8 +64,12 @@ test('another version of the protocol is VERSION, whatever its hello holds', asy
   const future = await rawSocket(helper.url);
   future.socket.send(Uint8Array.of(0, 0, 0, 0, 0, 3, 0, 0, 0, 9, 9));
   expect(await future.next()).toMatchObject({ type: 'error', code: 'VERSION' });
-  const proxy = await messageProxy(sender.url, (message) => void (message.type === 'hello' && message.version++));
-  expect(await failure(open({ sender: proxy.url }))).toMatchObject({ code: 'VERSION', party: 'sender' });
+  // The proxy puts its own hello, or none, ahead of the one in the receiver's URL.
+  for (const early of ['', '000000000003000000']) {
+    const raise = (message) => void (message.type === 'hello' && message.version++);
+    const proxy = await messageProxy(`${sender.url}/?hello=${early}&ignored=`, raise);
+    expect(await failure(open({ sender: proxy.url }))).toMatchObject({ code: 'VERSION', party: 'sender' });
+  }
 });
 
 test.each([

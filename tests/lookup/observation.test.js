@@ -204,7 +204,11 @@ test('each deck has all-new randomness, and the ticket never reaches the sender'
   const [senderSaw, helperSaw] = [toSender, toHelper].map(({ frames }) => frames.map(({ frame }) => hex(frame)).join());
   expect(senderSaw).not.toContain(hex(toHelper.sent()[1].ticket));
   expect(helperSaw).not.toContain(hex(Buffer.from('a-token')));
-  expect([toSender.urls, toHelper.urls]).toEqual([['/'], [`/?route=${hex(toSender.sent()[1].route)}`]]);
+  const helloOf = ({ frames }) => `hello=${hex(frames.find(({ up }) => up).frame)}`;
+  expect([toSender.urls, toHelper.urls]).toEqual([
+    [`/?${helloOf(toSender)}`],
+    [`/?route=${hex(toSender.sent()[1].route)}&${helloOf(toHelper)}`],
+  ]);
 });
 
 test('the helper’s view of one index is uniform, for Helix and for Priority', async () => {

@@ -53,8 +53,8 @@ describe('a sender that lies', () => {
 
   test('cannot move a receiver to another table that the helper holds', async () => {
     const { sender, open } = await replicaServers(undefined, { sender: { tables: { words: await replicaOf('old') } } });
-    let announcements = 0;
-    const proxy = await lying(sender, ({ type }) => (type === 'replica' && announcements++ > 0 ? [] : undefined));
+    let [announcements, lies] = [0, []];
+    const proxy = await lying(sender, ({ type }) => (type === 'replica' && announcements++ > 0 ? lies : undefined));
     const receiver = await open({ sender: `${proxy.url}/words`, timeoutMs: 1500 });
     // The other table's sequence lies between those of the receiver's version and of the helper's.
     sender.replace('other', await replicaOf('other'));
@@ -63,7 +63,8 @@ describe('a sender that lies', () => {
       const honest = await open({ sender: `${sender.url}/${name}`, decode: text });
       await expect.poll(() => honest.lookup('key')).toBe(record);
     }
-    proxy.announce(await welcomeOf(sender, 'other'));
+    lies = [await welcomeOf(sender, 'other')];
+    proxy.announce(...lies);
     let outcome = 'words';
     while (outcome === 'words') {
       await new Promise(setImmediate);
