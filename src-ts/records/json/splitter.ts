@@ -49,7 +49,7 @@ export class Splitter {
     for (let at = 0; at < piece.length; at++) {
       const character = piece[at];
       const before = this.#brackets.depth;
-      if (!this.#brackets.isSyntax(character) || !this.#cutsAt(character, before)) continue;
+      if (!this.#brackets.isSyntax(character) || before > 1 || !this.#cutsAt(character, before)) continue;
       const [item, line] = this.#take(piece.slice(from, isSeries && !isSpace(character) ? at + 1 : at));
       if (!isSeries) this.#cut(item, line, character, before);
       else if (item) this.#visit(item, line);
