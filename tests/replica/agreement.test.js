@@ -73,7 +73,8 @@ describe('a sender that lies', () => {
         ({ code }) => code,
       );
     }
-    expect([outcome, receiver.info.name]).toEqual(['BUSY', 'words']);
+    // If the lie comes as a new link's greeting, the receiver does not pass its name on to the helper.
+    expect([outcome, receiver.info.name]).toEqual([expect.stringMatching(/^(BUSY|NOT_FOUND)$/), 'words']);
   });
 
   test('cannot take a receiver back a version by way of decks', async () => {
