@@ -7,17 +7,32 @@ import { cached, fromRoot, listFiles, run } from './files.js';
 
 export const COMMON_FLAGS = ['-std=gnu11', '-Isrc-c', '-Wall', '-Wextra', '-fno-strict-aliasing'];
 
+const X86_FLAGS = ['-DHX_BACKEND_X86', '-mavx2', '-mbmi', '-mbmi2', '-maes', '-mpclmul', '-mpopcnt'];
+const AVX512_FLAGS = ['f', 'bw', 'dq', 'vl', 'ifma', 'vbmi', 'vbmi2', 'vnni'].map((part) => `-mavx512${part}`);
+
+/** The sources whose vectors have 64 bytes on `avx512`. The others keep 32, which suits their short items. */
+const WIDE_SOURCES = /^src-c\/(lattice|mlkem)\//;
+
 /**
  * What each back end adds to the common flags. `js` is the portable code, built as WebAssembly for wasm2js.
  * src-c/backend/cpu.c must check for every instruction that a native back end's flags allow.
  */
 export const BACKEND_FLAGS = {
-  x86: ['-DHX_BACKEND_X86', '-mavx2', '-mbmi', '-mbmi2', '-maes', '-mpclmul', '-mpopcnt'],
+  avx512: [...X86_FLAGS, '-DHX_BACKEND_AVX512', ...AVX512_FLAGS, '-mfma', '-mgfni', '-mvaes', '-mvpclmulqdq'],
+  x86: X86_FLAGS,
   neon: ['-DHX_BACKEND_NEON', '-march=armv8-a+crypto'],
   portable: [],
   'wasm-simd': ['-DHX_BACKEND_WASM_SIMD', '-msimd128', '-mbulk-memory'],
   js: ['-mbulk-memory', '-mno-nontrapping-fptoint'],
 };
+
+/**
+ * A target's flags, and what one source adds to them.
+ * @param {string} source
+ * @param {string[]} flags
+ */
+export const flagsOf = (source, flags) =>
+  flags.includes('-DHX_BACKEND_AVX512') && WIDE_SOURCES.test(source) ? [...flags, '-DHX_WIDE_VECTORS'] : flags;
 
 /** Every kernel and its checked entry, without the Node-API binding. */
 export const kernelSources = () => [...listFiles('src-c', /^(?!src-c\/bindings).*\.c$/), ENTRIES];
@@ -59,11 +74,11 @@ export function textsOf(source) {
  * @returns {Promise<string[]>} The objects, in the order of their sources.
  */
 export async function compile({ compiler, flags, sources, env }) {
-  const args = [...COMMON_FLAGS, ...flags];
   const version = await run(compiler, ['--version'], env);
   /** @type {string[]} */
   const objects = [];
   await onEachCore([...sources.entries()], async ([i, source]) => {
+    const args = [...COMMON_FLAGS, ...flagsOf(source, flags)];
     objects[i] = await cached(`${basename(source)}.o`, [version, ...args, source, ...textsOf(source)], (object) =>
       run(compiler, [...args, '-c', source, '-o', object], env),
     );

@@ -12,8 +12,8 @@ export const nodeHeaders = createRequire(import.meta.url)('node-api-headers').in
 
 const ADDON_FOLDER = `native/${process.platform}-${process.arch}`;
 
-/** @type {Partial<Record<NodeJS.Architecture, ('x86' | 'neon')[]>>} */
-const TUNED_BACKENDS = { x64: ['x86'], arm64: ['neon'] };
+/** @type {Partial<Record<NodeJS.Architecture, ('avx512' | 'x86' | 'neon')[]>>} */
+const TUNED_BACKENDS = { x64: ['x86', 'avx512'], arm64: ['neon'] };
 
 export const hasCompiler = () => run(compiler, ['--version']).then(Boolean, () => false);
 
@@ -28,8 +28,8 @@ export function addonFlags(backend, platform = process.platform) {
 }
 
 /**
- * The portable addon runs on any processor, and tells the loader whether this one can run the other.
- * Nothing is written unless both build.
+ * The portable addon runs on any processor, and tells the loader whether this one can run the others.
+ * Nothing is written unless all build.
  * @returns {Promise<string[]>} The addons' paths.
  */
 export async function buildNative() {

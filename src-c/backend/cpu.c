@@ -6,6 +6,14 @@
 /* For AVX, the builtin also checks that the operating system saves the wide registers. */
 #define HAS(feature) __builtin_cpu_supports(feature)
 
+/* The rest of what that back end's flags name. With clang, they also imply FMA and F16C. */
+static int has_avx512(void) {
+  unsigned eax, ebx, ecx, edx;
+  __cpuid(1, eax, ebx, ecx, edx);
+  return HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl") && HAS("avx512ifma") &&
+         HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512vnni") && HAS("gfni") && HAS("fma") && (ecx & bit_F16C);
+}
+
 static uint32_t detect(void) {
   /* The compiler may use all that the flags in scripts/build/compile.js name, and all that -mavx2 implies. A virtual
    * machine can hide any one of them. */
@@ -14,7 +22,8 @@ static uint32_t detect(void) {
   if (!named || !implied) return 0;
   unsigned eax, ebx, ecx, edx;
   __cpuid_count(7, 0, eax, ebx, ecx, edx);
-  return HX_CPU_X86 | ((ecx & bit_VAES) && (ecx & bit_VPCLMULQDQ) ? HX_CPU_WIDE : 0);
+  if (!(ecx & bit_VAES) || !(ecx & bit_VPCLMULQDQ)) return HX_CPU_X86;
+  return HX_CPU_X86 | HX_CPU_WIDE | (has_avx512() ? HX_CPU_AVX512 : 0);
 }
 #elif defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>

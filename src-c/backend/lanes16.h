@@ -8,7 +8,7 @@
 /* (a * b + 2^14) >> 15. The two must not both be -2^15. */
 HX_INLINE hx_i16v hx_i16_multiply_rounded(hx_i16v a, hx_i16v b) {
 #if defined(HX_BACKEND_X86)
-  return (hx_i16v)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b);
+  return (hx_i16v)HX_X86(mulhrs_epi16)((hx_x86)a, (hx_x86)b);
 #elif defined(HX_BACKEND_NEON)
   return (hx_i16v)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b);
 #elif defined(HX_BACKEND_WASM_SIMD)
@@ -20,9 +20,24 @@ HX_INLINE hx_i16v hx_i16_multiply_rounded(hx_i16v a, hx_i16v b) {
 #endif
 }
 
+#if HX_VECTOR_LEN == 64
+#define HX_I16_LANE_NUMBERS                                                                                            \
+  ((hx_i16v){0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,                                           \
+             16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31})
+
+/* The lanes of a and then of b, picked by an index for each lane of the result. */
+HX_INLINE hx_i16v hx_i16_pick(hx_i16v a, hx_i16v b, hx_i16v indices) {
+  return (hx_i16v)_mm512_permutex2var_epi16((__m512i)a, (__m512i)indices, (__m512i)b);
+}
+#endif
+
 /* Writes a[0], b[0], a[1], b[1], ... across two vectors. */
 HX_INLINE void hx_i16_zip(hx_i16v out[2], hx_i16v a, hx_i16v b) {
-#if defined(HX_BACKEND_X86)
+#if HX_VECTOR_LEN == 64
+  const hx_i16v in_turns = HX_I16_LANE_NUMBERS >> 1 | (HX_I16_LANE_NUMBERS & 1) << 5;
+  out[0] = hx_i16_pick(a, b, in_turns);
+  out[1] = hx_i16_pick(a, b, in_turns + 16);
+#elif defined(HX_BACKEND_X86)
   const __m256i low = _mm256_unpacklo_epi16((__m256i)a, (__m256i)b);
   const __m256i high = _mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
   out[0] = (hx_i16v)_mm256_permute2x128_si256(low, high, 0x20);
@@ -36,7 +51,10 @@ HX_INLINE void hx_i16_zip(hx_i16v out[2], hx_i16v a, hx_i16v b) {
 /* Undoes hx_i16_zip. */
 HX_INLINE void hx_i16_unzip(hx_i16v *a, hx_i16v *b, const hx_i16v in[2]) {
   const hx_i16v x = in[0], y = in[1];
-#if defined(HX_BACKEND_X86)
+#if HX_VECTOR_LEN == 64
+  *a = hx_i16_pick(x, y, 2 * HX_I16_LANE_NUMBERS);
+  *b = hx_i16_pick(x, y, 2 * HX_I16_LANE_NUMBERS + 1);
+#elif defined(HX_BACKEND_X86)
   const hx_u8v evens_first =
       (hx_u8v)_mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
   const __m256i low = (__m256i)hx_shuffle_bytes((hx_u8v)x, evens_first);

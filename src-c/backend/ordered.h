@@ -10,7 +10,7 @@ HX_INLINE void hx_store_ordered(volatile hx_u32v *to, hx_u32v value) { *to = val
 /* Returns the value, and has it computed by this point. */
 HX_INLINE hx_u32v hx_settled(hx_u32v value) {
 #if defined(HX_BACKEND_X86)
-  __asm__ volatile("" : "+x"(value));
+  __asm__ volatile("" : "+v"(value));
 #elif defined(HX_BACKEND_NEON)
   __asm__ volatile("" : "+w"(value));
 #endif

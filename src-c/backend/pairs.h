@@ -15,7 +15,7 @@ HX_INLINE hx_u32v hx_pairs_high(hx_u32v a) { return (hx_u32v)((hx_i32v)a >> 16);
 /* a.low * b.low + a.high * b.high, in 32 bits. */
 HX_INLINE hx_u32v hx_pairs_dot(hx_u32v a, hx_u32v b) {
 #if defined(HX_BACKEND_X86)
-  return (hx_u32v)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+  return (hx_u32v)HX_X86(madd_epi16)((hx_x86)a, (hx_x86)b);
 #elif defined(HX_BACKEND_NEON)
   const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
   return (hx_u32v)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
@@ -27,11 +27,17 @@ HX_INLINE hx_u32v hx_pairs_dot(hx_u32v a, hx_u32v b) {
 }
 
 /* sum + hx_pairs_dot(a, b), which some processors do in one instruction. */
-HX_INLINE hx_u32v hx_pairs_dot_add(hx_u32v sum, hx_u32v a, hx_u32v b) { return sum + hx_pairs_dot(a, b); }
+HX_INLINE hx_u32v hx_pairs_dot_add(hx_u32v sum, hx_u32v a, hx_u32v b) {
+#if defined(HX_BACKEND_AVX512)
+  return (hx_u32v)HX_X86(dpwssd_epi32)((hx_x86)sum, (hx_x86)a, (hx_x86)b);
+#else
+  return sum + hx_pairs_dot(a, b);
+#endif
+}
 
 /* (a.low, b.high) */
 HX_INLINE hx_u32v hx_pairs_blend(hx_u32v a, hx_u32v b) {
-#if defined(HX_BACKEND_X86)
+#if HX_VECTOR_LEN == 32
   return (hx_u32v)_mm256_blend_epi16((__m256i)a, (__m256i)b, 0xaa);
 #elif defined(HX_BACKEND_WASM_SIMD)
   return (hx_u32v)wasm_i16x8_shuffle((v128_t)a, (v128_t)b, 0, 9, 2, 11, 4, 13, 6, 15);
@@ -42,7 +48,7 @@ HX_INLINE hx_u32v hx_pairs_blend(hx_u32v a, hx_u32v b) {
 
 /* (a.high, a.low) */
 HX_INLINE hx_u32v hx_pairs_swap(hx_u32v a) {
-#if defined(HX_BACKEND_X86)
+#if HX_VECTOR_LEN == 32
   const hx_u32v order = {0x01000302, 0x05040706, 0x09080b0a, 0x0d0c0f0e,
                          0x01000302, 0x05040706, 0x09080b0a, 0x0d0c0f0e};
   return (hx_u32v)hx_shuffle_bytes((hx_u8v)a, (hx_u8v)order);

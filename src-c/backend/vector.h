@@ -2,7 +2,10 @@
  *
  * They are the compiler's own, so C's operators work lane by lane on every back end. The build defines
  * HX_BACKEND_X86, HX_BACKEND_NEON or HX_BACKEND_WASM_SIMD, or none for portable code. An operation that C cannot spell
- * gets a function in this folder, the only place for intrinsics. Never use ?: on vectors: V8 compiles it to a jump. */
+ * gets a function in this folder, the only place for intrinsics. Never use ?: on vectors: V8 compiles it to a jump.
+ *
+ * HX_BACKEND_AVX512 comes on top of HX_BACKEND_X86. There a vector is a whole register, except in the folders that
+ * scripts/build/compile.js leaves at half of one. So folders may differ in width, and no vector passes between them. */
 #ifndef HX_BACKEND_VECTOR_H
 #define HX_BACKEND_VECTOR_H
 #include "kernel.h"
@@ -10,7 +13,15 @@
 
 #if defined(HX_BACKEND_X86)
 #include <immintrin.h>
+#if defined(HX_WIDE_VECTORS)
+#define HX_VECTOR_LEN 64
+#define HX_X86(intrinsic) _mm512_##intrinsic
+typedef __m512i hx_x86;
+#else
 #define HX_VECTOR_LEN 32
+#define HX_X86(intrinsic) _mm256_##intrinsic
+typedef __m256i hx_x86;
+#endif
 #elif defined(HX_BACKEND_NEON)
 #include <arm_neon.h>
 #define HX_VECTOR_LEN 16
@@ -21,7 +32,14 @@
 #define HX_VECTOR_LEN 16
 #endif
 
-/* The back end's widest vector. Results never depend on its width. */
+/* The width of a register, which is the same in every folder. */
+#if defined(HX_BACKEND_AVX512)
+#define HX_REGISTER_LEN 64
+#else
+#define HX_REGISTER_LEN HX_VECTOR_LEN
+#endif
+
+/* Results never depend on a vector's width. */
 typedef uint8_t hx_u8v __attribute__((vector_size(HX_VECTOR_LEN)));
 typedef uint16_t hx_u16v __attribute__((vector_size(HX_VECTOR_LEN)));
 typedef int16_t hx_i16v __attribute__((vector_size(HX_VECTOR_LEN)));
@@ -66,7 +84,7 @@ HX_INLINE void hx_xor_bytes(uint8_t *out, const uint8_t *a, const uint8_t *b, si
 /* out[i] = table[indices[i]], within each group of 16 lanes. Indices are below 16, and may be secret. */
 HX_INLINE hx_u8v hx_shuffle_bytes(hx_u8v table, hx_u8v indices) {
 #if defined(HX_BACKEND_X86)
-  return (hx_u8v)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+  return (hx_u8v)HX_X86(shuffle_epi8)((hx_x86)table, (hx_x86)indices);
 #elif defined(HX_BACKEND_NEON)
   return (hx_u8v)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
 #elif defined(HX_BACKEND_WASM_SIMD)

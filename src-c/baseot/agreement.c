@@ -11,7 +11,7 @@ hx_sponge hx_agreement_prefix(const uint8_t *label, size_t label_len, const uint
 void hx_agreement_tag(hx_sponges *sponges, const hx_sponge *prefix, size_t first, const uint32_t *branches,
                       size_t left) {
   hx_sponges_fork(sponges, prefix, left);
-  hx_u64v numbers = {0};
+  hx_sponge_words numbers = {0};
   for (size_t lane = 0; lane < sponges->lanes; lane++) numbers[lane] = branches[lane];
   hx_sponges_absorb_counter(sponges, first, 1);
   hx_sponges_absorb_numbers(sponges, numbers);

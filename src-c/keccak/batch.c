@@ -1,7 +1,7 @@
 #include "keccak/batch.h"
 #include "ct.h"
 
-#define HX_KECCAK_LANE hx_u64v
+#define HX_KECCAK_LANE hx_sponge_words
 #include "keccak/permutation.h"
 
 #define WORD_LEN sizeof(uint64_t)
@@ -12,7 +12,7 @@ void hx_sponges_start(hx_sponges *sponges, size_t rate, size_t left) {
 }
 
 void hx_sponges_fork(hx_sponges *sponges, const hx_sponge *prefix, size_t left) {
-  for (size_t i = 0; i < 25; i++) sponges->words[i] = (hx_u64v){0} + prefix->lanes[i];
+  for (size_t i = 0; i < 25; i++) sponges->words[i] = (hx_sponge_words){0} + prefix->lanes[i];
   sponges->rate = prefix->rate;
   sponges->at = prefix->at;
   sponges->lanes = hx_min(left, HX_SPONGE_LANES);
@@ -24,7 +24,7 @@ static void next_block(hx_sponges *sponges) {
 }
 
 /* Absorbs the low len bytes of each lane, from 1 to 8. The other bytes must be zero. */
-HX_INLINE void absorb_word(hx_sponges *sponges, hx_u64v word, size_t len) {
+HX_INLINE void absorb_word(hx_sponges *sponges, hx_sponge_words word, size_t len) {
   const size_t offset = sponges->at % WORD_LEN, fits = hx_min(len, WORD_LEN - offset);
   sponges->words[sponges->at / WORD_LEN] ^= word << 8 * offset;
   sponges->at += fits;
@@ -39,29 +39,29 @@ void hx_sponges_absorb(hx_sponges *sponges, const uint8_t *bytes, size_t stride,
   HX_UNROLL for (size_t l = 0; l < HX_SPONGE_LANES; l++) from[l] = bytes + (l < sponges->lanes ? l * stride : 0);
   size_t done = 0;
   for (; done + WORD_LEN <= len; done += WORD_LEN) {
-    hx_u64v word = {0};
+    hx_sponge_words word = {0};
     HX_UNROLL for (size_t l = 0; l < HX_SPONGE_LANES; l++) word[l] = hx_load_u64(from[l] + done);
     absorb_word(sponges, word, WORD_LEN);
   }
   for (; done < len; done++) {
-    hx_u64v word = {0};
+    hx_sponge_words word = {0};
     HX_UNROLL for (size_t l = 0; l < HX_SPONGE_LANES; l++) word[l] = from[l][done];
     absorb_word(sponges, word, 1);
   }
 }
 
 void hx_sponges_absorb_field(hx_sponges *sponges, const uint8_t *bytes, size_t stride, size_t len) {
-  absorb_word(sponges, (hx_u64v){0} + (uint32_t)len, sizeof(uint32_t));
+  absorb_word(sponges, (hx_sponge_words){0} + (uint32_t)len, sizeof(uint32_t));
   hx_sponges_absorb(sponges, bytes, stride, len);
 }
 
-void hx_sponges_absorb_numbers(hx_sponges *sponges, hx_u64v numbers) {
-  absorb_word(sponges, (hx_u64v){0} + WORD_LEN, sizeof(uint32_t));
+void hx_sponges_absorb_numbers(hx_sponges *sponges, hx_sponge_words numbers) {
+  absorb_word(sponges, (hx_sponge_words){0} + WORD_LEN, sizeof(uint32_t));
   absorb_word(sponges, numbers, WORD_LEN);
 }
 
 void hx_sponges_absorb_counter(hx_sponges *sponges, uint64_t first, uint64_t step) {
-  hx_u64v numbers = {0};
+  hx_sponge_words numbers = {0};
   HX_UNROLL for (size_t l = 0; l < HX_SPONGE_LANES; l++) numbers[l] = first + l * step;
   hx_sponges_absorb_numbers(sponges, numbers);
 }
@@ -77,7 +77,7 @@ void hx_sponges_squeeze(uint8_t *out, size_t stride, hx_sponges *sponges, size_t
     if (sponges->at == sponges->rate) next_block(sponges);
     const size_t offset = sponges->at % WORD_LEN;
     const size_t words = offset ? 0 : hx_min(len, sponges->rate - sponges->at) / WORD_LEN;
-    const hx_u64v *from = sponges->words + sponges->at / WORD_LEN;
+    const hx_sponge_words *from = sponges->words + sponges->at / WORD_LEN;
     for (size_t l = 0, lanes = sponges->lanes; l < lanes; l++) {
       for (size_t i = 0; i < words; i++) hx_store_u64(out + l * stride + i * WORD_LEN, from[i][l]);
       if (words == 0) out[l * stride] = (uint8_t)((*from)[l] >> 8 * offset);

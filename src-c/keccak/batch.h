@@ -4,12 +4,15 @@
 #include "backend/vector.h"
 #include "keccak/shake.h"
 
-#define HX_SPONGE_LANES (HX_VECTOR_LEN / sizeof(uint64_t))
+#define HX_SPONGE_LANES (HX_REGISTER_LEN / sizeof(uint64_t))
+
+/* A word of each sponge. */
+typedef uint64_t hx_sponge_words __attribute__((vector_size(HX_REGISTER_LEN)));
 
 /* Up to HX_SPONGE_LANES sponges that move in step. Lane l reads or writes its bytes at l * stride from the address
  * given, so a stride of 0 absorbs the same bytes into all. Idle lanes touch no memory. Wipe them after use. */
 typedef struct {
-  hx_u64v words[25];
+  hx_sponge_words words[25];
   size_t rate;
   size_t at;
   size_t lanes;
@@ -27,7 +30,7 @@ void hx_sponges_squeeze(uint8_t *out, size_t stride, hx_sponges *sponges, size_t
 void hx_sponges_absorb_field(hx_sponges *sponges, const uint8_t *bytes, size_t stride, size_t len);
 
 /* Absorb an 8-byte integer field, which may be secret: numbers[l], or first + l * step, in lane l. */
-void hx_sponges_absorb_numbers(hx_sponges *sponges, hx_u64v numbers);
+void hx_sponges_absorb_numbers(hx_sponges *sponges, hx_sponge_words numbers);
 void hx_sponges_absorb_counter(hx_sponges *sponges, uint64_t first, uint64_t step);
 
 /* out[i] = XOF(the fields in `prefix`, first + i, items[i]). out may be items if they are one size. */

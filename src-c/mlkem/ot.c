@@ -48,7 +48,7 @@ typedef struct {
   const uint8_t *sid;
   uint64_t number; /* Of its first transfer, in the hashes. */
   size_t first, count;
-  hx_u64v b;
+  hx_sponge_words b;
 } group;
 
 static group group_at(const uint8_t *sid, uint64_t origin, size_t first, size_t total) {
@@ -154,13 +154,13 @@ int hx_mlkem_ot_reply(uint8_t *replies, uint8_t *keys0, uint8_t *keys1, const ui
     group g = group_at(sid, first, i, count);
     hx_sample_matrices_vartime(matrices, in[i].rho, sizeof *in, g.count);
     for (size_t b = 0; b < 2; b++) {
-      g.b = (hx_u64v){0} + b;
+      g.b = (hx_sponge_words){0} + b;
       keys_of_branch(public_keys, &g, in + i, b);
       hx_mlkem_group_encaps(out[i].ciphertexts[b], sizeof *out, secrets[b], public_keys, matrices,
                             coins + i * HX_MLKEM_OT_COINS_LEN + b * HX_MLKEM_COINS_LEN, HX_MLKEM_OT_COINS_LEN, g.count);
     }
     for (size_t b = 0; b < 2; b++) {
-      g.b = (hx_u64v){0} + b;
+      g.b = (hx_sponge_words){0} + b;
       derive_keys(b ? keys1 : keys0, &g, in + i, out + i, secrets[b]);
     }
   }

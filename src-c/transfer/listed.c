@@ -11,7 +11,7 @@ void hx_listed_oracle(uint8_t *out, const uint8_t *prefix, size_t prefix_len, ui
   hx_sponges sponges;
   for (size_t i = 0; i < count; i += HX_SPONGE_LANES) {
     hx_sponges_fork(&sponges, &shared, count - i);
-    hx_u64v indices = {0};
+    hx_sponge_words indices = {0};
     for (size_t lane = 0; lane < sponges.lanes; lane++) indices[lane] = first + numbers[i + lane];
     hx_sponges_absorb_numbers(&sponges, indices);
     hx_sponges_absorb_field(&sponges, rows + i * row_len, row_len, row_len);

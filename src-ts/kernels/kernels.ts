@@ -1,12 +1,13 @@
 /**
  * Where the kernels run. All give identical bytes.
+ * - `avx512`: native, with AVX-512, IFMA, VNNI, GFNI, VAES and VPCLMUL, as in Ice Lake, Zen 4 and later.
  * - `x86`: native, with AVX2, AES-NI and PCLMUL, and VAES and VPCLMUL where present.
  * - `neon`: native, for 64-bit ARM with its AES and carry-less multiply instructions.
  * - `portable`: native, for any processor.
  * - `wasm-simd`: WebAssembly with 128-bit SIMD.
  * - `js`: the portable code as JavaScript, for where WebAssembly is forbidden.
  */
-export type Backend = 'x86' | 'neon' | 'portable' | 'wasm-simd' | 'js';
+export type Backend = 'avx512' | 'x86' | 'neon' | 'portable' | 'wasm-simd' | 'js';
 
 export type KernelArray = Uint8Array | Uint32Array;
 

@@ -6,7 +6,7 @@ import { type Backend, type Binding, type Entry, type Kernels, REFUSED, type Sig
 import { WasmBinding } from './wasm.js';
 import type * as WasmSource from './wasm-source.js';
 
-const BACKENDS: Backend[] = ['x86', 'neon', 'portable', 'wasm-simd', 'js'];
+const BACKENDS: Backend[] = ['avx512', 'x86', 'neon', 'portable', 'wasm-simd', 'js'];
 
 export interface KernelModule {
   source: typeof WasmSource;
@@ -54,6 +54,8 @@ export async function loadKernels(module: KernelModule, named?: Backend): Promis
       return { ...Object.fromEntries(entries), backend, shortfall, pin: binding.pin };
     } catch (error) {
       bindings[backend] = undefined;
+      // Most processors lack AVX-512, and `x86` is then no cause for a warning.
+      if (backend === 'avx512' && !forced) continue;
       shortfall = `the ${backend} back end is unavailable: ${(error as Error).message}`;
     }
   }

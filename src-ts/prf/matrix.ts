@@ -19,6 +19,7 @@ const KERNELS = { naive: 'dmCompressNaive', packed: 'dmCompressPacked', lookup: 
  * and are never quicker on a back end with no byte shuffle.
  */
 const FEWEST_FOR_LOOKUP: Record<Backend, number> = {
+  avx512: 12,
   x86: 12,
   neon: 12,
   'wasm-simd': 12,

@@ -1,3 +1,4 @@
+import { HAS_AVX512 } from '../support/requires.js';
 import { run } from './processes.js';
 
 /** Runs app/lookup.test.js in a project, and returns all that it printed. It rejects unless the lookup passed. */
@@ -14,4 +15,4 @@ export async function inProcess(project, command, job) {
 }
 
 /** The back end that the addons should give on this machine. */
-export const NATIVE = { x64: 'x86', arm64: 'neon' }[process.arch] ?? 'portable';
+export const NATIVE = { x64: HAS_AVX512 ? 'avx512' : 'x86', arm64: 'neon' }[process.arch] ?? 'portable';

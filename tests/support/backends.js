@@ -1,10 +1,14 @@
 import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
 import { loadAddon, NATIVE_BACKENDS } from '../../src-ts/kernels/node/native.js';
-import { lacks } from './requires.js';
+import { HAS_AVX512, lacks } from './requires.js';
 
-/** The back ends that this machine runs: all but `neon` in CI. */
+/** The back ends that this machine runs: in CI, all that its processor can. */
 export const BACKENDS = [];
 for (const backend of [...NATIVE_BACKENDS, 'wasm-simd', 'js']) {
+  if (backend === 'avx512' && !HAS_AVX512) {
+    process.stderr.write('\n*** SKIPPING the avx512 back end, which this processor cannot run ***\n');
+    continue;
+  }
   const kernels = await loadReceiverKernels(backend).catch(() => undefined);
   if (!lacks(kernels, `the ${backend} back end`)) BACKENDS.push(backend);
 }

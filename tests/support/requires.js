@@ -1,5 +1,10 @@
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+
+const processor = existsSync('/proc/cpuinfo') ? readFileSync('/proc/cpuinfo', 'utf8') : '';
+
+/** Whether Linux says that the avx512 back end can run. Every processor with these has the rest of what it needs. */
+export const HAS_AVX512 = ['avx512ifma', 'avx512_vbmi2', 'gfni', 'vaes'].every((flag) => processor.includes(flag));
 
 /** The path of the first of these programs on PATH. */
 export function findProgram(...names) {

@@ -5,6 +5,7 @@ import type { Backend, Background, Binding, Entry, KernelArray } from '../kernel
 
 /** What a back end needs of the processor, and the bit of src-c/backend/cpu.h that says that it is there. */
 const NEEDS: Partial<Record<Backend, { bit: number; features: string }>> = {
+  avx512: { bit: 8, features: 'AVX-512 F, BW, DQ, VL, IFMA, VBMI, VBMI2 and VNNI, GFNI, VAES and VPCLMUL' },
   x86: { bit: 1, features: 'SSE3 to AVX2, BMI1, BMI2, POPCNT, AES-NI and PCLMUL' },
   neon: { bit: 4, features: "ARM's NEON, AES, PMULL and SHA" },
 };
@@ -18,7 +19,8 @@ export type Addon = Record<string, Entry> & {
   detach(buffer: ArrayBufferLike): void;
 };
 
-export const NATIVE_BACKENDS: readonly Backend[] = [process.arch === 'arm64' ? 'neon' : 'x86', 'portable'];
+export const NATIVE_BACKENDS: readonly Backend[] =
+  process.arch === 'arm64' ? ['neon', 'portable'] : ['avx512', 'x86', 'portable'];
 
 export const forcedBackend = (): string | undefined => process.env.HELIX_OT_BACKEND || undefined;
 

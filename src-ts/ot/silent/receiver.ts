@@ -15,7 +15,7 @@ const MAX_KEPT_STEPS = 85;
 export function receiverExchange(party: Party, kernels: SilentKernels): Exchange {
   const { session, scheme } = party;
   // With AES instructions, growing a tree again is as quick as keeping it.
-  const keptSteps = scheme.check === 'none' || ['x86', 'neon'].includes(kernels.backend) ? 0 : MAX_KEPT_STEPS;
+  const keptSteps = scheme.check === 'none' || ['avx512', 'x86', 'neon'].includes(kernels.backend) ? 0 : MAX_KEPT_STEPS;
   const kept = Array.from({ length: keptSteps }, () => session.hold(new Uint8Array(STEP_BYTES)));
 
   async function check(round: Round, grow: LeavesOf): Promise<void> {

@@ -86,7 +86,8 @@ export class Matrix implements Cots {
    */
   async hashInSteps(out: Uint8Array): Promise<void> {
     const { kernels, scheme, session } = this.#party;
-    if (this.count <= STEP_ROWS || scheme.hash === 'shake' || kernels.backend === 'x86') return this.hash(out);
+    if (this.count <= STEP_ROWS || scheme.hash === 'shake' || ['avx512', 'x86'].includes(kernels.backend))
+      return this.hash(out);
     for (let first = 0; first < this.count; first += STEP_ROWS) {
       await session.rest();
       const part = { first, count: Math.min(STEP_ROWS, this.count - first) };

@@ -155,7 +155,7 @@ describe.each(BACKENDS)('on %s', (backend) => {
     ['malicious', FIRST_ROUND + 2100, '08411cd7650b2ac88f53760a707ba4fa'],
   ];
   // Without AES instructions a round takes a good part of a second, and as JavaScript several.
-  const affordable = { x86: 3, neon: 3, 'wasm-simd': 3, portable: 2, js: 1 }[backend];
+  const affordable = { avx512: 3, x86: 3, neon: 3, 'wasm-simd': 3, portable: 2, js: 1 }[backend];
   test.each(pinned.slice(0, affordable))('the %s transcript of %i OTs is pinned', async (security, count, digest) => {
     // Once both are loaded, the parties draw their randomness in a fixed order.
     await Promise.all([loadExtensionKernels(backend), loadBaseOt('masny-rindal', 1, backend)]);
