@@ -33,7 +33,7 @@ export function addFollowOptions(command: Command, what: string): Command {
       'lines of "Name: value" to send to a private host; may be repeated for each published source',
       repeatable,
     )
-    .option('--cache <folder>', 'keep published files here, so that a restart downloads nothing')
+    .option('--cache <folder>', 'keep what is followed here, so that a restart downloads nothing')
     .addOption(measured('--poll', DURATION, 'how often each source is read (default: 1s)'));
 }
 

@@ -41,6 +41,7 @@ function helper(flags: HelperFlags): Promise<never> {
         services,
         follow,
         pollMs,
+        cache: flags.cache,
         senderCaFile,
         insecureSender,
         threads,

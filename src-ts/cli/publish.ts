@@ -22,6 +22,7 @@ interface PublishFlags extends TableFlags {
   changes?: string;
   metadata?: string;
   compress?: boolean;
+  public?: boolean;
   cursor?: string;
   /** The options that `--reset` names, each as null. */
   reset?: Record<string, null>;
@@ -60,7 +61,7 @@ async function publishFile(
     throw new OtError('BAD_TABLE', `the new table key is made, and nothing is published yet: ${steps}`);
   }
   const onNewKey = hook === undefined ? undefined : (path: string) => runHook(hook, path, options.signal);
-  return publisher.publish(file, { ...options, compress, newKey, onNewKey, ...reset });
+  return publisher.publish(file, { ...options, compress, public: flags.public, newKey, onNewKey, ...reset });
 }
 
 async function publishOnce(
@@ -178,7 +179,7 @@ function checkFlags(file: string | undefined, flags: PublishFlags, command: Comm
 function addReset(command: Command, flag: string, earlier: PublishFlags['reset']): PublishFlags['reset'] {
   const lasting = command.options.filter(
     ({ helpGroupHeading, long }) =>
-      helpGroupHeading === FILE_GROUP || ['--compress', '--metadata', '--cursor'].includes(`${long}`),
+      helpGroupHeading === FILE_GROUP || ['--public', '--compress', '--metadata', '--cursor'].includes(`${long}`),
   );
   const option = lasting.find((candidate) => candidate.name() === flag);
   if (option) return { ...earlier, [option.attributeName()]: null };
@@ -215,6 +216,7 @@ export function addPublish(program: Command): void {
     .addOption(new Option('--state <folder>', 'the private folder, which holds the keys').makeOptionMandatory())
     .option('--changes <file>', 'in place of a whole file, lines of {"set": key, "value": record} or {"delete": key}')
     .option('--metadata <file>', 'public JSON that receivers see')
+    .option('--public', 'the records are no secret, so senders need no table key and lookups no unlock')
     .option('--compress', 'deflate each record')
     .option('--cursor <text>', "your place in a database's log, stored privately with the change")
     .option(
@@ -222,7 +224,10 @@ export function addPublish(program: Command): void {
       'drop the last value of a flag, such as ignore-case; can be repeated',
       (flag, earlier?: PublishFlags['reset']) => addReset(command, flag, earlier),
     )
-    .option('--force', 'allow, once, another rule for keys, the loss of most keys, or a state that may be out of date')
+    .option(
+      '--force',
+      'allow, once, another rule for keys, a table made public, the loss of most keys, or a state in doubt',
+    )
     .option('--new-key', 'make a new table key for you to copy to the senders; run again, seal everything under it')
     .option(
       '--on-new-key <command>',

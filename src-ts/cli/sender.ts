@@ -75,7 +75,7 @@ function optionsOf(flags: SenderFlags, shared: ServerOptions): Omit<SenderOption
 function sender(args: string[], flags: SenderFlags, command: Command): Promise<never> {
   const files = filesOf(args, flags);
   const published = publishedOf(flags.follow ?? [], flags);
-  const tableKeys = valuesFor(flags.follow ?? [], '--table-key', flags.tableKey);
+  const tableKeys = flags.tableKey ? valuesFor(flags.follow ?? [], '--table-key', flags.tableKey) : [];
   const methods = [...files.values()].map(({ method }) => method);
   if (files.size + published.length === 0 && flags.oprf === undefined) {
     throw new UsageError('give at least one file to serve');
@@ -97,7 +97,8 @@ function sender(args: string[], flags: SenderFlags, command: Command): Promise<n
     const { policy, quotaFile } = await policyOf(flags, shared, firstSource);
     const options = { ...optionsOf(flags, shared), ...policy };
     await senderSettingsOf(options);
-    if (files.size > 0 && !policy && !flags.open) checkUnexposed(options);
+    const hasSecretFiles = methods.some((method) => method === 'deck' || !flags.public);
+    if (hasSecretFiles && !policy && !flags.open) checkUnexposed(options);
     const oprf = await oprfOf(flags, logger);
 
     const tableFiles = new TableFiles(files, flags, logger);
@@ -179,7 +180,7 @@ export function addSender(program: Command): void {
   addFollowOptions(command, 'serve the replica in a published folder, or at its URL')
     .option(
       '--table-key <file>',
-      "the publisher's table keys: one file for all sources; may be repeated for each",
+      "the publisher's keys of a secret table: one file for all sources; may be repeated for each",
       repeatable,
     )
     .option(
@@ -187,6 +188,7 @@ export function addSender(program: Command): void {
       'serve this file as a replica; may be repeated. Alone, it means every file',
       repeatable,
     )
+    .option('--public', "a replica's records are no secret, so a lookup needs no unlock")
     .option('--compress', "deflate each of a replica's records")
     .option('--metadata <file>', 'public JSON that every receiver of a replica gets')
     .option('--copies', 'let receivers download the replicas, encrypted, and so need no helper')
@@ -194,7 +196,7 @@ export function addSender(program: Command): void {
   refuseIdleFlags(command, {
     '--helper': '--helper-ca --insecure-helper --max-decks --max-decks-per-identity --upload-time --lifetime',
     '--replica or --one-server or --follow': '--copies',
-    '--replica or --one-server': '--compress --metadata',
+    '--replica or --one-server': '--public --compress --metadata',
     '--copies': '--copies-per-hour',
     '--follow': '--poll --cache',
   });

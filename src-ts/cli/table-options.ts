@@ -74,14 +74,16 @@ export async function loadTable(
   return { table: result, warnings };
 }
 
-/** The same as a replica. */
+/** The same as a replica, which may take the place of `last`. */
 export async function loadReplica(
   file: string,
   flags: TableFlags,
   more: Pick<FileOptions, 'onProgress' | 'settleMs'> & ReplicaOptions = {},
+  last?: Replica,
 ): Promise<{ table: Replica; warnings: string[] }> {
   const { Replica } = await import('../replica/serve/replica.js');
-  const { result, warnings } = await readWithFlags(flags, (options) => Replica.fromFile(file, { ...options, ...more }));
+  const read = (options: FileOptions) => (last ? last.reread(file, options) : Replica.fromFile(file, options));
+  const { result, warnings } = await readWithFlags(flags, (options) => read({ ...options, ...more }));
   return { table: result, warnings };
 }
 

@@ -2,6 +2,9 @@
 import { OtError } from '../util/errors.js';
 import { figure } from './limits.js';
 
+/** A sender that starts has no table to compare with. */
+export const RELOAD_REMEDY = 'restart the sender';
+
 /**
  * Refuses to remove more than half the keys of a table of 100 or more, or every key of one of 10 or more.
  * @param before How many keys the table in service has.

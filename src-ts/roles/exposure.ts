@@ -1,4 +1,5 @@
-// A sender with no policy gives every record to whoever asks for long enough, so it serves only this machine.
+// A sender with no policy gives every record to whoever asks for long enough, so it serves secret ones only to
+// this machine.
 import type { IncomingMessage } from 'node:http';
 import { isLocal, isLoopback } from '../server/network.js';
 import type { ServerOptions } from '../server/options.js';
@@ -15,8 +16,29 @@ export function checkUnexposed({ server, host = '127.0.0.1', trustProxy }: Serve
   );
 }
 
-/** For what cannot be seen at the start: a proxy that was not declared, or an HTTP server that listens only later. */
-export function checkLocalClient(request: IncomingMessage): void {
-  if (isLocal(request)) return;
-  throw new OtError('UNAUTHORIZED', 'this sender has no policy and is not open, so it serves only its own machine');
+/** Keeps strangers from a sender that has no policy and is not open, from the moment that it holds a secret. */
+export class Exposure {
+  readonly #options: ServerOptions;
+  #hasSecrets = false;
+  #hasMetStrangers = false;
+
+  constructor(options: ServerOptions) {
+    this.#options = options;
+  }
+
+  /** Call this before anything secret is served. Strangers who came for a public table may still have their links. */
+  allowSecret(): void {
+    if (this.#hasSecrets) return;
+    checkUnexposed({ ...this.#options, trustProxy: this.#options.trustProxy || this.#hasMetStrangers });
+    this.#hasSecrets = true;
+  }
+
+  /** For what cannot be seen at the start: a proxy that was not declared, or an HTTP server that listens only later. */
+  checkClient = (request: IncomingMessage): void => {
+    if (isLocal(request)) return;
+    if (this.#hasSecrets) {
+      throw new OtError('UNAUTHORIZED', 'this sender has no policy and is not open, so it serves only its own machine');
+    }
+    this.#hasMetStrangers = true;
+  };
 }

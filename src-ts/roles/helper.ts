@@ -1,4 +1,5 @@
 import { deckHelper } from '../deck/serve/helper-service.js';
+import { checkPath } from '../files/disk.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
 import { defaultThreads } from '../kernels/node/threads.js';
 import type { Published } from '../replica/follow/follower.js';
@@ -19,7 +20,7 @@ import { Budget } from '../util/budget.js';
 import { MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { checkNeeds, checkOptions } from '../util/options.js';
 
-const HELPER_OPTIONS = 'follow pollMs senderCaFile insecureSender threads maxMemoryBytes ticketMs sessionIdleMs';
+const HELPER_OPTIONS = 'follow pollMs cache senderCaFile insecureSender threads maxMemoryBytes ticketMs sessionIdleMs';
 
 export interface HelperOptions extends ServerOptions {
   secret: string | readonly string[];
@@ -27,6 +28,8 @@ export interface HelperOptions extends ServerOptions {
   follow?: readonly (string | URL | Published)[];
   /** How often each source is read. Once a second by default. */
   pollMs?: number;
+  /** A folder that keeps the replicas that are followed, so that a restart downloads only what has changed. */
+  cache?: string | URL;
   /** A PEM file of the certificates to trust for a sender that is followed, in place of Node's bundled authorities. */
   senderCaFile?: string;
   /** Allows following a sender off loopback without TLS. Whoever can alter that link can replace the table. */
@@ -49,7 +52,7 @@ export async function startHelper(options: HelperOptions): Promise<Server> {
   checkOptions('startHelper', options, `${SERVER_OPTIONS} ${HELPER_OPTIONS}`);
   if (options?.secret === undefined) throw new TypeError('a helper needs the secret that it shares with its sender');
   checkKinds(options, { booleans: 'insecureSender', arrays: 'follow' });
-  checkNeeds(options, { follow: 'pollMs threads senderCaFile insecureSender' });
+  checkNeeds(options, { follow: 'pollMs cache threads senderCaFile insecureSender' });
   const memory = new Budget(limitsOf(options, HELPER_MEMORY, Number.MAX_SAFE_INTEGER).maxMemoryBytes, 'a deck');
   const limits = limitsOf(options, HELPER_LIMITS);
   const { follow = [], pollMs, senderCaFile, insecureSender } = options;
@@ -62,10 +65,11 @@ export async function startHelper(options: HelperOptions): Promise<Server> {
   if (senderCaFile !== undefined && !senders.some(({ url }) => url.protocol === 'wss:')) {
     throw new TypeError("senderCaFile needs a sender's wss: URL to follow");
   }
+  const cache = options.cache === undefined ? undefined : checkPath(options.cache);
   const { threads } = limitsOf(options, { threads: defaultThreads('serve') });
 
   const settings = await settingsOf('helper', options, senders);
   const kernels = await loadDealerKernels(options.backend);
-  const services = [deckHelper(kernels, limits), replicaHelper({ senders, published, pollMs, threads })];
+  const services = [deckHelper(kernels, limits), replicaHelper({ senders, published, pollMs, cache, threads })];
   return serve(settings, kernels, { role: 'helper', memory }, services);
 }

@@ -1,10 +1,9 @@
-import type { IncomingMessage } from 'node:http';
 import { Table } from '../deck/build/table.js';
 import { deckSender } from '../deck/serve/sender-service.js';
 import { loadDealerKernels } from '../kernels/generated/dealer.js';
 import { moveToHugePages } from '../kernels/node/background.js';
 import { defaultThreads } from '../kernels/node/threads.js';
-import type { Replica } from '../replica/serve/replica.js';
+import { Replica } from '../replica/serve/replica.js';
 import { replicaSender } from '../replica/serve/sender.js';
 import { admissionOf } from '../rpc/admission.js';
 import type { Authorize, Settle } from '../rpc/authorize.js';
@@ -21,8 +20,9 @@ import {
 import { settleOf } from '../server/policy/policy.js';
 import { serve } from '../server/serve.js';
 import { addressOf, type ServerAddress } from '../server/server-address.js';
+import type { OtError } from '../util/errors.js';
 import { checkNeeds, checkOptions } from '../util/options.js';
-import { checkLocalClient, checkUnexposed } from './exposure.js';
+import { Exposure } from './exposure.js';
 import { ServedTables } from './tables.js';
 
 const SENDER_OPTIONS = `tables helper oneServer copies copiesPerHour helperCaFile insecureHelper authorize settle open threads ${Object.keys(SENDER_LIMITS).join(' ')}`;
@@ -44,7 +44,7 @@ export interface SenderOptions extends ServerOptions {
   insecureHelper?: boolean;
   /** The most rows from one deck, and the most lookups in one call to a replica. 300 by default. */
   allowance?: number;
-  /** Called before each deck, unlock or copy. Without it or `open`, the sender serves only its own machine. */
+  /** Called before each deck, unlock or copy. Without it or `open`, the sender serves secret tables only to its own machine. */
   authorize?: Authorize;
   /**
    * Called once for each request that `authorize` admitted. `delivered: false` means that the receiver can have got
@@ -71,6 +71,11 @@ export interface SenderOptions extends ServerOptions {
 export interface SenderServer extends Server {
   /** Swaps a table, or adds one. Calls under way finish on the old version; later requests get the new one. */
   replace(name: string, table: Table | Replica): void;
+  /**
+   * Logs and counts a reload that left a table as it was.
+   * @internal
+   */
+  refuse(name: string, error: OtError): void;
 }
 
 /** Checks all but the tables, which can take minutes to build, and reads the files that the options name. */
@@ -108,12 +113,12 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
 
   const tables = new ServedTables();
   const hasServices = Boolean(options.services?.length);
-  const isLocalOnly = (): boolean => !authorize && !open && (hasServices || tables.hasSecrets);
-  const checkClient = (request: IncomingMessage): void => void (isLocalOnly() && checkLocalClient(request));
+  const exposure = authorize || open ? undefined : new Exposure(options);
   function replace(name: string, table: Table | Replica): void {
     if (table instanceof Table && !helper) {
       throw new TypeError(`helper must be a ws: or wss: URL, since "${name}" is served by decks`);
     }
+    if (!(table instanceof Replica && table.staysPublic)) exposure?.allowSecret();
     tables.set(name, table);
     if (table instanceof Table) moveToHugePages(kernels, table.bytes);
   }
@@ -125,14 +130,14 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
     if (deck) throw new TypeError(`copies names "${deck}", but only a replica can be copied`);
     const other = oneServer.find((name) => !tables.replica(name));
     if (other !== undefined) throw new TypeError(`oneServer names "${other}", but tables has no replica of that name`);
-    if (isLocalOnly()) checkUnexposed(options);
+    if (hasServices) exposure?.allowSecret();
     const services = [
       ...(helper ? [deckSender(kernels, tables, limits)] : []),
       replicaSender(tables, { ...limits, ...limitsOf(options, COPY_LIMITS), oneServer, copies }),
       { name: 'tables', start: async () => tables },
     ];
-    const server = await serve(settings, kernels, { role: 'sender', helper, admit }, services, checkClient);
-    return Object.assign(server, { replace });
+    const server = await serve(settings, kernels, { role: 'sender', helper, admit }, services, exposure?.checkClient);
+    return Object.assign(server, { replace, refuse: tables.refuse });
   } catch (error) {
     tables.close();
     throw error;

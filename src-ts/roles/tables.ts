@@ -22,11 +22,6 @@ export class ServedTables {
     return this.#served.size;
   }
 
-  /** Whether some table's records must be kept from strangers. */
-  get hasSecrets(): boolean {
-    return this.#served.size > 0;
-  }
-
   /** The service for replicas answers for their versions. */
   holds(version: string): boolean {
     return [...this.#served.values()].some((served) => served instanceof Table && served.version === version);
@@ -44,7 +39,7 @@ export class ServedTables {
       served.versions.serve(table);
       this.#served.set(name, served);
       if (previous) return;
-      served.versions.onRefusal((error) => this.#refusals.tell([name, error]));
+      served.versions.onRefusal((error) => this.refuse(name, error));
       this.#newReplicas.tell(served);
     } else throw new TypeError(`the table "${name}" must be a Table or a Replica; was it awaited?`);
   }
@@ -68,7 +63,9 @@ export class ServedTables {
     return [...this.#served.values()].filter((served) => served instanceof ServedReplica);
   }
 
-  /** Hears why a followed replica was not updated. */
+  refuse = (name: string, error: OtError): void => this.#refusals.tell([name, error]);
+
+  /** Hears why a table was not updated. */
   onRefusal(listener: (name: string, error: OtError) => void): void {
     this.#refusals.add((refusal) => listener(...refusal));
   }

@@ -27,7 +27,9 @@ const memoryRow = (name, { peak, bytes }, times) =>
 export async function building() {
   const [count, cores] = [30_000, Math.min(availableParallelism(), 4)];
   const build = (threads) => () => Replica.fromEntries(largeEntries(count), { threads });
-  const ms = await race({ one: build(1), all: build(cores), tick: await tick() }, { rounds: 5 });
+  const publicEntries = [...largeEntries(200_000)];
+  const buildPublic = () => Replica.fromEntries(publicEntries, { threads: 1, public: true });
+  const ms = await race({ one: build(1), all: build(cores), public: buildPublic, tick: await tick() }, { rounds: 5 });
   const [one, all, baseline] = [ms.one / count, ms.all / count, ms.tick].map((each) => 1000 * each);
   return [
     speedup({
@@ -45,6 +47,14 @@ export async function building() {
       baseline: one,
       against: 'one thread',
       atLeast: 0.8 * cores,
+    }),
+    speedup({
+      name: 'Build a public replica, one thread, each key',
+      unit: 'µs',
+      ours: (1000 * ms.public) / publicEntries.length,
+      baseline,
+      against: 'a tick',
+      atLeast: 50,
     }),
   ];
 }

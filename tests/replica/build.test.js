@@ -195,7 +195,7 @@ describe('a build', () => {
 
   test.each([
     [numbered(1), { compress: 'yes' }, /compress must be a boolean/],
-    [numbered(1), { metadata: () => {} }, /metadata must be a value that JSON can hold/],
+    [numbered(1), { metadata: () => {} }, /metadata must be what JSON can hold/],
     [numbered(1), { metadata: 'x'.repeat(50_000) }, /metadata is longer than the limit of 49,152 bytes/],
     [numbered(1), { threads: 0 }, /threads must be a whole number/],
     [[['a', new Uint8Array(MIB + 1)]], {}, /record at position 0 is longer than the limit of 1,048,576 bytes/],
@@ -204,4 +204,13 @@ describe('a build', () => {
   ])('refuses bad input: %#', (entries, options, message) =>
     expect(Replica.fromEntries(entries, options)).rejects.toThrow(message),
   );
+});
+
+test('entries whose tags begin alike are still in order', async () => {
+  const entries = new ByteList();
+  const tags = [9, 3, 7, 1, 8, 2].map((last) => Buffer.concat([Buffer.alloc(15, 1), Buffer.of(last)]));
+  for (const tag of tags) entries.push(Buffer.concat([tag], 20));
+  const snapshot = await layOut(entries.finish(), await loadTools({}), new Work({}));
+  const orders = [0, 1].map((half) => entriesOf(snapshot.read(half, 0)).map((entry) => entry[15]));
+  expect([orders.flat().length, orders]).toEqual([6, orders.map((order) => order.toSorted())]);
 });

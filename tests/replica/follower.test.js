@@ -316,10 +316,20 @@ describe('Replica.follow', () => {
       [{ publisherKey: '0'.repeat(64) }, /not signed/],
       [{ tableKeyFile: undefined }, /tableKeyFile must/],
       [{ tableKeyFile: path('none') }, /none: no such file/],
+      [{ publisherkey: 'a' }, /no option "publisherkey". The nearest is "publisherKey"/],
+      [{ publisherKey: [] }, /publisherKey must be/],
       [{ pollMs: 0 }, /pollMs must be/],
     ]) {
       await expect(follow(publisher, options)).rejects.toThrow(message);
     }
+  });
+
+  test('stops when it is disposed of', async () => {
+    const { publisher, host } = await published(numbered(1));
+    const { publisherKey, tableKeyFile } = publisher;
+    const replica = await Replica.follow({ source: host.url, publisherKey, tableKeyFile });
+    await replica[Symbol.asyncDispose]();
+    expect(await replica.follower.poll()).toMatchObject({ code: 'CLOSED' });
   });
 
   test('does not wait for ever on a silent host', async () => {

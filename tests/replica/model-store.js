@@ -33,6 +33,11 @@ export function secretOf(output) {
 
 export const secretFor = (secretKey, key) => secretOf(outputOf(secretKey, inputOf(key)));
 
+export function publicSecretFor(salt, key) {
+  const bytes = xof(48, 'public', salt, inputOf(key));
+  return { tag: bytes.subarray(0, 16), key: bytes.subarray(16) };
+}
+
 export function entryOf({ tag, key }, record) {
   const plain = Buffer.from(record);
   if (plain.length === 0) return Buffer.concat([tag, integer(0, 4)]);

@@ -5,7 +5,14 @@ import { join } from 'node:path';
 import { Publisher, Replica } from 'helix-ot/server';
 import { onTestFinished } from 'vitest';
 import { loadReceiverKernels } from '../../src-ts/kernels/generated/receiver.js';
-import { inflate, inputOf, locate, openEntry } from '../../src-ts/replica/format/manifest.js';
+import {
+  inflate,
+  inputOf,
+  locate,
+  openEntry,
+  positionsOf,
+  publicSecretOf,
+} from '../../src-ts/replica/format/manifest.js';
 import { scratch } from '../support/scratch.js';
 
 export const kernels = await loadReceiverKernels();
@@ -20,8 +27,11 @@ export const halvesOf = ({ snapshot }) =>
 
 /** The records of some keys, as Buffers. `bucketsAt` reads from somewhere other than the version's snapshot. */
 export async function lookUp({ manifest, snapshot, key }, keys, bucketsAt) {
-  const outputs = await key.evaluate(Buffer.concat(keys.map((wanted) => inputOf(kernels, manifest, wanted))));
-  const { secrets, positions } = locate(kernels, manifest, outputs);
+  const inputs = keys.map((wanted) => inputOf(kernels, manifest, wanted));
+  const secrets = manifest.public
+    ? inputs.map((input) => publicSecretOf(kernels, manifest.publicKey, input))
+    : locate(kernels, manifest, await key.evaluate(Buffer.concat(inputs))).secrets;
+  const positions = positionsOf(manifest, secrets);
   const read = bucketsAt ?? ((two) => Buffer.concat([snapshot.read(0, two[0]), snapshot.read(1, two[1])]));
   const records = secrets.map((secret, i) => openEntry(kernels, secret, read(positions.subarray(2 * i, 2 * i + 2))));
   const plain = manifest.compressed ? await Promise.all(records.map((record) => record && inflate(record))) : records;

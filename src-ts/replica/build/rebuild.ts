@@ -3,10 +3,11 @@ import type { ByteList } from '../../records/byte-list.js';
 import type { Records } from '../../records/collector.js';
 import { checkRemoval } from '../../records/removal.js';
 import { equalVartime } from '../../util/bytes.js';
+import { randomBytes } from '../../util/random.js';
 import type { Work } from '../../util/work.js';
 import type { VoprfKey } from '../../voprf/server.js';
-import { TAG_BYTES } from '../format/manifest.js';
-import type { Contents, Version } from '../store/version.js';
+import { HASH_BYTES, TAG_BYTES } from '../format/manifest.js';
+import { type Contents, isSalt, type SealingKey, type Version } from '../store/version.js';
 import { compare } from './changes.js';
 import { kindOf } from './collect.js';
 import { anew, withEntries } from './revise.js';
@@ -19,7 +20,7 @@ const MARK_BYTES = 12;
 /** The table in service. */
 export interface Predecessor {
   /** Without it, the table takes a new key. */
-  key: VoprfKey | undefined;
+  key: SealingKey | undefined;
   count: number;
   /** Without it, only the counts are compared. */
   version: Version | undefined;
@@ -34,6 +35,8 @@ export interface Rebuilt extends Contents {
 
 export interface Rebuilding {
   compressed: boolean;
+  /** A public table takes a salt in place of a table key. */
+  public?: boolean;
   metadata: Uint8Array;
   newKey?: boolean;
   /** Allows the loss of most keys. Otherwise the refusal ends with `remedy`. */
@@ -57,7 +60,7 @@ async function marksOf(entries: ByteList, earlier: Uint8Array, work: Work): Prom
 }
 
 /**
- * An unlock opens its position in every version under one table key. So a table without keys takes a new key if a position
+ * An unlock opens its position in every version under one table key. So a secret table without keys takes a new key if a position
  * gets another record, or else one purchase would buy both.
  * @throws {@link OtError} `BAD_TABLE` if most of the predecessor's keys would go.
  */
@@ -68,28 +71,28 @@ export async function rebuild(
   tools: Tools,
   work: Work,
 ): Promise<Rebuilt> {
-  const { compressed, metadata, newKey, force, remedy = 'set the force option' } = how;
-  const {
-    takeNewKey = async () => tools.voprf.generateKey(),
-    withSecrets = (key, use) => use(deriveWith(tools.kernels, key)),
-  } = how;
+  const { compressed, public: isPublic = false, metadata, force, remedy = 'set the force option' } = how;
+  const { takeNewKey = async () => tools.voprf.generateKey(), withSecrets } = how;
   const rules = { kind: kindOf(records), ignoreCase: records.ignoreCase, compressed, metadata };
-  const isIndexed = rules.kind === 'indexed';
-  const seal = (key: VoprfKey, keepRecords: boolean) =>
-    withSecrets(key, (derive) => sealRecords(records, { derive, compressed, keepRecords }, tools, work));
+  const newKey = how.newKey || (last?.key !== undefined && isSalt(last.key) !== isPublic);
+  const sellsPositions = rules.kind === 'indexed' && !isPublic;
+  function seal(key: SealingKey, keepRecords: boolean): Promise<ByteList> {
+    const use = (derive: Derive) => sealRecords(records, { derive, compressed, keepRecords }, tools, work);
+    return isSalt(key) || !withSecrets ? use(deriveWith(tools.kernels, key)) : withSecrets(key, use);
+  }
 
   /** Only the old key shows which keys remain, so this runs even if a new one is wanted. */
-  async function underOldKey({ count, version, filled: earlier }: Predecessor, key: VoprfKey) {
-    const entries = await seal(key, newKey || isIndexed);
+  async function underOldKey({ count, version, filled: earlier }: Predecessor, key: SealingKey) {
+    const entries = await seal(key, newKey || sellsPositions);
     const comparison = version && (await compare(version.snapshot, entries, work));
     if (comparison && !force) checkRemoval(count, comparison.kept, remedy);
     if (newKey) return undefined;
 
-    const filled = isIndexed && earlier ? await marksOf(entries, earlier, work) : undefined;
+    const filled = sellsPositions && earlier ? await marksOf(entries, earlier, work) : undefined;
     const refills =
       filled && earlier
         ? !equalVartime(filled.subarray(0, earlier.length), earlier)
-        : isIndexed && comparison?.same !== entries.count;
+        : sellsPositions && comparison?.same !== entries.count;
     if (refills) return undefined;
     const revised = await (comparison
       ? withEntries(version, entries, comparison, tools, work)
@@ -101,9 +104,9 @@ export async function rebuild(
   const kept = last?.key && !(newKey && (force || !last.version)) && (await underOldKey(last, last.key));
   if (kept) return kept;
 
-  const key = await takeNewKey();
+  const key: SealingKey = isPublic ? { public: true, publicKey: randomBytes(HASH_BYTES) } : await takeNewKey();
   const entries = await seal(key, false);
-  const filled = isIndexed ? await marksOf(entries, new Uint8Array(), work) : undefined;
+  const filled = sellsPositions ? await marksOf(entries, new Uint8Array(), work) : undefined;
   return { ...rules, ...(await anew(entries, tools, work)), key, filled };
 }
 

@@ -1,4 +1,4 @@
-// Turns records into entries. Nearly all of a build's time is spent here, on one evaluation of the VOPRF for each key.
+// Turns records into entries. A secret table's build spends nearly all its time here, on one evaluation of the VOPRF for each key.
 import { promisify } from 'node:util';
 import { deflate, deflateSync } from 'node:zlib';
 import type { EntriesKernels } from '../../kernels/generated/entries.js';
@@ -7,12 +7,12 @@ import type { Records } from '../../records/collector.js';
 import { concat, littleEndian, viewOf, wipe } from '../../util/bytes.js';
 import type { Work } from '../../util/work.js';
 import { encodeFields } from '../../util/xof.js';
-import type { VoprfKey } from '../../voprf/server.js';
-import { ENTRY_LABEL, entryBytesOf, HASH_BYTES, OUTPUT_BYTES, SECRET_BYTES } from '../format/manifest.js';
+import { ENTRY_LABEL, entryBytesOf, HASH_BYTES, OUTPUT_BYTES, PUBLIC_LABEL, SECRET_BYTES } from '../format/manifest.js';
 import { forEachIndex } from '../store/each.js';
+import { isSalt, type SealingKey } from '../store/version.js';
 import { succeed, type Tools } from './tools.js';
 
-/** From VOPRF inputs to their entries' secrets, both flat. */
+/** From hashed keys to their entries' secrets, both flat. */
 export type Derive = (inputs: Uint8Array) => Promise<Uint8Array>;
 
 /** One call of the sealing kernel takes about this much, so that it is soon over on any back end. */
@@ -22,13 +22,18 @@ const [FEW_RECORDS, FEW_BYTES] = [64, 2 ** 16];
 /** A shorter record takes less time to deflate than to hand to another thread. */
 const DEFLATE_IN_BACKGROUND_BYTES = 4096;
 
-export function deriveWith(kernels: EntriesKernels, key: VoprfKey): Derive {
-  const prefix = concat([encodeFields(ENTRY_LABEL), littleEndian(OUTPUT_BYTES, 4)]);
-  return async (inputs) => {
-    const outputs = await key.evaluate(inputs);
-    const count = outputs.length / OUTPUT_BYTES;
+export function deriveWith(kernels: EntriesKernels, key: SealingKey): Derive {
+  /** XOF(fields, item) for each of the items. */
+  function hashEach(fields: Uint8Array, items: Uint8Array, itemBytes: number): Uint8Array {
+    const [prefix, count] = [concat([fields, littleEndian(itemBytes, 4)]), items.length / itemBytes];
     const secrets = new Uint8Array(count * SECRET_BYTES);
-    kernels.shake256Batch(secrets, SECRET_BYTES, prefix, prefix.length, outputs, OUTPUT_BYTES, count);
+    kernels.shake256Batch(secrets, SECRET_BYTES, prefix, prefix.length, items, itemBytes, count);
+    return secrets;
+  }
+  return async (inputs) => {
+    if (isSalt(key)) return hashEach(encodeFields(PUBLIC_LABEL, key.publicKey), inputs, HASH_BYTES);
+    const outputs = await key.evaluate(inputs);
+    const secrets = hashEach(encodeFields(ENTRY_LABEL), outputs, OUTPUT_BYTES);
     wipe(outputs);
     return secrets;
   };

@@ -19,13 +19,15 @@ export interface MachineOptions {
 export interface ReplicaOptions extends KeyOptions, WorkOptions, MachineOptions {
   /** Deflates each record on its own. Receivers inflate it unasked. */
   compress?: boolean;
+  /** The records are no secret, so a lookup needs no unlock, and whoever has the replica can read any key's record. */
+  public?: boolean;
   /** Public JSON of up to 48 KiB, such as prices. Receivers see it in `info.metadata`, and the version covers it. */
   metadata?: unknown;
 }
 
 /** The names of the options, for `checkOptions`. */
 export const MACHINE_OPTIONS = 'backend threads';
-export const BUILD_OPTIONS = 'compress metadata signal onProgress';
+export const BUILD_OPTIONS = 'compress public metadata signal onProgress';
 export { FILE_OPTIONS, KEY_OPTIONS } from '../../records/option-names.js';
 
 export interface Tools {
@@ -44,12 +46,14 @@ export async function loadTools({ backend, threads = defaultThreads('build') }: 
   return { kernels, background: inBackground(kernels) ?? kernels, voprf, backend, threads };
 }
 
-export function checkReplicaOptions({ compress = false, metadata }: ReplicaOptions): {
+export function checkReplicaOptions({ compress = false, public: isPublic = false, metadata }: ReplicaOptions): {
   compressed: boolean;
+  public: boolean;
   metadata: Uint8Array;
 } {
   if (typeof compress !== 'boolean') throw new TypeError('compress must be a boolean');
-  return { compressed: compress, metadata: encodeMetadata(metadata) };
+  if (typeof isPublic !== 'boolean') throw new TypeError('public must be a boolean');
+  return { compressed: compress, public: isPublic, metadata: encodeMetadata(metadata) };
 }
 
 /** Checks the status of a kernel that was given only what this code made. */

@@ -29,7 +29,7 @@ export function tableOf({ kernels, retrieval }: Connection, held: Held, allowanc
       retrieval,
       version: versionOf(kernels, manifestBytes),
       publishedAt: new Date(manifest.publishedAt),
-      public: false,
+      public: manifest.public,
       kind,
       count,
       rows: 2 * buckets,

@@ -18,7 +18,7 @@ import { Semaphore } from '../../util/semaphore.js';
 import { CALLS_AT_ONCE } from '../format/calls.js';
 import { Announcements } from './announcements.js';
 import { lookUp, retrying } from './look-up.js';
-import type { Steps, Table } from './steps.js';
+import type { Access, Retrieval, Steps, Table } from './steps.js';
 
 /** A call holds all its buckets until the last has been verified. */
 const MAX_CALL_BYTES = 2 ** 31;
@@ -30,17 +30,36 @@ const RETRIEVALS = {
   'one-server': () => import('./one-server/retrieval.js'),
 };
 
+/** A table may turn from one kind to the other. A page loads the curve's code only for a secret one. */
+const ACCESS = {
+  secret: () => import('./access/unlock.js'),
+  public: () => import('./access/public.js'),
+};
+
+/** Gives the access for a version. Each kind is loaded once, when it is first wanted. */
+function accessLoader(connection: Connection, { needs }: Retrieval): (table: Table) => Promise<Access> {
+  const loaded: Partial<Record<keyof typeof ACCESS, Access>> = {};
+  return async ({ manifest }) => {
+    const kind = manifest.public ? 'public' : 'secret';
+    const access = loaded[kind] ?? (await (await ACCESS[kind]()).load(connection, needs));
+    loaded[kind] ??= access;
+    return loaded[kind];
+  };
+}
+
 export async function replicaMethod(given: Connection): Promise<Method> {
   const connection = { ...given, senderCalls: new Semaphore(CALLS_AT_ONCE) };
   const { settings } = connection;
-  const [retrievalKind, accessKind, checkSignature] = await Promise.all([
+  const [retrievalKind, checkSignature] = await Promise.all([
     RETRIEVALS[connection.retrieval](),
-    import('./access/unlock.js'),
     settings.publisherKey && import('./signature.js').then(({ loadSignatureCheck }) => loadSignatureCheck(settings)),
   ]);
   const announcements = new Announcements(connection, checkSignature || undefined);
   const { agreement, retrieval } = await retrievalKind.load(connection, announcements);
-  const steps: Steps = { agreement, retrieval, access: await accessKind.load(connection, retrieval.needs) };
+  const accessTo = accessLoader(connection, retrieval);
+  const access: Access = async (attempt, lookup, table) =>
+    (await attempt.race(accessTo(table)))(attempt, lookup, table);
+  const steps: Steps = { agreement, access, retrieval };
   const infoNow = (): TableInfo => (agreement.current ?? announcements.newest).info;
 
   function check(query: Query, options: BatchOptions): void {
@@ -82,7 +101,10 @@ export async function replicaMethod(given: Connection): Promise<Method> {
       return infoNow();
     },
     prepare: (scope, onProgress) =>
-      retrying(scope, settings.timeoutMs, (attempt) => agreement.agree(attempt, { onProgress })),
+      Promise.all([
+        retrying(scope, settings.timeoutMs, (attempt) => agreement.agree(attempt, { onProgress })),
+        scope.race(accessTo(announcements.newest)),
+      ]),
     check,
     fetch: (query, options) => fetch(connection.scope, query, options),
 

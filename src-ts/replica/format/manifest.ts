@@ -15,6 +15,7 @@ export const TAG_BYTES = 16;
 export const SECRET_BYTES = TAG_BYTES + 32;
 export const OUTPUT_BYTES = 64;
 export const ENTRY_LABEL = 'replica1/entry';
+export const PUBLIC_LABEL = 'replica1/public';
 /** An entry's header is its tag and then its record's length. */
 const HEADER_BYTES = TAG_BYTES + 4;
 const NONCE_BYTES = 8;
@@ -221,7 +222,7 @@ export function decodeMetadata(kernels: Hasher, { metadataHash }: Manifest, byte
   }
 }
 
-/** The VOPRF's input for a key, or for an index. It is as secret as they are. */
+/** What a key or an index is hashed to, on the way to its entry's secret. It is as secret as they are. */
 export function inputOf(
   kernels: Hasher,
   { kind, ignoreCase }: Pick<Manifest, 'kind' | 'ignoreCase'>,
@@ -245,18 +246,25 @@ export function positionOf(bytes: Uint8Array, at: number, half: number, buckets:
   return carry;
 }
 
+/** For each secret, its bucket in half 0 and then in half 1. */
+export const positionsOf = ({ buckets }: Shape, secrets: Uint8Array[]): Uint32Array =>
+  new Uint32Array(2 * secrets.length).map((_, i) => positionOf(secrets[i >> 1], 0, i & 1, buckets));
+
 /** From the VOPRF's outputs, each lookup's secret and its bucket in each half. Wipe both after use. */
 export function locate(
   kernels: Hasher,
-  { buckets }: Shape,
+  shape: Shape,
   outputs: Uint8Array,
 ): { secrets: Uint8Array[]; positions: Uint32Array } {
   const secrets = Array.from({ length: outputs.length / OUTPUT_BYTES }, (_, i) =>
     xof(kernels, SECRET_BYTES, ENTRY_LABEL, outputs.subarray(i * OUTPUT_BYTES, (i + 1) * OUTPUT_BYTES)),
   );
-  const positions = new Uint32Array(2 * secrets.length).map((_, i) => positionOf(secrets[i >> 1], 0, i & 1, buckets));
-  return { secrets, positions };
+  return { secrets, positions: positionsOf(shape, secrets) };
 }
+
+/** An entry's secret in a public table, from the salt and the input of its key. */
+export const publicSecretOf = (kernels: Hasher, salt: Uint8Array, input: Uint8Array): Uint8Array =>
+  xof(kernels, SECRET_BYTES, PUBLIC_LABEL, salt, input);
 
 export const entryBytesOf = (recordBytes: number): number =>
   HEADER_BYTES + (recordBytes > 0 ? NONCE_BYTES + recordBytes : 0);

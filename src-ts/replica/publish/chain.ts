@@ -2,7 +2,6 @@
 // names yet, so a crash or a full disk leaves the last version as it was.
 import { OtError } from '../../util/errors.js';
 import { Work } from '../../util/work.js';
-import type { VoprfKey } from '../../voprf/server.js';
 import type { Tools } from '../build/tools.js';
 import type { Pointer } from '../format/files.js';
 import { type Contents, makeVersion } from '../store/version.js';
@@ -170,7 +169,7 @@ export class Chain {
 
   async #tidy(): Promise<void> {
     const { written, key, doubt } = this.#standing;
-    if (written && !doubt) await this.#afterwards(this.#cleanUp.run(written, key as VoprfKey));
+    if (written && key && !doubt) await this.#afterwards(this.#cleanUp.run(written, key));
   }
 
   /** The version is out by now, so a failure here must not be taken for its failure. */

@@ -1,8 +1,8 @@
 // Removes files and table keys an hour after their last use, so that a slow follower or a stale cache still finds them.
 // Where changes come so fast that an hour of them would swamp the disk, the oldest files go sooner.
 import { toHex } from '../../util/bytes.js';
-import type { VoprfKey } from '../../voprf/server.js';
 import { bytesOfShape } from '../format/manifest.js';
+import { isSalt, type SealingKey } from '../store/version.js';
 import type { Folder, Written } from './folder.js';
 import type { State } from './state.js';
 
@@ -34,11 +34,13 @@ export class CleanUp {
   }
 
   /** Takes the published version, and its table key. */
-  async run({ files, version }: Written, key: VoprfKey): Promise<void> {
+  async run({ files, version }: Written, key: SealingKey): Promise<void> {
     const [folder, state, now] = [this.#folder, this.#state, Date.now()];
     await state.lock.check();
     const unusedFiles = new Set((await folder.list()).filter((hash) => !files.has(hash)));
-    const needed = [toHex(key.publicKey), state.waitingKey?.publicKey];
+    // The file of table keys is never empty, even for a public table.
+    const { publicKey } = isSalt(key) ? state.tableKeys[state.tableKeys.length - 1] : key;
+    const needed = [toHex(publicKey), state.waitingKey?.publicKey];
     const unusedKeys = state.tableKeys
       .map(({ publicKey }) => toHex(publicKey))
       .filter((name) => !needed.includes(name));

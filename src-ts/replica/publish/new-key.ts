@@ -2,6 +2,7 @@
 import { toHex } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import type { VoprfKey, VoprfServer } from '../../voprf/server.js';
+import { isSalt } from '../store/version.js';
 import type { PublishOptions } from './options.js';
 import type { Standing } from './standing.js';
 import type { State } from './state.js';
@@ -13,7 +14,7 @@ export async function stageKey(
   shown: string | undefined,
   voprf: VoprfServer,
 ): Promise<{ key: VoprfKey; isMade: boolean }> {
-  if (!pointer && inService) return { key: inService, isMade: false };
+  if (!pointer && inService && !isSalt(inService)) return { key: inService, isMade: false };
   const waiting = state.findTableKey(state.waitingKey?.publicKey);
   // A key that waits in a backup may have been used and revoked since, unless the folder has stood still.
   const isUnused = waiting !== inService && (!doubt || state.waitingKey?.after === shown);
@@ -29,7 +30,7 @@ export async function stageKey(
 export async function handOver(tableKeyFile: string, { newKey, onNewKey }: PublishOptions): Promise<void> {
   if (onNewKey) return onNewKey(tableKeyFile);
   if (newKey) return;
-  const why = 'a position may have had another record, so the table needs a new table key, and stays as it is for now';
+  const why = 'the table was public, or a position may have had another record, so it needs a new table key first';
   const remedy = `copy ${tableKeyFile} to every sender and publish with the newKey option, or let the onNewKey option copy it`;
   throw new OtError('BAD_TABLE', `${why}: ${remedy}`);
 }

@@ -26,7 +26,7 @@ export interface PublisherOptions extends MachineOptions {
 export interface UpdateOptions extends WorkOptions {
   /** Your place in your database's log, stored in the same atomic step as the change. It stays private. */
   cursor?: string | null;
-  /** Allows, this once, a change of the rule for keys, the loss of most keys, or a state that may be out of date. */
+  /** Allows, this once, a change of the rule for keys, a secret table made public, the loss of most keys, or a state that may be out of date. */
   force?: boolean;
 }
 
@@ -58,7 +58,7 @@ export interface Update {
 /** What the publisher remembers with a version, and does not publish. */
 export interface Notes {
   /** How its source was read. */
-  reading: Omit<Lasting, 'ignoreCase' | 'compress' | 'metadata'>;
+  reading: Omit<Lasting, 'ignoreCase' | 'compress' | 'public' | 'metadata'>;
   /** How its keys were read. Release 0.1 did not record that. */
   keyRule?: KeyRule;
   cursor?: string;
@@ -71,7 +71,14 @@ export interface Summary extends Notes {
 }
 
 function checkTypes(options: PublishOptions): void {
-  const types = { force: 'boolean', newKey: 'boolean', compress: 'boolean', onNewKey: 'function', cursor: 'string' };
+  const types = {
+    force: 'boolean',
+    newKey: 'boolean',
+    compress: 'boolean',
+    public: 'boolean',
+    onNewKey: 'function',
+    cursor: 'string',
+  };
   for (const [name, type] of Object.entries(types)) {
     const given = options[name as keyof typeof types] ?? undefined;
     if (given !== undefined && typeof given !== type) throw new TypeError(`${name} must be a ${type}`);
@@ -110,7 +117,7 @@ export const inherit = <T>(given: T | null | undefined, last: T | undefined): T 
 /** Fills in what the options leave out from the last publication. */
 export function settingsOf(options: PublishOptions, last: Summary | undefined) {
   const { signal, onProgress, settleMs, onWarning, force, newKey, onNewKey, metadata, ...lasting } = options;
-  const { ignoreCase, compress, cursor, ...given } = lasting;
+  const { ignoreCase, compress, public: isPublic, cursor, ...given } = lasting;
   const reading: Record<string, unknown> = { ...last?.reading };
   for (const [name, value] of Object.entries(given)) reading[name] = inherit(value, reading[name]);
   const notes: Notes = { reading, cursor: inherit(cursor, last?.cursor) };
@@ -120,19 +127,24 @@ export function settingsOf(options: PublishOptions, last: Summary | undefined) {
     settleMs,
     onWarning,
   };
-  return { notes, fileOptions, compressed: inherit(compress, last?.manifest.compressed) ?? false };
+  const form = {
+    compressed: inherit(compress, last?.manifest.compressed) ?? false,
+    public: inherit(isPublic, last?.manifest.public) ?? false,
+  };
+  return { notes, fileOptions, form };
 }
 
-/** Refuses a table in which the keys that receivers use today would miss, or would find another record. */
+/** Refuses a table in which today's keys would miss or find another record, or that gives secret records away. */
 export function checkKeyRule(
   last: Summary,
-  next: Pick<Manifest, 'kind' | 'ignoreCase'> & Pick<FileOptions, 'key' | 'trim'>,
+  next: Pick<Manifest, 'kind' | 'ignoreCase' | 'public'> & Pick<FileOptions, 'key' | 'trim'>,
 ): void {
   const refuse = (change: string): never => {
     throw new OtError('BAD_TABLE', `${change}, so the table stays as it is. If that is meant, set the force option`);
   };
   const { kind, ignoreCase } = last.manifest;
   const { key = next.key } = last.reading;
+  if (next.public && !last.manifest.public) refuse('a secret table would become public, which cannot be undone');
   if (next.kind !== kind) {
     refuse(
       `records would be fetched by ${kind === 'keyed' ? 'position, for want of the key option' : 'key, not by position'}`,

@@ -32,7 +32,7 @@ import {
   type Update,
   type UpdateOptions,
 } from './options.js';
-import { checkStanding } from './standing.js';
+import { checkPublic, checkStanding } from './standing.js';
 
 export type { PublisherOptions, PublishOptions, Update, UpdateOptions };
 
@@ -104,7 +104,7 @@ export class Publisher implements AsyncDisposable {
     return this.#chain.state.signingKey.publisherKey;
   }
 
-  /** The secret file that each sender needs, and no helper may see. It changes with a new key. */
+  /** The secret file that each sender of a secret table needs, and no helper may see. It changes with a new key. */
   get tableKeyFile(): string {
     return this.#chain.state.tableKeyFile;
   }
@@ -142,13 +142,15 @@ export class Publisher implements AsyncDisposable {
       const chain = this.#chain;
       const { summary: last, written } = chain.standing;
       checkStanding(chain.standing, options);
-      const { notes, fileOptions, compressed } = settingsOf(options, last);
+      checkPublic(chain.standing, options);
+      const { notes, fileOptions, form } = settingsOf(options, last);
       const records = await (isFile
         ? readFile(source, fileOptions, work)
         : readEntries('entries', source, fileOptions, work));
       const rule = {
         kind: kindOf(records),
         ignoreCase: records.ignoreCase,
+        public: form.public,
         key: fileOptions.key,
         trim: fileOptions.trim,
       };
@@ -156,7 +158,7 @@ export class Publisher implements AsyncDisposable {
       notes.keyRule = records.keyRule;
 
       const metadata = newMetadata ?? last?.metadata ?? new Uint8Array();
-      const contents = await this.#rebuild(records, { compressed, metadata }, options, work);
+      const contents = await this.#rebuild(records, { ...form, metadata }, options, work);
       if (written && changesNothing(written.version, contents) && (await chain.isSound(work))) {
         await chain.annotate(notes);
         return this.#report(0);

@@ -1,8 +1,9 @@
 // Works out where a publisher stands, from a state and a folder of which either may have been set back or lost.
 import { toHex } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
-import type { VoprfKey } from '../../voprf/server.js';
 import type { Pointer } from '../format/files.js';
+import type { Manifest } from '../format/manifest.js';
+import type { SealingKey } from '../store/version.js';
 import type { Written } from './folder.js';
 import type { PublishOptions, Summary } from './options.js';
 import type { State } from './state.js';
@@ -16,8 +17,8 @@ export interface Standing {
   /** Why it could not. */
   damage?: OtError;
   summary?: Summary;
-  /** The table key in service, unless the state lacks it. */
-  key?: VoprfKey;
+  /** The salt or the table key in service, unless the state lacks it. */
+  key?: SealingKey;
   /** Why the state may be out of date, and so may hold a key that was revoked. */
   doubt?: string;
 }
@@ -25,6 +26,9 @@ export interface Standing {
 /** Whether the folder shows a version that came after, or in place of, the one that is known. */
 export const isAhead = (shown: Pointer | undefined, known: Pointer | undefined): boolean =>
   shown !== undefined && shown.version !== known?.version && shown.sequence >= (known?.sequence ?? 0);
+
+const keyOf = ({ public: isPublic, publicKey }: Manifest, state: State): SealingKey | undefined =>
+  isPublic ? { public: true, publicKey } : state.findTableKey(toHex(publicKey));
 
 export async function findStanding(
   state: State,
@@ -48,7 +52,7 @@ export async function findStanding(
   }
   const { summary, written } = standing;
   if (summary && (isBehind || !written)) summary.cursor = undefined;
-  if (written || !isBehind) standing.key = summary ? state.findTableKey(toHex(summary.manifest.publicKey)) : newestKey;
+  if (written || !isBehind) standing.key = summary ? keyOf(summary.manifest, state) : newestKey;
 
   if (!standing.key) standing.doubt = 'the state lacks the table key that is in service, so it may be an old backup';
   else if (isBehind && !state.isUnmarked) {
@@ -67,4 +71,14 @@ export function checkStanding({ doubt, key }: Standing, { force, newKey }: Publi
     : 'copy table-keys.json from a sender into the state';
   const remedy = `Use the latest state, and no other. Failing that, publish the whole table with the newKey option, or ${otherwise}`;
   throw new OtError('BAD_TABLE', `${doubt}. ${remedy}`);
+}
+
+/** A table stays public unasked only if it is known to be so, since a later state may have made it secret. */
+export function checkPublic({ pointer, summary, doubt }: Standing, options: PublishOptions): void {
+  if (doubt && summary?.manifest.public && options.public === undefined) {
+    throw new OtError('BAD_TABLE', `${doubt}. If the table is still public, say so with the public option`);
+  }
+  if (pointer && !summary && options.public && !options.force) {
+    throw new OtError('BAD_TABLE', 'the last version may be secret. If it is to be public, set the force option');
+  }
 }

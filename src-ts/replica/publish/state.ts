@@ -13,6 +13,7 @@ import { SigningKey } from '../follow/signature.js';
 import { readTableKeys, writeTableKeys } from '../follow/table-keys.js';
 import { decodePointer, encodePointer, isHash, type Pointer } from '../format/files.js';
 import { decodeManifest, encodeManifest } from '../format/manifest.js';
+import type { SealingKey } from '../store/version.js';
 import type { Notes, Summary } from './options.js';
 
 const PUBLISHER = 'publisher.json';
@@ -196,12 +197,12 @@ export class State {
     this.#signingKey = new SigningKey(signingKey);
   }
 
-  fileOf(key: VoprfKey, kind: 'secrets' | 'filled'): string {
+  fileOf(key: SealingKey, kind: 'secrets' | 'filled'): string {
     return join(this.#folder, `${toHex(key.publicKey)}.${kind}`);
   }
 
   /** Removes what was remembered under every other table key. */
-  keepFilesOf(key: VoprfKey): Promise<void> {
+  keepFilesOf(key: SealingKey): Promise<void> {
     return removeFiles(this.#folder, (name) => OF_KEY.test(name) && !name.startsWith(toHex(key.publicKey)));
   }
 

@@ -1,4 +1,5 @@
 // The replicas that a helper holds: those of the senders and the published folders that it follows.
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend } from '../../kernels/kernels.js';
 import { refusalOf } from '../../server/http.js';
@@ -8,7 +9,9 @@ import { endpointOf, type ServerAddress } from '../../server/server-address.js';
 import { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { Listeners } from '../../util/listeners.js';
-import { DEFAULT_POLL_MS, Follower, followPublished, type Published } from '../follow/follower.js';
+import { checkOptions } from '../../util/options.js';
+import { Cache } from '../follow/cache.js';
+import { DEFAULT_POLL_MS, Follower, followPublished, PUBLISHED_OPTIONS, type Published } from '../follow/follower.js';
 import { UrlSource } from '../follow/http.js';
 import type { Source } from '../follow/sources.js';
 import { checkName } from '../format/manifest.js';
@@ -24,6 +27,8 @@ export interface FollowSettings {
   published: Published[];
   secret: Secret;
   pollMs: number | undefined;
+  /** The folder that keeps senders' replicas, and published ones that name no other. */
+  cache: string | undefined;
   backend: Backend;
   threads: number;
   timeoutMs: number;
@@ -32,6 +37,7 @@ export interface FollowSettings {
 }
 
 interface FollowedSender {
+  url: URL;
   sourceAt(path: string): Source;
   followers: Map<string, Follower>;
   listing: Promise<void> | undefined;
@@ -58,10 +64,14 @@ export class FollowedReplicas {
   readonly onChange = this.#changes.add;
 
   constructor(settings: FollowSettings) {
-    const { secret, pollMs, backend, threads, timeoutMs } = settings;
+    const { secret, pollMs, cache, backend, threads, timeoutMs } = settings;
     this.#settings = settings;
-    this.#published = settings.published.map((source) => followPublished({ ...source, pollMs, backend, threads }));
+    this.#published = settings.published.map((source) => {
+      checkOptions('a published source to follow', source, PUBLISHED_OPTIONS);
+      return followPublished({ ...source, cache: source.cache ?? cache, pollMs, backend, threads });
+    });
     this.#senders = settings.senders.map((sender) => ({
+      url: sender.url,
       sourceAt: (path) =>
         new UrlSource(new URL(endpointOf(sender, `replica${path}`).href.replace(/^ws/, 'http')), {
           ca: () => sender.ca,
@@ -136,8 +146,11 @@ export class FollowedReplicas {
   }
 
   #followSender(sender: FollowedSender, name: string): Promise<unknown> {
-    const { pollMs, backend, threads, onRefusal } = this.#settings;
-    const follower = new Follower(sender.sourceAt(`/tables/${encodeURIComponent(name)}`), { pollMs, backend, threads });
+    const { pollMs, cache: root, backend, threads, onRefusal } = this.#settings;
+    const path = `/tables/${encodeURIComponent(name)}`;
+    const folder = `sender-${createHash('sha256').update(`${sender.url}${path}`).digest('hex')}`;
+    const cache = root === undefined ? undefined : new Cache(root, folder);
+    const follower = new Follower(sender.sourceAt(path), { pollMs, cache, backend, threads });
     sender.followers.set(name, follower);
     follower.onVersion(this.#versionsOf(name).add);
     follower.onRefusal((error) => onRefusal(name, error));

@@ -22,7 +22,9 @@ const servingOf = ({ version, manifest }: Version): Message<'serving'> => ({
 });
 
 /** Follows replicas, tells receivers which versions it holds, and scans them for receivers that have a pass. */
-export function replicaHelper(settings: Pick<FollowSettings, 'senders' | 'published' | 'pollMs' | 'threads'>): Service {
+export function replicaHelper(
+  settings: Pick<FollowSettings, 'senders' | 'published' | 'pollMs' | 'cache' | 'threads'>,
+): Service {
   return {
     name: 'replica',
     async start(context) {

@@ -60,7 +60,12 @@ export function monitorVersions(
   gauge('replica_bytes', 'Memory of a replica, with its older versions.', ({ bytes }) => bytes);
   gauge('replica_age_seconds', 'Time since the newest version was made.', ({ ageSeconds }) => ageSeconds);
   gauge('replica_sequence', 'Sequence of the newest version.', ({ newest }) => newest?.manifest.sequence);
-  const refusals = metrics.counter('refused_updates_total', 'Polls that gave no version, by cause.', 'table', 'code');
+  const refusals = metrics.counter(
+    'refused_updates_total',
+    'Polls and reloads that gave no version, by cause.',
+    'table',
+    'code',
+  );
   return (table, { code, message }) => {
     refusals.inc({ table, code });
     logger.warn({ table, code, reason: message }, 'kept the last good version');

@@ -2,12 +2,13 @@ import { checkPath } from '../../files/disk.js';
 import type { Records } from '../../records/collector.js';
 import type { FileOptions } from '../../records/file-options.js';
 import type { Source } from '../../records/iterables.js';
+import { RELOAD_REMEDY } from '../../records/removal.js';
+import { asyncDisposable } from '../../util/disposable.js';
+import { OtError } from '../../util/errors.js';
 import { checkOptions } from '../../util/options.js';
 import { Work } from '../../util/work.js';
-import type { Hasher } from '../../util/xof.js';
-import { type Entries, kindOf, readEntries, readFile, readRecords } from '../build/collect.js';
-import { layOut } from '../build/lay-out.js';
-import { deriveWith, sealRecords } from '../build/seal.js';
+import { Built } from '../build/built.js';
+import { type Entries, readEntries, readFile, readRecords } from '../build/collect.js';
 import {
   BUILD_OPTIONS,
   checkReplicaOptions,
@@ -17,29 +18,32 @@ import {
   MACHINE_OPTIONS,
   type ReplicaOptions,
 } from '../build/tools.js';
-import { type Follower, type FollowOptions, followPublished, type Published } from '../follow/follower.js';
+import {
+  Follower,
+  type FollowOptions,
+  followPublished,
+  PUBLISHED_OPTIONS,
+  type Published,
+} from '../follow/follower.js';
 import { readTableKey } from '../follow/table-keys.js';
 import { parseMetadata } from '../format/manifest.js';
-import { type Contents, makeVersion, type Version } from '../store/version.js';
+import { isSalt, type Version } from '../store/version.js';
 
 export type { FollowOptions, Published, ReplicaOptions };
-
-interface Built {
-  contents: Contents;
-  kernels: Hasher;
-  /** The version that it was last served as. */
-  served?: Version;
-}
 
 /**
  * A table that is encrypted once, record by record, and kept by both servers, so that a lookup moves only kilobytes.
  * It is served wherever a `Table` is: in a sender's `tables`, and by `replace`.
  */
-export class Replica {
+export class Replica implements AsyncDisposable {
+  declare [Symbol.asyncDispose]: () => Promise<void>;
   readonly #origin: Built | Follower;
+  readonly #hasTableKeys: boolean;
 
-  private constructor(origin: Built | Follower) {
+  private constructor(origin: Built | Follower, hasTableKeys = false) {
+    this.#hasTableKeys = hasTableKeys;
     this.#origin = origin;
+    asyncDisposable(this);
   }
 
   /**
@@ -72,26 +76,27 @@ export class Replica {
 
   /**
    * Resolves with the version that a `Publisher` has published, and keeps up with later ones until it is closed.
+   * A public table needs no `tableKeyFile`.
    * @example
-   * const replica = await Replica.follow({ source: 'https://example.com/prices/', publisherKey, tableKeyFile });
+   * await using replica = await Replica.follow({ source: 'https://example.com/prices/', publisherKey, tableKeyFile });
    * @throws {@link OtError} if there is no version to begin with. Later failures keep the last good one.
    */
-  static async follow(options: Published & FollowOptions & { tableKeyFile: string | URL }): Promise<Replica> {
-    checkOptions(
-      'Replica.follow',
-      options,
-      `source publisherKey headers tableKeyFile cache pollMs signal ${MACHINE_OPTIONS}`,
-    );
-    if (options?.tableKeyFile === undefined) throw new TypeError("tableKeyFile must name the publisher's table keys");
-    const [path, { voprf }] = [checkPath(options.tableKeyFile), await loadTools(options)];
-    const follower = followPublished(options, (publicKey) => readTableKey(voprf, path, publicKey));
+  static async follow(options: Published & FollowOptions & { tableKeyFile?: string | URL }): Promise<Replica> {
+    checkOptions('Replica.follow', options, `${PUBLISHED_OPTIONS} tableKeyFile pollMs signal ${MACHINE_OPTIONS}`);
+    const path = options?.tableKeyFile === undefined ? undefined : checkPath(options.tableKeyFile);
+    const { voprf } = await loadTools(options);
+    const follower = followPublished(options, async (publicKey) => {
+      if (path) return readTableKey(voprf, path, publicKey);
+      const remedy = "tableKeyFile must name the publisher's table keys (--table-key)";
+      throw new OtError('NOT_FOUND', `the published table is secret, so ${remedy}`);
+    });
     try {
       await follower.start(options.signal);
     } catch (error) {
       await follower.close();
       throw error;
     }
-    return new Replica(follower);
+    return new Replica(follower, path !== undefined);
   }
 
   static async #build(
@@ -99,46 +104,51 @@ export class Replica {
     options: ReplicaOptions,
     ownOptions: string,
     read: (work: Work) => Promise<Records>,
+    last?: Built,
   ): Promise<Replica> {
     checkOptions(`Replica.${method}`, options, `${BUILD_OPTIONS} ${MACHINE_OPTIONS} ${ownOptions}`);
-    const work = new Work(options);
-    const { compressed, metadata } = checkReplicaOptions(options);
+    const [work, how] = [new Work(options), { ...checkReplicaOptions(options), remedy: RELOAD_REMEDY }];
     const tools = await loadTools(options);
-    const { kernels, voprf } = tools;
-
-    const records = await read(work);
-    const key = voprf.generateKey();
-    const entries = await sealRecords(records, { derive: deriveWith(kernels, key), compressed }, tools, work);
-    const snapshot = await layOut(entries, tools, work);
-
-    const rules = { kind: kindOf(records), ignoreCase: records.ignoreCase, compressed };
-    return new Replica({ kernels, contents: { ...rules, count: entries.count, metadata, snapshot, key } });
+    return new Replica(await Built.of(await read(work), how, tools, work, last));
   }
 
-  get #current(): Pick<Contents, 'kind' | 'count' | 'metadata' | 'snapshot'> {
-    if ('contents' in this.#origin) return this.#origin.contents;
-    const { manifest, metadata, snapshot } = this.#origin.newest as Version;
-    return { ...manifest, metadata, snapshot };
+  /**
+   * Reads the file of a replica that is being served again. What has not changed stays: the table key, or the version.
+   * @throws {@link OtError} as `fromFile` does, or `BAD_TABLE` if most keys would go.
+   * @internal
+   */
+  reread(path: string | URL, options: FileOptions & ReplicaOptions = {}): Promise<Replica> {
+    const read = (work: Work) => readFile(path, options, work);
+    return Replica.#build('fromFile', options, FILE_OPTIONS, read, this.#origin as Built);
+  }
+
+  get #current() {
+    const origin = this.#origin;
+    if (origin instanceof Built) return { ...origin.contents, public: isSalt(origin.contents.key) };
+    const newest = origin.newest as Version;
+    return { ...newest.manifest, ...newest };
+  }
+
+  /**
+   * Whether it can never serve a secret record. A followed table that turns secret is served only with its table key.
+   * @internal
+   */
+  get staysPublic(): boolean {
+    return this.public && !this.#hasTableKeys;
   }
 
   /** @internal */
   get follower(): Follower | undefined {
-    return 'contents' in this.#origin ? undefined : this.#origin;
+    return this.#origin instanceof Follower ? this.#origin : undefined;
   }
 
   /**
-   * The version to serve after `last`, or without one, after that sequence. A built replica keeps its version where it can, so that two senders in one
-   * process agree.
+   * The version to serve after `last`, or without one, after that sequence.
    * @internal
    */
   versionFor(name: string, last: Version | undefined, after = 0): Version {
     const origin = this.#origin;
-    if (!('contents' in origin)) return origin.newest as Version;
-    const { served, kernels, contents } = origin;
-    const lastSequence = last?.manifest.sequence ?? after;
-    if (served?.manifest.name === name && (served === last || served.manifest.sequence > lastSequence)) return served;
-    origin.served = makeVersion(kernels, contents, name, lastSequence);
-    return origin.served;
+    return origin instanceof Built ? origin.versionFor(name, last, after) : (origin.newest as Version);
   }
 
   /** The name that a followed replica was published under, and must be served by. */
@@ -154,6 +164,11 @@ export class Replica {
   /** Whether records are fetched by position or by key. */
   get kind(): 'indexed' | 'keyed' {
     return this.#current.kind;
+  }
+
+  /** Whether its records are no secret, so that a lookup needs no unlock. */
+  get public(): boolean {
+    return this.#current.public;
   }
 
   /** Records in the replica. */
@@ -176,6 +191,7 @@ export class Replica {
     return this.#current.snapshot.baseBytes;
   }
 
+  /** The operator's public JSON. */
   get metadata(): unknown {
     return parseMetadata(this.#current.metadata);
   }

@@ -1,4 +1,5 @@
 // The sender's part in access: it admits a call, charges for it, and evaluates the blinded keys with a proof.
+// A call to a public table has no blinded keys, and is only admitted.
 import { createHash } from 'node:crypto';
 import type { LookupCall, Message } from '../../lookup/wire.js';
 import type { Client } from '../../rpc/host.js';
@@ -6,6 +7,7 @@ import type { ServiceContext } from '../../server/service.js';
 import type { Budget } from '../../util/budget.js';
 import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
+import { randomBytes } from '../../util/random.js';
 import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { encodeFields } from '../../util/xof.js';
@@ -60,7 +62,8 @@ export class UnlockServer {
     const [{ count }, { scope }, { key, manifest }] = [request, call, accepted.version];
     // Anyone can get this far. The memory is for the blinded keys and their evaluations.
     this.#memory.reserve(scope, 2 * count * ELEMENT_BYTES, client.address);
-    const blinded = await requestBytes(call, request.bytes, count * ELEMENT_BYTES, accepted.followingBytes);
+    const blindedBytes = manifest.public ? 0 : count * ELEMENT_BYTES;
+    const blinded = await requestBytes(call, request.bytes, blindedBytes, accepted.followingBytes);
 
     // An overloaded sender refuses before anyone is charged, and never after. Only admitted unlocks count as waiting, so
     // that strangers cannot fill the queue. Those that are authorized together may overfill it, within the memory above.
@@ -70,15 +73,16 @@ export class UnlockServer {
     }
 
     // The same blinded keys under the same table key give the receiver nothing new, so they have the same id.
+    // Requests to a public table all look alike, and each is a new one.
     const table = manifest.name;
     const id = createHash('sha256')
-      .update(encodeFields('replica1/unlock', table, manifest.publicKey, blinded))
+      .update(encodeFields('replica1/unlock', table, manifest.publicKey, manifest.public ? randomBytes(32) : blinded))
       .digest('hex');
     const token = request.token || undefined;
     const asked = { id, method: 'replica', token, table, rows: count, session: false } as const;
     return this.#context.admit(scope, asked, client, async ({ identity, markDelivered }) => {
       this.#identities.set(client, identity);
-      const evaluation = await this.#evaluate(key as VoprfKey, blinded, scope);
+      const evaluation = manifest.public ? new Uint8Array() : await this.#evaluate(key as VoprfKey, blinded, scope);
       scope.check();
       markDelivered();
       return evaluation;

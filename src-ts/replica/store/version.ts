@@ -19,11 +19,22 @@ export interface Version {
   update?: { from: string; positions: Uint32Array };
 }
 
+/** What a public table has in place of a table key. The manifest shows it where it would that key's public half. */
+export interface Salt {
+  public: true;
+  publicKey: Uint8Array;
+}
+
+/** What a table's entries are sealed under. */
+export type SealingKey = VoprfKey | Salt;
+
+export const isSalt = (key: SealingKey): key is Salt => 'public' in key;
+
 /** All of a version but its name and sequence, which a sender or a publisher gives it. */
 export interface Contents
   extends Pick<Manifest, 'kind' | 'ignoreCase' | 'compressed' | 'count'>,
     Pick<Version, 'metadata' | 'snapshot' | 'update'> {
-  key: VoprfKey;
+  key: SealingKey;
 }
 
 /** A sequence follows the clock, so it still grows after a restart that forgot the last one. */
@@ -34,7 +45,7 @@ export function makeVersion(kernels: Hasher, contents: Contents, name: string, l
     kind,
     ignoreCase,
     compressed,
-    public: false,
+    public: isSalt(key),
     buckets: snapshot.shape.buckets,
     bucketBytes: snapshot.shape.bucketBytes,
     count,
@@ -45,5 +56,6 @@ export function makeVersion(kernels: Hasher, contents: Contents, name: string, l
     metadataHash: metadataHashOf(kernels, metadata),
   };
   const manifestBytes = encodeManifest(manifest);
-  return { version: versionOf(kernels, manifestBytes), manifest, manifestBytes, metadata, snapshot, key, update };
+  const version = versionOf(kernels, manifestBytes);
+  return { version, manifest, manifestBytes, metadata, snapshot, key: isSalt(key) ? undefined : key, update };
 }
