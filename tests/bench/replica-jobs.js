@@ -2,7 +2,7 @@
 import { Replica } from 'helix-ot/server';
 import { loadReceiverKernels } from '../../dist/kernels/generated/receiver.js';
 import { loadQueries } from '../../dist/replica/client/two-server/query.js';
-import { inputOf, locate, openEntry } from '../../dist/replica/format/manifest.js';
+import { inputOf, locate, openEntry } from '../../dist/replica/format/entries.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Scope } from '../../dist/util/scope.js';
 import { keyOf, largeEntries, recordOf } from './large-replica.js';

@@ -9,7 +9,7 @@ import { estimateReplica } from '../../src-ts/replica/build/estimate.js';
 import { layOut } from '../../src-ts/replica/build/lay-out.js';
 import { planShape, totalOf } from '../../src-ts/replica/build/plan.js';
 import { loadTools } from '../../src-ts/replica/build/tools.js';
-import { entriesOf } from '../../src-ts/replica/format/manifest.js';
+import { entriesOf } from '../../src-ts/replica/format/entries.js';
 import { Work } from '../../src-ts/util/work.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, seeded } from '../support/bytes.js';

@@ -3,6 +3,7 @@ import { deflateSync } from 'node:zlib';
 import { ristretto255 } from '@noble/curves/ed25519.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import * as entries from '../../src-ts/replica/format/entries.js';
 import * as format from '../../src-ts/replica/format/manifest.js';
 import { hex, seeded } from '../support/bytes.js';
 import * as model from './model-store.js';
@@ -16,14 +17,14 @@ const entry = model.entryOf(secret, 'Norway');
 const halves = [[model.bucketOf([entry], 64)], [model.bucketOf([], 64)]];
 const rules = { name: 'cities', keyed: true, ignoreCase: true, count: 1, sequence: 1_700_000_000_000 };
 const manifestBytes = model.manifestOf({ ...rules, publicKey, halves, metadata: '{"price":5}' });
-const open = (...buckets) => format.openEntry(kernels, secretBytes, Buffer.concat(buckets));
+const open = (...buckets) => entries.openEntry(kernels, secretBytes, Buffer.concat(buckets));
 
 test('the code, the model and the published vectors agree', () => {
   const manifest = format.decodeManifest(manifestBytes);
   const [input, output] = [model.inputOf('oslo'), model.outputOf(secretKey, model.inputOf('oslo'))];
-  const { secrets, positions } = format.locate(kernels, { buckets: 1000 }, output);
-  expect(hex(format.inputOf(kernels, manifest, 'OSLO'))).toBe(hex(input));
-  expect(hex(format.inputOf(kernels, { kind: 'indexed' }, 5))).toBe(hex(model.inputOf(5)));
+  const { secrets, positions } = entries.locate(kernels, { buckets: 1000 }, output);
+  expect(hex(entries.inputOf(kernels, manifest, 'OSLO'))).toBe(hex(input));
+  expect(hex(entries.inputOf(kernels, { kind: 'indexed' }, 5))).toBe(hex(model.inputOf(5)));
   expect([hex(secrets[0]), ...positions]).toEqual([hex(secretBytes), ...model.positionsOf(secret.tag, 1000)]);
   expect(Buffer.from(open(...halves.flat())).toString()).toBe('Norway');
   expect(format.versionOf(kernels, manifestBytes)).toBe(model.versionOf(manifestBytes));
@@ -51,7 +52,7 @@ test('positions are exact for every number of buckets', () => {
   const tags = fc.oneof(fc.uint8Array({ minLength: 16, maxLength: 16 }), fc.constant(new Uint8Array(16).fill(255)));
   fc.assert(
     fc.property(tags, fc.integer({ min: 1, max: 2 ** 24 }), (tag, m) => {
-      expect([0, 1].map((half) => format.positionOf(tag, 0, half, m))).toEqual(model.positionsOf(tag, m));
+      expect([0, 1].map((half) => entries.positionOf(tag, 0, half, m))).toEqual(model.positionsOf(tag, m));
     }),
     { seed: 1, numRuns: 500 },
   );
@@ -131,5 +132,5 @@ test.each([
   ['a cut stream', deflateSync('some text').subarray(0, 6)],
   ['a byte past 1 MiB', deflateSync(Buffer.alloc(2 ** 20 + 1))],
 ])('inflating %s is BAD_TABLE', (_, record) =>
-  expect(format.inflate(record)).rejects.toMatchObject({ code: 'BAD_TABLE' }),
+  expect(entries.inflate(record)).rejects.toMatchObject({ code: 'BAD_TABLE' }),
 );

@@ -4,7 +4,7 @@ import { connect, text, trustAgain } from 'helix-ot';
 import { createPolicy, generateKey, Replica, startSender, Table } from 'helix-ot/server';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { LOOKUP_MESSAGES } from '../../src-ts/lookup/wire.js';
-import { inputOf, locate } from '../../src-ts/replica/format/manifest.js';
+import { inputOf, locate } from '../../src-ts/replica/format/entries.js';
 import { rowLayoutOf } from '../../src-ts/replica/format/rows.js';
 import { hex } from '../support/bytes.js';
 import { messageProxy, socketProxy } from '../support/proxies.js';
@@ -23,15 +23,18 @@ async function alone(table = replica, options = {}) {
   return { sender, open };
 }
 
-test.each(['wasm-simd', undefined])('one process with no secret answers every call, to a %s receiver', async (backend) => {
-  const receiver = await (await alone()).open({ backend });
-  expect(receiver.info).toMatchObject({ method: 'replica', retrieval: 'one-server', count: 2000 });
-  expect([await receiver.lookup('key 7'), await receiver.lookup('absent')]).toEqual(['record 7', undefined]);
-  // More than two slices, and more than a call's window.
-  const wanted = range(backend ? 3 : 50, (i) => 37 * i);
-  expect(await receiver.lookupMany(wanted.map((i) => `key ${i}`))).toEqual(wanted.map((i) => `record ${i}`));
-  expect(await (await receiver.session({ lookups: 2 })).lookup('key 1', { padTo: 2 })).toBe('record 1');
-});
+test.each(['wasm-simd', undefined])(
+  'one process with no secret answers every call, to a %s receiver',
+  async (backend) => {
+    const receiver = await (await alone()).open({ backend });
+    expect(receiver.info).toMatchObject({ method: 'replica', retrieval: 'one-server', count: 2000 });
+    expect([await receiver.lookup('key 7'), await receiver.lookup('absent')]).toEqual(['record 7', undefined]);
+    // More than two slices, and more than a call's window.
+    const wanted = range(backend ? 3 : 50, (i) => 37 * i);
+    expect(await receiver.lookupMany(wanted.map((i) => `key ${i}`))).toEqual(wanted.map((i) => `record ${i}`));
+    expect(await (await receiver.session({ lookups: 2 })).lookup('key 1', { padTo: 2 })).toBe('record 1');
+  },
+);
 
 test('a table without keys is read by index, over a sealed link', async () => {
   const { key, fingerprint } = await generateKey();

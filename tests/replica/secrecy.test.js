@@ -4,7 +4,7 @@ import { Replica } from 'helix-ot/server';
 import { expect, test } from 'vitest';
 import { Follower } from '../../src-ts/replica/follow/follower.js';
 import { UrlSource } from '../../src-ts/replica/follow/http.js';
-import { entriesOf, inputOf, locate, openEntry, TAG_BYTES } from '../../src-ts/replica/format/manifest.js';
+import { entriesOf, inputOf, locate, openEntry, TAG_BYTES } from '../../src-ts/replica/format/entries.js';
 import { FOLLOW_HEADER, signFollow } from '../../src-ts/replica/serve/follow-header.js';
 import { Secret } from '../../src-ts/server/secret.js';
 import { loadVoprfClient } from '../../src-ts/voprf/client.js';

@@ -12,7 +12,7 @@ import {
   openEntry,
   positionsOf,
   publicSecretOf,
-} from '../../src-ts/replica/format/manifest.js';
+} from '../../src-ts/replica/format/entries.js';
 import { scratch } from '../support/scratch.js';
 
 export const kernels = await loadReceiverKernels();

@@ -3,7 +3,7 @@ import { BATCH, type Batch, ByteList, lengthOf } from '../../records/byte-list.j
 import { viewOf } from '../../util/bytes.js';
 import { Scope } from '../../util/scope.js';
 import type { Work } from '../../util/work.js';
-import { compareTags, entriesOf, entryBytesAt, entryBytesOf, positionOf } from '../format/manifest.js';
+import { compareTags, entriesOf, entryBytesAt, entryBytesOf, positionOf } from '../format/entries.js';
 import { MAX_BUCKET_BYTES, type Shape } from '../format/shape.js';
 import { Draft, type Snapshot } from '../store/snapshot.js';
 import { loadMachine } from './machine.js';

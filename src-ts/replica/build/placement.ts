@@ -13,7 +13,7 @@ import {
   PLACE_STARTED,
   PLACE_WAITING,
 } from '../../kernels/generated/entries.js';
-import { positionOf } from '../format/manifest.js';
+import { positionOf } from '../format/entries.js';
 import type { Shape } from '../format/shape.js';
 import { succeed } from './tools.js';
 

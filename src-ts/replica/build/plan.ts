@@ -4,7 +4,8 @@ import { type ByteList, lengthOf } from '../../records/byte-list.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import { xof } from '../../util/xof.js';
-import { bytesOfShape, MAX_REPLICA_BYTES, TAG_BYTES } from '../format/manifest.js';
+import { TAG_BYTES } from '../format/entries.js';
+import { bytesOfShape, MAX_REPLICA_BYTES } from '../format/manifest.js';
 import { BUCKET_UNIT, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from '../format/shape.js';
 import { Placement } from './placement.js';
 

@@ -10,7 +10,7 @@ import { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { pacer } from '../../util/pace.js';
 import { Scope } from '../../util/scope.js';
-import { inflate, openEntry } from '../format/manifest.js';
+import { inflate, openEntry } from '../format/entries.js';
 import { isLostLink } from './calls.js';
 import { type Grant, type Lookup, NotYet, type Steps, type Table, VersionGone } from './steps.js';
 

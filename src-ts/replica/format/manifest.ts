@@ -1,7 +1,5 @@
-// The bytes of a replica's manifest and entries, as docs/spec/replicas.md gives them. Receivers import this file.
-import type { ReceiverKernels } from '../../kernels/generated/receiver.js';
-import { keyBytes } from '../../lookup/keys.js';
-import { concat, equalVartime, littleEndian, readU32, toHex, utf8, viewOf, wipe } from '../../util/bytes.js';
+// The bytes of a replica's manifest, as docs/spec/replicas.md gives them. Receivers import this file.
+import { concat, equalVartime, littleEndian, readU32, toHex, utf8, viewOf } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
 import { BUCKET_UNIT, depthOf, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from './shape.js';
@@ -10,15 +8,6 @@ const FORMAT = 2;
 const FLAGS = { keyed: 1, ignoreCase: 2, compressed: 4, public: 8, ranges: 16 };
 
 export const HASH_BYTES = 32;
-export const TAG_BYTES = 16;
-/** An entry's secret is its tag and then its key. */
-export const SECRET_BYTES = TAG_BYTES + 32;
-export const OUTPUT_BYTES = 64;
-export const ENTRY_LABEL = 'replica1/entry';
-export const PUBLIC_LABEL = 'replica1/public';
-/** An entry's header is its tag and then its record's length. */
-const HEADER_BYTES = TAG_BYTES + 4;
-const NONCE_BYTES = 8;
 
 const NAME_AT = 248;
 export const MAX_MANIFEST_BYTES = NAME_AT + 800;
@@ -28,7 +17,6 @@ const MAX_COUNT = 2 ** 40;
 const MAX_SHARDS = 1024;
 /** A row of the shelf may be twice as wide as the longest record, where that packs better. */
 const MAX_SHELF_ROW_BYTES = 2 ** 27;
-const MAX_INFLATED_BYTES = 2 ** 20;
 
 /** Everything that a version commits to. */
 export interface Manifest extends Shape {
@@ -220,121 +208,4 @@ export function decodeMetadata(kernels: Hasher, { metadataHash }: Manifest, byte
   } catch {
     throw new OtError('BAD_TABLE', "the replica's metadata is not JSON");
   }
-}
-
-/** What a key or an index is hashed to, on the way to its entry's secret. It is as secret as they are. */
-export function inputOf(
-  kernels: Hasher,
-  { kind, ignoreCase }: Pick<Manifest, 'kind' | 'ignoreCase'>,
-  key: string | Uint8Array | number,
-): Uint8Array {
-  const bytes = typeof key === 'number' ? littleEndian(key, 8) : keyBytes(key, ignoreCase);
-  const input = xof(kernels, HASH_BYTES, 'replica1/input', kind, bytes);
-  if (bytes !== key) wipe(bytes);
-  return input;
-}
-
-/**
- * The bucket in one half that the tag at `at` chooses: floor(x * buckets / 2^64), for x the tag's eight bytes for that
- * half. The product is taken in 16-bit limbs, which is exact and needs neither a branch nor a division.
- */
-export function positionOf(bytes: Uint8Array, at: number, half: number, buckets: number): number {
-  let carry = 0;
-  for (let i = at + 8 * half, end = i + 8; i < end; i += 2) {
-    carry = Math.floor(((bytes[i] | (bytes[i + 1] << 8)) * buckets + carry) * 2 ** -16);
-  }
-  return carry;
-}
-
-/** For each secret, its bucket in half 0 and then in half 1. */
-export const positionsOf = ({ buckets }: Shape, secrets: Uint8Array[]): Uint32Array =>
-  new Uint32Array(2 * secrets.length).map((_, i) => positionOf(secrets[i >> 1], 0, i & 1, buckets));
-
-/** From the VOPRF's outputs, each lookup's secret and its bucket in each half. Wipe both after use. */
-export function locate(
-  kernels: Hasher,
-  shape: Shape,
-  outputs: Uint8Array,
-): { secrets: Uint8Array[]; positions: Uint32Array } {
-  const secrets = Array.from({ length: outputs.length / OUTPUT_BYTES }, (_, i) =>
-    xof(kernels, SECRET_BYTES, ENTRY_LABEL, outputs.subarray(i * OUTPUT_BYTES, (i + 1) * OUTPUT_BYTES)),
-  );
-  return { secrets, positions: positionsOf(shape, secrets) };
-}
-
-/** An entry's secret in a public table, from the salt and the input of its key. */
-export const publicSecretOf = (kernels: Hasher, salt: Uint8Array, input: Uint8Array): Uint8Array =>
-  xof(kernels, SECRET_BYTES, PUBLIC_LABEL, salt, input);
-
-export const entryBytesOf = (recordBytes: number): number =>
-  HEADER_BYTES + (recordBytes > 0 ? NONCE_BYTES + recordBytes : 0);
-
-/** The length of the entry that starts at `at`. It is zero at a zero tag, and for an entry that overruns the bucket. */
-export function entryBytesAt(bucket: Uint8Array, at: number): number {
-  if (at + HEADER_BYTES > bucket.length) return 0;
-  const tag = readU32(bucket, at) | readU32(bucket, at + 4) | readU32(bucket, at + 8) | readU32(bucket, at + 12);
-  const length = entryBytesOf(readU32(bucket, at + TAG_BYTES));
-  return tag !== 0 && at + length <= bucket.length ? length : 0;
-}
-
-/** Views of a bucket's entries. Parsing never fails: a malformed bucket ends where it stops making sense. */
-export function entriesOf(bucket: Uint8Array): Uint8Array[] {
-  const entries: Uint8Array[] = [];
-  for (let at = 0, length = entryBytesAt(bucket, 0); length > 0; length = entryBytesAt(bucket, at)) {
-    entries.push(bucket.subarray(at, at + length));
-    at += length;
-  }
-  return entries;
-}
-
-/** Orders two entries, or secrets, by their tags. */
-export function compareTags(a: Uint8Array, b: Uint8Array): number {
-  let i = 0;
-  while (i < TAG_BYTES - 1 && a[i] === b[i]) i++;
-  return a[i] - b[i];
-}
-
-/** The record of a secret in its two buckets, which lie end to end, or undefined if it has none. It never throws. */
-export function openEntry(
-  kernels: Pick<ReceiverKernels, 'shake256' | 'aesCtr'>,
-  secret: Uint8Array,
-  buckets: Uint8Array,
-): Uint8Array | undefined {
-  const middle = buckets.length / 2;
-  const entry = [buckets.subarray(0, middle), buckets.subarray(middle)]
-    .flatMap(entriesOf)
-    .find((candidate) => compareTags(candidate, secret) === 0);
-  if (!entry) return undefined;
-  const nonce = entry.subarray(HEADER_BYTES, HEADER_BYTES + NONCE_BYTES);
-  const ciphertext = entry.subarray(HEADER_BYTES + NONCE_BYTES);
-  const key = xof(kernels, 32, 'replica1/cipher', secret.subarray(TAG_BYTES), nonce);
-  const record = new Uint8Array(ciphertext.length);
-  kernels.aesCtr(record, key, key.length, new Uint8Array(16), ciphertext, ciphertext.length);
-  wipe(key);
-  return record;
-}
-
-/**
- * Inflates a record of a compressed replica. An empty record was never deflated.
- * @throws {@link OtError} `BAD_TABLE` if it does not inflate, or passes the limit on a record.
- */
-export async function inflate(record: Uint8Array): Promise<Uint8Array> {
-  if (record.length === 0) return record;
-  const stream = new DecompressionStream('deflate');
-  const [writer, reader] = [stream.writable.getWriter(), stream.readable.getReader()];
-  // The reader meets the same errors as the writer.
-  Promise.allSettled([writer.write(record as BufferSource), writer.close()]);
-  const parts: Uint8Array[] = [];
-  try {
-    for (let length = 0; length <= MAX_INFLATED_BYTES; ) {
-      const { done, value } = await reader.read();
-      if (done) return concat(parts);
-      parts.push(value);
-      length += value.length;
-    }
-    await reader.cancel();
-  } catch (cause) {
-    throw new OtError('BAD_TABLE', 'a compressed record does not inflate', 'sender', { cause });
-  }
-  throw new OtError('BAD_TABLE', 'a compressed record inflates to more than 1 MiB', 'sender');
 }

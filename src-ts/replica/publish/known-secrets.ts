@@ -14,7 +14,8 @@ import { Semaphore } from '../../util/semaphore.js';
 import type { Work } from '../../util/work.js';
 import { PrefixIndex } from '../build/prefix-index.js';
 import type { Derive } from '../build/seal.js';
-import { HASH_BYTES, SECRET_BYTES } from '../format/manifest.js';
+import { SECRET_BYTES } from '../format/entries.js';
+import { HASH_BYTES } from '../format/manifest.js';
 import { itemAt } from '../format/tree-hash.js';
 
 const PAIR_BYTES = HASH_BYTES + SECRET_BYTES;

@@ -4,7 +4,8 @@ import { wipe } from '../../../util/bytes.js';
 import { pacer } from '../../../util/pace.js';
 import { randomBytes } from '../../../util/random.js';
 import type { Scope } from '../../../util/scope.js';
-import { HASH_BYTES, inputOf, positionsOf, publicSecretOf } from '../../format/manifest.js';
+import { inputOf, positionsOf, publicSecretOf } from '../../format/entries.js';
+import { HASH_BYTES } from '../../format/manifest.js';
 import type { Access, Admission, Lookup, Retrieval, Table } from '../steps.js';
 import { admit } from './admission.js';
 
