@@ -15,7 +15,7 @@ export default defineConfig({
   },
   test: {
     include: ['tests/**/*.test.js'],
-    exclude: [...configDefaults.exclude, 'tests/package/**'],
+    exclude: [...configDefaults.exclude, 'tests/package/**', 'tests/soak/**'],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

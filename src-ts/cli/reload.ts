@@ -1,4 +1,5 @@
 // The files that a sender serves: it reads them at its start, and again on SIGHUP.
+import { stat } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import type { Table } from '../deck/build/table.js';
 import { RELOAD_SETTLE_MS } from '../files/disk.js';
@@ -22,11 +23,19 @@ export interface ReloadFlags extends TableFlags {
   metadata?: string;
 }
 
+/** Differs once a file has been written to or replaced. A pipe has none. */
+async function stampOf(file: string): Promise<string | undefined> {
+  const stats = await stat(file, { bigint: true }).catch(() => undefined);
+  return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : undefined;
+}
+
 export class TableFiles {
   readonly #files: Map<string, TableFile>;
   readonly #flags: ReloadFlags;
   readonly #log: Logger;
   readonly #served = new Map<string, Table | Replica>();
+  /** Of the file that each table was read from. */
+  readonly #stamps = new WeakMap<Table | Replica, string | undefined>();
 
   constructor(files: Map<string, TableFile>, flags: ReloadFlags, log: Logger) {
     this.#files = files;
@@ -64,6 +73,9 @@ export class TableFiles {
     more: Pick<FileOptions, 'onProgress' | 'settleMs'>,
   ): Promise<Table | Replica> {
     const [flags, last] = [this.#flags, this.#served.get(name)];
+    const stamp = await stampOf(file);
+    // Each build of a deck's table is a new version, which would fail calls by index whenever a secret is rotated.
+    if (last && method === 'deck' && stamp && stamp === this.#stamps.get(last)) return last;
     const rules = { compress: flags.compress, public: flags.public };
     const { table, warnings } = await (method === 'deck'
       ? loadTable(file, flags, more)
@@ -71,6 +83,7 @@ export class TableFiles {
     // A deck's table does not store its keys. A replica compares its own as it is built.
     if (last && method === 'deck') checkRemoval(last.count, table.count, RELOAD_REMEDY);
     for (const reason of warnings) this.#log.warn({ table: name, reason }, 'rows of a file were left out');
+    this.#stamps.set(table, stamp);
     return table;
   }
 }

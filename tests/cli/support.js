@@ -1,5 +1,6 @@
 // The built command, run as real processes.
 import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { afterAll, vi } from 'vitest';
@@ -66,17 +67,28 @@ export function workspace() {
     const server = start([role, '--json', '--port', 0, ...args], options);
     await Promise.race([once(server.child.stdout, 'data'), server.ended]);
     if (!server.stdout) throw new Error(server.stderr);
-    const logged = (msg) => jsonLines(server.stderr).filter((line) => line.msg === msg);
+    // A server under load logs a great deal, so each line is parsed once.
+    const byMessage = new Map();
+    let parsed = 0;
+    function logged(msg) {
+      const fresh = server.stderr.slice(parsed, server.stderr.lastIndexOf('\n') + 1);
+      parsed += fresh.length;
+      for (const line of jsonLines(fresh))
+        (byMessage.get(line.msg) ?? byMessage.set(line.msg, []).get(line.msg)).push(line);
+      return [...(byMessage.get(msg) ?? [])];
+    }
     const awaitLog = (msg, nth = 0) => server.until(() => logged(msg)[nth]);
     return Object.assign(server, JSON.parse(server.stdout), { logged, awaitLog });
   }
 
   /** A self-signed certificate for 127.0.0.1. */
-  function certificate() {
-    const [cert, key] = [path('cert.pem'), path('tls.pem')];
-    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -days 2';
+  function certificate(prefix = '') {
+    const [cert, key] = [path(`${prefix}cert.pem`), path(`${prefix}tls.pem`)];
+    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2';
+    // Authorities are found by name, so no two may share one.
+    const subject = ['-subj', `/CN=${randomUUID()}`];
     const names = ['-addext', 'subjectAltName=IP:127.0.0.1', '-out', cert, '-keyout', key];
-    execFileSync('openssl', [...request.split(' '), ...names], { stdio: 'pipe' });
+    execFileSync('openssl', [...request.split(' '), ...subject, ...names], { stdio: 'pipe' });
     return { cert, key };
   }
 

@@ -101,12 +101,7 @@ describe.each([
     const faults = [
       ['NOT_FOUND', () => 404],
       ['UNAUTHORIZED', () => 403],
-      ['UNREACHABLE', () => 503],
-      [
-        'UNREACHABLE',
-        (bytes, response) =>
-          void response.writeHead(200, { 'content-length': bytes.length }).write('x', () => response.destroy()) ?? null,
-      ],
+      ['UNREACHABLE', () => 400],
       ['INTEGRITY', (bytes) => bytes.subarray(0, -2)],
       ['INTEGRITY', (bytes) => Buffer.concat([bytes, Buffer.alloc(60_000)])],
       ['INTEGRITY', (bytes) => bytes.map((byte, at) => byte ^ (at === bytes.length - 5))],

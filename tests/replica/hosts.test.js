@@ -5,12 +5,15 @@ import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { Publisher, Replica } from 'helix-ot/server';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { UrlSource } from '../../src-ts/replica/follow/http.js';
 import { workspace } from '../cli/support.js';
 import { range } from '../support/range.js';
 import { findProgram, lacks } from '../support/requires.js';
 import { closing, failure } from '../support/servers.js';
+
+// The waits between attempts pass at once.
+vi.mock('node:timers/promises', async (original) => ({ ...(await original()), setTimeout: async () => {} }));
 
 const { path, file, certificate, serve } = workspace();
 let publisher, version;
@@ -85,12 +88,15 @@ test.each([
   ['a 503', (response) => response.writeHead(503).end('busy')],
   ['a 429', (response) => response.writeHead(429).end()],
   ['a cut connection', (response) => response.writeHead(200).write('half', () => response.destroy())],
-])('after %s only that file is asked for again', async (_, stumble) => {
+])('after %s only that file is asked for again, and not for ever', async (_, stumble) => {
   const { url, requests } = await hostThat((request, response, nth) =>
     nth === 4 ? stumble(response) : plain(request, response),
   );
   expect((await follow(url)).version).toBe(version);
   expect(requests.length - new Set(requests.map((request) => request.url)).size).toBe(1);
+
+  const broken = await hostThat((request, response, nth) => (nth > 1 ? stumble(response) : plain(request, response)));
+  expect([(await failure(follow(broken.url))).code, broken.requests.length]).toEqual(['UNREACHABLE', 6]);
 });
 
 test('headers are refused where they cannot apply', async () => {
