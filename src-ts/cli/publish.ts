@@ -147,7 +147,7 @@ async function watch(
   }
 }
 
-const WITH_ANY = ['--name', '--to', '--state', '--threads', '--json'];
+const WITH_ANY = ['--name', '--to', '--state', '--threads', '--json', '--config'];
 const WITH_UPDATE = ['--changes', '--metadata', '--cursor', '--reset', '--force', '--watch'];
 const ALONE = ['--add-signing-key', '--use-signing-key'];
 
@@ -215,13 +215,13 @@ export function addPublish(program: Command): void {
     .addOption(new Option('--to <folder>', 'the public folder, for any static host').makeOptionMandatory())
     .addOption(new Option('--state <folder>', 'the private folder, which holds the keys').makeOptionMandatory())
     .option('--changes <file>', 'in place of a whole file, lines of {"set": key, "value": record} or {"delete": key}')
-    .option('--metadata <file>', 'public JSON that receivers see')
+    .option('--metadata <file>', 'public JSON that receivers see; with no file, only that changes')
     .option('--public', 'the records are no secret, so senders need no table key and lookups no unlock')
     .option('--compress', 'deflate each record')
     .option('--cursor <text>', "your place in a database's log, stored privately with the change")
     .option(
       '--reset <flag>',
-      'drop the last value of a flag, such as ignore-case; can be repeated',
+      'drop the last value of a flag, such as ignore-case; may be repeated',
       (flag, earlier?: PublishFlags['reset']) => addReset(command, flag, earlier),
     )
     .option(
@@ -231,11 +231,11 @@ export function addPublish(program: Command): void {
     .option('--new-key', 'make a new table key for you to copy to the senders; run again, seal everything under it')
     .option(
       '--on-new-key <command>',
-      'a shell command that copies $TABLE_KEY_FILE to the senders, so that one run does',
+      'a shell command that copies the file in the variable TABLE_KEY_FILE to the senders, so that a new key takes one run',
     )
     .option('--add-signing-key', "make the next signing key, and print it for the followers' lists")
     .option('--use-signing-key <key>', 'sign with that key from now on')
-    .option('--watch', 'go on, and publish again whenever a file changes')
+    .option('--watch', 'go on, and publish again a second after a file changes, or 30 seconds after a failure')
     .addOption(measured('--threads', wholeNumber(1, 1024), 'threads that seal records (default: one for each core)'))
     .option('--json', 'print one line of JSON for each version');
   addTableOptions(command)

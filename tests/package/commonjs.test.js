@@ -36,6 +36,7 @@ describe('Jest runs', () => {
   let env;
   beforeAll(async () => {
     project = await installProject(packed, 'jest');
+    writeFileSync(join(project, 'jest.config.js'), config);
     const jobs = [
       [lookUp(), found(NATIVE)],
       [sealedLookUp(), found(NATIVE)],
@@ -46,9 +47,13 @@ describe('Jest runs', () => {
   const PASSED = /^Tests: +4 passed, 4 total$/m;
 
   test('tests that use require', async () => {
-    writeFileSync(join(project, 'jest.config.js'), config);
     const { stderr } = await run(project, ['npx', 'jest', '--no-cache', '--runTestsByPath', 'lookup.test.js'], env);
     expect(stderr).toMatch(PASSED);
+  });
+
+  test('a build under fake timers', async () => {
+    const { stderr } = await run(project, ['npx', 'jest', '--runTestsByPath', 'timers.test.js'], env);
+    expect(stderr).toMatch(/^Tests: +1 passed, 1 total$/m);
   });
 
   test('tests that are ES modules', async () => {

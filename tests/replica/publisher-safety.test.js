@@ -178,6 +178,22 @@ describe('a state from a backup', () => {
     ]);
   });
 
+  test('that came back with its folder gets no revoked key past a follower', async () => {
+    let publisher = await open();
+    await publisher.publish(numbered(5));
+    const [restore, follower] = [backUp(publisher.place.root), await follow(publisher)];
+    const { version } = await publisher.publish(numbered(5), { newKey: true });
+    await follower.poll();
+    publisher = await reopen(publisher, restore);
+    await publisher.update({});
+    expect([(await follower.poll())?.message, follower.newest.version]).toEqual([
+      expect.stringMatching(/was replaced/),
+      version,
+    ]);
+    await publisher.publish(numbered(5), { newKey: true });
+    expect(await follower.poll()).toBeUndefined();
+  });
+
   test('that is the latest goes on at once', async () => {
     let publisher = await open();
     await publisher.publish(numbered(5), { cursor: '1' });

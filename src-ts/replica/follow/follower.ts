@@ -4,7 +4,7 @@ import { checkPath } from '../../files/disk.js';
 import { Poller } from '../../files/poll.js';
 import { loadEntriesKernels } from '../../kernels/generated/entries.js';
 import { checkInteger } from '../../util/arguments.js';
-import { equalVartime } from '../../util/bytes.js';
+import { equalVartime, toHex } from '../../util/bytes.js';
 import { MAX_TIMEOUT_MS } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { Listeners } from '../../util/listeners.js';
@@ -70,6 +70,8 @@ export class Follower {
   #newest: Version | undefined;
   /** The latest version that was ever served from here, which after a restart only the cache knows. */
   #floor: Floor | undefined;
+  /** The table keys that a publisher has replaced, by their public halves. */
+  readonly #revoked = new Set<string>();
 
   /** Hears of every version in turn, also of those between two polls, so that two servers have versions in common. */
   readonly onVersion = this.#versions.add;
@@ -171,7 +173,18 @@ export class Follower {
     }
   }
 
+  /** A publisher that was restored along with its folder cannot know that it has revoked its table key since. */
+  #checkKey(manifest: Step['manifest']): void {
+    if (this.#revoked.has(toHex(manifest.publicKey))) {
+      throw new OtError('TABLE_CHANGED', 'the version is under a table key that was replaced: publish with a new key');
+    }
+    const held = this.#newest?.manifest;
+    if (held && !held.public && !equalVartime(held.publicKey, manifest.publicKey))
+      this.#revoked.add(toHex(held.publicKey));
+  }
+
   async #keyOf({ manifest }: Step): Promise<VoprfKey | undefined> {
+    if (this.#settings.publisherKeys) this.#checkKey(manifest);
     if (manifest.public) return undefined;
     const key = this.#newest?.key;
     return key && equalVartime(key.publicKey, manifest.publicKey) ? key : this.#settings.keyFor?.(manifest.publicKey);
