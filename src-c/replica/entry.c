@@ -2,7 +2,7 @@
 #include "aes/aes.h"
 #include "backend/vector.h"
 #include "ct.h"
-#include "keccak/shake.h"
+#include "keccak/batch.h"
 
 typedef struct {
   const uint8_t *bytes;
@@ -11,55 +11,99 @@ typedef struct {
 
 #define TEXT(text) ((field){(const uint8_t *)(text), sizeof(text) - 1})
 
-static void xof(uint8_t *out, size_t out_len, field label, field first, field second) {
-  hx_sponge sponge;
-  hx_sponge_start(&sponge, HX_SHAKE256_RATE);
-  hx_sponge_absorb_field(&sponge, label.bytes, label.len);
-  hx_sponge_absorb_field(&sponge, first.bytes, first.len);
-  hx_sponge_absorb_field(&sponge, second.bytes, second.len);
-  hx_sponge_finish(&sponge, HX_SHAKE_SUFFIX);
-  hx_sponge_squeeze(out, &sponge, out_len);
-  hx_wipe(&sponge, sizeof sponge);
+/* Several XOFs, whose messages may differ in length. Each is absorbed alone, and all share the last permutation, which
+ * for most keys and records is the only one. */
+typedef struct {
+  hx_sponges together;
+  hx_sponge alone;
+} xofs;
+
+static void start_xofs(xofs *group, size_t count) {
+  hx_sponges_start(&group->together, HX_SHAKE256_RATE, count);
+  group->together.at = HX_SHAKE256_RATE;
+}
+
+static void set_xof(xofs *group, size_t lane, field label, field first, field second) {
+  hx_sponge *sponge = &group->alone;
+  hx_sponge_start(sponge, HX_SHAKE256_RATE);
+  hx_sponge_absorb_field(sponge, label.bytes, label.len);
+  hx_sponge_absorb_field(sponge, first.bytes, first.len);
+  hx_sponge_absorb_field(sponge, second.bytes, second.len);
+  hx_sponge_finish(sponge, HX_SHAKE_SUFFIX);
+  for (size_t i = 0; i < 25; i++) group->together.words[i][lane] = sponge->lanes[i];
+}
+
+static int ends_fit(const uint32_t *ends, size_t count, size_t len) {
+  for (size_t i = 0, start = 0; i < count; start = ends[i++])
+    if (ends[i] < start || ends[i] > len) return 0;
+  return 1;
+}
+
+static field item_at(const uint8_t *items, const uint32_t *ends, size_t i) {
+  const size_t start = i > 0 ? ends[i - 1] : 0;
+  return (field){items + start, ends[i] - start};
 }
 
 int hx_entry_inputs(uint8_t *inputs, size_t keyed, const uint8_t *keys, size_t keys_len, const uint32_t *ends,
                     size_t count) {
+  if (!ends_fit(ends, count, keys_len)) return HX_INVALID;
   const field kind = keyed ? TEXT("keyed") : TEXT("indexed");
-  for (size_t i = 0, start = 0; i < count; start = ends[i++]) {
-    if (ends[i] < start || ends[i] > keys_len) return HX_INVALID;
-    const field key = {keys + start, ends[i] - start};
-    xof(inputs + i * HX_ENTRY_INPUT_LEN, HX_ENTRY_INPUT_LEN, TEXT("replica1/input"), kind, key);
+  xofs group;
+  for (size_t first = 0; first < count; first += HX_SPONGE_LANES) {
+    start_xofs(&group, count - first);
+    for (size_t l = 0; l < group.together.lanes; l++)
+      set_xof(&group, l, TEXT("replica1/input"), kind, item_at(keys, ends, first + l));
+    hx_sponges_squeeze(inputs + first * HX_ENTRY_INPUT_LEN, HX_ENTRY_INPUT_LEN, &group.together, HX_ENTRY_INPUT_LEN);
   }
+  hx_wipe(&group, sizeof group);
   return HX_OK;
 }
 
-/* Writes the nonce and the ciphertext. The nonce depends on the record, so a changed record gets a new key stream. */
-static void encrypt_record(uint8_t *out, field key, field record) {
-  uint8_t cipher_key[HX_ENTRY_KEY_LEN];
-  hx_aes_key cipher;
-  xof(out, HX_ENTRY_NONCE_LEN, TEXT("replica1/nonce"), key, record);
-  xof(cipher_key, sizeof cipher_key, TEXT("replica1/cipher"), key, (field){out, HX_ENTRY_NONCE_LEN});
-  hx_aes_expand(&cipher, cipher_key, sizeof cipher_key);
-  hx_aes_stream_xor(out + HX_ENTRY_NONCE_LEN, &cipher, 0, record.bytes, record.len);
-  hx_wipe(cipher_key, sizeof cipher_key);
-  hx_wipe(&cipher, sizeof cipher);
+static uint64_t entry_len(field record) {
+  return (uint64_t)record.len + HX_ENTRY_HEADER_LEN + (record.len > 0 ? HX_ENTRY_NONCE_LEN : 0);
+}
+
+static field key_at(const uint8_t *secrets, size_t i) {
+  return (field){secrets + i * HX_ENTRY_SECRET_LEN + HX_ENTRY_TAG_LEN, HX_ENTRY_KEY_LEN};
 }
 
 int hx_entry_seal(uint8_t *entries, size_t entries_len, const uint8_t *secrets, const uint8_t *records,
                   size_t records_len, const uint32_t *ends, size_t count) {
-  for (size_t i = 0, start = 0; i < count; start = ends[i++]) {
-    if (ends[i] < start || ends[i] > records_len) return HX_INVALID;
-    const field record = {records + start, ends[i] - start};
-    const uint64_t entry_len = (uint64_t)record.len + HX_ENTRY_HEADER_LEN + (record.len > 0 ? HX_ENTRY_NONCE_LEN : 0);
-    if (entry_len > entries_len) return HX_INVALID;
+  if (!ends_fit(ends, count, records_len)) return HX_INVALID;
+  uint64_t total_len = 0;
+  for (size_t i = 0; i < count; i++) total_len += entry_len(item_at(records, ends, i));
+  if (total_len != entries_len) return HX_INVALID;
 
-    const uint8_t *secret = secrets + i * HX_ENTRY_SECRET_LEN;
-    memcpy(entries, secret, HX_ENTRY_TAG_LEN);
-    hx_store_u32(entries + HX_ENTRY_TAG_LEN, (uint32_t)record.len);
-    if (record.len > 0)
-      encrypt_record(entries + HX_ENTRY_HEADER_LEN, (field){secret + HX_ENTRY_TAG_LEN, HX_ENTRY_KEY_LEN}, record);
-    entries += entry_len;
-    entries_len -= (size_t)entry_len;
+  xofs group;
+  hx_aes_key cipher;
+  uint8_t nonces[HX_SPONGE_LANES][HX_ENTRY_NONCE_LEN], cipher_keys[HX_SPONGE_LANES][HX_ENTRY_KEY_LEN];
+  for (size_t first = 0; first < count; first += HX_SPONGE_LANES) {
+    const size_t lanes = hx_min(count - first, HX_SPONGE_LANES);
+    /* The nonce depends on the record, so a changed record gets a new key stream. */
+    start_xofs(&group, lanes);
+    for (size_t l = 0; l < lanes; l++)
+      set_xof(&group, l, TEXT("replica1/nonce"), key_at(secrets, first + l), item_at(records, ends, first + l));
+    hx_sponges_squeeze((uint8_t *)nonces, HX_ENTRY_NONCE_LEN, &group.together, HX_ENTRY_NONCE_LEN);
+
+    start_xofs(&group, lanes);
+    for (size_t l = 0; l < lanes; l++)
+      set_xof(&group, l, TEXT("replica1/cipher"), key_at(secrets, first + l), (field){nonces[l], HX_ENTRY_NONCE_LEN});
+    hx_sponges_squeeze((uint8_t *)cipher_keys, HX_ENTRY_KEY_LEN, &group.together, HX_ENTRY_KEY_LEN);
+
+    for (size_t l = 0; l < lanes; l++) {
+      const field record = item_at(records, ends, first + l);
+      memcpy(entries, secrets + (first + l) * HX_ENTRY_SECRET_LEN, HX_ENTRY_TAG_LEN);
+      hx_store_u32(entries + HX_ENTRY_TAG_LEN, (uint32_t)record.len);
+      if (record.len > 0) {
+        memcpy(entries + HX_ENTRY_HEADER_LEN, nonces[l], HX_ENTRY_NONCE_LEN);
+        hx_aes_expand(&cipher, cipher_keys[l], HX_ENTRY_KEY_LEN);
+        hx_aes_stream_xor(entries + HX_ENTRY_HEADER_LEN + HX_ENTRY_NONCE_LEN, &cipher, 0, record.bytes, record.len);
+      }
+      entries += (size_t)entry_len(record);
+    }
   }
-  return entries_len == 0 ? HX_OK : HX_INVALID;
+  hx_wipe(&group, sizeof group);
+  hx_wipe(&cipher, sizeof cipher);
+  hx_wipe(cipher_keys, sizeof cipher_keys);
+  return HX_OK;
 }

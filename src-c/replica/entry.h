@@ -1,5 +1,5 @@
 /* Turns a replica's keys into inputs for the VOPRF, and its records into entries. docs/spec/replicas.md has the
- * formats, and src-ts/replica/format/manifest.ts reads them.
+ * formats, and src-ts/replica/format/entries.ts reads them.
  *
  * A batch's keys, or its records, lie end to end: item i stops at ends[i]. Their lengths are public. Each kernel
  * returns HX_INVALID for an item that is out of range. */
