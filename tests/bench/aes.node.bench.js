@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
 import { aesPrimitives } from '../../dist/primitives/aes.js';
-import { race, speedup } from './measure.js';
+import { NATIVE, race, speedup } from './measure.js';
 
 const BYTES = 1 << 18;
 
@@ -14,7 +14,7 @@ function opensslNanosecondsPerBlock() {
 }
 
 export async function ctrNatively() {
-  const { aesCtr } = aesPrimitives(await loadAesKernels('x86'));
+  const { aesCtr } = aesPrimitives(await loadAesKernels(NATIVE));
   const [key, counter, data] = [randomBytes(16), randomBytes(16), new Uint8Array(BYTES)];
   let [ours, baseline] = [Infinity, Infinity];
   for (let round = 0; round < 2; round++) {
@@ -22,6 +22,6 @@ export async function ctrNatively() {
     ours = Math.min(ours, (best.ours * 1e6) / (BYTES / 16));
     baseline = Math.min(baseline, opensslNanosecondsPerBlock());
   }
-  const name = 'AES-128-CTR, 256 KiB, x86';
+  const name = `AES-128-CTR, 256 KiB, ${NATIVE}`;
   return [speedup({ name, unit: 'ns/block', ours, baseline, against: 'openssl speed', atLeast: 0.9 })];
 }

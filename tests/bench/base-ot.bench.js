@@ -1,10 +1,10 @@
 // 128 base OTs with both parties on one thread, against the same protocols on libsodium.js.
 import { channelPair } from 'helix-ot/ot';
 import { someChoices, start } from '../ot/base/support.js';
-import { race, speedup, TIMED_BACKENDS } from './measure.js';
+import { NATIVE, race, speedup, TIMED_BACKENDS } from './measure.js';
 
 const choices = someChoices(128);
-const TARGETS = { 'wasm-simd': 2.5, x86: 6 };
+const TARGETS = { 'wasm-simd': 2.5, [NATIVE]: 6 };
 
 async function compare(protocol, { against = protocol, targets = {} } = {}) {
   const reference = await import('../ot/base/reference.js');

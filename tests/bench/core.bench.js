@@ -4,12 +4,12 @@ import { loadCore } from 'helix-ot/core';
 import { shuffle } from '../../dist/core/priority.js';
 import { loadCoreKernels } from '../../dist/kernels/generated/core.js';
 import { fillRandom } from '../../dist/util/random.js';
-import { cost, race, TIMED_BACKENDS } from './measure.js';
+import { cost, NATIVE, race, TIMED_BACKENDS } from './measure.js';
 
 const LENGTH = 16;
 /** Native code where there is any. WebAssembly copies every array in and out, and has no target. */
 const backend = TIMED_BACKENDS.at(-1);
-const atMost = backend === 'x86' ? 1.5 : undefined;
+const atMost = backend === NATIVE ? 1.5 : undefined;
 
 const messageArray = (count) => new Uint8Array(count * LENGTH).fill(1);
 

@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import { loadPrimitives } from 'helix-ot/primitives';
 import { run } from '../../scripts/build/files.js';
 import { compiler } from '../../scripts/build/native.js';
-import { race, speedup } from './measure.js';
+import { NATIVE, race, speedup } from './measure.js';
 
 const COUNT = 128;
 const ROUNDS = 15;
 
 /** Needs libsodium's headers: libsodium-dev on Debian. The peer times itself, so starting it does not count. */
 export async function native() {
-  const { x25519, x25519Base } = await loadPrimitives({ backend: 'x86' });
+  const { x25519, x25519Base } = await loadPrimitives({ backend: NATIVE });
   const [scalars, points] = [randomBytes(32 * COUNT), x25519Base(randomBytes(32 * COUNT))];
   const folder = mkdtempSync(join(tmpdir(), 'helix-ot-'));
   try {
@@ -25,7 +25,7 @@ export async function native() {
       baseline = Math.min(baseline, Number(await run(peer, [])));
     }
     const against = 'native libsodium';
-    return [speedup({ name: 'X25519, batched, x86', unit: 'µs', ours, baseline, against, atLeast: 1.3 })];
+    return [speedup({ name: `X25519, batched, ${NATIVE}`, unit: 'µs', ours, baseline, against, atLeast: 1.3 })];
   } finally {
     rmSync(folder, { recursive: true });
   }

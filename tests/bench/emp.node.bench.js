@@ -1,6 +1,6 @@
 // SoftSpoken, IKNP and KOS against emp-ot: correlated OTs between two native processes, on this machine's loopback.
 import { lacksEmp, timeEmp } from './emp.js';
-import { speedup } from './measure.js';
+import { NATIVE, speedup } from './measure.js';
 import { timeJob } from './report/cells/receiver.js';
 import { withSender } from './report/cells/sender.js';
 
@@ -28,14 +28,14 @@ async function raceEmp({ form, programs, rounds, runs, kind, options }) {
       for (const [i, setting] of SETTINGS.entries()) {
         if (!theirTimes[setting.theirs]) throw new Error(`emp-ot printed no result for ${setting.theirs}`);
         const job = { kind, count: COUNT, options: { ...setting.options, ...options } };
-        const { ms } = await timeJob(job, { sender, backend: 'x86' }, { most: runs, budgetMs: Infinity });
+        const { ms } = await timeJob(job, { sender, backend: NATIVE }, { most: runs, budgetMs: Infinity });
         best[i].ours = Math.min(best[i].ours, (ms * 1e6) / COUNT);
         best[i].baseline = Math.min(best[i].baseline, theirTimes[setting.theirs]);
       }
     }
   });
   return SETTINGS.map(({ name, atLeast }, i) =>
-    speedup({ name: `Correlated OT ${form}, ${name}, x86`, unit: 'ns', ...best[i], against: 'emp-ot', atLeast }),
+    speedup({ name: `Correlated OT ${form}, ${name}, ${NATIVE}`, unit: 'ns', ...best[i], against: 'emp-ot', atLeast }),
   );
 }
 

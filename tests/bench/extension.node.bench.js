@@ -5,7 +5,7 @@ import { timeRuns } from '../ot/extension/remote-receiver.js';
 import { startRemoteSender } from '../ot/extension/remote-sender.js';
 import { BROWSERS, inBrowser } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
-import { cost, speedup } from './measure.js';
+import { cost, NATIVE, speedup } from './measure.js';
 
 const SETTINGS = [
   { k: 2, security: 'semi-honest' },
@@ -40,7 +40,7 @@ const overTcp =
       count,
     );
 
-export const twoNativeProcesses = () => rows('x86', 2 ** 22, NATIVE_TARGETS, overTcp('x86'));
+export const twoNativeProcesses = () => rows(NATIVE, 2 ** 22, NATIVE_TARGETS, overTcp(NATIVE));
 
 export const receiverInWebAssembly = () => rows('wasm-simd', 2 ** 22, WEBASSEMBLY_TARGETS, overTcp('wasm-simd'));
 

@@ -5,8 +5,14 @@ const inNode = typeof process !== 'undefined';
 /** Set by the report's `--quick`, which checks that the benchmarks run and gives figures that mean nothing. */
 const quick = inNode && 'BENCH_QUICK' in process.env;
 
+// A bundler leaves this import alone, since it is no plain string.
+const { HAS_AVX512 } = inNode ? await import(new URL('../support/requires.js', import.meta.url)) : {};
+
+/** The native back end that is timed: the fastest, unless HELIX_OT_BACKEND asks for `x86`. */
+export const NATIVE = HAS_AVX512 && process.env.HELIX_OT_BACKEND !== 'x86' ? 'avx512' : 'x86';
+
 /** The back ends worth timing where this code runs. */
-export const TIMED_BACKENDS = inNode ? ['wasm-simd', 'x86'] : ['wasm-simd'];
+export const TIMED_BACKENDS = inNode ? ['wasm-simd', NATIVE] : ['wasm-simd'];
 
 /** Milliseconds for one call, from as many calls as fill `sampleMs`. Browsers' clocks are coarse. */
 async function sample(work, sampleMs) {

@@ -1,10 +1,10 @@
 import { loadPrimitives } from 'helix-ot/primitives';
 import sodium from 'libsodium-wrappers-sumo';
 import { randomBytes } from '../../dist/util/random.js';
-import { race, speedup, TIMED_BACKENDS } from './measure.js';
+import { NATIVE, race, speedup, TIMED_BACKENDS } from './measure.js';
 
 const BATCH = 128;
-const TARGETS = { 'wasm-simd': 2, x86: 5 };
+const TARGETS = { 'wasm-simd': 2, [NATIVE]: 5 };
 
 const item = (batch, i) => batch.subarray((i * batch.length) / BATCH, ((i + 1) * batch.length) / BATCH);
 

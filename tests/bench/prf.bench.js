@@ -12,7 +12,7 @@ import {
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
 import { randomBytes } from '../../dist/util/random.js';
-import { cost, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
+import { cost, NATIVE, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
 
 const COUNT = 4096;
 /** Enough for one run to outlast the grain of a browser's clock. */
@@ -42,7 +42,7 @@ export const evaluation = () =>
       { tick: await tick(), weak: () => prf.weak(inputs), hashed: () => prf.evaluateMany(words) },
       { sampleMs: 20 },
     );
-    const target = options.params === 'DM256' ? { x86: 1000, 'wasm-simd': 230 }[options.backend] : undefined;
+    const target = options.params === 'DM256' ? { [NATIVE]: 1000, 'wasm-simd': 230 }[options.backend] : undefined;
     return [
       inTicks(`weak, ${where}`, best.weak, COUNT, best.tick, target),
       inTicks(`with both hashes, ${where}`, best.hashed, words.length, best.tick),

@@ -1,6 +1,6 @@
 // Shares of products, beside what a user had to write without `multiply`. Both parties are in this process.
 import { channelPair, OtReceiver, OtSender } from 'helix-ot/ot';
-import { race, speedup } from './measure.js';
+import { NATIVE, race, speedup } from './measure.js';
 
 const COUNT = 2 ** 13;
 const bytesOf = (words) => new Uint8Array(words.buffer);
@@ -49,7 +49,7 @@ async function compare(backend) {
   return rows;
 }
 
-export const native = () => compare('x86');
+export const native = () => compare(NATIVE);
 
 export const inWebAssembly = () => compare('wasm-simd');
 
@@ -57,7 +57,7 @@ export const inWebAssembly = () => compare('wasm-simd');
 export async function besideRandomOts() {
   const [near, far] = channelPair();
   const [sender, receiver] = await Promise.all([
-    OtSender.setup(near, { backend: 'x86' }),
+    OtSender.setup(near, { backend: NATIVE }),
     OtReceiver.setup(far, { backend: 'wasm-simd' }),
   ]);
   const [a, b] = [0, 1].map(() => crypto.getRandomValues(new Uint32Array(COUNT)));

@@ -7,7 +7,7 @@ import { Publisher, Replica } from 'helix-ot/server';
 import { findWordNet } from '../../dist/cli/demo/wordnet.js';
 import { callIsolated } from './isolate.js';
 import { keyOf, LARGE_KEYS, largeEntries, publishedLarge, recordOf } from './large-replica.js';
-import { cost, race, speedup, tick } from './measure.js';
+import { cost, NATIVE, race, speedup, tick } from './measure.js';
 
 const JOBS = new URL('replica-jobs.js', import.meta.url);
 const LARGE = `${LARGE_KEYS.toLocaleString('en-US')} keys`;
@@ -38,7 +38,7 @@ export async function building() {
       ours: one,
       baseline,
       against: 'a tick',
-      atLeast: 3,
+      atLeast: NATIVE === 'avx512' ? 12 : 3,
     }),
     speedup({
       name: `The same on ${cores} threads`,

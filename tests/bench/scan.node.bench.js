@@ -8,9 +8,10 @@ import { randomBytes } from '../../dist/util/random.js';
 import { BACKEND_FLAGS, compile } from '../../scripts/build/compile.js';
 import { cached, run } from '../../scripts/build/files.js';
 import { compiler, nodeHeaders } from '../../scripts/build/native.js';
-import { cost, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
+import { cost, NATIVE, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
 
 const LARGE = { buckets: 2 ** 17, bucketBytes: 2048 };
+const LARGE_TARGETS = { x86: { 64: 8 }, avx512: { 64: 25, 128: 40 } };
 const DICTIONARY = { buckets: 3700, bucketBytes: 2048 };
 
 const positionsIn = ({ buckets }, lookups) => Uint32Array.from({ length: 2 * lookups }, (_, i) => (i * 7919) % buckets);
@@ -43,15 +44,15 @@ async function bareRead(snapshot) {
 const ofQueries = (count) => `Scan of 512 MiB, ${count} ${count === 1 ? 'query' : 'queries'}`;
 
 export async function large() {
-  const snapshot = await snapshotOf(LARGE, 'x86');
+  const snapshot = await snapshotOf(LARGE, NATIVE);
   const contestants = { read: await bareRead(snapshot) };
   const counts = [1, 2, 4, 16, 64, 128];
-  for (const count of counts) contestants[count] = await passOver(snapshot, count, 'x86');
+  for (const count of counts) contestants[count] = await passOver(snapshot, count, NATIVE);
   const times = await race(contestants, { rounds: 7, sampleMs: 0 });
   return counts.map((count) => {
     const sides = { unit: 'ms', ours: times[count] / count, baseline: times.read, against: 'a bare read' };
-    if (count === 1) return cost({ name: `${ofQueries(1)}, x86`, ...sides, atMost: 1.5 });
-    return speedup({ name: `${ofQueries(count)}, each, x86`, ...sides, atLeast: count === 64 ? 8 : undefined });
+    if (count === 1) return cost({ name: `${ofQueries(1)}, ${NATIVE}`, ...sides, atMost: 1.5 });
+    return speedup({ name: `${ofQueries(count)}, each, ${NATIVE}`, ...sides, atLeast: LARGE_TARGETS[NATIVE][count] });
   });
 }
 
@@ -62,17 +63,17 @@ export async function besideGoogle() {
     console.warn("SKIPPED: GOOGLE_DPF_SCAN names no program with Google's scan");
     return [];
   }
-  const snapshot = await snapshotOf(LARGE, 'x86');
+  const snapshot = await snapshotOf(LARGE, NATIVE);
   const results = [];
   for (const count of [1, 64]) {
-    const pass = await passOver(snapshot, count, 'x86');
+    const pass = await passOver(snapshot, count, NATIVE);
     let [ours, baseline] = [Infinity, Infinity];
     for (let round = 0; round < 2; round++) {
       ours = Math.min(ours, (await race({ pass }, { rounds: 3, sampleMs: 0 })).pass);
       baseline = Math.min(baseline, Number(await run(peer, [2 * LARGE.buckets, LARGE.bucketBytes, count].map(String))));
     }
     const against = "Google's dense scan, with no DPF";
-    results.push(speedup({ name: `${ofQueries(count)}, x86`, unit: 'ms', ours, baseline, against }));
+    results.push(speedup({ name: `${ofQueries(count)}, ${NATIVE}`, unit: 'ms', ours, baseline, against }));
   }
   return results;
 }
@@ -90,7 +91,7 @@ export async function dictionary() {
     for (const count of counts) contestants[count] = await passOver(snapshot, count, backend);
     const times = await race(contestants);
     for (const count of counts) {
-      const atMost = backend === 'x86' && count > 1 ? 2 : undefined;
+      const atMost = backend === NATIVE && count > 1 ? 2 : undefined;
       results.push(
         inTicks(`Scan of 15 MB, ${count} waiting, each, ${backend}`, times[count] / count, times.tick, atMost),
       );
@@ -113,7 +114,7 @@ export async function receiver() {
     const ours = () => [split(), queries.verify(DICTIONARY, positions, queries.combine(...answers), snapshot.roots)];
     const times = await race({ ours, tick: await tick() });
     results.push(
-      inTicks(`Split and verify a lookup, ${backend}`, times.ours, times.tick, backend === 'x86' ? 0.5 : undefined),
+      inTicks(`Split and verify a lookup, ${backend}`, times.ours, times.tick, backend === NATIVE ? 0.5 : undefined),
     );
   }
   return results;

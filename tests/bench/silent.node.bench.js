@@ -2,7 +2,7 @@
 import { BROWSERS, inBrowser } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
 import { lacksEmp, timeEmp } from './emp.js';
-import { cost, speedup } from './measure.js';
+import { cost, NATIVE, speedup } from './measure.js';
 import { timeJob } from './report/cells/receiver.js';
 import { withSender } from './report/cells/sender.js';
 import { FIRST_ROUND, LATER_ROUND, timeLaterRounds } from './silent-receiver.js';
@@ -11,7 +11,7 @@ const LOG_COUNT = 24;
 const COUNT = 2 ** LOG_COUNT;
 const ONE_WAY_MS = 20;
 const ONCE = { most: 1 };
-const toWebAssembly = (sender) => ({ sender, backend: 'wasm-simd', senderBackend: 'x86' });
+const toWebAssembly = (sender) => ({ sender, backend: 'wasm-simd', senderBackend: NATIVE });
 
 /** Both sides time their setup and one call into fresh memory. emp-ot gets the best of its three parameter sets. */
 export async function againstEmp() {
@@ -23,7 +23,7 @@ export async function againstEmp() {
     for (const [security, word] of Object.entries(modes)) {
       const job = { kind: 'correlated', count: COUNT, options: { silent: true, security } };
       const { ms } = await withSender((sender) =>
-        timeJob(job, { sender, backend: 'x86' }, { budgetMs: 1500, most: 3 }),
+        timeJob(job, { sender, backend: NATIVE }, { budgetMs: 1500, most: 3 }),
       );
       const sets = theirs.filter(([name]) => name.includes(word)).map(([, ns]) => ns);
       best[security].ours = Math.min(best[security].ours, (ms * 1e6) / COUNT);
@@ -31,7 +31,13 @@ export async function againstEmp() {
     }
   }
   return Object.entries(best).map(([security, sides]) =>
-    speedup({ name: `Ferret, correlated OT, ${security}, x86`, unit: 'ns', ...sides, against: 'emp-ot', atLeast: 1.2 }),
+    speedup({
+      name: `Ferret, correlated OT, ${security}, ${NATIVE}`,
+      unit: 'ns',
+      ...sides,
+      against: 'emp-ot',
+      atLeast: 1.2,
+    }),
   );
 }
 

@@ -3,10 +3,10 @@ import { randomBytes } from '../../dist/util/random.js';
 import { loadVoprfClient } from '../../dist/voprf/client.js';
 import { range } from '../support/range.js';
 import { nobleVoprf } from '../voprf/noble.js';
-import { cost, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
+import { cost, NATIVE, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
 
 const BATCH = 1000;
-const BATCH_TARGETS = { 'wasm-simd': 20, x86: 40 };
+const BATCH_TARGETS = { 'wasm-simd': 20, [NATIVE]: 40 };
 
 /** All three steps of mode `voprf`. */
 export async function batch() {
@@ -54,7 +54,7 @@ export async function oneInput() {
       ours: 1000 * best[backend],
       baseline: 1000 * best.tick,
       against: 'a tick',
-      atMost: backend === 'x86' ? 3 : undefined,
+      atMost: backend === NATIVE ? 3 : undefined,
     }),
   );
 }

@@ -2,14 +2,14 @@ import { randomBytes } from '../../dist/util/random.js';
 import { loadVoprfClient } from '../../dist/voprf/client.js';
 import { loadVoprfServer } from '../../dist/voprf/server.js';
 import { range } from '../support/range.js';
-import { cost, race, speedup, tick } from './measure.js';
+import { cost, NATIVE, race, speedup, tick } from './measure.js';
 
 const RECEIVERS = 32;
 const KEYS = 512;
 
 /** What a replica costs its sender and its builder, natively, on one thread. */
 export async function server() {
-  const [client, key] = [await loadVoprfClient(), (await loadVoprfServer('x86')).generateKey()];
+  const [client, key] = [await loadVoprfClient(), (await loadVoprfServer(NATIVE)).generateKey()];
   const requests = range(RECEIVERS, () => client.blind(randomBytes(32), key.publicKey).blinded);
   const inputs = randomBytes(32 * KEYS);
   const best = await race(

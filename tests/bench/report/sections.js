@@ -1,10 +1,12 @@
 // What the report runs. A section is one benchmark, or one module of cells, in one place.
+
 import { callIsolated } from '../isolate.js';
+import { NATIVE } from '../measure.js';
 import { collectCells } from './collect.js';
 
 /** Where the papers' tables are measured. */
 const PLACES = {
-  native: { runtime: 'node', backend: 'x86' },
+  native: { runtime: 'node', backend: NATIVE },
   wasm: { runtime: 'node', backend: 'wasm-simd' },
   chromium: { runtime: 'chromium', backend: 'wasm-simd' },
 };
@@ -22,6 +24,7 @@ export const BENCHMARKS = [
   ['core', ['node'], ['helixLarge', 'helixMany', 'priorityLarge', 'priorityMany']],
   ['curve25519', EVERYWHERE, ['batched', 'single']],
   ['curve25519.node', ['node'], ['native']],
+  ['avx512.node', ['node'], ['againstAvx2']],
   ['mlkem', EVERYWHERE, ['mlKem768']],
   ['aes', EVERYWHERE, ['ctrInWebAssembly']],
   ['aes', ['node', 'chromium'], ['hashesByBatch', 'ggmTree']],

@@ -22,7 +22,7 @@ function variants(table, link, settings) {
   return Object.entries(VARIANTS).flatMap(([row, options]) =>
     rowOf(table, row, (count) => {
       const job = { kind: options.bits ? 'oneOfN' : 'extension', count, options, link };
-      const slowHash = settings.backend !== 'x86' && HASHED_BY_SHAKE.includes(options.variant);
+      const slowHash = settings.backend === 'wasm-simd' && HASHED_BY_SHAKE.includes(options.variant);
       return {
         slow: count === 2 ** 24 && (link !== undefined || slowHash),
         measure: async () => (await timeJob(job, settings, { most: link ? 1 : 5, budgetMs: 400 })).ms,

@@ -16,7 +16,7 @@ export function bySize(settings, sizes) {
     const n = settings.quick ? Math.min(size, 256) : size;
     const cell = (protocol, t, labels) => ({
       keys: Object.values(labels).map((row) => keyOf('phases', row, size)),
-      ...((settings.backend === 'x86' || size < LARGEST_N) && {
+      ...((settings.backend !== 'wasm-simd' || size < LARGEST_N) && {
         async measure() {
           const times = await timePhases({ protocol, n, t, slices: size < LARGEST_N ? 1 : 2 }, settings);
           return Object.keys(labels).map((phase) => times[phase]);
@@ -54,7 +54,7 @@ async function timeOneOfN(n, count, { backend, quick }) {
 function byTransfers(settings) {
   const sized = (count) => (settings.quick ? 20 : count);
   const many = (protocol, n, count, t) => ({
-    slow: count > LARGEST_BATCH && settings.backend !== 'x86',
+    slow: count > LARGEST_BATCH && settings.backend === 'wasm-simd',
     async measure() {
       const batches = Math.ceil(count / LARGEST_BATCH);
       return (await timePhases({ protocol, n, t, count: sized(count), batches }, settings)).ms;

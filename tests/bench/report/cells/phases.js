@@ -84,7 +84,7 @@ export async function timePhases({ protocol, n, t = 1, count = 1, batches = 1, s
     return { ...Object.fromEntries(times), ms: spent.reduce((a, b) => a + b) / passes };
   }
   // WebAssembly copies the arrays into a memory that the first pass grows, and whose pages are fresh too.
-  if (backend !== 'x86') for (const step of steps) step();
+  if (backend === 'wasm-simd') for (const step of steps) step();
   const best = await bestRun(run, { most: 7, quick });
   check();
   return best;

@@ -1,4 +1,5 @@
 // Reads the sections' records: the benchmarks' rows, and our figure for each place in the papers' tables.
+import { NATIVE } from '../../measure.js';
 import { keyOf } from '../cells/cell.js';
 import { PUBLISHED } from '../published.js';
 
@@ -46,7 +47,7 @@ export function figuresOf(records) {
     if (table in FROM_BENCHMARKS) {
       const [name, field = 'ours'] = FROM_BENCHMARKS[table](row, column);
       const runtime = place === 'chromium' ? place : 'node';
-      const title = `${name}, ${place === 'native' ? 'x86' : 'wasm-simd'}`;
+      const title = `${name}, ${place === 'native' ? NATIVE : 'wasm-simd'}`;
       return rows.find((one) => one.runtime === runtime && one.name === title && !one.section.startsWith('peers/'))?.[
         field
       ];
