@@ -11,7 +11,8 @@ const X86_FLAGS = ['-DHX_BACKEND_X86', '-mavx2', '-mbmi', '-mbmi2', '-maes', '-m
 const AVX512_FLAGS = ['f', 'bw', 'dq', 'vl', 'ifma', 'vbmi', 'vbmi2', 'vnni'].map((part) => `-mavx512${part}`);
 
 /** The sources whose vectors have 64 bytes on `avx512`. The others keep 32, which suits their short items. */
-const WIDE_SOURCES = /^src-c\/(lattice|mlkem)\//;
+const WIDE_SOURCES =
+  /^src-c\/(lattice\/|mlkem\/|backend\/aesni|extension\/(check|rows)|replica\/rows_gfni|silent\/check)/;
 
 /**
  * What each back end adds to the common flags. `js` is the portable code, built as WebAssembly for wasm2js.

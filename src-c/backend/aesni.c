@@ -1,5 +1,5 @@
-/* AES on x86. One source serves AES-NI and VAES: `width` is how many blocks of a register are in use, 1 or 2, and is a
- * constant wherever it is inlined. */
+/* AES on x86. One source serves AES-NI and VAES: `width` is how many blocks of a register are in use, one or all, and
+ * is a constant wherever it is inlined. */
 #include "aes/aes.h"
 
 #if defined(HX_BACKEND_X86)
@@ -13,6 +13,17 @@
 /* Enough independent registers to hide the latency of a round. */
 enum { REGISTERS = 8 };
 
+/* Long runs take WIDE blocks to a register if the processor has VAES. What is left goes in groups, of BASIC blocks to a
+ * register, and then block by block. */
+#if defined(HX_BACKEND_AVX512)
+enum { WIDE = HX_BLOCK_LANES, BASIC = WIDE };
+#else
+enum { WIDE = HX_BLOCK_LANES, BASIC = 1 };
+#endif
+enum { GROUP_REGISTERS = HX_AES_GROUP / BASIC };
+
+HX_INLINE int has_vaes(void) { return BASIC > 1 || hx_cpu_features() & HX_CPU_WIDE; }
+
 enum { ROUNDS_128 = 10 };
 
 /* A loop over the registers in use. Its bound is a constant, since clang unrolls before it inlines, and would otherwise
@@ -23,15 +34,27 @@ enum { ROUNDS_128 = 10 };
 /* Long arrays are not in the cache, and the processor does not fetch across a page by itself. */
 enum { AHEAD = 4096, LINE_LEN = 64 };
 
-HX_INLINE __m256i load(const uint8_t *from, size_t width) {
-  return width == 2 ? (__m256i)hx_load_vector(from) : _mm256_castsi128_si256((__m128i)hx_load_block(from));
+HX_INLINE hx_x86 load(const uint8_t *from, size_t width) {
+  return width > 1 ? (hx_x86)hx_load_vector(from) : (hx_x86)hx_repeat_block(hx_load_block(from));
 }
 
-HX_INLINE void store(uint8_t *to, __m256i x, size_t width) {
-  if (width == 2)
+HX_INLINE void store(uint8_t *to, hx_x86 x, size_t width) {
+  if (width > 1)
     hx_store_vector(to, (hx_u8v)x);
   else
-    hx_store_block(to, (hx_block)_mm256_castsi256_si128(x));
+    hx_store_block(to, hx_first_block((hx_u64v)x));
+}
+
+/* A register whose blocks count up from (low, high), in their low halves. */
+HX_INLINE hx_u64v counting_from(uint64_t low, uint64_t high) {
+  hx_u64v steps = {0};
+  HX_UNROLL for (size_t lane = 0; lane < WIDE; lane++) steps[2 * lane] = lane;
+  return hx_repeat_block((hx_block){low, high}) + steps;
+}
+
+HX_INLINE hx_x86 big_endian(hx_u64v blocks) {
+  return (hx_x86)hx_shuffle_bytes((hx_u8v)blocks,
+                                  (hx_u8v)hx_repeat_block((hx_block){0x08090a0b0c0d0e0f, 0x0001020304050607}));
 }
 
 /* Asks for the bytes that a later step will need in place of these. */
@@ -39,29 +62,33 @@ HX_INLINE void fetch_ahead(const uint8_t *bytes, size_t registers, size_t width)
   FOR_EACH(line, registers * width * HX_BLOCK_LEN / LINE_LEN) __builtin_prefetch(bytes + AHEAD + line * LINE_LEN);
 }
 
-HX_INLINE __m256i round_key(const hx_aes_key *key, int round) {
-  return _mm256_broadcastsi128_si256(((const __m128i *)key->rounds)[round]);
+HX_INLINE hx_x86 round_key(const hx_aes_key *key, int round) {
+  return (hx_x86)hx_repeat_block(((const hx_block *)key->rounds)[round]);
 }
 
+#if defined(HX_BACKEND_AVX512)
+#define ROUND(instruction, x, key, width) (void)(width), (x) = HX_X86(instruction##_epi128)(x, key)
+#else
 /* In assembly, since the VAES intrinsics cannot be named in a function that must also run without VAES.
  * `volatile` keeps the wide form behind its check. */
 #define ROUND(instruction, x, key, width)                                                                              \
   if ((width) == 2)                                                                                                    \
-    __asm__ volatile(instruction " %1, %0, %0" : "+x"(x) : "x"(key));                                                  \
+    __asm__ volatile("v" #instruction " %1, %0, %0" : "+x"(x) : "x"(key));                                             \
   else                                                                                                                 \
-    __asm__(instruction " %x1, %x0, %x0" : "+x"(x) : "x"(key))
+    __asm__("v" #instruction " %x1, %x0, %x0" : "+x"(x) : "x"(key))
+#endif
 
 /* The rounds from `round` to `last`. */
-HX_INLINE void finish(__m256i *x, size_t registers, const hx_aes_key *key, int round, int last, size_t width) {
+HX_INLINE void finish(hx_x86 *x, size_t registers, const hx_aes_key *key, int round, int last, size_t width) {
   for (; round < last; round++) {
-    const __m256i middle = round_key(key, round);
-    FOR_EACH(i, registers) { ROUND("vaesenc", x[i], middle, width); }
+    const hx_x86 middle = round_key(key, round);
+    FOR_EACH(i, registers) { ROUND(aesenc, x[i], middle, width); }
   }
-  const __m256i final = round_key(key, last);
-  FOR_EACH(i, registers) { ROUND("vaesenclast", x[i], final, width); }
+  const hx_x86 final = round_key(key, last);
+  FOR_EACH(i, registers) { ROUND(aesenclast, x[i], final, width); }
 }
 
-HX_INLINE void encrypt(__m256i *x, size_t registers, const hx_aes_key *key, size_t width) {
+HX_INLINE void encrypt(hx_x86 *x, size_t registers, const hx_aes_key *key, size_t width) {
   FOR_EACH(i, registers) x[i] ^= round_key(key, 0);
   finish(x, registers, key, 1, key->count, width);
 }
@@ -70,7 +97,7 @@ HX_INLINE void encrypt(__m256i *x, size_t registers, const hx_aes_key *key, size
 HX_INLINE size_t encrypt_steps(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size_t at, size_t count,
                                size_t registers, size_t width) {
   for (; at + registers * width <= count; at += registers * width) {
-    __m256i x[REGISTERS];
+    hx_x86 x[REGISTERS];
     FOR_EACH(i, registers) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
     encrypt(x, registers, key, width);
     FOR_EACH(i, registers) store(out + (at + i * width) * HX_BLOCK_LEN, x[i], width);
@@ -80,24 +107,22 @@ HX_INLINE size_t encrypt_steps(uint8_t *out, const hx_aes_key *key, const uint8_
 
 void hx_aes_encrypt(uint8_t *out, const hx_aes_key *key, const uint8_t *in, size_t count) {
   size_t at = 0;
-  if (hx_cpu_features() & HX_CPU_WIDE) at = encrypt_steps(out, key, in, at, count, REGISTERS, 2);
-  at = encrypt_steps(out, key, in, at, count, REGISTERS, 1);
+  if (has_vaes()) at = encrypt_steps(out, key, in, at, count, REGISTERS, WIDE);
+  at = encrypt_steps(out, key, in, at, count, GROUP_REGISTERS, BASIC);
   encrypt_steps(out, key, in, at, count, 1, 1);
 }
 
 HX_INLINE size_t counter_steps(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
-                               size_t at, size_t count, size_t width) {
-  const __m256i reverse =
-      _mm256_broadcastsi128_si256(_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-  hx_u64v counters = {low + at, high, low + at + 1, high};
-  for (; at + REGISTERS * width <= count; at += REGISTERS * width) {
-    __m256i x[REGISTERS];
-    HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) {
-      x[i] = _mm256_shuffle_epi8((__m256i)counters, reverse);
-      counters += (hx_u64v){width, 0, width, 0};
+                               size_t at, size_t count, size_t registers, size_t width) {
+  hx_u64v counters = counting_from(low + at, high);
+  for (; at + registers * width <= count; at += registers * width) {
+    hx_x86 x[REGISTERS];
+    FOR_EACH(i, registers) {
+      x[i] = big_endian(counters);
+      counters += hx_repeat_block((hx_block){width, 0});
     }
-    encrypt(x, REGISTERS, key, width);
-    HX_UNROLL for (size_t i = 0; i < REGISTERS; i++) {
+    encrypt(x, registers, key, width);
+    FOR_EACH(i, registers) {
       const size_t offset = (at + i * width) * HX_BLOCK_LEN;
       store(out + offset, x[i] ^ load(in + offset, width), width);
     }
@@ -109,8 +134,8 @@ void hx_aes_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint
                         size_t groups) {
   const size_t count = groups * HX_AES_GROUP;
   size_t at = 0;
-  if (hx_cpu_features() & HX_CPU_WIDE) at = counter_steps(out, key, high, low, in, at, count, 2);
-  counter_steps(out, key, high, low, in, at, count, 1);
+  if (has_vaes()) at = counter_steps(out, key, high, low, in, at, count, REGISTERS, WIDE);
+  counter_steps(out, key, high, low, in, at, count, GROUP_REGISTERS, BASIC);
 }
 
 void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t low, const uint8_t *in,
@@ -118,6 +143,26 @@ void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high,
   hx_aes_counter_xor(out, key, high, low, in, groups);
 }
 
+#if defined(HX_BACKEND_AVX512)
+/* With four blocks to a register, nothing is cached: the first round costs little more than fetching its result. */
+typedef struct {
+  hx_u64v counters;
+  hx_x86 keys[2];
+} first_round;
+
+HX_INLINE void cache_first_round(first_round *cache, const hx_aes_key *key, hx_aes_span *span, size_t width) {
+  (void)width;
+  *cache = (first_round){counting_from(span->group * HX_AES_GROUP, 0), {round_key(key, 0), round_key(key, 1)}};
+}
+
+HX_INLINE hx_x86 cached_state(const first_round *cache, size_t at, size_t place, size_t width) {
+  const hx_u64v counters = cache->counters + (((hx_u64v){0} + at) & hx_repeat_block((hx_block){UINT64_MAX, 0})) +
+                           hx_repeat_block((hx_block){place, 0});
+  hx_x86 x = big_endian(counters) ^ cache->keys[0];
+  ROUND(aesenc, x, cache->keys[1], width);
+  return x;
+}
+#else
 /* Counter-mode caching, as in aes/long.c. In a run of 256 counters only the last byte changes, and the first round
  * carries it into column 0 alone. So one block's round gives the other columns for a whole run, and another's gives
  * column 0 for four counters. */
@@ -133,18 +178,18 @@ HX_INLINE void cache_first_round(first_round *cache, const hx_aes_key *key, hx_a
   const uint64_t low = span->group * HX_AES_GROUP;
   cache->columns = span->scratch;
   cache->skipped = low % RUN;
-  const __m256i column_key = _mm256_shuffle_epi32(round_key(key, 1), 0);
+  const hx_x86 column_key = _mm256_shuffle_epi32(round_key(key, 1), 0);
   /* ShiftRows moves each of these bytes one column on. */
   hx_u32v last_bytes = ((hx_u32v){2, 4, 6, 0, 3, 5, 7, 1} + (uint32_t)cache->skipped) << 24;
   for (size_t run = 0, at = 0; at < span->blocks; run++) {
     const hx_block counter = {0, __builtin_bswap64(low - cache->skipped + run * RUN)};
-    const __m256i state = (__m256i)hx_repeat_block(counter) ^ round_key(key, 0);
-    const __m256i diagonals = _mm256_shuffle_epi8(state, _mm256_set1_epi32(0x0f0a0500));
+    const hx_x86 state = (hx_x86)hx_repeat_block(counter) ^ round_key(key, 0);
+    const hx_x86 diagonals = _mm256_shuffle_epi8(state, _mm256_set1_epi32(0x0f0a0500));
     cache->runs[run] = _mm_aesenc_si128(_mm256_castsi256_si128(state), _mm256_castsi256_si128(round_key(key, 1)));
     for (const size_t end = hx_min(span->blocks, (run + 1) * RUN - cache->skipped); at < end; at += HX_AES_GROUP) {
       for (uint32_t odd = 0; odd < 2; odd += width) {
-        __m256i x = diagonals ^ (__m256i)(last_bytes | odd << 24);
-        ROUND("vaesenc", x, column_key, width);
+        hx_x86 x = diagonals ^ (hx_x86)(last_bytes | odd << 24);
+        ROUND(aesenc, x, column_key, width);
         store(cache->columns + 4 * at + odd * HX_BLOCK_LEN, x, width);
       }
       last_bytes += HX_AES_GROUP << 24;
@@ -152,11 +197,14 @@ HX_INLINE void cache_first_round(first_round *cache, const hx_aes_key *key, hx_a
   }
 }
 
-/* The state after the first round, of block `place` in the group that starts at block `at`. */
-HX_INLINE __m256i cached_state(const first_round *cache, size_t at, size_t place, size_t width) {
-  const __m256i column = load(cache->columns + 4 * at + place % 2 * HX_BLOCK_LEN + place / 2 * 4, width);
+/* The state after the first round, of block at + place. `at` starts a group. */
+HX_INLINE hx_x86 cached_state(const first_round *cache, size_t at, size_t place, size_t width) {
+  at += place - place % HX_AES_GROUP;
+  place %= HX_AES_GROUP;
+  const hx_x86 column = load(cache->columns + 4 * at + place % 2 * HX_BLOCK_LEN + place / 2 * 4, width);
   return _mm256_blend_epi32(_mm256_broadcastsi128_si256(cache->runs[(cache->skipped + at) / RUN]), column, 0x11);
 }
+#endif
 
 HX_INLINE size_t add_steps(hx_aes_sums s, int near, const hx_aes_key *key, const first_round *cache, size_t at,
                            size_t count, size_t registers, size_t width) {
@@ -166,16 +214,16 @@ HX_INLINE size_t add_steps(hx_aes_sums s, int near, const hx_aes_key *key, const
       fetch_ahead(s.column + at * HX_BLOCK_LEN, registers, width);
       fetch_ahead(s.base + at * HX_BLOCK_LEN, registers, width);
     }
-    __m256i x[REGISTERS];
+    hx_x86 x[REGISTERS];
     FOR_EACH(i, registers) {
-      const size_t place = (registers == 1 ? at : i * width) % HX_AES_GROUP;
-      x[i] = cached_state(cache, at + i * width - place, place, width);
+      const size_t place = registers == 1 ? at % HX_AES_GROUP : 0;
+      x[i] = cached_state(cache, at - place, place + i * width, width);
     }
     finish(x, registers, key, 2, ROUNDS_128, width);
     FOR_EACH(i, registers) {
       const size_t offset = (at + i * width) * HX_BLOCK_LEN;
-      const __m256i sum = x[i] ^ load(s.before + offset, width);
-      const __m256i base = load(s.base + offset, width) & _mm256_set1_epi32((int)s.mask);
+      const hx_x86 sum = x[i] ^ load(s.before + offset, width);
+      const hx_x86 base = load(s.base + offset, width) & (hx_x86)((hx_u32v){0} + s.mask);
       store(s.running + offset, sum, width);
       store(s.column + offset, sum ^ base, width);
     }
@@ -186,35 +234,36 @@ HX_INLINE size_t add_steps(hx_aes_sums s, int near, const hx_aes_key *key, const
 void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, hx_aes_span *span) {
   first_round cache;
   size_t at = 0;
-  if (hx_cpu_features() & HX_CPU_WIDE) {
-    cache_first_round(&cache, key, span, 2);
+  if (has_vaes()) {
+    cache_first_round(&cache, key, span, WIDE);
     /* Most streams go into sums that an earlier one has just written, which need no fetching and no mask. */
     const hx_aes_sums in_place = {sums->running, sums->running, sums->column, sums->column, UINT32_MAX};
     if (sums->before == sums->running && sums->base == sums->column)
-      at = add_steps(in_place, 1, key, &cache, at, span->blocks, REGISTERS, 2);
+      at = add_steps(in_place, 1, key, &cache, at, span->blocks, REGISTERS, WIDE);
     else
-      at = add_steps(*sums, 0, key, &cache, at, span->blocks, REGISTERS, 2);
+      at = add_steps(*sums, 0, key, &cache, at, span->blocks, REGISTERS, WIDE);
   } else {
-    cache_first_round(&cache, key, span, 1);
+    cache_first_round(&cache, key, span, BASIC);
   }
-  at = add_steps(*sums, 0, key, &cache, at, span->blocks, REGISTERS, 1);
+  at = add_steps(*sums, 0, key, &cache, at, span->blocks, GROUP_REGISTERS, BASIC);
   add_steps(*sums, 0, key, &cache, at, span->blocks, 1, 1);
-  hx_wipe(cache.runs, sizeof cache.runs);
+  hx_wipe(&cache, sizeof cache);
 }
 
 HX_INLINE size_t hash_steps(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in,
                             size_t at, size_t count, size_t registers, size_t width) {
-  hx_u64v tweaks = {tweak + at, 0, tweak + at + 1, 0};
+  hx_u64v tweaks = counting_from(tweak + at, 0);
   for (; at + registers * width <= count; at += registers * width) {
-    __m256i x[REGISTERS], fed[REGISTERS];
+    hx_x86 x[REGISTERS], fed[REGISTERS];
     FOR_EACH(i, registers) x[i] = load(in + (at + i * width) * HX_BLOCK_LEN, width);
     fetch_ahead(out + at * HX_BLOCK_LEN, registers, width);
     if (kind == HX_HASH_TMMO) encrypt(x, registers, key, width);
     FOR_EACH(i, registers) {
-      if (kind == HX_HASH_MMO_SIGMA) x[i] = _mm256_shuffle_epi32(x[i], 0x4e) ^ (x[i] & (__m256i){0, -1, 0, -1});
+      if (kind == HX_HASH_MMO_SIGMA)
+        x[i] = HX_X86(shuffle_epi32)(x[i], 0x4e) ^ (x[i] & (hx_x86)hx_repeat_block((hx_block){0, UINT64_MAX}));
       fed[i] = x[i];
-      if (kind == HX_HASH_TMMO) x[i] ^= (__m256i)tweaks;
-      tweaks += (hx_u64v){width, 0, width, 0};
+      if (kind == HX_HASH_TMMO) x[i] ^= (hx_x86)tweaks;
+      tweaks += hx_repeat_block((hx_block){width, 0});
     }
     encrypt(x, registers, key, width);
     FOR_EACH(i, registers) store(out + (at + i * width) * HX_BLOCK_LEN, x[i] ^ fed[i], width);
@@ -224,8 +273,8 @@ HX_INLINE size_t hash_steps(uint8_t *out, size_t kind, const hx_aes_key *key, ui
 
 void hx_hash_blocks(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in, size_t count) {
   size_t at = 0;
-  if (hx_cpu_features() & HX_CPU_WIDE) at = hash_steps(out, kind, key, tweak, in, at, count, REGISTERS, 2);
-  at = hash_steps(out, kind, key, tweak, in, at, count, REGISTERS, 1);
+  if (has_vaes()) at = hash_steps(out, kind, key, tweak, in, at, count, REGISTERS, WIDE);
+  at = hash_steps(out, kind, key, tweak, in, at, count, GROUP_REGISTERS, BASIC);
   hash_steps(out, kind, key, tweak, in, at, count, 1, 1);
 }
 
@@ -288,7 +337,7 @@ void hx_aes_stretch(uint8_t *out, const uint8_t *keys, size_t count, size_t bloc
   for (size_t i = 0; i < count; i++) {
     expand(&key, keys + i * HX_BLOCK_LEN, 16);
     for (uint64_t block = 0; block < blocks; block++, out += HX_BLOCK_LEN) {
-      __m256i x = (__m256i)(hx_u64v){0, block << 56};
+      hx_x86 x = (hx_x86)(hx_u64v){0, block << 56};
       encrypt(&x, 1, &key, 1);
       store(out, x, 1);
     }

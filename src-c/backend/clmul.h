@@ -17,7 +17,17 @@ typedef struct {
   hx_u64v low, middle, high;
 } hx_products;
 
-#if defined(HX_BACKEND_X86)
+#if defined(HX_BACKEND_AVX512)
+
+HX_INLINE int hx_clmul_is_wide(void) { return 1; }
+
+#define HX_DEFINE_CLMUL(name, halves)                                                                                  \
+  HX_INLINE hx_u64v hx_clmul_##name(hx_u64v a, hx_u64v b, int wide) {                                                  \
+    (void)wide;                                                                                                        \
+    return (hx_u64v)HX_X86(clmulepi64_epi128)((hx_x86)a, (hx_x86)b, halves);                                           \
+  }
+
+#elif defined(HX_BACKEND_X86)
 
 HX_INLINE int hx_clmul_is_wide(void) { return (hx_cpu_features() & HX_CPU_WIDE) != 0; }
 
@@ -85,7 +95,7 @@ HX_INLINE hx_u64v hx_products_high(const hx_products *sum) { return sum->high ^ 
 HX_INLINE hx_u64v hx_polyval_down(hx_u64v v, int wide) {
 #if defined(HX_BACKEND_X86)
   const hx_u64v middle_terms = hx_clmul_low_low(v, (hx_u64v){0} + 0xc200000000000000, wide);
-  return (hx_u64v)_mm256_shuffle_epi32((__m256i)v, 0x4e) ^ middle_terms;
+  return (hx_u64v)HX_X86(shuffle_epi32)((hx_x86)v, 0x4e) ^ middle_terms;
 #elif defined(HX_BACKEND_NEON)
   return HX_SHUFFLE(v, v, 1, 0) ^ hx_clmul_low_low(v, (hx_u64v){0xc200000000000000, 0}, wide);
 #else

@@ -38,7 +38,7 @@ HX_INLINE hx_plane hx_top_bits(hx_plane x) {
 /* Within each 16 bytes, the low or the high eight of a and of b, in turns. */
 HX_INLINE hx_u8v hx_interleave_bytes(hx_u8v a, hx_u8v b, int high) {
 #if defined(HX_BACKEND_X86)
-  return (hx_u8v)(high ? _mm256_unpackhi_epi8((__m256i)a, (__m256i)b) : _mm256_unpacklo_epi8((__m256i)a, (__m256i)b));
+  return (hx_u8v)(high ? HX_X86(unpackhi_epi8)((hx_x86)a, (hx_x86)b) : HX_X86(unpacklo_epi8)((hx_x86)a, (hx_x86)b));
 #else
   if (high) return HX_SHUFFLE(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
   return HX_SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);

@@ -16,7 +16,7 @@ HX_OUTLINE void hx_field_mul_constant(hx_field *out, const hx_field *a, const hx
 }
 
 void hx_field_broadcast(hx_field *out, const hx_field *a, size_t lane) {
-  for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = hx_lanes_of(a->words[i][lane]);
+  for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] = (hx_field_word){0} + a->words[i][lane];
 }
 
 HX_OUTLINE hx_lane_mask hx_field_is_zero(const hx_field *a) {

@@ -18,13 +18,15 @@ HX_INLINE void hx_field_negate(hx_field *out, const hx_field *a) { hx_field_sub(
 
 /* a where the mask is set, b elsewhere. */
 HX_INLINE void hx_field_select(hx_field *out, hx_lane_mask mask, const hx_field *a, const hx_field *b) {
-  HX_CURVE_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i] =
-      (a->words[i] & mask) | (b->words[i] & ~mask);
+  const hx_field_word ones = hx_field_word_of(mask);
+  HX_CURVE_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) {
+    out->words[i] = (a->words[i] & ones) | (b->words[i] & ~ones);
+  }
 }
 
 HX_INLINE void hx_field_swap_where(hx_lane_mask mask, hx_field *a, hx_field *b) {
   HX_CURVE_UNROLL for (size_t i = 0; i < HX_FIELD_WORDS; i++) {
-    const hx_u32v difference = (a->words[i] ^ b->words[i]) & mask;
+    const hx_field_word difference = (a->words[i] ^ b->words[i]) & hx_field_word_of(mask);
     a->words[i] ^= difference;
     b->words[i] ^= difference;
   }

@@ -1,7 +1,7 @@
 /* Scalars in signed radix 16, and the masks that pick a digit's multiple out of a table of eight. */
 #ifndef HX_CURVE25519_DIGITS_H
 #define HX_CURVE25519_DIGITS_H
-#include "curve25519/lanes.h"
+#include "curve25519/field.h"
 
 #define HX_DIGITS 64
 
@@ -30,11 +30,13 @@ HX_INLINE void hx_digit_at(hx_digit *out, const hx_strings *digits, size_t i) {
   HX_ROLLED for (uint32_t j = 0; j <= 8; j++) out->is[j] = hx_lanes_zero(size ^ j);
 }
 
-/* The masked scan: reads all nine entries of `len` vectors, and keeps in each lane the one for the digit's size. */
-HX_INLINE void hx_digit_scan(hx_u32v *out, const hx_digit *digit, const hx_u32v *entries, size_t len) {
+/* The masked scan: reads all nine entries of `len` words, and keeps in each lane the one for the digit's size. */
+HX_INLINE void hx_digit_scan(hx_field_word *out, const hx_digit *digit, const hx_field_word *entries, size_t len) {
+  hx_field_word is[9];
+  HX_CURVE_UNROLL for (size_t j = 0; j <= 8; j++) is[j] = hx_field_word_of(digit->is[j]);
   HX_ROLLED for (size_t i = 0; i < len; i++) {
-    hx_u32v word = {0};
-    HX_CURVE_UNROLL for (size_t j = 0; j <= 8; j++) word |= entries[j * len + i] & digit->is[j];
+    hx_field_word word = {0};
+    HX_CURVE_UNROLL for (size_t j = 0; j <= 8; j++) word |= entries[j * len + i] & is[j];
     out[i] = word;
   }
 }

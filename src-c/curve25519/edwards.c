@@ -123,9 +123,9 @@ void hx_points_broadcast(hx_points *out, const hx_points *a, size_t lane) {
 }
 
 void hx_points_copy(hx_points *out, size_t to, const hx_points *a, size_t from) {
-  hx_u32v *target = (hx_u32v *)&out[to / HX_LANES];
-  const hx_u32v *source = (const hx_u32v *)&a[from / HX_LANES];
-  HX_ROLLED for (size_t i = 0; i < sizeof *a / HX_VECTOR_LEN; i++) target[i][to % HX_LANES] =
+  hx_field_word *target = (hx_field_word *)&out[to / HX_LANES];
+  const hx_field_word *source = (const hx_field_word *)&a[from / HX_LANES];
+  HX_ROLLED for (size_t i = 0; i < sizeof *a / sizeof(hx_field_word); i++) target[i][to % HX_LANES] =
       source[i][from % HX_LANES];
 }
 
@@ -155,8 +155,8 @@ void hx_points_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t
   for (size_t i = HX_DIGITS; i-- > 0;) {
     for (size_t t = 0; t < term_count; t++) {
       hx_digit_at(&work.digit, &terms[t].digits, i);
-      hx_digit_scan((hx_u32v *)&work.chosen, &work.digit, (hx_u32v *)terms[t].multiples,
-                    sizeof(prepared) / HX_VECTOR_LEN);
+      hx_digit_scan((hx_field_word *)&work.chosen, &work.digit, (hx_field_word *)terms[t].multiples,
+                    sizeof(prepared) / sizeof(hx_field_word));
       hx_addends_negate_where(&work.chosen.addends, &work.digit.negative);
       add_prepared(out, out, &work.chosen, i == 0 || t + 1 < term_count);
     }

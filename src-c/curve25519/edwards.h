@@ -46,7 +46,7 @@ typedef struct {
  * method), so each after the first costs about a third as much. out is no part of a term. */
 void hx_points_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t count);
 
-/* Points made ready to be added: y + x and y - x at magnitude up to 2, and 2 d t. */
+/* Points made ready to be added: y + x, y - x and 2 d t, at magnitude up to 2. */
 typedef struct {
   hx_field sum, difference, product;
 } hx_addends;

@@ -108,7 +108,7 @@ void hx_single_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t
     for (size_t i = HX_DIGITS; i-- > 0;) {
       for (size_t t = 0; t < term_count; t++) {
         hx_digit_at(&work.digit, &terms[t].digits, i);
-        hx_digit_scan(work.chosen.words, &work.digit, (hx_u32v *)terms[t].multiples, HX_FIELD_WORDS);
+        hx_digit_scan(work.chosen.words, &work.digit, (hx_field_word *)terms[t].multiples, HX_FIELD_WORDS);
         hx_single_add(&work.sum, &work.chosen, &work.digit.negative);
       }
       if (i > 0) hx_single_double(&work.sum, 4);

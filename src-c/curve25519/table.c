@@ -5,7 +5,7 @@
 #include "curve25519/quad.h"
 #include "curve25519/single.h"
 
-#define ENTRY_WORDS (3 * HX_FIELD_WORDS)
+#define ENTRY_WORDS (3 * HX_PACKED_WORDS)
 enum { SUM, DIFFERENCE, PRODUCT };
 
 _Static_assert(sizeof(hx_table) == HX_TABLE_WORDS * sizeof(uint32_t), "HX_TABLE_WORDS is the size of a table");
@@ -23,22 +23,29 @@ HX_INLINE uint32_t *slot(hx_table *table, size_t group, size_t lane, size_t part
   return table->entries[group / 8 * HX_LANES + lane][group % 8][part];
 }
 
+/* Digit k of each string. */
+HX_INLINE hx_u32v packed_digit(const hx_strings *strings, size_t k) {
+  const size_t word = k * HX_PACKED_BITS / 32, shift = k * HX_PACKED_BITS % 32;
+  hx_u32v bits = strings->words[word] >> shift;
+  if (shift > 0 && word < 7) bits |= strings->words[word + 1] << (32 - shift);
+  return bits & ((1U << HX_PACKED_BITS) - 1);
+}
+
+/* Stores the representative below p, which does not depend on how a was computed, and so not on the back end. */
 static void store(hx_table *table, size_t group, size_t part, const hx_field *a) {
-  for (size_t lane = 0; lane < HX_LANES; lane++)
-    for (size_t i = 0; i < HX_FIELD_WORDS; i++) slot(table, group, lane, part)[i] = a->words[i][lane];
+  hx_strings strings;
+  hx_field_encode(&strings, a);
+  HX_ROLLED for (size_t i = 0; i < HX_PACKED_WORDS; i++) {
+    const hx_u32v word = packed_digit(&strings, 2 * i) | packed_digit(&strings, 2 * i + 1) << 16;
+    for (size_t lane = 0; lane < HX_LANES; lane++) slot(table, group, lane, part)[i] = word[lane];
+  }
 }
 
 static void load(hx_field *out, hx_table *table, size_t group, size_t part) {
+  hx_packed_field packed;
   for (size_t lane = 0; lane < HX_LANES; lane++)
-    for (size_t i = 0; i < HX_FIELD_WORDS; i++) out->words[i][lane] = slot(table, group, lane, part)[i];
-}
-
-/* Stores the one form of a that does not depend on how it was computed, and so not on the number of lanes. */
-static void store_canonical(hx_table *table, size_t group, size_t part, hx_field *a) {
-  hx_strings strings;
-  hx_field_encode(&strings, a);
-  hx_field_decode(a, &strings);
-  store(table, group, part, a);
+    for (size_t i = 0; i < HX_PACKED_WORDS; i++) packed.words[i][lane] = slot(table, group, lane, part)[i];
+  hx_field_unpack(out, &packed);
 }
 
 void hx_table_build(hx_table *out, const hx_points *points, size_t lane) {
@@ -71,12 +78,12 @@ void hx_table_build(hx_table *out, const hx_points *points, size_t lane) {
     hx_field_mul(&half_x, &half_x, &inverses[group]);
     hx_field_mul(&half_y, &half_y, &inverses[group]);
     hx_field_add(&part, &half_y, &half_x);
-    store_canonical(out, group, SUM, &part);
+    store(out, group, SUM, &part);
     hx_field_sub(&part, &half_y, &half_x);
-    store_canonical(out, group, DIFFERENCE, &part);
+    store(out, group, DIFFERENCE, &part);
     hx_field_mul(&part, &half_x, &half_y);
     hx_field_mul(&part, &part, &four_d);
-    store_canonical(out, group, PRODUCT, &part);
+    store(out, group, PRODUCT, &part);
   }
   hx_wipe(inverses, sizeof inverses);
 }
@@ -96,18 +103,24 @@ HX_INLINE const uint32_t *row_of_step(const hx_table *table, size_t step) {
   return (const uint32_t *)table->entries[step % HX_TABLE_ROWS];
 }
 
-/* The masked scan of a row, with a digit in each lane. */
-static void scan(hx_addends *out, const uint32_t *row, const hx_digit *digit, const hx_addends *identity) {
-  for (size_t i = 0; i < ENTRY_WORDS; i++) {
-    hx_u32v word = ((const hx_u32v *)identity)[i] & digit->is[0];
-    HX_CURVE_UNROLL for (size_t j = 0; j < 8; j++) word |= row[j * ENTRY_WORDS + i] & digit->is[j + 1];
-    ((hx_u32v *)out)[i] = word;
+/* The masked scan of a row, with a digit in each lane. The identity's entry is (half, half, 0). */
+static void scan(hx_addends *out, const uint32_t *row, const hx_digit *digit, const hx_field *half) {
+  hx_packed_field packed;
+  HX_ROLLED for (size_t part = SUM; part <= PRODUCT; part++, row += HX_PACKED_WORDS) {
+    for (size_t i = 0; i < HX_PACKED_WORDS; i++) {
+      hx_u32v word = {0};
+      HX_CURVE_UNROLL for (size_t j = 0; j < 8; j++) word |= row[j * ENTRY_WORDS + i] & digit->is[j + 1];
+      packed.words[i] = word;
+    }
+    hx_field *field = (hx_field *)out + part;
+    hx_field_unpack(field, &packed);
+    if (part != PRODUCT) hx_field_select(field, digit->is[0], half, field);
   }
 }
 
 /* The masked scan of a row, with the same digit in every lane, which can read an entry a vector at a time. */
 static void scan_single(hx_field *out, const uint32_t *row, const hx_digit *digit, const hx_field *identity) {
-  uint32_t entry[3][HX_FIELD_WORDS];
+  uint32_t entry[3][HX_PACKED_WORDS];
   for (size_t next = 0; next < ENTRY_WORDS; next += HX_LANES) {
     const size_t i = hx_min(next, ENTRY_WORDS - HX_LANES);
     hx_u32v words = {0};
@@ -116,11 +129,11 @@ static void scan_single(hx_field *out, const uint32_t *row, const hx_digit *digi
     }
     hx_store_vector((uint32_t *)entry + i, (hx_u8v)words);
   }
-  const hx_lane_mask from_identity = digit->is[0] | HX_QUAD_MASK(0, 0, 0, 1);
-  for (size_t i = 0; i < HX_FIELD_WORDS; i++) {
-    const hx_u32v word = {entry[DIFFERENCE][i], entry[SUM][i], entry[PRODUCT][i]};
-    out->words[i] = word | (identity->words[i] & from_identity);
-  }
+  hx_packed_field packed;
+  for (size_t i = 0; i < HX_PACKED_WORDS; i++)
+    packed.words[i] = (hx_u32v){entry[DIFFERENCE][i], entry[SUM][i], entry[PRODUCT][i]};
+  hx_field_unpack(out, &packed);
+  hx_field_select(out, digit->is[0] | HX_QUAD_MASK(0, 0, 0, 1), identity, out);
 }
 
 static void mul_single(hx_points *out, const hx_table *table, const uint8_t *scalar) {
@@ -157,15 +170,14 @@ void hx_table_mul(hx_points *out, const hx_table *table, const uint8_t *scalars,
     hx_strings digits;
     hx_digit digit;
   } work;
-  hx_addends identity = {0};
-  hx_field_set(&identity.sum, one_half);
-  identity.difference = identity.sum;
+  hx_field half;
+  hx_field_set(&half, one_half);
   hx_digits_load(&work.digits, scalars, stride, count);
   hx_points_identity(out);
   for (size_t step = 0; step < HX_DIGITS; step++) {
     if (step == HX_TABLE_ROWS) hx_points_double(out, out, 4);
     hx_digit_at(&work.digit, &work.digits, digit_of_step(step));
-    scan(&work.chosen, row_of_step(table, step), &work.digit, &identity);
+    scan(&work.chosen, row_of_step(table, step), &work.digit, &half);
     hx_addends_negate_where(&work.chosen, &work.digit.negative);
     hx_points_add_affine(out, out, &work.chosen);
   }

@@ -10,7 +10,7 @@
 /* Entry [i][j] is (j + 1) * 256^i times the point, as (y + x) / 2, (y - x) / 2 and d x y. It is plain words, the same
  * on every back end, so a kernel may cast an array of HX_TABLE_WORDS words to it. */
 typedef struct {
-  uint32_t entries[HX_TABLE_ROWS][8][3][HX_FIELD_WORDS];
+  uint32_t entries[HX_TABLE_ROWS][8][3][HX_PACKED_WORDS];
 } hx_table;
 
 /* Builds the table of the point in one lane. */

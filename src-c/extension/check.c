@@ -27,7 +27,7 @@ HX_INLINE hx_block hash_column(const uint8_t *column, const uint8_t *weights, co
     add_product(&sum, (hx_u64v)hx_load_vector(column + at), (hx_u64v)hx_load_vector(weights + at), *halves++, wide);
   }
   sum.middle ^= sum.low ^ sum.high;
-  if (at < len) {
+  for (; at < len; at += HX_BLOCK_LEN) {
     const hx_u64v alone = hx_join_blocks(hx_load_block(weights + at), (hx_block){0, 0});
     hx_clmul_add(&sum, hx_repeat_block(hx_load_block(column + at)), alone, wide);
   }

@@ -46,10 +46,10 @@ static void unslice(uint8_t *rows, const tile *t, hx_block shift) {
     HX_UNROLL for (size_t i = 0; i < 8; i++) q[i] = t->planes[g][i];
     hx_slice(q);
     HX_UNROLL for (size_t i = 0; i < 8; i++) q[i] ^= (hx_u32v)hx_repeat_block(shift);
-    HX_UNROLL for (size_t i = 0; i < 8; i++) hx_store_block(rows + i * HX_BLOCK_LEN, hx_first_block((hx_u64v)q[i]));
-    if (HX_BLOCK_LANES == 1) continue;
-    HX_UNROLL for (size_t i = 0; i < 8; i++)
-        hx_store_block(rows + (128 + i) * HX_BLOCK_LEN, hx_last_block((hx_u64v)q[i]));
+    HX_UNROLL for (size_t lane = 0; lane < HX_BLOCK_LANES; lane++) {
+      HX_UNROLL for (size_t i = 0; i < 8; i++)
+          hx_store_block(rows + (128 * lane + i) * HX_BLOCK_LEN, hx_block_at((hx_u64v)q[i], lane));
+    }
   }
 }
 

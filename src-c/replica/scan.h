@@ -4,7 +4,8 @@
  * XORed afterwards. Each returns HX_INVALID unless bucket_len is a multiple of HX_NODE_LEN.
  *
  * Timing: every row is read, whatever is selected. With more than HX_MASKED_QUERIES queries, a selection's bits are
- * addresses within tables on the stack. One server's share is independent of the position that it asks for. */
+ * addresses within tables on the stack, except on the avx512 back end. One server's share is independent of the
+ * position that it asks for. */
 #ifndef HX_REPLICA_SCAN_H
 #define HX_REPLICA_SCAN_H
 #include "replica/selection.h"

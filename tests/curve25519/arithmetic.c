@@ -4,7 +4,9 @@
 #include "curve25519/scalar.h"
 #include <stdio.h>
 
-typedef uint32_t limbs[HX_FIELD_WORDS];
+/* An element takes 40 bytes in either layout. */
+typedef __typeof__((hx_field_word){0}[0]) word __attribute__((aligned(4)));
+typedef word limbs[HX_FIELD_WORDS];
 enum { PRODUCT, SQUARE, SCALED, TIGHT, DECODED, INVERSE, RESULTS };
 
 typedef struct {

@@ -13,48 +13,75 @@ import { scratch } from '../support/scratch.js';
 import { EDGE_NUMBERS, L, P, toBytes, toNumber } from './numbers.js';
 
 const header = readFileSync(fromRoot('src-c/curve25519/field.h'), 'utf8');
-const [MAX_MAGNITUDE, LIMB_BOUND, TOP_BOUND] = ['MAX_MAGNITUDE', 'LIMB_BOUND', 'TOP_BOUND'].map((name) =>
-  Number(header.match(`#define HX_FIELD_${name} (\\d+)`)[1]),
-);
-const BOUNDS = [...Array(19).fill(LIMB_BOUND), TOP_BOUND];
-const ZERO = BOUNDS.map(() => 0);
+
+/** A macro's values in field.h: the one for IFMA, then the one for pairs. */
+const valuesOf = (name) =>
+  [...header.matchAll(new RegExp(`#define HX_FIELD_${name} (?:\\(1LL << (\\d+)\\)|(\\d+))`, 'g'))].map(
+    ([, shift, number]) => (shift ? 1n << BigInt(shift) : BigInt(number)),
+  );
+
+const MAX_MAGNITUDE = Number(valuesOf('MAX_MAGNITUDE')[0]);
+const [IFMA_BOUND, PAIRS_BOUND] = valuesOf('LIMB_BOUND');
+
+/** Each layout's radix, the bits that hold a limb, the limbs' bounds, and a magnitude at which a product overflows. */
+const IFMA = { radix: 51n, width: 64, bounds: Array(5).fill(IFMA_BOUND), tooLarge: -16 };
+const PAIRS = {
+  radix: 13n,
+  width: 16,
+  bounds: [...Array(19).fill(PAIRS_BOUND), ...valuesOf('TOP_BOUND')],
+  tooLarge: MAX_MAGNITUDE + 1,
+};
 const ANSWER_BYTES = 436;
 const MOST_LANES = 8;
 
 const random = seeded('curve arithmetic');
-const value = (limbs) =>
-  mod(
-    limbs.reduceRight((sum, limb) => (sum << 13n) + BigInt(limb), 0n),
-    P,
-  );
-
-/** Elements with every limb at its bound, under fixed and random signs, and some with limbs anywhere inside it. */
-function extremes(magnitude) {
-  const scales = [() => 1, () => -1, (i) => (-1) ** i, (i) => (-1) ** (i >> 1), (i) => (i < 10 ? 1 : -1)];
-  for (let n = 0; n < 6; n++)
-    scales.push(
-      () => (random(1)[0] & 1) * 2 - 1,
-      () => random(1)[0] / 127.5 - 1,
-    );
-  return scales.map((scale) => BOUNDS.map((bound, i) => Math.trunc(magnitude * bound * scale(i))));
-}
-
-const limbsOf = (number) =>
-  BOUNDS.map((_, i) => Number(i < 19 ? (number >> BigInt(13 * i)) & 8191n : number >> BigInt(13 * i)));
-
-function expectElement(limbs, expected) {
-  expect(value(limbs)).toBe(mod(expected, P));
-  expect(limbs.filter((limb, i) => Math.abs(limb) > BOUNDS[i])).toEqual([]);
-}
 
 const { path } = scratch();
 const native = BACKENDS.filter((backend) => backend !== 'wasm-simd' && backend !== 'js');
 
 describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve arithmetic on %s', (backend) => {
+  const { radix, width, bounds, tooLarge } = backend === 'avx512' ? IFMA : PAIRS;
+  const zero = bounds.map(() => 0n);
+  const value = (limbs) =>
+    mod(
+      limbs.reduceRight((sum, limb) => (sum << radix) + limb, 0n),
+      P,
+    );
+  const limbsOf = (number) =>
+    bounds
+      .map((_, i) => number >> (radix * BigInt(i)))
+      .map((limb, i) => (i < bounds.length - 1 ? mod(limb, 1n << radix) : limb));
+
+  /** Elements with every limb at its bound, under fixed and random signs, and some with limbs anywhere inside it. */
+  function extremes(magnitude) {
+    const signs = [
+      () => 1,
+      () => -1,
+      (i) => (-1) ** i,
+      (i) => (-1) ** (i >> 1),
+      (i) => (2 * i < bounds.length ? 1 : -1),
+    ];
+    signs.push(...Array(6).fill(() => (random(1)[0] & 1) * 2 - 1));
+    const greatest = bounds.map((bound) => BigInt(magnitude) * bound);
+    return [
+      ...signs.map((sign) => greatest.map((limb, i) => limb * BigInt(sign(i)))),
+      // These leave the most in each limb after a carry.
+      greatest.map((limb) => limb - 1n),
+      ...Array.from({ length: 6 }, () => greatest.map((limb) => (toNumber(random(32)) % (2n * limb)) - limb)),
+    ];
+  }
+
+  function expectElement(limbs, expected) {
+    expect(value(limbs)).toBe(mod(expected, P));
+    expect(limbs.filter((limb, i) => limb > bounds[i] || limb < -bounds[i])).toEqual([]);
+  }
+
   beforeAll(async () => {
     const sources = [
       'tests/curve25519/arithmetic.c',
-      ...['field', 'algebra', 'divsteps', 'inverse', 'scalar'].map((name) => `src-c/curve25519/${name}.c`),
+      ...['field_ifma', 'field_pairs', 'algebra', 'divsteps', 'inverse', 'scalar'].map(
+        (name) => `src-c/curve25519/${name}.c`,
+      ),
     ];
     await run(compiler, [...COMMON_FLAGS, ...BACKEND_FLAGS[backend], '-O1', ...sources, '-o', path(backend)]);
   });
@@ -62,8 +89,8 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
   /** Returns each question with its answers. The layouts are the structs of arithmetic.c. */
   function ask(questions) {
     const records = [...questions, ...Array(MOST_LANES).fill({})].map(
-      ({ a = ZERO, b = ZERO, factor = 0, numbers = [0n, 0n, 0n] }) => [
-        new Uint8Array(Int16Array.of(...a, ...b).buffer),
+      ({ a = zero, b = zero, factor = 0, numbers = [0n, 0n, 0n] }) => [
+        ...[...a, ...b].map((limb) => toBytes(BigInt.asUintN(width, limb)).subarray(0, width / 8)),
         new Uint8Array(Uint32Array.of(factor).buffer),
         ...numbers.map(toBytes),
       ],
@@ -72,7 +99,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
     const output = execFileSync(path(backend), { input, maxBuffer: 2 ** 26 });
     return questions.map((question, n) => {
       const record = output.subarray(n * ANSWER_BYTES);
-      const limbs = (at) => BOUNDS.map((_, i) => record.readInt16LE(at + 2 * i));
+      const limbs = (at) => bounds.map((_, i) => BigInt.asIntN(width, record.readBigInt64LE(at + (i * width) / 8)));
       const [product, square, scaled, tight, decoded, inverse] = [0, 40, 80, 120, 160, 200].map(limbs);
       const [encoded, reduced, mulAdd, halved, negated, inverted] = [240, 272, 304, 336, 372, 404].map((at) =>
         toNumber(record.subarray(at, at + 32)),
@@ -105,8 +132,8 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
     }
   });
 
-  test('the extremes are tight: one more magnitude overflows', () => {
-    const [{ a, b, product }] = ask([{ a: extremes(MAX_MAGNITUDE + 1)[0], b: extremes(1)[0] }]);
+  test('the extremes are real: a greater magnitude overflows', () => {
+    const [{ a, b, product }] = ask([{ a: extremes(tooLarge)[0], b: extremes(1)[0] }]);
     expect(value(product)).not.toBe(mod(value(a) * value(b), P));
   });
 

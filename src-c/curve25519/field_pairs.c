@@ -1,7 +1,10 @@
-/* Limbs and columns are signed, and held in unsigned lanes so that no input can make an overflow undefined. */
-#include "curve25519/field.h"
+/* The field in 20 limbs of 13 bits. Limbs and columns are signed, and held in unsigned lanes so that no input can make
+ * an overflow undefined. */
 #include "backend/ordered.h"
+#include "curve25519/field.h"
 #include <stdbool.h>
+
+#if !defined(HX_BACKEND_AVX512)
 
 #define WORDS HX_FIELD_WORDS
 #define LIMBS 20
@@ -177,6 +180,10 @@ void hx_field_decode(hx_field *out, const hx_strings *strings) {
   carry(out, limbs);
 }
 
+void hx_field_unpack(hx_field *out, const hx_packed_field *packed) {
+  HX_CURVE_UNROLL for (size_t i = 0; i < WORDS; i++) out->words[i] = packed->words[i];
+}
+
 /* Adds `excess` and carries downwards, leaving 255 bits of unsigned limbs. Returns the multiple of 2^255 left over. */
 HX_INLINE hx_u32v carry_unsigned(hx_u32v limbs[LIMBS], hx_u32v excess) {
   for (size_t k = 0; k < LIMBS - 1; k++) {
@@ -205,3 +212,5 @@ void hx_field_encode(hx_strings *out, const hx_field *a) {
     if (shift + RADIX_BITS > 32 && word < 7) out->words[word + 1] |= limbs[k] >> (32 - shift);
   }
 }
+
+#endif
