@@ -16,7 +16,7 @@ const LAYERS = [
   ['rpc'],
   ['primitives', 'core', 'voprf'],
   ['ot'],
-  ['lookup'],
+  ['2pc', 'lookup'],
   ['files'],
   ['records'],
   ['server'],

@@ -108,6 +108,13 @@ export const PUBLIC_INPUTS = [
     ],
   },
   {
+    reason: "A circuit's gates, the names of its openings, its buckets' turns, and what the parties send each other.",
+    inputs: [
+      ...['gates', 'turns', 'colours', 'circuitOpen.prefix', 'circuitExpect.prefix', 'circuitLeakyAccept.offers'],
+      ...['circuitEvaluate.tables', 'circuitHalfEvaluate.tables'],
+    ],
+  },
+  {
     reason: 'Public keys, ciphertexts, and what a verifier is shown.',
     inputs: [
       ...['mlkemEncaps.public_keys', 'mlkemDecaps.ciphertexts', 'x25519.points'],

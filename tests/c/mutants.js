@@ -32,6 +32,11 @@ const MUTANTS = {
     ['latticeDecrypt', 'bytes[n] = ', 'if (product[n]) bytes[n] = '],
     ['latticeTakeBucket', 'hx_store_u32(bucket + at,', 'if (wanted) hx_store_u32(bucket + at,'],
   ],
+  'src-c/2pc/authenticated.c': [
+    ['circuitGarble', 'hx_put_bit(colours,', 'if (hx_low_bit(label)) hx_put_bit(colours,'],
+    ['circuitEvaluate', 'hx_put_bit(masked,', 'if (gamma) hx_put_bit(masked,'],
+  ],
+  'src-c/2pc/triples.c': [['circuitLeakyFinish', 'hx_store_share(r,', 'if (d) hx_store_share(r,']],
   'src-c/aes/tweaked.c': [['aesHashTweaked', 'hx_xor_bytes(out', 'if (mixed[0][0] & 1) hx_xor_bytes(out']],
   'src-c/transfer/flat.c': [
     ['flatHash', 'hx_store_plane(others + i,', 'if (offset[0] & 2) hx_store_plane(others + i,'],

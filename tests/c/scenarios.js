@@ -2,6 +2,7 @@
 // whether or not it fails. Sizes are odd, so that a kernel runs both its vector loop and its tail.
 import { randomBytes, randomInt } from 'node:crypto';
 import { connect } from 'helix-ot';
+import { Circuit, Party } from 'helix-ot/2pc';
 import { loadCore } from 'helix-ot/core';
 import { baseReceive, baseSend, channelPair, OneOfNReceiver, OneOfNSender, OtReceiver, OtSender } from 'helix-ot/ot';
 import * as prf from 'helix-ot/prf';
@@ -14,6 +15,7 @@ import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { rowLayoutWith } from '../../dist/replica/format/rows.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Draft } from '../../dist/replica/store/snapshot.js';
+import { randomCircuit } from '../2pc/circuits.js';
 
 /**
  * What a scenario is given.
@@ -167,6 +169,25 @@ const oneOfN = (bits) => async (world) => {
   await together(sender.send(offered, 19), receiver.receive(choices, 21, 19));
 };
 
+/** A narrow circuit, and one whose layers fill the kernels' groups. */
+const circuits =
+  (security) =>
+  async ({ backend, pair, closing }) => {
+    const both = await together(
+      ...pair().map((end, party) => Party.setup(end, { party, security, backend }).then(closing)),
+    );
+    for (const [width, kinds] of [
+      [3, 'XOR AND INV'],
+      [201, 'XOR AND MAND'],
+    ]) {
+      const circuit = Circuit.parse(
+        randomCircuit(randomInt, { inputs: [width, width], outputs: [9], gates: 37 + width, kinds }),
+      );
+      const input = (party) => [0, 1].map((owner) => (owner === party ? BigInt(randomInt(8)) : undefined));
+      await together(...both.map((party, i) => party.run(circuit, input(i))));
+    }
+  };
+
 const darkMatter =
   (params) =>
   async ({ backend, random, pair }) => {
@@ -260,6 +281,8 @@ export const SCENARIOS = {
   'a variant of extension': extension({ variant: 'ext-Uu pi' }),
   '1-of-8 extension': oneOfN(3),
   '1-of-2^20 extension': oneOfN(20),
+  'authenticated garbling': circuits('malicious'),
+  'half gates': circuits('semi-honest'),
   'the PRF at DM256': darkMatter('DM256'),
   'the PRF at DM384': darkMatter('DM384'),
   'the oblivious PRF': obliviousPrf({ helped: true }),

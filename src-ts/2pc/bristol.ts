@@ -1,0 +1,174 @@
+// Reads Bristol Fashion, and the older Bristol format, into XOR and AND gates.
+
+const MAX_WIRES = 2 ** 26;
+/** The limit for input wires, and for output wires. */
+export const MAX_END_WIRES = 2 ** 20;
+/** A gate takes at least three digits and their spaces. */
+const LEAST_GATE_LENGTH = 6;
+
+/** How many wires each kind of gate reads for each that it sets. */
+const ARITY = new Map(Object.entries({ XOR: 2, AND: 2, MAND: 2, INV: 1, NOT: 1, EQ: 1, EQW: 1 }));
+
+/** Wire 0 is the constant 1, the inputs follow, and each gate makes the next wire. */
+export interface Netlist {
+  /** The width of each value. */
+  inputs: number[];
+  outputs: number[];
+  inputWires: number;
+  outputWires: Uint32Array;
+  /** The file's own number for its first output wire. */
+  outputAddress: number;
+  /** Two words for each gate: twice its first input, plus 1 for an AND, and then its second input. */
+  gates: Uint32Array;
+  ands: number;
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
+const isSpace = (code: number): boolean => code <= 0x20 || code === 0xa0 || code === 0xfeff;
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
+const isBreak = (code: number): boolean => code === 0x0a || code === 0x0d;
+
+/** Steps through the lines that are not blank. Splitting the text would take many times its size, and its time. */
+class Lines {
+  /** The current line is these numbers, and then a word or nothing. */
+  numbers: number[] = [];
+  word = '';
+  readonly #text: string;
+  #at = 0;
+  #line = 1;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  /** Returns false at the end of the text. */
+  next(): boolean {
+    const text = this.#text;
+    this.numbers = [];
+    this.word = '';
+    let [at, breaks] = [this.#at, 0];
+    for (; at < text.length && isSpace(text.charCodeAt(at)); at++) {
+      if (isBreak(text.charCodeAt(at)) && !text.startsWith('\r\n', at)) breaks++;
+    }
+    if (at === text.length) return false;
+    this.#line += breaks;
+    while (at < text.length && !isBreak(text.charCodeAt(at))) {
+      at = isSpace(text.charCodeAt(at)) ? at + 1 : this.#readItem(at);
+    }
+    this.#at = at;
+    return true;
+  }
+
+  /** Looks ahead, and stays on the current line. */
+  nextEndsInNumber(): boolean {
+    const [at, line] = [this.#at, this.#line];
+    const found = this.next() && !this.word;
+    [this.#at, this.#line] = [at, line];
+    return found;
+  }
+
+  fail(fault: string): never {
+    throw new RangeError(`line ${this.#line} of the circuit: ${fault}`);
+  }
+
+  /** Reads a number or a word, and returns where it ends. */
+  #readItem(start: number): number {
+    const text = this.#text;
+    if (this.word) this.fail(`${quote(this.word)} is not a whole number in plain decimal`);
+    let [at, number] = [start, 0];
+    while (at < text.length && isDigit(text.charCodeAt(at))) number = 10 * number + text.charCodeAt(at++) - 0x30;
+    const digitsEnd = at;
+    while (at < text.length && !isSpace(text.charCodeAt(at))) at++;
+    if (at === digitsEnd) this.numbers.push(number);
+    else this.word = text.slice(start, at);
+    return at;
+  }
+}
+
+const quote = (word: string): string => JSON.stringify(word.slice(0, 20));
+
+/** A file is Bristol Fashion if its third line ends in a number. In the old format that line is a gate. */
+function readHeader(lines: Lines) {
+  const widthsOf = (what: string, [count, ...widths]: number[]): number[] =>
+    count === widths.length ? widths : lines.fail(`expected the count of ${what}, and then each one's width`);
+
+  if (!lines.next() || lines.word || lines.numbers.length !== 2) lines.fail('expected the counts of gates and wires');
+  const [gateLines, wires] = lines.numbers;
+  if (wires > MAX_WIRES) lines.fail(`a circuit has at most ${MAX_WIRES} wires`);
+  if (gateLines > wires) lines.fail('there are more gates than wires for them to set');
+  const checkWidths = (what: string, widths: number[]): number[] => {
+    if (sum(widths) > MAX_END_WIRES) lines.fail(`a circuit has at most ${MAX_END_WIRES} ${what} wires`);
+    return sum(widths) > wires ? lines.fail(`there are more ${what} wires than wires`) : widths;
+  };
+
+  if (!lines.next() || lines.word) lines.fail('expected the widths of the inputs');
+  const second = lines.numbers;
+  if (!lines.nextEndsInNumber()) {
+    if (second.length !== 3) lines.fail("expected two inputs' widths and the output's, or a line of outputs to follow");
+    const [inputs, outputs] = [checkWidths('input', second.slice(0, 2)), checkWidths('output', second.slice(2))];
+    return { gateLines, wires, inputs, outputs };
+  }
+  const inputs = checkWidths('input', widthsOf('inputs', second));
+  lines.next();
+  return { gateLines, wires, inputs, outputs: checkWidths('output', widthsOf('outputs', lines.numbers)) };
+}
+
+/** @throws RangeError that names the line, if the text is not a circuit. */
+export function parseBristol(text: string): Netlist {
+  const lines: Lines = new Lines(text);
+  const { gateLines, wires, inputs, outputs } = readHeader(lines);
+  const inputWires = sum(inputs);
+  // The header may lie, so only the text's length sets memory aside.
+  const gates = new Uint32Array(2 * Math.min(wires, Math.floor(text.length / LEAST_GATE_LENGTH)));
+  /** For each of the file's wires that a gate has set, one more than our number for it. */
+  const names: Record<number, number> = wires <= text.length ? new Uint32Array(wires) : {};
+  let [count, ands] = [0, 0];
+
+  const isSet = (wire: number): boolean => wire < inputWires || names[wire] > 0;
+  const checkRange = (wire: number): number =>
+    wire < wires ? wire : lines.fail(`wire ${wire} is out of range, as the header counts ${wires}`);
+  const read = (wire: number): number => {
+    if (!isSet(checkRange(wire))) lines.fail(`wire ${wire} is read before it is set`);
+    return wire < inputWires ? wire + 1 : names[wire] - 1;
+  };
+  const add = (and: 0 | 1, a: number, b: number): number => {
+    gates[2 * count] = 2 * a + and;
+    gates[2 * count + 1] = b;
+    ands += and;
+    return inputWires + ++count;
+  };
+  const make = (kind: string, a: number, b: number): number => {
+    if (kind === 'XOR') return add(0, read(a), read(b));
+    if (kind === 'AND' || kind === 'MAND') return add(1, read(a), read(b));
+    if (kind === 'EQW') return read(a);
+    if (kind !== 'EQ') return add(0, read(a), 0);
+    if (a > 1) lines.fail('the input of EQ must be 0 or 1');
+    return a === 1 ? 0 : add(0, 0, 0);
+  };
+
+  for (let line = 0; line < gateLines; line++) {
+    if (!lines.next()) lines.fail(`the text ends after ${line} of the header's ${gateLines} gates`);
+    const { numbers, word } = lines;
+    const kind = ARITY.has(word) ? word : word.toUpperCase();
+    const arity = ARITY.get(kind) ?? lines.fail(word ? `${quote(word)} is no kind of gate` : 'the gate has no kind');
+    const [ins, outs] = numbers;
+    if (!(kind === 'MAND' ? outs > 0 : outs === 1) || ins !== arity * outs || numbers.length !== 2 + ins + outs) {
+      lines.fail(`the counts of wires are wrong for ${kind}`);
+    }
+    // The gates of a MAND are side by side, so none may read another's output.
+    if (outs > 1) numbers.slice(2, 2 + ins).forEach(read);
+    for (let i = 0; i < outs; i++) {
+      const [made, wire] = [make(kind, numbers[2 + i], numbers[2 + outs + i]), numbers[2 + ins + i]];
+      if (isSet(checkRange(wire))) lines.fail(`wire ${wire} is set twice`);
+      names[wire] = made + 1;
+    }
+  }
+  if (lines.next()) lines.fail(`the header counts only ${gateLines} gates`);
+
+  const outputAddress = wires - sum(outputs);
+  for (let wire = outputAddress; wire < wires; wire++) {
+    if (!isSet(wire)) lines.fail(`the text ends, and output wire ${wire} is never set`);
+  }
+  const outputWires = new Uint32Array(sum(outputs)).map((_, i) => read(outputAddress + i));
+  return { inputs, outputs, inputWires, outputWires, outputAddress, gates: gates.slice(0, 2 * count), ands };
+}
