@@ -172,10 +172,16 @@ export class LookupReceiver<T> extends LookupCalls<T> {
   }
 }
 
-/** A page that only meets decks never loads this code. */
+/** A page loads only the one that it uses, and none if it only meets decks. */
+const REPLICA_METHODS = {
+  'two-server': () => import('../replica/client/two-server/method.js'),
+  'local-copy': () => import('../replica/client/local-copy/method.js'),
+  'one-server': () => import('../replica/client/one-server/method.js'),
+};
+
 async function loadReplica(connection: Connection): Promise<Method> {
   try {
-    return await (await import('../replica/client/method.js')).replicaMethod(connection);
+    return await (await REPLICA_METHODS[connection.retrieval]()).method(connection);
   } catch (cause) {
     if (cause instanceof OtError) throw cause;
     throw new OtError('UNREACHABLE', 'the code for replicas did not load', undefined, { cause });

@@ -16,6 +16,7 @@ import { OtError } from '../../util/errors.js';
 import { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { CALLS_AT_ONCE } from '../format/calls.js';
+import { load as loadPublicAccess } from './access/public.js';
 import { Announcements } from './announcements.js';
 import { lookUp, retrying } from './look-up.js';
 import type { Access, Retrieval, Steps, Table } from './steps.js';
@@ -23,17 +24,13 @@ import type { Access, Retrieval, Steps, Table } from './steps.js';
 /** A call holds all its buckets until the last has been verified. */
 const MAX_CALL_BYTES = 2 ** 31;
 
-/** Each retrieval brings its own agreement. A page loads only the one that it uses. */
-const RETRIEVALS = {
-  'two-server': () => import('./two-server/retrieval.js'),
-  'local-copy': () => import('./local-copy/retrieval.js'),
-  'one-server': () => import('./one-server/retrieval.js'),
-};
+/** Each retrieval brings its own agreement. */
+type LoadRetrieval = (connection: Connection, announcements: Announcements) => Promise<Omit<Steps, 'access'>>;
 
 /** A table may turn from one kind to the other. A page loads the curve's code only for a secret one. */
 const ACCESS = {
-  secret: () => import('./access/unlock.js'),
-  public: () => import('./access/public.js'),
+  secret: async () => (await import('./access/unlock.js')).load,
+  public: async () => loadPublicAccess,
 };
 
 /** Gives the access for a version. Each kind is loaded once, when it is first wanted. */
@@ -41,21 +38,20 @@ function accessLoader(connection: Connection, { needs }: Retrieval): (table: Tab
   const loaded: Partial<Record<keyof typeof ACCESS, Access>> = {};
   return async ({ manifest }) => {
     const kind = manifest.public ? 'public' : 'secret';
-    const access = loaded[kind] ?? (await (await ACCESS[kind]()).load(connection, needs));
+    const access = loaded[kind] ?? (await (await ACCESS[kind]())(connection, needs));
     loaded[kind] ??= access;
     return loaded[kind];
   };
 }
 
-export async function replicaMethod(given: Connection): Promise<Method> {
+export async function replicaMethod(given: Connection, loadRetrieval: LoadRetrieval): Promise<Method> {
   const connection = { ...given, senderCalls: new Semaphore(CALLS_AT_ONCE) };
   const { settings } = connection;
-  const [retrievalKind, checkSignature] = await Promise.all([
-    RETRIEVALS[connection.retrieval](),
-    settings.publisherKey && import('./signature.js').then(({ loadSignatureCheck }) => loadSignatureCheck(settings)),
-  ]);
-  const announcements = new Announcements(connection, checkSignature || undefined);
-  const { agreement, retrieval } = await retrievalKind.load(connection, announcements);
+  const checkSignature = settings.publisherKey
+    ? await (await import('./signature.js')).loadSignatureCheck(settings)
+    : undefined;
+  const announcements = new Announcements(connection, checkSignature);
+  const { agreement, retrieval } = await loadRetrieval(connection, announcements);
   const accessTo = accessLoader(connection, retrieval);
   const access: Access = async (attempt, lookup, table) =>
     (await attempt.race(accessTo(table)))(attempt, lookup, table);
