@@ -4,6 +4,10 @@ import { deckBytesOf, entryBytesOf, MAX_DRAWS, rowsPerLookup } from '../deck/for
 import type { TableLayout } from '../deck/format/layout.js';
 import { uploadBytesOf } from '../deck/serve/deal.js';
 import { heldBytesOf } from '../deck/serve/held-deck.js';
+import { defaultThreads } from '../kernels/node/threads.js';
+import { rowLayoutOf, trafficOf } from '../replica/format/rows.js';
+import type { Shape } from '../replica/format/shape.js';
+import { MAX_ONE_SERVER_BUCKET_BYTES, memoryFor } from '../replica/serve/one-server/memory.js';
 
 /** Bytes of pads, positions and rows. The messages around them add under a kilobyte, and a few bytes in 64 KiB. */
 export interface Links {
@@ -49,4 +53,17 @@ export function costOf(layout: TableLayout, senderAllowance: number): Cost {
     batch: deckCost(layout, 'priority', allowance),
     session: { lookups, helperMemoryBytes: heldBytesOf({ ...layout, allowance, session: true }) },
   };
+}
+
+export interface OneServerCost {
+  /** A lookup's request and response. The unlock and the messages around them add under a kilobyte. */
+  lookup: number;
+  /** The sender's, with as many threads as it would have on this machine. */
+  memory: { steady: number; peak: number };
+}
+
+/** Undefined if the buckets are too long for one server. */
+export function oneServerCostOf(shape: Shape): OneServerCost | undefined {
+  if (shape.bucketBytes > MAX_ONE_SERVER_BUCKET_BYTES) return undefined;
+  return { lookup: trafficOf(rowLayoutOf(shape)), memory: memoryFor(shape, defaultThreads('serve')) };
 }

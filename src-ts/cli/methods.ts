@@ -1,4 +1,4 @@
-// Compares what a file costs as a deck and as a replica, and says which suits it.
+// Compares what a file costs as a deck and in each way of reading a replica, and says which suits it.
 
 import { build, type Contents } from '../deck/build/build.js';
 import { openFile, recordsOfSaved } from '../deck/build/file.js';
@@ -9,21 +9,34 @@ import type { Records } from '../records/collector.js';
 import { checkLength, figure } from '../records/limits.js';
 import { REPLICA_LIMITS } from '../replica/build/collect.js';
 import { estimateReplica, type ReplicaCost } from '../replica/build/estimate.js';
+import { bytesOfShape } from '../replica/format/manifest.js';
 import { toHex } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { Work } from '../util/work.js';
-import { costOf } from './cost.js';
+import { costOf, type Links, type OneServerCost, oneServerCostOf } from './cost.js';
 import { formatBytes } from './units.js';
 
 /** Up to this size a deck moves in a few milliseconds, so what it hides is worth its cost. */
 const SMALL_DECK_BYTES = 1e6;
+/** A copy that is no larger than this many lookups from one server soon pays for itself, and cannot be made to fail. */
+const SMALL_COPY_LOOKUPS = 10;
 
 export type Deck = Omit<Table, 'bytes' | 'save'>;
 
 export interface Advice {
+  /** For two operators. */
   method: 'deck' | 'replica';
   /** A sentence for people. */
   reason: string;
+  /** For one operator, who can only serve a replica. */
+  alone?: { retrieval: 'one-server' | 'local-copy'; reason: string };
+}
+
+interface ReplicaCosts extends ReplicaCost {
+  /** Undefined if the records are too long for one server. */
+  oneServer?: OneServerCost;
+  /** What a local copy downloads. */
+  copyBytes: number;
 }
 
 export interface Comparison {
@@ -31,12 +44,12 @@ export interface Comparison {
   /** Why there is no deck, if there is none. */
   deckRefusal?: OtError;
   /** There is none for a saved table with keys, which does not store them. */
-  replica?: ReplicaCost;
+  replica?: ReplicaCosts;
   advice: Advice;
 }
 
 /** `deckBytes` is what a deck moves between the servers, and is undefined if the records are too large for one. */
-export function adviseMethod(deckBytes: number | undefined, replica: ReplicaCost | undefined): Advice {
+function adviseMethod(deckBytes: number | undefined, replica: ReplicaCost | undefined): Advice {
   if (deckBytes === undefined) return { method: 'replica', reason: 'It is too large for a deck.' };
   const deck = `a deck moves ${formatBytes(deckBytes)} for each lookup or session`;
   if (deckBytes <= Math.max(SMALL_DECK_BYTES, replica?.lookup.computational ?? 0)) {
@@ -48,6 +61,21 @@ export function adviseMethod(deckBytes: number | undefined, replica: ReplicaCost
   const lookup = replica ? formatBytes(replica.lookup.computational) : 'kilobytes';
   return { method: 'replica', reason: `A lookup then moves ${lookup}, where ${deck}.` };
 }
+
+function adviseAlone({ oneServer, copyBytes }: ReplicaCosts): Advice['alone'] {
+  const copy = `a copy is a download of ${formatBytes(copyBytes)}`;
+  if (!oneServer) return { retrieval: 'local-copy', reason: `The records are too long for one server, and ${copy}.` };
+  const lookup = formatBytes(oneServer.lookup);
+  if (copyBytes <= SMALL_COPY_LOOKUPS * oneServer.lookup) {
+    return { retrieval: 'local-copy', reason: `Each lookup from one server would move ${lookup}, where ${copy}.` };
+  }
+  return { retrieval: 'one-server', reason: `A lookup then moves ${lookup}, where ${copy}.` };
+}
+
+const advise = (deckBytes: number | undefined, replica: ReplicaCosts | undefined): Advice => ({
+  ...adviseMethod(deckBytes, replica),
+  alone: replica && adviseAlone(replica),
+});
 
 function deckOf({ layout, padding }: Contents): Deck {
   const { form, version, count, rows, rowBytes } = layout;
@@ -73,11 +101,14 @@ async function buildDeck(input: Records, work: Work): Promise<Contents> {
 /** Reads the file once, and does no curve work. */
 export function compareMethods(file: string, options: FileOptions & { compress?: boolean }): Promise<Comparison> {
   const work = new Work(options);
-  const estimate = (records: Records) => estimateReplica(records, options.compress ?? false, work);
-  const compared = (contents: Contents, replica?: ReplicaCost): Comparison => ({
+  async function estimate(records: Records): Promise<ReplicaCosts> {
+    const replica = await estimateReplica(records, options.compress ?? false, work);
+    return { ...replica, oneServer: oneServerCostOf(replica), copyBytes: bytesOfShape(replica) };
+  }
+  const compared = (contents: Contents, replica?: ReplicaCosts): Comparison => ({
     deck: deckOf(contents),
     replica,
-    advice: adviseMethod(deckBytesOf(contents.layout), replica),
+    advice: advise(deckBytesOf(contents.layout), replica),
   });
 
   return openFile(file, options, REPLICA_LIMITS, work, async (read) => {
@@ -93,25 +124,48 @@ export function compareMethods(file: string, options: FileOptions & { compress?:
       return {
         deckRefusal: new OtError('LIMIT', `${file}: ${error.message}`),
         replica,
-        advice: adviseMethod(undefined, replica),
+        advice: advise(undefined, replica),
       };
     }
   });
 }
 
-function deckColumn({ layout }: Deck): number[] {
-  const { lookup } = costOf(layout, MAX_DRAWS);
-  const atReceiver = [lookup.computational, lookup.unconditional].map(
-    (links) => links.receiverToSender + links.receiverToHelper + links.helperToReceiver,
-  );
-  return [lookup.computational.senderToHelper, ...atReceiver, layout.rows * layout.rowBytes];
+const FIGURES = {
+  lookup: 'A lookup, at the receiver',
+  unconditional: '  in unconditional mode',
+  between: '  between the servers',
+  download: 'A download before the first',
+  memory: "The sender's memory",
+  peak: '  at most, during an update',
+};
+
+/** A way has no figure where it has no such thing. */
+type Column = Partial<Record<keyof typeof FIGURES, number | string>>;
+
+function deckColumn({ layout }: Deck): Column {
+  const { computational, unconditional } = costOf(layout, MAX_DRAWS).lookup;
+  const atReceiver = (links: Links): number => links.receiverToSender + links.receiverToHelper + links.helperToReceiver;
+  return {
+    lookup: atReceiver(computational),
+    unconditional: atReceiver(unconditional),
+    between: computational.senderToHelper,
+    memory: layout.rows * layout.rowBytes,
+  };
 }
+
+const replicaColumns = ({ oneServer, lookup, bytes, copyBytes }: ReplicaCosts): Record<string, Column> => ({
+  'one server': oneServer
+    ? { lookup: oneServer.lookup, memory: oneServer.memory.steady, peak: oneServer.memory.peak }
+    : {},
+  'two servers': { lookup: lookup.computational, unconditional: lookup.unconditional, memory: bytes },
+  'local copy': { lookup: 'under 1 kB', unconditional: 'under 1 kB', download: copyBytes, memory: bytes },
+});
 
 function replicaLines(replica: ReplicaCost | undefined): string[] {
   if (!replica) return ['Replica  a packed table does not store its keys, so give its source file for these figures'];
   const { buckets, bucketBytes, fill, outlier } = replica;
   const lines = [
-    `Replica  ${figure(2 * buckets)} buckets of ${figure(bucketBytes)} bytes, ${Math.round(100 * fill)}% full, at each server`,
+    `Replica  ${figure(2 * buckets)} buckets of ${figure(bucketBytes)} bytes, ${Math.round(100 * fill)}% full`,
   ];
   if (!outlier) return lines;
   const where = `at position ${outlier.position}${outlier.line ? ` (line ${outlier.line})` : ''}`;
@@ -123,23 +177,23 @@ function replicaLines(replica: ReplicaCost | undefined): string[] {
 }
 
 export function comparisonLines({ deck, replica, advice }: Comparison): string[] {
-  const columns = [
-    deck && deckColumn(deck),
-    replica && [0, replica.lookup.computational, replica.lookup.unconditional, replica.bytes],
-  ];
-  const row = (label: string, cells: string[]): string =>
-    label.padEnd(35) + cells.map((cell) => cell.padStart(15)).join('');
-  const labels = ['  between the servers', '  at the receiver', '  at the receiver, unconditional', 'The sender holds'];
+  const columns = { ...(replica && replicaColumns(replica)), decks: deck ? deckColumn(deck) : {} };
+  const row = (label: string, cells: (number | string | undefined)[]): string =>
+    label.padEnd(28) +
+    cells.map((cell = '-') => (typeof cell === 'number' ? formatBytes(cell) : cell).padStart(13)).join('');
+  const { method, reason, alone } = advice;
+  const way = alone?.retrieval === 'one-server' ? 'serve it with --one-server' : 'offer a local copy';
   return [
-    row('One lookup moves', ['as a deck', 'as a replica']),
-    ...labels.map((label, i) =>
+    row('', Object.keys(columns)),
+    ...Object.entries(FIGURES).map(([name, label]) =>
       row(
         label,
-        columns.map((column) => (column ? formatBytes(column[i]) : '-')),
+        Object.values(columns).map((column) => column[name as keyof Column]),
       ),
     ),
     '',
     ...replicaLines(replica),
-    `Advice   serve it as a ${advice.method}. ${advice.reason}`,
+    `Advice   with two operators, serve it as a ${method}. ${reason}`,
+    ...(alone ? [`         With one, ${way}. ${alone.reason}`] : []),
   ];
 }

@@ -120,7 +120,7 @@ export function addPack(program: Command): void {
     .description('Build a table from a file, save it for senders to open at once, and say what serving it will cost.')
     .argument('<file>', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table')
     .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .table)')
-    .option('-n, --dry-run', 'only say what it will cost, as a deck and as a replica')
+    .option('-n, --dry-run', 'only say what it will cost, in each way of serving it')
     .option('--compress', 'with --dry-run, cost a replica whose records are deflated')
     .addOption(
       new Option('--preview', 'only print the first and last keys and records, as they were read').conflicts([

@@ -1,6 +1,9 @@
 import { readFileSync, renameSync } from 'node:fs';
+import { connect } from 'helix-ot';
+import { Replica, startSender } from 'helix-ot/server';
 import { expect, test } from 'vitest';
 import { publishing, texts } from '../replica/stored.js';
+import { closing } from '../support/servers.js';
 import { jsonLines, workspace } from './support.js';
 
 const { path, file, start, run } = workspace();
@@ -123,10 +126,32 @@ test('pack --dry-run costs both methods, and says which suits the file', async (
     replica: { buckets: 1, bucketBytes: 2048 },
     advice: { method: 'deck' },
   });
-  expect(wide.stdout).toMatch(/between the servers +6\.01 MB +0 B\n +at the receiver +20 kB +80\.3 kB\n/);
-  expect(wide.stdout).toMatch(/\(line 6\) inflates every lookup.*\nAdvice +serve it as a replica/);
+  expect(wide.stdout).toMatch(/at the receiver +16\d kB +80\.3 kB +under 1 kB +20 kB\n/);
+  expect(wide.stdout).toMatch(/between the servers +- +- +- +6\.01 MB\n/);
+  expect(wide.stdout).toMatch(
+    /\(line 6\) inflates every lookup.*\nAdvice .* as a replica.*\n +With one, offer a local copy/,
+  );
   expect([huge.status, JSON.parse(huge.stdout)]).toMatchObject([
     4,
     { replica: { bucketBytes: 2048 }, advice: { method: 'replica' } },
   ]);
+});
+
+test('pack --dry-run says what one server moves, and advises it unless the records are too long', async () => {
+  const keys = file('keys.txt', Array.from({ length: 60_000 }, (_, i) => `key ${i}`).join('\n'));
+  const [many, long] = await Promise.all([
+    run(['pack', keys, '--key', 'line', '--dry-run', '--json']),
+    run(['pack', file('long.txt', 'x'.repeat(100_000)), '--dry-run']),
+  ]);
+  expect(long.stdout).toMatch(/at the receiver +- .*With one, offer a local copy. The records are too long/s);
+  const { replica, advice } = JSON.parse(many.stdout);
+  expect(advice.alone.retrieval).toBe('one-server');
+  expect(replica.oneServer.memory.steady).toBeGreaterThan(replica.bytes + 2 ** 26);
+
+  const table = await Replica.fromFile(keys, { key: 'line', public: true });
+  const sender = closing(await startSender({ tables: { table }, oneServer: ['table'] }));
+  const receiver = closing(await connect({ sender: sender.url, oneServer: true }));
+  await receiver.lookup('key 1');
+  const moved = receiver.stats.bytesSent + receiver.stats.bytesReceived;
+  expect(Math.abs(moved - replica.oneServer.lookup)).toBeLessThan(1000);
 });
