@@ -10,10 +10,17 @@ const folder = join(projects, 'installed-examples');
 
 beforeAll(async () => {
   await installApp(folder, tarball);
-  await run(folder, ['npm', 'install', 'esbuild', 'libphonenumber-js', 'email-addresses']);
+  await run(folder, [
+    'npm',
+    'install',
+    'esbuild',
+    '@zxcvbn-ts/language-common',
+    'libphonenumber-js',
+    'email-addresses',
+  ]);
 });
 
-test.each(['blocklist', 'contacts', 'inner-product'])('%s serves its page', async (name) => {
+test.each(['passwords', 'blocklist', 'contacts', 'inner-product'])('%s serves its page', async (name) => {
   const script = `node_modules/helix-ot/demo/examples/${name}/server.js`;
   const { match, stop } = await start(folder, [process.execPath, script], /^Open (\S+)/);
   onTestFinished(stop);
