@@ -4,6 +4,7 @@ import { type Bar, chart, type Row } from '../common/chart.js';
 import { find, nextFrame } from '../common/dom.js';
 import { bytes, CLOCK_MS, duration, plural } from '../common/format.js';
 import type { Method, Outcome, Route } from './lookup.worker.js';
+import { isRetrieval } from './retrievals.js';
 import { bytesIn, clearWire, showWire } from './wire.js';
 
 /** A finished lookup. */
@@ -15,7 +16,9 @@ export interface Payment extends Route, Outcome {
 }
 
 const METHODS: Record<Method, string> = {
-  replica: 'Replica',
+  'one-server': 'One server',
+  'two-server': 'Two servers',
+  'local-copy': 'Local copy',
   session: 'Session',
   deck: 'One deck',
   helix: 'Helix OT',
@@ -24,6 +27,8 @@ const METHODS: Record<Method, string> = {
 
 const size = (value: number, computed = false): Bar => ({ value, text: bytes(value), computed });
 const time = (value: number, computed = false): Bar => ({ value, text: duration(value), computed });
+const waitOf = (ms: number, moved: number, bytesPerMs: number): Bar =>
+  bytesPerMs ? time(ms + moved / bytesPerMs, true) : time(ms);
 
 export function describePayment({ waitedMs, runs, remaining, dealt }: Payment): string {
   const paid = `${duration(waitedMs)} and ${bytes(bytesIn(runs))}`;
@@ -71,7 +76,10 @@ export class Costs {
     const methods = (Object.keys(METHODS) as Method[]).filter(
       (method) => this.#offered.includes(method) || this.#payments.has(method),
     );
-    const rows = methods.map((method) => this.#rowOf(method, bytesPerMs));
+    const rows = methods.flatMap((method) => [
+      this.#rowOf(method, bytesPerMs),
+      ...this.#downloadRows(method, bytesPerMs),
+    ]);
     const { recordBytes } = this.#site.replica ?? this.#site.deck ?? {};
     if (recordBytes) {
       const cells = [size(recordBytes, true), '', bytesPerMs ? time(recordBytes / bytesPerMs, true) : ''];
@@ -89,13 +97,20 @@ export class Costs {
   }
 
   #rowOf(method: Method, bytesPerMs: number): Row {
-    const row = { label: METHODS[method], tone: method === 'replica' ? 'helper' : 'deck' } as const;
+    const row = { label: METHODS[method], tone: isRetrieval(method) ? 'helper' : 'deck' } as const;
     const payment = this.#payments.get(method);
     if (!payment) return { ...row, note: 'not tried yet', cells: ['', '', ''] };
     const { security, runs, dealt, waitedMs } = payment;
     const [moved, deckBytes] = [bytesIn(runs), this.#site.deck?.deckBytes ?? 0];
     const earlier = method === 'session' ? `${bytes(deckBytes)} earlier, for the session` : 'nothing';
-    const wait = bytesPerMs ? time(waitedMs + moved / bytesPerMs, true) : time(waitedMs);
+    const wait = waitOf(waitedMs, moved, bytesPerMs);
     return { ...row, note: security, cells: [size(moved), dealt ? size(deckBytes, true) : earlier, wait] };
+  }
+
+  #downloadRows(method: Method, bytesPerMs: number): Row[] {
+    const download = this.#payments.get(method)?.download;
+    if (!download) return [];
+    const cells = [size(download.bytes), 'nothing', waitOf(download.ms, download.bytes, bytesPerMs)];
+    return [{ label: 'Its download', note: 'once', tone: 'helper', cells }];
   }
 }

@@ -12,12 +12,12 @@ import { showPrices } from './prices.js';
 import { setUpPriority } from './priority-tab.js';
 import { setUpSearch } from './search-tab.js';
 import { setUpTabs } from './tabs.js';
+import { chosenWay, setUpWays } from './ways.js';
 
 interface Tab {
   id: string;
-  method: Method;
-  /** Undefined if no table that is served allows this method. */
-  table: ServedTable | undefined;
+  /** Those that the served tables allow. The switch chooses among several. */
+  methods: Method[];
   setUp(panel: Panel): void;
 }
 
@@ -35,10 +35,10 @@ function introduce({ file, replica, deck }: Site): void {
   find('#advice').textContent = file.advice ?? '';
 }
 
-const tabsOf = ({ replica, deck }: Site): Tab[] => [
-  { id: 'search', method: replica ? 'replica' : 'session', table: replica ?? deck, setUp: setUpSearch },
-  { id: 'helix', method: 'helix', table: deck?.kind === 'indexed' ? deck : undefined, setUp: setUpHelix },
-  { id: 'priority', method: 'priority', table: deck, setUp: setUpPriority },
+const tabsOf = (site: Site): Tab[] => [
+  { id: 'search', methods: setUpWays(site), setUp: setUpSearch },
+  { id: 'helix', methods: site.deck?.kind === 'indexed' ? ['helix'] : [], setUp: setUpHelix },
+  { id: 'priority', methods: site.deck ? ['priority'] : [], setUp: setUpPriority },
 ];
 
 withSite(async (site) => {
@@ -47,26 +47,28 @@ withSite(async (site) => {
   await nextFrame();
 
   const tabs = tabsOf(site);
-  const offered = tabs.filter(({ table }) => table).map(({ method }) => method);
+  const offered = tabs.flatMap(({ methods }) => methods);
   const page = { site, call, costs: new Costs(site, offered) };
-  const panels = new Map<string, Panel>();
-  for (const { id, method, table, setUp } of tabs) {
-    find(`#tab-${id}`).hidden = !table;
-    if (!table) continue;
-    const panel = new Panel(page, id, method, table);
-    panels.set(id, panel);
-    setUp(panel);
-  }
-
   let shown: Panel;
   function getReady(): void {
     showPrices(site, shown.route.method);
     // If this fails, the lookup that needs the links tries again and says why.
     shown.prepare().catch(() => {});
   }
-  find('fieldset').addEventListener('change', getReady);
+  // This hears of a new way before the tab does, since the way may rule the chosen mode out.
+  for (const choice of ['#ways', '#security']) find(choice).addEventListener('change', getReady);
+
+  const panels = new Map<string, Panel>();
+  for (const { id, methods, setUp } of tabs) {
+    find(`#tab-${id}`).hidden = methods.length === 0;
+    if (methods.length === 0) continue;
+    const panel = new Panel(page, id, methods.length > 1 ? chosenWay : () => methods[0]);
+    panels.set(id, panel);
+    setUp(panel);
+  }
   setUpTabs(find('[role=tablist]'), (id) => {
     shown = panels.get(id) as Panel;
+    find('#ways').hidden = id !== 'search' || !site.replica;
     getReady();
   });
 });

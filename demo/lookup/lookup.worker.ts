@@ -3,12 +3,13 @@ import { type CallOptions, connect, type Lookups, type Progress, type Receiver, 
 import type { Query } from '../../src-ts/cli/demo/contract.js';
 import { persist } from '../common/persist.js';
 import { type Context, expose } from '../common/rpc.js';
+import { isRetrieval, type Retrieval } from './retrievals.js';
 import { type Run, Tape } from './tape.js';
 
 export type Security = 'computational' | 'unconditional';
 
 /** `deck` is a lookup with a deck of its own, where unconditional mode rules a session out. */
-export type Method = 'replica' | 'session' | 'deck' | 'helix' | 'priority';
+export type Method = Retrieval | 'session' | 'deck' | 'helix' | 'priority';
 
 export interface Route {
   sender: string;
@@ -24,6 +25,12 @@ export interface Arrival {
   ms: number;
 }
 
+/** What opening a local copy took. */
+export interface Download {
+  bytes: number;
+  ms: number;
+}
+
 export interface Outcome {
   /** In the order of the queries. */
   arrivals: Arrival[];
@@ -32,6 +39,8 @@ export interface Outcome {
   dealt: boolean;
   /** The lookups that the session has left, if one served. */
   remaining?: number;
+  /** If a local copy served. */
+  download?: Download;
 }
 
 const PROGRESS_MS = 50;
@@ -39,9 +48,10 @@ const PROGRESS_MS = 50;
 /** Keeps a receiver open, and a session too if the method has one. Callers share whichever is being opened. */
 class Client {
   readonly tape = new Tape();
-  /** Hears of a session's progress, whichever call began to open it. */
+  /** Hears of a session's or a download's progress, whichever call began to open it. */
   onProgress: CallOptions['onProgress'];
   session: Session<string> | undefined;
+  download: Download | undefined;
 
   readonly #route: Route;
   #receiver: Receiver<string> | undefined;
@@ -72,19 +82,29 @@ class Client {
   }
 
   async #open(): Promise<Lookups<string>> {
-    const { method, ...options } = this.#route;
-    this.#receiver ??= await connect({ ...options, decode: text, onMessage: this.tape.onMessage });
-    if (method !== 'session') return this.#receiver;
-    if (!this.session?.remaining) {
-      this.session = await this.#receiver.session({ onProgress: (progress) => this.onProgress?.(progress) });
-    }
+    const onProgress = (progress: Progress): void => this.onProgress?.(progress);
+    this.#receiver ??= await this.#connect(onProgress);
+    if (this.#route.method !== 'session') return this.#receiver;
+    if (!this.session?.remaining) this.session = await this.#receiver.session({ onProgress });
     return this.session;
+  }
+
+  async #connect(onProgress: CallOptions['onProgress']): Promise<Receiver<string>> {
+    const { method, helper, ...route } = this.#route;
+    const options = { ...route, decode: text, onMessage: this.tape.onMessage };
+    if (method === 'one-server') return connect({ ...options, oneServer: true });
+    if (method !== 'local-copy') return connect({ ...options, helper });
+    const [start, before] = [performance.now(), this.tape.bytesEver];
+    const receiver = await connect({ ...options, localCopy: true, onProgress });
+    this.download = { bytes: this.tape.bytesEver - before, ms: performance.now() - start };
+    return receiver;
   }
 }
 
 const clients = new Map<string, Client>();
 
-const keyOf = ({ method, security }: Route): string => `${method} ${security}`;
+/** A local copy is the same in both modes, and is downloaded once. */
+const keyOf = ({ method, security }: Route): string => (method === 'local-copy' ? method : `${method} ${security}`);
 
 function clientFor(route: Route): Client {
   const client = clients.get(keyOf(route)) ?? new Client(route);
@@ -94,7 +114,7 @@ function clientFor(route: Route): Client {
 
 /** A cancelled lookup in a replica or a session is small, and runs to its end. A deck is stopped by closing its links. */
 function abandon(route: Route): void {
-  if (route.method === 'replica' || route.method === 'session') return;
+  if (isRetrieval(route.method) || route.method === 'session') return;
   clients.get(keyOf(route))?.close();
   clients.delete(keyOf(route));
 }
@@ -121,7 +141,7 @@ function throttled(notify: (progress: Progress) => void): (progress: Progress) =
 }
 
 const methods = {
-  /** Opens the links, and any session, ahead of a lookup. Resolves with the lookups that a session has left. */
+  /** Opens the links, and any session or copy, ahead of a lookup. Resolves with the lookups that a session has left. */
   async prepare(route: Route, { signal }: Context): Promise<{ remaining?: number }> {
     const client = clientFor(route);
     await persist(signal, () => client.source());
@@ -148,9 +168,9 @@ const methods = {
       client.onProgress = onProgress;
       client.tape.clear();
       const arrivals = await persist(signal, attempt);
-      const { session, tape } = client;
-      const dealt = session ? session !== lastSession : route.method !== 'replica';
-      return { arrivals, dealt, remaining: session?.remaining, runs: await tape.runs() };
+      const { session, download, tape } = client;
+      const dealt = session ? session !== lastSession : !isRetrieval(route.method);
+      return { arrivals, dealt, download, remaining: session?.remaining, runs: await tape.runs() };
     });
   },
 };

@@ -4,16 +4,19 @@ import type { Query, ServedTable, Site } from '../../src-ts/cli/demo/contract.js
 import { Activity } from '../common/activity.js';
 import { element, find } from '../common/dom.js';
 import { whole } from '../common/format.js';
+import { SERVERS } from '../common/health.js';
 import type { Caller } from '../common/rpc.js';
 import type { Costs, Payment } from './cost.js';
 import type { LookupMethods, Method, Route, Security } from './lookup.worker.js';
+import { isRetrieval, needsHelper } from './retrievals.js';
 
 const PHASES: Record<string, string> = {
   upload: 'uploading pads to the sender',
   deal: 'the sender is dealing a deck to the helper',
   draw: 'drawing from the helper',
   unlock: 'the sender is unlocking it',
-  fetch: 'both servers are scanning for it',
+  fetch: 'the table is being scanned for it',
+  download: 'downloading the copy',
 };
 
 export interface Page {
@@ -22,14 +25,13 @@ export interface Page {
   costs: Costs;
 }
 
-export const chosenSecurity = (): Security => find<HTMLInputElement>('[name=security]:checked').value as Security;
+const chosenSecurity = (): Security => find<HTMLInputElement>('[name=security]:checked').value as Security;
 
 /** WordNet's apostrophes are straight, where phones type curly ones. */
 const asHeadword = (text: string): string => text.trim().replace(/\s+/g, ' ').replace(/[‘’ʼ]/g, "'");
 
 export class Panel {
   readonly site: Site;
-  readonly table: ServedTable;
   readonly root: HTMLElement;
   readonly form: HTMLElement;
   readonly input: HTMLInputElement;
@@ -37,15 +39,15 @@ export class Panel {
   readonly activity: Activity;
 
   readonly #page: Page;
-  readonly #method: Method;
+  readonly #method: () => Method;
   readonly #notice = Object.assign(element('p', 'notice'), { role: 'status' });
   #lastOrder = '';
 
-  constructor(page: Page, id: string, method: Method, table: ServedTable) {
+  /** `method` gives the one that the tab uses at present. */
+  constructor(page: Page, id: string, method: () => Method) {
     this.#page = page;
     this.#method = method;
     this.site = page.site;
-    this.table = table;
     this.root = find(`#${id}`);
     this.form = find('form', this.root);
     this.input = find('input', this.root);
@@ -56,10 +58,14 @@ export class Panel {
     this.#labelField();
   }
 
+  get table(): ServedTable {
+    return (isRetrieval(this.#method()) ? this.site.replica : this.site.deck) as ServedTable;
+  }
+
   /** The method and the mode that a lookup would use now. Unconditional mode has no sessions. */
   get route(): Route {
-    const security = chosenSecurity();
-    const method = this.#method === 'session' && security === 'unconditional' ? 'deck' : this.#method;
+    const [security, chosen] = [chosenSecurity(), this.#method()];
+    const method = chosen === 'session' && security === 'unconditional' ? 'deck' : chosen;
     return { sender: this.table.url, helper: this.site.helper, method, security };
   }
 
@@ -84,6 +90,7 @@ export class Panel {
 
   /** Opens the links now, so that a lookup does not pay for that. */
   prepare(signal?: AbortSignal): Promise<{ remaining?: number }> {
+    this.activity.needs = needsHelper(this.route.method) ? SERVERS : ['sender'];
     return this.#page.call('prepare', this.route, { signal });
   }
 

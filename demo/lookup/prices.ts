@@ -3,14 +3,33 @@ import type { ServedDeck, ServedReplica, Site } from '../../src-ts/cli/demo/cont
 import { find } from '../common/dom.js';
 import { bytes } from '../common/format.js';
 import type { Method } from './lookup.worker.js';
+import { isRetrieval } from './retrievals.js';
 
 /** By the id of the element that shows each. */
 type Prices = Record<`${'price' | 'terms'}-${'computational' | 'unconditional'}` | 'price-servers', string>;
 
-/** What a lookup in a replica sends besides its shares: the unlock, two passes, and the framing. */
-const REQUEST_BYTES = 383;
+/** An unlock, with its framing. */
+const UNLOCK_BYTES = 131;
+/** What a lookup from two servers sends besides its shares: the unlock, two passes, and the framing. */
+const REQUEST_BYTES = UNLOCK_BYTES + 252;
 
-const replicaPrices = (replica: ServedReplica): Prices => ({
+const oneServerPrices = ({ oneServerBytes = 0 }: ServedReplica): Prices => ({
+  'price-computational': bytes(UNLOCK_BYTES + oneServerBytes),
+  'terms-computational': 'Your choice is encrypted under a fresh key, so hiding it rests on lattices (ring-LWE).',
+  'price-unconditional': '',
+  'terms-unconditional': 'One server cannot give this, short of sending you the whole table.',
+  'price-servers': 'There is nothing to download first, and no second server.',
+});
+
+const copyPrices = (): Prices => ({
+  'price-computational': bytes(UNLOCK_BYTES),
+  'terms-computational': 'Only your blinded query leaves the page.',
+  'price-unconditional': bytes(UNLOCK_BYTES),
+  'terms-unconditional': 'The same, since your browser finds the record’s place in its own copy.',
+  'price-servers': 'The copy is downloaded first, and lasts until you leave this page.',
+});
+
+const twoServerPrices = (replica: ServedReplica): Prices => ({
   'price-computational': bytes(REQUEST_BYTES + replica.shareBytes.computational),
   'terms-computational': 'Each server’s share grows from a short key, so hiding your query rests on AES.',
   'price-unconditional': bytes(REQUEST_BYTES + replica.shareBytes.unconditional),
@@ -30,7 +49,11 @@ function deckPrices({ kind, deckBytes, uploadBytes }: ServedDeck, method: Method
   };
 }
 
+const REPLICA_PRICES = { 'one-server': oneServerPrices, 'two-server': twoServerPrices, 'local-copy': copyPrices };
+
 export function showPrices({ replica, deck }: Site, method: Method): void {
-  const prices = method === 'replica' ? replica && replicaPrices(replica) : deck && deckPrices(deck, method);
+  const prices = isRetrieval(method) ? replica && REPLICA_PRICES[method](replica) : deck && deckPrices(deck, method);
   for (const [id, text] of Object.entries(prices ?? {})) find(`#${id}`).textContent = text;
+  find<HTMLInputElement>('[value=unconditional]').disabled = method === 'one-server';
+  if (method === 'one-server') find<HTMLInputElement>('[value=computational]').checked = true;
 }

@@ -13,12 +13,14 @@ const TYPES: Record<number, string> = {
   23: 'describe',
   24: 'unlock',
   25: 'fetch',
+  26: 'read',
+  27: 'file',
 };
 
 const HEADER_BYTES = 5;
 const SAMPLE_BYTES = 32;
 /** The messages that open a call, and the bytes of their fields that come before the part worth showing. */
-const OPENINGS: Record<string, number> = { ticket: 0, request: 0, unlock: 88, fetch: 113 };
+const OPENINGS: Record<string, number> = { ticket: 0, request: 0, unlock: 88, fetch: 113, read: 0 };
 /** Where a `fetch` has its flag for unconditional mode. Without that, both shares begin with the same AES key. */
 const UNCONDITIONAL_AT = HEADER_BYTES + 108;
 const AES_KEY_BYTES = 16;
@@ -30,7 +32,7 @@ export interface Run {
   server: Server;
   direction: Direction;
   type: string;
-  /** The type of the message that opened the latest call to that server. */
+  /** The type of the message that opened the latest call to that server, or `rows` for what follows an unlock. */
   call: string | undefined;
   count: number;
   /** On the socket, with WebSocket's framing. */
@@ -46,6 +48,9 @@ function sampleOf(type: string, message: Uint8Array): Uint8Array {
 }
 
 export class Tape {
+  /** All that it has seen, which `clear` leaves as it is. */
+  bytesEver = 0;
+
   readonly #runs = new Map<string, Run>();
   readonly #calls: Partial<Record<Server, string>> = {};
   #dealt: Promise<void> | undefined;
@@ -69,7 +74,11 @@ export class Tape {
       this.#runs.set(key, run);
     }
     run.count++;
-    run.bytes += socketBytesOf(message.length, direction);
+    const bytes = socketBytesOf(message.length, direction);
+    run.bytes += bytes;
+    this.bytesEver += bytes;
+    // With one server, the unlock's call goes on to fetch.
+    if (call === 'unlock' && type === 'data' && direction === 'received') this.#calls[server] = 'rows';
   };
 
   clear(): void {

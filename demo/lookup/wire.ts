@@ -4,12 +4,13 @@ import { element, find } from '../common/dom.js';
 import { bytes, plural, whole } from '../common/format.js';
 import { SERVERS } from '../common/health.js';
 import type { Outcome, Route } from './lookup.worker.js';
+import { isRetrieval } from './retrievals.js';
 import type { Run } from './tape.js';
 
 const SHOWN_BYTES = 8;
 const SHOWN_POSITIONS = 5;
 
-/** The messages that carry something, by call, direction and type. The others only keep the exchange in step. */
+/** The messages that carry something, by call, direction and type, in the order shown. The others only keep the exchange in step. */
 const MEANINGS: Record<string, string> = {
   'request sent request': 'A secret order for the deck, and a seed for its pads',
   'request received dealing': 'Its own seed for the pads',
@@ -17,8 +18,11 @@ const MEANINGS: Record<string, string> = {
   'ticket sent ticket': 'A ticket that claims the deck',
   'ticket sent data': 'Places in the shuffled deck',
   'ticket received data': 'What lay there, still masked',
+  'read received data': 'The whole table, locked',
   'unlock sent unlock': 'Your query, blinded',
   'unlock received data': 'That record’s key, still blinded',
+  'rows sent data': 'Your choice of two rows, encrypted',
+  'rows received data': 'Those rows, which only you can decrypt',
   'fetch sent fetch': 'One share of the record’s place',
   'fetch sent data': 'The rest of that share',
   'fetch received data': 'Its share of two encrypted buckets',
@@ -26,10 +30,14 @@ const MEANINGS: Record<string, string> = {
 
 const ROLES = {
   deck: { sender: 'knows the order', helper: 'knows the places' },
-  replica: { sender: 'holds the key', helper: 'holds a locked copy' },
+  'one-server': { sender: 'holds the table and its key', helper: 'is not needed' },
+  'two-server': { sender: 'holds the key', helper: 'holds a locked copy' },
+  'local-copy': { sender: 'holds the key', helper: 'is not needed' },
 };
 
 const meaningOf = ({ call, direction, type }: Run): string | undefined => MEANINGS[`${call} ${direction} ${type}`];
+
+const placeOf = (run: Run): number => Object.values(MEANINGS).indexOf(meaningOf(run) ?? '');
 
 export const bytesIn = (runs: Run[]): number => runs.reduce((sum, run) => sum + run.bytes, 0);
 
@@ -69,6 +77,7 @@ function summary(runs: Run[]): string {
 
 function column(server: Server, runs: Run[]): HTMLElement[] {
   const [shown, others] = [runs.filter(meaningOf), runs.filter((run) => !meaningOf(run))];
+  shown.sort((a, b) => placeOf(a) - placeOf(b));
   const parts: HTMLElement[] = [
     shown.length > 0
       ? element('ol', '', ...shown.map(message))
@@ -91,7 +100,7 @@ export function clearWire(): void {
 export function showWire({ runs, method }: Outcome & Route): void {
   for (const server of SERVERS) {
     const own = runs.filter((run) => run.server === server);
-    find(`#wire .${server} small`).textContent = ROLES[method === 'replica' ? method : 'deck'][server];
+    find(`#wire .${server} small`).textContent = ROLES[isRetrieval(method) ? method : 'deck'][server];
     find(`#wire .${server} .log`).replaceChildren(...column(server, own));
   }
 }

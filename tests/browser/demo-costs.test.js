@@ -27,7 +27,7 @@ async function openThroughProxies(demo) {
     );
 
   /** Runs a lookup, and checks the bytes that the page says were sent to and got from each server. */
-  async function expectTrueBytes(title, lookUp) {
+  async function expectTrueBytes(title, lookUp, usesHelper = true) {
     const before = counts();
     await lookUp();
     await shows(page, '#last', title);
@@ -40,7 +40,7 @@ async function openThroughProxies(demo) {
       expect((moved[i] - shown[i]) % HEARTBEAT_BYTES).toBe(0);
       expect(moved[i] - shown[i]).toBeLessThanOrEqual(4 * HEARTBEAT_BYTES);
     }
-    expect(shown[2]).toBeGreaterThan(0);
+    expect(shown[2] > 0).toBe(usesHelper);
     return shown;
   }
   return { page, helper: proxies[1], expectTrueBytes };
@@ -56,7 +56,7 @@ describe.skipIf(noChromium)("the demo's figures", () => {
       // Each method's first lookup only makes sure that its links are open.
       await page.click('#tab-search');
       await ask(page, 'search', 1);
-      await shows(page, '#last', `Replica, ${mode}, for record 1`);
+      await shows(page, '#last', `Two servers, ${mode}, for record 1`);
       const [toSender, , toHelper] = await expectTrueBytes('record 2', () => ask(page, 'search', 2));
       const price = Number.parseFloat(await page.textContent(`#price-${mode}`));
       expect(Math.abs(price - toSender - toHelper)).toBeLessThanOrEqual(4);
@@ -73,6 +73,22 @@ describe.skipIf(noChromium)("the demo's figures", () => {
       await expectTrueBytes(`a list of ${await page.locator('.ranking li').count()}`, fetchList);
     }
   }, 120_000);
+
+  test('match the socket with one server and with a local copy', async () => {
+    const { page, expectTrueBytes } = await openThroughProxies(await demoOf('lines.txt', LINES, ['--one-server']));
+    const price = async () => Number.parseFloat(await page.textContent('#price-computational'));
+    const [alone] = await expectTrueBytes('One server', () => ask(page, 'search', 1), false);
+    await shows(page, '#search pre', 'line 1.');
+    expect(await price()).toBeCloseTo(alone / 1000, 0);
+
+    await page.getByLabel('Local copy').check();
+    await shows(page, '#last', 'Local copy');
+    const [withCopy] = await expectTrueBytes('record 2', () => ask(page, 'search', 2), false);
+    expect(await price()).toBe(withCopy);
+
+    await page.getByLabel('Decks').check();
+    await shows(page, '#last', 'Session, computational, for record 2');
+  });
 
   test('include the bytes of a new session, and the wait for it', async () => {
     const demo = await demoOf('lines.txt', LINES, ['--allowance', '3']);

@@ -31,7 +31,7 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
     expect(await texts(page, '#search .part')).toEqual(['noun', 'verb']);
     expect(await texts(page, '#search .definition')).toHaveLength(75);
     await shows(page, '#cost tr', 'nothing');
-    expect((await figures(page, 'Replica'))[0]).toMatch(/^1\d(\.\d)?\skB, measured/);
+    expect((await figures(page, 'One server'))[0]).toMatch(/^[67]\d(\.\d)?\skB, measured/);
 
     const hit = await texts(page, '#wire .figure');
     await ask(page, 'search', 'no such word');
@@ -42,6 +42,33 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
     await page.selectOption('#speed', '10');
     expect((await figures(page, 'Download it all'))[2]).toMatch(/^12\ss, computed/);
     expect(await overflows(page)).toBe(false);
+  });
+
+  test('asks again in each way that the switch is set to, and measures each', async () => {
+    const page = await open(browser(), demo.url);
+    expect(await texts(page, '#ways label')).toEqual(['One server', 'Two servers', 'Local copy']);
+    await shows(page, '#terms-way', 'chosen keys fail');
+    await ask(page, 'search', 'helix');
+    await shows(page, '#last', 'One server, computational');
+    await shows(page, '#wire .helper', 'took no part');
+    expect(await texts(page, '#wire .message p')).toEqual(
+      [/blinded/, /blinded/, /choice of two rows/, /only you/].map((words) => expect.stringMatching(words)),
+    );
+
+    await page.getByLabel('Two servers').check();
+    await shows(page, '#last', 'Two servers, computational, for “helix”');
+    await page.check('[value=unconditional]');
+    await page.getByLabel('Local copy').check();
+    await shows(page, '#cost tr', 'Its download');
+    await shows(page, '#search .definition', HELIX);
+    const moved = await Promise.all(['Two servers', 'Local copy', 'Its download'].map((way) => figures(page, way)));
+    expect(moved.map(([links]) => links).join()).toMatch(
+      /^1\d\S*\skB, measured,\d+\sB, measured,2\d\S*\sMB, measured$/,
+    );
+
+    await page.getByLabel('One server', { exact: true }).check();
+    await shows(page, '#last', 'One server, computational');
+    expect(await page.isDisabled('[value=unconditional]')).toBe(true);
   });
 
   test('finds a word that is typed with a curly apostrophe, at localhost too', async () => {
@@ -78,10 +105,10 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
     const work = await mostWorkInTask(browser(), page, async () => {
       await page.goto(demo.url);
       await shows(page, '#search .status', 'is ready');
-      await press('Tab', 'Tab', 'Tab', 'Tab', ...'helix', 'Enter');
+      await press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', ...'helix', 'Enter');
       await shows(page, '#search .definition', HELIX);
 
-      await press('Shift+Tab', 'End', 'Tab', 'ArrowDown', 'ArrowDown', 'Enter', 'Tab', 'Enter', 'Enter');
+      await press('Shift+Tab', 'Shift+Tab', 'End', 'Tab', 'ArrowDown', 'ArrowDown', 'Enter', 'Tab', 'Enter', 'Enter');
       const order = ['maze', 'oblivious', 'whisper', 'cipher', 'serendipity'];
       expect(await texts(page, '.ranking .label')).toEqual(order);
       await shows(page, '#announcer', 'cipher is now 4 of 5');
@@ -99,7 +126,7 @@ describe.skipIf(noChromium)('the demo of WordNet', () => {
       expect(price).toMatch(/^68.1\sMB$/);
       expect(await texts(page, '#wire .sender .figure')).toContain(price);
     });
-    const between = await Promise.all(['Replica', 'Helix', 'Priority'].map((method) => figures(page, method)));
+    const between = await Promise.all(['One server', 'Helix', 'Priority'].map((method) => figures(page, method)));
     expect(between.map((cells) => cells[1])).toEqual(['nothing', ...Array(2).fill('68.1\u00a0MB, computed')]);
     expect(work).toBeLessThan(LONG_TASK);
   });

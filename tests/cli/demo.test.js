@@ -26,7 +26,7 @@ describe('helix-ot demo', () => {
     const demo = await start();
     expect(new Set([demo.child.pid, demo.sender.pid, demo.helper.pid]).size).toBe(3);
     const site = await (await fetch(`${demo.url}demo.json`)).json();
-    expect(site.file).toEqual({ name: 'words.csv', keyColumn: 'word', advice: demo.advice });
+    expect(site.file).toEqual({ name: 'words.csv', keyColumn: 'word', hasRows: true, advice: demo.advice });
     const table = await connect({ sender: site.deck.url, helper: site.helper, decode: json });
     expect(await table.lookup('deck')).toEqual({ word: 'deck', meaning: 'some cards' });
     await table.close();
@@ -41,12 +41,23 @@ describe('helix-ot demo', () => {
       demoOf('words.csv', CSV, ['--key', 'word', '--replica']),
       demoOf('wide.txt', large),
     ]);
-    expect(small.advice).toMatch(/^A deck suits this file\..* leave out --replica\.$/);
-    expect(wide.advice).toMatch(/^A replica suits this file\..* add --replica\.$/);
+    expect(small.advice).toMatch(
+      /^With two operators, a deck suits this file\..* With one operator, a local copy.* kB\.$/,
+    );
+    expect(wide.advice).toMatch(/^With two operators, a replica suits this file\..* add --replica\. With one/);
 
     const site = await (await fetch(`${small.url}demo.json`)).json();
     const table = await connect({ sender: site.replica.url, helper: site.helper, decode: json });
     expect(table.info.method).toBe('replica');
+    expect(await table.lookup('deck')).toEqual({ word: 'deck', meaning: 'some cards' });
+    await table.close();
+  });
+
+  test('answers with --one-server after its helper has gone', async () => {
+    const demo = await demoOf('words.csv', CSV, ['--key', 'word', '--one-server']);
+    process.kill(demo.helper.pid, 'SIGKILL');
+    const site = await (await fetch(`${demo.url}demo.json`)).json();
+    const table = await connect({ sender: site.replica.url, oneServer: true, decode: json });
     expect(await table.lookup('deck')).toEqual({ word: 'deck', meaning: 'some cards' });
     await table.close();
   });

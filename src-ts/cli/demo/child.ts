@@ -23,6 +23,9 @@ export interface Ready {
   sender: { backend: string; catalogue: Catalogue };
 }
 
+/** Every load of the page may download a copy, and all come from one address. */
+const COPIES_PER_HOUR = 10_000;
+
 // A large deck may take any time to arrive.
 const server = createServer({ requestTimeout: 0, keepAliveTimeout: 75_000 }, (_, response) =>
   response.writeHead(404).end(),
@@ -36,6 +39,8 @@ async function runSender({ secret, origins, flags, source, sender, helper }: Chi
     origins,
     helper,
     tables: contents.tables,
+    ...(contents.tables.replica && { copies: ['replica'], copiesPerHour: COPIES_PER_HOUR }),
+    oneServer: contents.oneServer ? ['replica'] : [],
     allowance: flags.allowance,
     services: [trialService],
   });

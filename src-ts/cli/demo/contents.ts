@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import { deckBytesOf } from '../../deck/format/deck.js';
 import { uploadBytesOf } from '../../deck/serve/deal.js';
 import { formatOf } from '../../records/read.js';
+import { rowLayoutOf } from '../../replica/format/rows.js';
 import { type Mode, shareBytes } from '../../replica/format/shape.js';
 import { Replica, Table } from '../../server.js';
 import { type Advice, type Comparison, compareMethods, type Deck } from '../methods.js';
@@ -20,6 +21,8 @@ const MAX_COMPARED_DECK_BYTES = 2 ** 28;
 
 export interface Contents extends Pick<Catalogue, 'file' | 'shortlist'> {
   tables: { replica?: Replica; deck?: Table };
+  /** Whether the sender also answers from the replica alone. */
+  oneServer?: boolean;
   /** The bytes of the replica's records, where they are known. */
   replicaRecordBytes?: number;
 }
@@ -32,6 +35,7 @@ export async function wordNetContents(folder: string): Promise<Contents> {
   const replica = await withProgress((onProgress) => Replica.fromEntries(words, { ignoreCase: true, onProgress }));
   return {
     tables: { replica, deck: await Table.fromRecords(senses) },
+    oneServer: true,
     replicaRecordBytes: words.reduce((sum, [, record]) => sum + Buffer.byteLength(record), 0),
     shortlist,
   };
@@ -49,9 +53,15 @@ async function compare(file: string, flags: DemoFlags): Promise<Comparison | und
   return result;
 }
 
-function adviceFor({ method, reason }: Advice, { replica = false }: DemoFlags): string {
-  const change = replica === (method === 'replica') ? '' : ` To try it, ${replica ? 'leave out' : 'add'} --replica.`;
-  return `A ${method} suits this file. ${reason}${change}`;
+function adviceFor({ method, reason, alone }: Advice, { replica = false, oneServer }: DemoFlags): string {
+  const tryWith = (flag: string, isServed: boolean | undefined): string => (isServed ? '' : ` To try it, add ${flag}.`);
+  const both = `With two operators, a ${method} suits this file. ${reason}${tryWith('--replica', replica || method === 'deck')}`;
+  if (!alone) return both;
+  const [way, change] =
+    alone.retrieval === 'one-server'
+      ? ['one server', tryWith('--one-server', oneServer)]
+      : ['a local copy', tryWith('--replica', replica)];
+  return `${both} With one operator, ${way} does. ${alone.reason}${change}`;
 }
 
 /** A keyed table does not keep its keys, so it has none to suggest. */
@@ -79,19 +89,22 @@ export async function fileContents(file: string, flags: DemoFlags): Promise<Cont
       advice: comparison && adviceFor(comparison.advice, flags),
     },
     tables: { ...(replica && { replica: replica.table }), ...(deck && { deck: deck.table }) },
+    oneServer: flags.oneServer,
     replicaRecordBytes: comparison?.deck && recordBytesOf(comparison.deck),
     shortlist: shortlistOf(deck?.table),
   };
 }
 
-function servedReplica(url: string, { kind, count, rows, rowBytes, bytes }: Replica): ServedReplica {
-  const shares = (mode: Mode): number => 2 * shareBytes({ buckets: rows / 2, bucketBytes: rowBytes }, mode);
+function servedReplica(url: string, { kind, count, rows, rowBytes, bytes }: Replica, oneServer = false): ServedReplica {
+  const shape = { buckets: rows / 2, bucketBytes: rowBytes };
+  const shares = (mode: Mode): number => 2 * shareBytes(shape, mode);
   return {
     url,
     kind,
     count,
     bytes,
     shareBytes: { computational: shares('computational'), unconditional: shares('unconditional') },
+    oneServerBytes: oneServer ? rowLayoutOf(shape).requestBytes : undefined,
   };
 }
 
@@ -108,11 +121,11 @@ function servedDeck(url: string, table: Table): ServedDeck {
   };
 }
 
-export function catalogueOf({ tables, replicaRecordBytes, ...about }: Contents, sender: string): Catalogue {
+export function catalogueOf({ tables, oneServer, replicaRecordBytes, ...about }: Contents, sender: string): Catalogue {
   const { replica, deck } = tables;
   return {
     ...about,
-    replica: replica && { ...servedReplica(`${sender}/replica`, replica), recordBytes: replicaRecordBytes },
+    replica: replica && { ...servedReplica(`${sender}/replica`, replica, oneServer), recordBytes: replicaRecordBytes },
     deck: deck && servedDeck(`${sender}/deck`, deck),
   };
 }

@@ -13,6 +13,8 @@ export interface ServedReplica extends ServedTable {
   bytes: number;
   /** The shares that one lookup sends to both servers. */
   shareBytes: { computational: number; unconditional: number };
+  /** What a lookup from one server sends, if that way is served. */
+  oneServerBytes?: number;
 }
 
 export interface ServedDeck extends ServedTable {

@@ -24,7 +24,8 @@ function refuseFileFlags(command: Command): void {
 function describe({ file, replica, deck }: Catalogue): string[] {
   const records = ({ count, kind }: ServedTable): string =>
     `${figure(count)} ${count === 1 ? 'record' : 'records'} by ${kind === 'keyed' ? 'key' : 'position'}`;
-  const tables = [replica && `${records(replica)} as a replica`, deck && `${records(deck)} as decks`];
+  const ways = `${replica?.oneServerBytes ? 'one server, ' : ''}two servers or a local copy`;
+  const tables = [replica && `${records(replica)} from ${ways}`, deck && `${records(deck)} as decks`];
   const serving = `Serving ${file?.name ?? 'WordNet'}: ${tables.filter(Boolean).join(', and ')}.`;
   return file?.advice ? [serving, file.advice] : [serving];
 }
@@ -49,7 +50,7 @@ export async function runDemo(file: string | undefined, flags: DemoFlags, comman
       ...describe(catalogue),
       `  sender  ${sender.url}  process ${sender.pid}, ${sender.backend} back end`,
       `  helper  ${helper.url}  process ${helper.pid}, ${helper.backend} back end`,
-      'One operator runs both servers here, so these lookups are not private. Ctrl-C stops everything.',
+      'One operator runs both servers here, so lookups that use both are not private. Ctrl-C stops everything.',
       '',
       `Open ${pages.url}`,
     ]);
