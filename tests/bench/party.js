@@ -17,6 +17,8 @@ function numberedRows(rows, rowBytes) {
 
 export const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
 
+const residentBytes = () => process.memoryUsage.rss();
+
 const cpuMs = () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
 
 export function checkRow(record, index) {
@@ -36,14 +38,19 @@ const ROLES = {
   },
 
   /** Serves the dictionary, a replica of that many `keys`, or one that was `published`. */
-  async replicaSender({ keys, published }) {
+  async replicaSender({ keys, published, ...options }) {
     const { startSender, Replica } = await import('helix-ot/server');
     const { largeEntries } = await import('./large-replica.js');
     const { readWordNet } = await import('../../dist/cli/demo/wordnet.js');
     const large = await (published
       ? Replica.follow(published)
       : Replica.fromEntries(keys ? largeEntries(keys) : (await readWordNet()).words, { ignoreCase: !keys }));
-    return { url: (await startSender({ secret, tables: { large } })).url };
+    return { url: (await startSender({ secret, tables: { large }, ...options })).url };
+  },
+
+  async publisher(options) {
+    const publisher = await (await import('helix-ot/server')).Publisher.open(options);
+    return { update: async (changes) => (await publisher.update(changes)).version };
   },
 
   /** The far end of the baselines: discards HTTP bodies, and echoes WebSocket messages. */
@@ -76,7 +83,7 @@ const ROLES = {
   },
 };
 
-/** Resolves with the party's `url`, `call(method, argument)`, and `close()`. Every party has `peakBytes` and `cpuMs`. */
+/** Resolves with the party's `url`, `call(method, argument)`, and `close()`. Every party has `peakBytes`, `residentBytes` and `cpuMs`. */
 export async function startParty(role, options = {}) {
   const child = fork(fileURLToPath(import.meta.url), [role, JSON.stringify(options)]);
   const exit = once(child, 'exit');
@@ -109,7 +116,7 @@ export async function startServers(start, options) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const party = { peakBytes, cpuMs, ...(await ROLES[process.argv[2]](JSON.parse(process.argv[3]))) };
+  const party = { peakBytes, residentBytes, cpuMs, ...(await ROLES[process.argv[2]](JSON.parse(process.argv[3]))) };
   process.on('message', async ({ method, argument }) => process.send({ value: await party[method](argument) }));
   process.on('disconnect', () => process.exit());
   process.send({ value: party.url });
