@@ -1,15 +1,22 @@
 import { root } from '../../scripts/build/files.js';
-import { RECEIVER_BUDGET_BYTES, REPLICA_BUDGET_BYTES, receiverBundle } from '../support/bundle.js';
+import { PAGES, receiverBundle } from '../support/bundle.js';
 import { cost } from './measure.js';
 
 export async function receiver() {
-  const { gzipBytes, gzipBytesWith } = await receiverBundle(root);
-  const row = (name, bytes, budget) =>
-    cost({ name, unit: 'KB', ours: bytes / 1000, baseline: budget / 1000, against: 'its budget', atMost: 1 });
+  const pageWith = await receiverBundle(root);
+  const row = (name, { onDemand, budget }) =>
+    cost({
+      name,
+      unit: 'KB',
+      ours: pageWith(onDemand).gzipBytes / 1000,
+      baseline: budget / 1000,
+      against: 'its budget',
+      atMost: 1,
+    });
+  const { decks, ...others } = PAGES;
   return [
-    row('Receiver with its WebAssembly, minified and gzipped', gzipBytes, RECEIVER_BUDGET_BYTES),
-    row('The same in unconditional mode', gzipBytesWith('deck/pads'), RECEIVER_BUDGET_BYTES),
-    row('The same with a replica', gzipBytesWith('replica/method', 'replica/two-servers'), REPLICA_BUDGET_BYTES),
-    row('The same with a local copy', gzipBytesWith('replica/method', 'replica/local'), REPLICA_BUDGET_BYTES),
+    row('Receiver with its WebAssembly, minified and gzipped', decks),
+    row('The same in unconditional mode', { ...decks, onDemand: ['deck/client/pads'] }),
+    ...Object.entries(others).map(([name, page]) => row(`The same with ${name}`, page)),
   ];
 }

@@ -1,14 +1,18 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, inject, test } from 'vitest';
 import { BROWSERS } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
 import { bundlePage } from './esbuild.js';
-import { CANNOT_SEAL, entryPointResults, found, lookUp, sealedLookUp, useEntryPoints } from './jobs.js';
+import { CANNOT_SEAL, entryPointResults, found, lookUp, lookUpKeys, sealedLookUp, useEntryPoints } from './jobs.js';
 import { inPage, site } from './pages.js';
 
 const policy = (scripts) => ({
   'content-security-policy': `default-src 'none'; script-src ${scripts}; connect-src ws://127.0.0.1:* http://127.0.0.1:*`,
 });
 const FORBIDDEN = policy("'self'");
+
+const { sender, replicaSender, helper } = inject('packed').servers;
 
 let folder;
 beforeAll(async () => {
@@ -26,6 +30,21 @@ for (const browser of ['chromium', 'firefox']) {
 
     test('a lookup loads neither the js back end nor libsodium.js', async () => {
       expect(await attempt(lookUp())).toEqual({ outcome: found('wasm-simd'), loaded: [] });
+    });
+
+    test.each([
+      ['decks', { sender: `${sender}/keys`, helper }, []],
+      ['two servers', { sender: `${replicaSender}/replica`, helper }, ['query', 'voprf_client']],
+      ['a local copy', { sender: `${replicaSender}/replica`, localCopy: true }, ['voprf_client']],
+      ['one server', { sender: `${replicaSender}/replica`, oneServer: true }, ['lattice', 'voprf_client']],
+      ['a public table on one server', { sender: `${replicaSender}/public`, oneServer: true }, ['lattice']],
+    ])('a page for %s loads only the kernels that it needs', async (_, options, modules) => {
+      const { url, requested } = await site(folder);
+      expect((await inPage(browser, url, lookUpKeys(options, ['key 42']))).records).toEqual(['value 42']);
+      // A bundle that is not minified names each of its sources in a comment.
+      const code = requested.filter((path) => path.endsWith('.js')).map((path) => readFileSync(join(folder, path)));
+      const loaded = Array.from(code.join('\n').matchAll(/^\/\/ .*\/wasm\/(\w+)\.inline\.js$/gm), ([, name]) => name);
+      expect(new Set(loaded)).toEqual(new Set(['receiver', ...modules]));
     });
 
     test('a lookup works in a Web Worker', async () => {

@@ -8,6 +8,7 @@ const { sender, replicaSender, helper, senderKey, helperKey } = inject('packed')
 
 export const lookUp = (options) => ({ name: 'lookUp', argument: { sender, replicaSender, helper, ...options } });
 export const sealedLookUp = () => lookUp({ senderKey, helperKey });
+export const lookUpKeys = (options, keys) => ({ name: 'lookUpKeys', argument: { options, keys } });
 
 /** The tables are in app/serve.js. */
 export const found = (backend) => ({
@@ -17,6 +18,8 @@ export const found = (backend) => ({
   keyed: ['value 42', null],
   replica: ['value 42', null],
   localCopy: ['value 42', null],
+  oneServer: ['value 42', null],
+  publicTable: ['value 42', null],
 });
 
 export const CANNOT_SEAL = {

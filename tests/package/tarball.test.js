@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { describe, expect, inject, test } from 'vitest';
-import { RECEIVER_BUDGET_BYTES, receiverBundle } from '../support/bundle.js';
+import { PAGES, receiverBundle } from '../support/bundle.js';
 import { binOf } from './install.js';
 import { run } from './processes.js';
 import { RECIPES } from './recipes.js';
@@ -48,11 +48,12 @@ test('every link to or from an example works in the installed package', () => {
   expect(targets.filter((target) => !existsSync(join(app, 'node_modules/helix-ot', target)))).toEqual([]);
 });
 
-test("the receiver's bundle is within its budget, and holds no other package", async () => {
-  const { gzipBytes, inputs } = await receiverBundle(app);
+test.each(Object.keys(PAGES))('the bundle for %s is within its budget, and holds no other package', async (page) => {
+  const { onDemand, budget } = PAGES[page];
+  const { gzipBytes, inputs } = (await receiverBundle(app))(onDemand);
   expect(inputs).toContain('node_modules/helix-ot/dist/wasm/receiver.inline.js');
   expect(inputs.filter((path) => !path.startsWith('node_modules/helix-ot/dist/'))).toEqual([]);
-  expect(gzipBytes).toBeLessThanOrEqual(RECEIVER_BUDGET_BYTES);
+  expect(gzipBytes).toBeLessThanOrEqual(budget);
 });
 
 test('docs/guide/runtimes.md has no recipe but those that extension.slow.test.js and commonjs.test.js run', () => {

@@ -2,13 +2,22 @@ import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
-export const RECEIVER_BUDGET_BYTES = 30_000;
-export const REPLICA_BUDGET_BYTES = 65_000;
+const methodFor = (retrieval) => `replica/client/${retrieval}/method`;
+const UNLOCK = 'replica/client/access/unlock';
+
+/** Each kind of page, with the files that it loads on demand and its budget in bytes. */
+export const PAGES = {
+  decks: { onDemand: [], budget: 30_000 },
+  'two servers': { onDemand: [methodFor('two-server'), UNLOCK], budget: 65_000 },
+  'a local copy': { onDemand: [methodFor('local-copy'), UNLOCK], budget: 65_000 },
+  'one server': { onDemand: [methodFor('one-server'), UNLOCK], budget: 70_000 },
+  'a public table on one server': { onDemand: [methodFor('one-server')], budget: 45_000 },
+};
 
 /**
  * What a browser must download to import `helix-ot` in a project: minified, split wherever the receiver imports on
- * demand, and gzipped file by file. `inputs` are the sources of those files. `gzipBytesWith` adds files of `lookup/`
- * that load on demand.
+ * demand, and gzipped file by file. It resolves with a function that is given the files that a page loads on demand,
+ * and returns the page's `gzipBytes`, and its sources as `inputs`.
  */
 export async function receiverBundle(project) {
   const { metafile, outputFiles } = await build({
@@ -23,7 +32,7 @@ export async function receiverBundle(project) {
     metafile: true,
   });
   function loadedWith(onDemand) {
-    const isWanted = ({ entryPoint }) => onDemand.some((name) => entryPoint?.endsWith(`/lookup/${name}.js`));
+    const isWanted = ({ entryPoint }) => onDemand.some((name) => entryPoint?.endsWith(`dist/${name}.js`));
     const names = new Set([
       'receiver.js',
       ...Object.keys(metafile.outputs).filter((name) => isWanted(metafile.outputs[name])),
@@ -34,14 +43,12 @@ export async function receiverBundle(project) {
     }
     return names;
   }
-  function gzipBytesWith(...onDemand) {
+  return (onDemand) => {
     const names = loadedWith(onDemand);
     const files = outputFiles.filter(({ path }) => names.has(basename(path)));
-    return files.reduce((sum, { contents }) => sum + gzipSync(contents).length, 0);
-  }
-  return {
-    gzipBytes: gzipBytesWith(),
-    gzipBytesWith,
-    inputs: [...loadedWith([])].flatMap((name) => Object.keys(metafile.outputs[name].inputs)),
+    return {
+      gzipBytes: files.reduce((sum, { contents }) => sum + gzipSync(contents).length, 0),
+      inputs: [...names].flatMap((name) => Object.keys(metafile.outputs[name].inputs)),
+    };
   };
 }

@@ -1,4 +1,4 @@
-// Starts a helper, a sender of decks and a sender of a replica, and prints what a receiver needs to reach them.
+// Starts a helper, a sender of decks and a sender of replicas, and prints what a receiver needs to reach them.
 import { randomBytes } from 'node:crypto';
 import { generateKey, Replica, startHelper, startSender, Table } from 'helix-ot/server';
 
@@ -13,8 +13,18 @@ const tables = {
 
 const secret = randomBytes(32).toString('hex');
 const { key } = await generateKey();
-const replica = await Replica.fromEntries(entries);
-const replicaSender = await startSender({ secret, key, tables: { replica }, copies: ['replica'], copiesPerHour: 1000 });
+const replicas = {
+  replica: await Replica.fromEntries(entries),
+  public: await Replica.fromEntries(entries, { public: true }),
+};
+const replicaSender = await startSender({
+  secret,
+  key,
+  tables: replicas,
+  oneServer: ['replica', 'public'],
+  copies: ['replica'],
+  copiesPerHour: 1000,
+});
 const helper = await startHelper({ secret, key: (await generateKey()).key, follow: [replicaSender.url] });
 const sender = await startSender({ secret, key, helper: helper.url, tables });
 console.log(
