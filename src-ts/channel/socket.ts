@@ -15,6 +15,9 @@ export function socketUrl(name: string, value: string | URL): URL {
   return url;
 }
 
+/** The end of a URL's path, still encoded. It names a table, or else is where the server is mounted. */
+export const lastSegmentOf = ({ pathname }: URL): string => /([^/]*)\/?$/.exec(pathname)?.[1] ?? '';
+
 /** Some browsers give no reason when they block a socket, so the hint goes with every failure that it could explain. */
 const mixedContentHint = ({ protocol }: URL): string =>
   protocol === 'ws:' && globalThis.origin?.startsWith('https:')

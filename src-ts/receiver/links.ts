@@ -1,6 +1,6 @@
 // How a receiver opens its link to a server: the URL, sealing, and the greeting.
 import type { Channel } from '../channel/channel.js';
-import { dial, socketUrl } from '../channel/socket.js';
+import { dial, lastSegmentOf, socketUrl } from '../channel/socket.js';
 import type { Connection, Settings } from '../lookup/method.js';
 import type { Receiver } from '../lookup/types.js';
 import { decode, encode, type Message } from '../lookup/wire.js';
@@ -8,7 +8,7 @@ import { Link, openChannel } from '../rpc/link.js';
 import { expectType, PROTOCOL_VERSION, type ServerRole } from '../rpc/messages.js';
 import { Remote } from '../rpc/remote.js';
 import { listOf } from '../util/arguments.js';
-import { toHex } from '../util/bytes.js';
+import { toHex, utf8 } from '../util/bytes.js';
 import type { Scope } from '../util/scope.js';
 
 /** However long the timeout, a link that has died is noticed within one and a half of these. */
@@ -45,7 +45,9 @@ export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Re
   if (pins?.some((pin) => !/^[\da-f]{64}$/.test(pin))) {
     throw new TypeError(`${role}Key must be a fingerprint of 64 hex digits`);
   }
-  const hello = { type: 'hello', version: PROTOCOL_VERSION, to: role, heartbeatMs } as const;
+  // A proxy can change the URL, but not what is inside a seal.
+  const path = utf8(pins ? lastSegmentOf(url) : '');
+  const hello = { type: 'hello', version: PROTOCOL_VERSION, to: role, heartbeatMs, path } as const;
   // In the URL it saves a round trip. It is still sent, since that is where every release looks for it.
   if (pins) url.searchParams.set('sealed', '1');
   else url.searchParams.set('hello', toHex(encode(0, hello)));

@@ -35,6 +35,8 @@ export interface Protocol<M extends AnyMessage = AnyMessage> {
   maxCalls: number;
   /** Whether this protocol greets a link to that URL. */
   serves(url: URL): boolean;
+  /** The table that a URL names, for a protocol that has several. */
+  tableAt?(url: URL): string;
   welcome?(client: Client): AnyMessage;
   /**
    * By the message that opens the call. What a handler throws goes to the receiver. A message that it returns is sent
@@ -82,6 +84,16 @@ export class Host {
     return protocol;
   }
 
+  /** @param path The last part of the path that the receiver dialled, which means the first table unless it names one. */
+  #checkSameTable(url: URL, path: Uint8Array): void {
+    const dialled = new URL(url);
+    dialled.pathname = `/${new TextDecoder().decode(path)}`;
+    if (!this.#protocols.some((protocol) => protocol.serves(dialled))) dialled.pathname = '/';
+    const { tableAt } = this.protocolAt(url);
+    if (tableAt?.(dialled) === tableAt?.(url)) return;
+    throw new OtError('NOT_FOUND', "a proxy has led this sealed link to another table than its URL's");
+  }
+
   /** Refuses new calls, and closes each link when its open ones have ended. */
   drain(): void {
     this.#draining = true;
@@ -97,8 +109,9 @@ export class Host {
     // A call that the receiver has given up may still hold resources, so this can be more than the link's calls.
     let serving = 0;
 
-    const greet = ({ to, heartbeatMs }: OfType<LinkMessage, 'hello'>): void => {
+    const greet = ({ to, heartbeatMs, path }: OfType<LinkMessage, 'hello'>): void => {
       if (to !== role) throw new OtError('BAD_MESSAGE', `this server is a ${role}, not a ${to}`, to);
+      if (url.searchParams.has('sealed')) this.#checkSameTable(url, path);
       client = {
         address,
         url,

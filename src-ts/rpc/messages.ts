@@ -26,7 +26,7 @@ const SERVERS = ['sender', 'helper'] as const;
 export type ServerRole = (typeof SERVERS)[number];
 
 export const LINK_MESSAGES = {
-  hello: [0, { version: { is: PROTOCOL_VERSION }, to: SERVERS, heartbeatMs: 'u32' }],
+  hello: [0, { version: { is: PROTOCOL_VERSION }, to: SERVERS, heartbeatMs: 'u32', path: 'rest' }],
   error: [1, { code: CODES, party: SERVERS, text: 'text', retryAfterMs: 'u64?' }],
   progress: [8, { rows: 'u32' }],
   data: [10, { bytes: 'rest' }],

@@ -153,7 +153,7 @@ describe('seeded fuzzing', () => {
     for (const conversation of conversations) {
       for (const to of ['sender', 'helper']) {
         const link = await rawSocket(running[to].url);
-        link.send(0, { type: 'hello', version: 2, to, heartbeatMs: 0 });
+        link.send(0, { type: 'hello', version: 2, to, heartbeatMs: 0, path: new Uint8Array() });
         for (const frame of conversation) link.socket.send(frame);
         link.socket.close();
       }

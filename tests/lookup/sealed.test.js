@@ -87,3 +87,19 @@ test('one role’s link cannot be passed off as the other’s, even under one ke
   const error = await failure(open({ helper: sender.url, helperKey: senderKey.fingerprint }));
   expect(error).toMatchObject({ code: 'INTEGRITY', party: 'helper' });
 });
+
+test('a proxy cannot lead a sealed link to another table', async () => {
+  const [{ table: first }, { table: second }] = [await rowTable(1), await rowTable(2)];
+  const { sender, open } = await servers(first, { ...keyed, sender: { ...keyed.sender, tables: { first, second } } });
+  async function through(dialled, reached) {
+    const proxy = await socketProxy(`${sender.url}${reached}?sealed=1&ignored=`);
+    return open({ sender: proxy.url + dialled, ...pins }).then(
+      ({ info }) => info.name,
+      ({ code }) => code,
+    );
+  }
+  expect(await through('/second', '/first')).toBe('NOT_FOUND');
+  expect(await through('/second', '/')).toBe('NOT_FOUND');
+  expect(await through('/mounted', '/second')).toBe('NOT_FOUND');
+  expect([await through('/mounted/second/', '/second'), await through('/mounted', '/')]).toEqual(['second', 'first']);
+});

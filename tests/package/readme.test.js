@@ -10,7 +10,8 @@ const readme = readFileSync(join(app, 'node_modules/helix-ot/README.md'), 'utf8'
 
 const blocks = (markdown, language) =>
   [...markdown.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms'))].map(([, code]) => code);
-const commands = blocks(/^## Quick start$.*?^## /ms.exec(readme)[0], 'sh').join('');
+// The first sender takes the default port.
+const commands = blocks(readme, 'sh').join('').replace('--one-server', '--one-server --port 7410');
 const programs = blocks(readme, 'js');
 
 /** From each port that the commands listen on to a free one. */
@@ -25,13 +26,16 @@ beforeAll(async () => {
   const script = `${onFreePorts(commands)}echo started; wait`;
   shell = await start(app, ['bash', '-euc', script], /^started$/, { npm_config_offline: 'true' });
   for (const port of ports.values()) {
-    await vi.waitFor(() => fetch(`http://127.0.0.1:${port}/-/health`), { timeout: 60_000, interval: 200 });
+    await vi.waitFor(async () => expect((await fetch(`http://127.0.0.1:${port}/-/ready`)).status).toBe(200), {
+      timeout: 60_000,
+      interval: 200,
+    });
   }
 });
 afterAll(() => shell?.stop());
 
-test('the quick start has two servers, and programs to run', () => {
-  expect(ports.size).toBe(2);
+test('the README starts one server and then two, and has programs to run', () => {
+  expect(ports.size).toBe(3);
   expect(programs).not.toEqual([]);
 });
 

@@ -32,20 +32,32 @@ test('the tarball holds every file that its manifest names, for each WebAssembly
 });
 
 test('the tarball holds nothing else of the checkout', () => {
-  const shipped = /^((dist|native|src-c|scripts\/build|docs|demo\/examples)\/[^.]|(package\.json|README\.md|LICENSE)$)/;
+  const shipped =
+    /^((dist|native|src-c|scripts\/build|docs|demo\/examples)\/[^.]|(package\.json|README\.md|CHANGELOG\.md|LICENSE)$)/;
   expect(files.filter((path) => !shipped.test(path) || path.includes('node_modules'))).toEqual([]);
 });
 
-test('every link to or from an example works in the installed package', () => {
-  const targets = files
+test('every link in the manual leads to a file and a heading of the installed package', () => {
+  const anchorsOf = (page) =>
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\p{L}\d _-]/gu, '')
+        .replaceAll(' ', '-'),
+    );
+  const links = files
     .filter((page) => page.endsWith('.md'))
     .flatMap((page) =>
-      [...read(page).matchAll(/\]\(([^):#]+)[#)]/g)].map(([, link]) => [page, posix.join(page, '..', link)]),
-    )
-    .filter((ends) => ends.some((path) => path.startsWith('demo/examples')))
-    .map(([, target]) => target);
-  expect(targets).toContain('demo/examples/contacts/README.md');
-  expect(targets.filter((target) => !existsSync(join(app, 'node_modules/helix-ot', target)))).toEqual([]);
+      [...read(page).matchAll(/\]\(([^):#\s]*)(?:#([^)]+))?\)/g)].map(([, link, anchor]) => ({
+        page,
+        target: link ? posix.join(page, '..', link) : page,
+        anchor,
+      })),
+    );
+  const works = ({ target, anchor }) =>
+    existsSync(join(app, 'node_modules/helix-ot', target)) && (!anchor || anchorsOf(target).includes(anchor));
+  expect(links.map(({ target }) => target)).toContain('demo/examples/contacts/README.md');
+  expect(links.filter((link) => !works(link))).toEqual([]);
 });
 
 test.each(Object.keys(PAGES))('the bundle for %s is within its budget, and holds no other package', async (page) => {

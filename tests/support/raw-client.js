@@ -39,7 +39,7 @@ export async function rawSocket(url, options) {
 /** A link past its greeting, with the server's `welcome`. */
 export async function rawLink(url, to, options) {
   const link = await rawSocket(url, options);
-  link.send(0, { type: 'hello', version: PROTOCOL_VERSION, to, heartbeatMs: 10_000 });
+  link.send(0, { type: 'hello', version: PROTOCOL_VERSION, to, heartbeatMs: 10_000, path: new Uint8Array() });
   return { ...link, welcome: await link.next() };
 }
 

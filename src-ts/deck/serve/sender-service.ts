@@ -38,6 +38,7 @@ export function deckSender(
         messages: LOOKUP_MESSAGES,
         maxCalls: DECKS_PER_LINK,
         serves: (url) => tables.table(tables.nameAt(url)) !== undefined,
+        tableAt: (url) => tables.nameAt(url),
         welcome({ url }) {
           const name = tables.nameAt(url);
           return { type: 'table', ...tables.table(name)?.layout, allowance: limits.allowance, name };

@@ -126,6 +126,7 @@ export function replicaSender(
         messages: LOOKUP_MESSAGES,
         maxCalls: CALLS_PER_LINK,
         serves: (url) => tables.replica(tables.nameAt(url)) !== undefined,
+        tableAt: (url) => tables.nameAt(url),
         welcome,
         calls: {
           async describe(_call, { version }, client) {

@@ -1,4 +1,5 @@
 // Which versions the helper serves. It only names them, and the sender describes them.
+import { lastSegmentOf } from '../../../channel/socket.js';
 import type { Connection } from '../../../lookup/method.js';
 import type { Message } from '../../../lookup/wire.js';
 import type { Link } from '../../../rpc/link.js';
@@ -87,9 +88,8 @@ export class HelperVersions {
     const { helper, settings } = this.#connection;
     // The name must come from the application's URL, or the sender could give each receiver another table. The URL's
     // last part may also be the path that the sender is mounted at, so it counts only if the sender uses it as the name.
-    const path = new URL(settings.sender).pathname.replace(/\/$/, '');
     const announced = this.#sender.newest.info.name;
-    const name = safelyDecoded(path.slice(path.lastIndexOf('/') + 1)) === announced ? announced : '';
+    const name = safelyDecoded(lastSegmentOf(new URL(settings.sender))) === announced ? announced : '';
     const trialPass = await this.#sender.trialPass(scope);
     await ask(helper, scope, (call) => {
       call.send({ type: 'watch', trialPass, name });
