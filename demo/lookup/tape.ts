@@ -20,7 +20,7 @@ const TYPES: Record<number, string> = {
 const HEADER_BYTES = 5;
 const SAMPLE_BYTES = 32;
 /** The messages that open a call, and the bytes of their fields that come before the part worth showing. */
-const OPENINGS: Record<string, number> = { ticket: 0, request: 0, unlock: 88, fetch: 113, read: 0 };
+const OPENINGS: Record<string, number> = { ticket: 0, request: 0, unlock: 88, fetch: 121, read: 0 };
 /** Where a `fetch` has its flag for unconditional mode. Without that, both shares begin with the same AES key. */
 const UNCONDITIONAL_AT = HEADER_BYTES + 108;
 const AES_KEY_BYTES = 16;

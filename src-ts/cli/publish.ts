@@ -226,7 +226,7 @@ export function addPublish(program: Command): void {
     )
     .option(
       '--force',
-      'allow, once, another rule for keys, a table made public, the loss of most keys, or a state in doubt',
+      'allow, once, another rule for keys, a table made public, the loss of most keys, lookups over twice as large, or a state in doubt',
     )
     .option('--new-key', 'make a new table key for you to copy to the senders; run again, seal everything under it')
     .option(

@@ -25,6 +25,8 @@ export interface TableInfo {
   /** The size of a deck, and so its cost. On a replica, its buckets and their size. */
   rows: number;
   rowBytes: number;
+  /** If a replica has long records: what every lookup fetches of them from each server. No record is stored longer. */
+  shelfBytes?: number;
   /** The most rows that one deck may yield. A lookup by index takes one, by key three. On a replica, the most lookups in a call. */
   allowance: number;
   /** Whether string keys are compared without regard to case. */
@@ -84,9 +86,9 @@ export interface ConnectOptions<T> {
 }
 
 export interface Progress {
-  /** For a deck, `upload` (unconditional mode only), `deal`, then `draw`. For a replica, `unlock` then `fetch`, or `download`. */
+  /** For a deck, `upload` (unconditional mode only), `deal`, then `draw`. For a replica, `unlock`, `fetch` and for long records `shelf`, or `download`. */
   phase: string;
-  /** In rows for a deck, lookups for a replica, and bytes for a download. */
+  /** In rows for a deck, lookups for a replica, and bytes for the shelf or a download. */
   done: number;
   total: number;
 }

@@ -60,7 +60,18 @@ export const LOOKUP_MESSAGES = {
   serving: [22, { version: 32, sequence: 'u64' }],
   describe: [23, { version: 32 }],
   unlock: [24, { version: 32, publicKey: 32, route: 16, count: 'u32', token: 'text', bytes: 'rest' }],
-  fetch: [25, { version: 32, pass: PASS_BYTES, unconditional: FLAG, count: 'u32', bytes: 'rest' }],
+  fetch: [
+    25,
+    {
+      version: 32,
+      pass: PASS_BYTES,
+      unconditional: FLAG,
+      count: 'u32',
+      firstStripe: 'u32',
+      stripes: 'u32',
+      bytes: 'rest',
+    },
+  ],
   read: [26, { name: 'text', token: 'text' }],
   file: [27, { length: 'u32' }],
 } as const;

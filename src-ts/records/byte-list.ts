@@ -1,5 +1,6 @@
 // Holds millions of byte strings without an object for each, and without one array for all, which would stop at 4 GiB.
 import { KEYED_BATCH } from '../kernels/generated/table.js';
+import { utf8 } from '../util/bytes.js';
 
 /** Strings in a batch, which is what one call of a kernel takes. */
 export const BATCH = KEYED_BATCH;
@@ -14,10 +15,22 @@ const SLAB_BYTES = 2 ** 25;
 export interface Batch {
   bytes: Uint8Array;
   ends: Uint32Array;
+  /** The long strings, each in an array of its own. In `bytes`, each has a stand-in. */
+  long?: Map<number, Uint8Array>;
 }
 
+/** Which strings a list keeps out of its batches, where a few thousand of them could not fit. */
+export interface LongRule {
+  /** Those of more bytes than this. */
+  above: number;
+  standInBytes: number;
+}
+
+/** For a long string, these two are of its stand-in. */
 export const lengthOf = ({ ends }: Batch, i: number): number => ends[i] - (i ? ends[i - 1] : 0);
-export const itemOf = ({ bytes, ends }: Batch, i: number): Uint8Array => bytes.subarray(i ? ends[i - 1] : 0, ends[i]);
+export const slotOf = ({ bytes, ends }: Batch, i: number): Uint8Array => bytes.subarray(i ? ends[i - 1] : 0, ends[i]);
+
+export const itemOf = (batch: Batch, i: number): Uint8Array => batch.long?.get(i) ?? slotOf(batch, i);
 
 /** Push every string, call `finish`, and then read. */
 export class ByteList {
@@ -28,9 +41,26 @@ export class ByteList {
   readonly #ends = new Uint32Array(BATCH);
   #used = 0;
   #slab = new Uint8Array();
+  #long: Batch['long'];
+  readonly longRule: LongRule | undefined;
+
+  constructor(longRule?: LongRule) {
+    this.longRule = longRule;
+  }
 
   /** Copies an item in, text as UTF-8, and returns its length in bytes. */
   push(item: string | Uint8Array): number {
+    const rule = this.longRule;
+    // Text has at most three bytes for each character, and counting them takes time.
+    if (!rule || 3 * item.length <= rule.above || Buffer.byteLength(item) <= rule.above) return this.#append(item);
+    const long = typeof item === 'string' ? utf8(item) : new Uint8Array(item);
+    this.#long = (this.#long ?? new Map()).set(this.count % BATCH, long);
+    this.totalBytes += long.length - rule.standInBytes;
+    this.#append(new Uint8Array(rule.standInBytes));
+    return long.length;
+  }
+
+  #append(item: string | Uint8Array): number {
     const isText = typeof item === 'string';
     const most = this.#used + (isText ? 3 * item.length : item.length);
     if (most > this.#bytes.length) this.#bytes = Buffer.concat([this.#bytes], Math.ceil(1.5 * most));
@@ -50,9 +80,9 @@ export class ByteList {
     if (open > 0) {
       const batch = this.allocate(this.#ends.subarray(0, open));
       batch.bytes.set(this.#bytes.subarray(0, this.#used));
-      this.batches.push(batch);
+      this.batches.push(this.#long ? { ...batch, long: this.#long } : batch);
     }
-    this.#used = 0;
+    [this.#used, this.#long] = [0, undefined];
     return this;
   }
 
@@ -75,7 +105,7 @@ export class ByteList {
 
   /** Before `finish`, the view is good only until the next `push`. */
   at(index: number): Uint8Array {
-    const batch = this.batches[Math.floor(index / BATCH)] ?? { bytes: this.#bytes, ends: this.#ends };
+    const batch = this.batches[Math.floor(index / BATCH)] ?? { bytes: this.#bytes, ends: this.#ends, long: this.#long };
     return itemOf(batch, index % BATCH);
   }
 }

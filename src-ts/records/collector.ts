@@ -3,7 +3,7 @@
 import { canonicalText, checkData, checkKeyOptions, type KeyOptions, MAX_KEY_BYTES } from '../lookup/keys.js';
 import { equalVartime } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
-import { ByteList } from './byte-list.js';
+import { ByteList, type LongRule } from './byte-list.js';
 import type { KeyRule } from './file-keys.js';
 import { KeyIndex } from './key-index.js';
 import { checkLength, figure, MAX_ENTRIES } from './limits.js';
@@ -39,6 +39,8 @@ export interface Records {
 export interface Limits {
   /** The length of the longest record that it takes. */
   recordBytes(keyed: boolean): number;
+  /** Needed if that is over a MiB. */
+  longRule?: LongRule;
   /** Runs after each record, and throws if the input is already too large. */
   check?(collected: Collector): void;
 }
@@ -62,7 +64,7 @@ class Numbers {
 }
 
 export class Collector implements Records {
-  readonly records = new ByteList();
+  readonly records: ByteList;
   readonly keys: ByteList | undefined;
   readonly ignoreCase: boolean;
   readonly duplicates: Required<KeyOptions>['duplicates'];
@@ -82,6 +84,7 @@ export class Collector implements Records {
   /** Records have keys if `keyOptions` is given. */
   constructor(limits: Limits, keyOptions?: KeyOptions) {
     ({ ignoreCase: this.ignoreCase, duplicates: this.duplicates } = checkKeyOptions(keyOptions ?? {}));
+    this.records = new ByteList(limits.longRule);
     this.keys = keyOptions && new ByteList();
     this.#index = this.keys && new KeyIndex(this.keys);
     this.maxRecordBytes = limits.recordBytes(keyOptions !== undefined);

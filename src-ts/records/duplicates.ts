@@ -28,7 +28,7 @@ export async function settleDuplicates(collector: Collector, work: Work): Promis
   const { keys: allKeys, records: allRecords, duplicates, repeats, ignoreCase, keyRule } = collector;
   if (!allKeys || (repeats === 0 && duplicates !== 'group')) return collector;
 
-  const [keys, records] = [new ByteList(), new ByteList()];
+  const [keys, records] = [new ByteList(), new ByteList(allRecords.longRule)];
   const positions = new Uint32Array(allKeys.count - repeats);
   const isRepeat = new Uint8Array(allKeys.count);
   const punctuation = ['[', ',', ']'].map(utf8);

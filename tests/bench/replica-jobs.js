@@ -16,7 +16,7 @@ async function checkLookups(replica, wanted) {
   const { secrets, positions } = locate(kernels, manifest, outputs);
   const { sender, helper } = queries.split(manifest, 'computational', positions);
   const answer = (shares) => scanner.answer(snapshot, 'computational', shares, 'bench', new Scope());
-  const buckets = await queries.verify(
+  const { buckets } = queries.check(
     manifest,
     positions,
     queries.combine(await answer(sender), await answer(helper)),

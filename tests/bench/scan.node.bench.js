@@ -111,7 +111,7 @@ export async function receiver() {
     const answers = await Promise.all(
       Object.values(split()).map((shares) => scanner.answer(snapshot, 'computational', shares, '')),
     );
-    const ours = () => [split(), queries.verify(DICTIONARY, positions, queries.combine(...answers), snapshot.roots)];
+    const ours = () => [split(), queries.check(DICTIONARY, positions, queries.combine(...answers), snapshot.roots)];
     const times = await race({ ours, tick: await tick() });
     results.push(
       inTicks(`Split and verify a lookup, ${backend}`, times.ours, times.tick, backend === NATIVE ? 0.5 : undefined),

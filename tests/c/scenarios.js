@@ -75,7 +75,7 @@ const scans =
         await near.send(shares);
         answers.push(await scanner.answer(snapshot, mode, await far.receive(), ''));
       }
-      queries.verify(shape, positions, queries.combine(...answers), snapshot.roots);
+      queries.check(shape, positions, queries.combine(...answers), snapshot.roots);
     }
   };
 

@@ -9,7 +9,7 @@ import { estimateReplica } from '../../src-ts/replica/build/estimate.js';
 import { layOut } from '../../src-ts/replica/build/lay-out.js';
 import { planShape, totalOf } from '../../src-ts/replica/build/plan.js';
 import { loadTools } from '../../src-ts/replica/build/tools.js';
-import { entriesOf } from '../../src-ts/replica/format/entries.js';
+import { entriesOf, recordBytesOf } from '../../src-ts/replica/format/entries.js';
 import { Work } from '../../src-ts/util/work.js';
 import { BACKENDS } from '../support/backends.js';
 import { hex, seeded } from '../support/bytes.js';
@@ -47,7 +47,7 @@ describe.each(BACKENDS)('on %s, the model agrees byte for byte', (backend) => {
   });
 
   test('with indices', async () => {
-    const records = [5, 0, backend === 'js' ? 6000 : 600_000, 3].map(random);
+    const records = [5, 0, ...new Array(backend === 'js' ? 1 : 40).fill(16_384), 3].map(random);
     const replica = await Replica.fromRecords(records, { backend });
     expectAsModel(versionOf(replica), [...records.entries()], { name: 'main' });
   });
@@ -94,7 +94,7 @@ describe('every record reads back', () => {
     const lengths = halvesOf(version)
       .flat()
       .flatMap(entriesOf)
-      .map(({ length }) => length - 28);
+      .map((entry) => recordBytesOf(entry));
     expect(lengths.sort()).toEqual(records.map((record) => deflateSync(record).length).sort());
   });
 
@@ -198,7 +198,7 @@ describe('a build', () => {
     [numbered(1), { metadata: () => {} }, /metadata must be what JSON can hold/],
     [numbered(1), { metadata: 'x'.repeat(50_000) }, /metadata is longer than the limit of 49,152 bytes/],
     [numbered(1), { threads: 0 }, /threads must be a whole number/],
-    [[['a', new Uint8Array(MIB + 1)]], {}, /record at position 0 is longer than the limit of 1,048,576 bytes/],
+    [[['a', new Uint8Array(64 * MIB + 1)]], {}, /record at position 0 is longer than the limit of 67,108,864 bytes/],
     [[...numbered(2), ...numbered(1)], {}, /position 2 repeats the key of position 0/],
     [['ab'], {}, /must be a \[key, record\] pair/],
   ])('refuses bad input: %#', (entries, options, message) =>

@@ -70,7 +70,7 @@ describe('opening two buckets', () => {
 
   test('stops at a zero tag, and at an entry that overruns its bucket', () => {
     expect(open(bucket(Buffer.alloc(20), entry), bucket())).toBeUndefined();
-    for (const length of [101, 2 ** 32 - 1]) {
+    for (const length of [101, 2 ** 31 - 1]) {
       expect(text(open(bucket(secret.tag, model.integer(length, 4)), bucket(entry)))).toBe('Norway');
     }
     expect(open(bucket(secret.tag, model.integer(100, 4)), bucket(entry))).toHaveLength(100);
@@ -82,6 +82,8 @@ describe('opening two buckets', () => {
       expect(open(random(256).map((byte, at) => (at % 20 > 16 ? 0 : byte)))).toBeUndefined();
   });
 });
+
+const shelfOf = (...sizes) => Buffer.concat(sizes.map((size) => model.integer(size, 4)));
 
 test.each([
   ['a later format', (bytes) => bytes.writeUInt16LE(3, 0), 'VERSION'],
@@ -97,13 +99,16 @@ test.each([
   ['a time that is no date', (bytes) => bytes.writeBigUInt64LE(2n ** 53n - 1n, 28), 'BAD_MESSAGE'],
   ['no shards', (bytes) => bytes.writeUInt32LE(0, 164), 'BAD_MESSAGE'],
   ['too many shards', (bytes) => bytes.writeUInt32LE(1025, 164), 'LIMIT'],
-  ['shelf rows of no width', (bytes) => bytes.writeUInt32LE(1, 168), 'BAD_MESSAGE'],
-  ['shelf rows that are too wide', (bytes) => bytes.writeBigUInt64LE(((2n ** 28n) << 32n) | 1n, 168), 'LIMIT'],
-  ['a root for no shelf', (bytes) => bytes.writeUInt8(1, 176), 'BAD_MESSAGE'],
+  ['a shelf of no width', (bytes) => bytes.set(shelfOf(8, 0, 8), 168), 'BAD_MESSAGE'],
+  ['a shelf with no stripes', (bytes) => bytes.set(shelfOf(8, 64, 0), 168), 'BAD_MESSAGE'],
+  ['a shelf with empty stripes', (bytes) => bytes.set(shelfOf(8, 64, 9), 168), 'BAD_MESSAGE'],
+  ['a shelf with too many stripes', (bytes) => bytes.set(shelfOf(2000, 64, 1025), 168), 'LIMIT'],
+  ['a shelf whose runs are too long', (bytes) => bytes.set(shelfOf(100, 2 ** 20, 65), 168), 'LIMIT'],
+  ['a root for no shelf', (bytes) => bytes.writeUInt8(1, 180), 'BAD_MESSAGE'],
   ['ranges of no kind', (bytes) => bytes.writeUInt16LE(17, 2), 'BAD_MESSAGE'],
-  ['pages without ranges', (bytes) => bytes.writeUInt32LE(1, 212), 'BAD_MESSAGE'],
-  ['a name that is not UTF-8', (bytes) => bytes.writeUInt8(0xff, 248), 'BAD_MESSAGE'],
-  ['a name with a line end', (bytes) => bytes.writeUInt8(10, 249), 'BAD_MESSAGE'],
+  ['pages without ranges', (bytes) => bytes.writeUInt32LE(1, 248), 'BAD_MESSAGE'],
+  ['a name that is not UTF-8', (bytes) => bytes.writeUInt8(0xff, 284), 'BAD_MESSAGE'],
+  ['a name with a line end', (bytes) => bytes.writeUInt8(10, 285), 'BAD_MESSAGE'],
 ])('a manifest with %s is refused', (_, spoil, code) => {
   const bytes = Buffer.from(manifestBytes);
   spoil(bytes);
@@ -112,7 +117,6 @@ test.each([
 
 test.each([
   ['shards', { shards: 64, buckets: 2 ** 20, bucketBytes: 2048, count: 2 ** 33 }],
-  ['long records', { shelf: { rows: 100, rowBytes: 2 ** 26, root: new Uint8Array(32).fill(1) } }],
   ['ranges', { ranges: { points: 'addresses', pages: 7000, indexHash: new Uint8Array(32).fill(1) } }],
 ])('a sound manifest with %s asks for a later release', (what, fields) => {
   const bytes = format.encodeManifest({ ...format.decodeManifest(manifestBytes), ...fields });
@@ -120,7 +124,7 @@ test.each([
 });
 
 test('a cut manifest, and the metadata of another version, are refused', () => {
-  for (const length of [0, 1, 30, 248])
+  for (const length of [0, 1, 30, 284])
     expect(() => format.decodeManifest(manifestBytes.subarray(0, length))).toThrow(/malformed/);
   expect(() =>
     format.decodeMetadata(kernels, format.decodeManifest(manifestBytes), Buffer.from('{"price":6}')),
@@ -130,7 +134,7 @@ test('a cut manifest, and the metadata of another version, are refused', () => {
 test.each([
   ['noise', Buffer.from('no deflate stream')],
   ['a cut stream', deflateSync('some text').subarray(0, 6)],
-  ['a byte past 1 MiB', deflateSync(Buffer.alloc(2 ** 20 + 1))],
+  ['a byte past 64 MiB', deflateSync(Buffer.alloc(2 ** 26 + 1), { level: 1 })],
 ])('inflating %s is BAD_TABLE', (_, record) =>
   expect(entries.inflate(record)).rejects.toMatchObject({ code: 'BAD_TABLE' }),
 );

@@ -70,6 +70,21 @@ export function halvesLike(built, entries) {
   return held.map((half) => half.map((bucket) => bucketOf(bucket, bucketBytes)));
 }
 
+/** The record of a shelved entry among some buckets, from the shelf's two halves as docs/spec/shelf.md lays them out. */
+export function longRecordOf({ tag, key }, buckets, { buckets: pages, bucketBytes, stripes }, bucketAt) {
+  const entry = Buffer.from(buckets).subarray(Buffer.from(buckets).indexOf(tag));
+  if (entry.length < 36 || entry.readUInt32LE(16) < 2 ** 31) return undefined;
+  const [length, place] = [entry.readUInt32LE(16) - 2 ** 31, Number(entry.readBigUInt64LE(28))];
+  const stored = Array.from({ length: pages }, (_, page) => page).sort(
+    (a, b) => (a % stripes) - (b % stripes) || a - b,
+  );
+  const first = Math.floor(place / (2 * bucketBytes));
+  const run = Array.from({ length: Math.min(stripes, pages - first) }, (_, i) => stored.indexOf(first + i));
+  const bytes = Buffer.concat(run.flatMap((index) => [bucketAt(2, index), bucketAt(3, index)]));
+  const cipher = createCipheriv('aes-256-ctr', xof(32, 'cipher', key, entry.subarray(20, 28)), Buffer.alloc(16));
+  return cipher.update(bytes.subarray(place % (2 * bucketBytes)).subarray(0, length));
+}
+
 export function manifestOf(table) {
   const { name, keyed, ignoreCase, compressed, count, sequence, publicKey, halves, metadata = '' } = table;
   return Buffer.concat([
@@ -84,7 +99,7 @@ export function manifestOf(table) {
     ...halves.map(rootOf),
     xof(32, 'metadata', metadata),
     integer(1, 4),
-    Buffer.alloc(40 + 40),
+    Buffer.alloc(76 + 40),
     Buffer.from(name),
   ]);
 }
@@ -107,7 +122,7 @@ export function readFolder(folder, publisherKey) {
       return bytes.subarray(at - length, at);
     };
     const [format, manifestBytes, partCount, changeCount] = [4, 4, 4, 4].map((length) => take(length).readUInt32LE());
-    const [metadataFile, , previousFile] = [32, 32, 32, 64, 96].map(take);
+    const [metadataFile, , previousFile] = [32, 32, 32, 64, 64].map(take);
     const parts = Array.from({ length: partCount }, () => take(32));
     const manifest = take(manifestBytes);
     const [m, bucketBytes] = [manifest.readUInt32LE(4), manifest.readUInt32LE(8)];

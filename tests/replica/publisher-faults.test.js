@@ -47,7 +47,8 @@ const whole = [...numbered(20).slice(2), ...set];
 const cursor = 'after';
 const CHANGES = {
   'an update': (publisher) => publisher.update({ set, delete: ['key 0'], metadata: 'new' }, { cursor }),
-  'a whole table that resizes': (publisher) => publisher.publish([...whole, ['long', 'x'.repeat(5000)]], { cursor }),
+  'a whole table that resizes': (publisher) =>
+    publisher.publish([...whole, ['long', 'x'.repeat(20_000)]], { cursor, force: true }),
   'a new key': (publisher) => publisher.publish(whole, { newKey: true, cursor }),
 };
 

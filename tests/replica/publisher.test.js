@@ -196,7 +196,7 @@ test('the replica grows, with no curve work for old keys, when its buckets fill 
   const follower = await follow(publisher);
   for (const set of [numbered(400).slice(50), [['long', 'x'.repeat(9000)]]]) {
     const before = follower.newest.snapshot.shape;
-    expect(await evaluations(() => publisher.update({ set, delete: ['key 0'] }))).toBe(set.length + 1);
+    expect(await evaluations(() => publisher.update({ set, delete: ['key 0'] }, { force: true }))).toBe(set.length + 1);
     await follower.poll();
     expect(follower.newest.snapshot.shape).not.toEqual(before);
   }

@@ -9,7 +9,7 @@ import { BACKENDS } from '../support/backends.js';
 import { hex, seeded } from '../support/bytes.js';
 import { reseed } from '../support/fixed-random.js';
 import * as model from './model-scan.js';
-import { bucketsAt, randomHalves, same, snapshotOf } from './snapshots.js';
+import { bucketsAt, randomHalves, same, snapshotOf, verified } from './snapshots.js';
 
 vi.mock('../../src-ts/util/random.js', () => import('../support/fixed-random.js'));
 
@@ -57,7 +57,7 @@ describe.each(BACKENDS)('on %s', async (backend) => {
       const snapshot = await snapshotOf(halves);
       const positions = Uint32Array.from({ length: 2 * buckets }, (_, i) => (i % 2 ? buckets - 1 - (i >> 1) : i >> 1));
       const answers = await fetchFrom(queries, [snapshot, snapshot], mode, positions);
-      const opened = queries.verify(snapshot.shape, positions, queries.combine(...answers), snapshot.roots);
+      const opened = verified(queries, snapshot, positions, answers);
       expect(same(opened, bucketsAt(halves, positions))).toBe(true);
       const last = answers.map((bytes) => bytes.subarray(-answerBytes(snapshot.shape) / 2));
       expect(hex(model.open(96, 0, ...last, snapshot.roots.subarray(32)))).toBe(hex(halves[1][0]));
@@ -73,7 +73,7 @@ describe.each(BACKENDS)('on %s', async (backend) => {
       for (let position = 0; position < buckets; position++) {
         const positions = Uint32Array.of(position, buckets - 1 - position);
         const answers = await fetchFrom(queries, [snapshot, snapshot], 'computational', positions);
-        const verify = () => queries.verify(snapshot.shape, positions, queries.combine(...answers), snapshot.roots);
+        const verify = () => verified(queries, snapshot, positions, answers);
         for (const answer of answers) {
           for (let at = 0; at < answer.length; at++) {
             answer[at] ^= 1 << (at % 8);
@@ -97,19 +97,14 @@ test('one wrong answer fails a whole batch, wherever it is', async () => {
   for (let query = 0; query < 6; query++) {
     const changed = helper.slice();
     changed[(query * helper.length) / 6] ^= 1;
-    expect(
-      codeOf(() => queries.verify(snapshot.shape, positions, queries.combine(sender, changed), snapshot.roots)),
-    ).toBe('INTEGRITY');
+    expect(codeOf(() => verified(queries, snapshot, positions, [sender, changed]))).toBe('INTEGRITY');
   }
 });
 
 test('the right answer for another position, or from the other half, fails', async () => {
   const snapshot = await snapshotOf(randomHalves({ buckets: 6, bucketBytes: 32 }));
   const answers = await fetchFrom(queries, [snapshot, snapshot], 'computational', Uint32Array.of(3, 3));
-  const outcome = (position, given) =>
-    codeOf(() =>
-      queries.verify(snapshot.shape, Uint32Array.of(3, position), queries.combine(...given), snapshot.roots),
-    );
+  const outcome = (position, given) => codeOf(() => verified(queries, snapshot, Uint32Array.of(3, position), given));
   for (const position of [0, 1, 2, 4, 5]) expect(outcome(position, answers)).toBe('INTEGRITY');
   const swap = (bytes) => Buffer.concat([bytes.subarray(bytes.length / 2), bytes.subarray(0, bytes.length / 2)]);
   expect(outcome(3, answers.map(swap))).toBe('INTEGRITY');
@@ -132,9 +127,7 @@ describe.each(MODES)('with %s shares, answers from another version', (mode) => {
     ]) {
       const check = async (positions) => {
         const answers = await fetchFrom(queries, served, mode, positions);
-        expect(codeOf(() => queries.verify(shape, positions, queries.combine(...answers), agreed.roots))).toBe(
-          'INTEGRITY',
-        );
+        expect(codeOf(() => verified(queries, agreed, positions, answers))).toBe('INTEGRITY');
       };
       await Promise.all(everyLookup.map(check));
     }
@@ -153,7 +146,7 @@ test('whether a server that changed one bucket is caught depends on its own shar
       reseed(seed);
       const positions = Uint32Array.of(position, 0);
       const answers = await fetchFrom(queries, [other, agreed], 'unconditional', positions);
-      outcomes.add(codeOf(() => queries.verify(shape, positions, queries.combine(...answers), agreed.roots)));
+      outcomes.add(codeOf(() => verified(queries, agreed, positions, answers)));
     }
     expect(outcomes.size).toBe(1);
     verdicts.add(...outcomes);

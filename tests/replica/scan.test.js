@@ -6,7 +6,7 @@ import { Scanner } from '../../src-ts/replica/serve/scanner.js';
 import { BACKENDS, withoutWideInstructions } from '../support/backends.js';
 import { misaligned, seeded } from '../support/bytes.js';
 import * as model from './model-scan.js';
-import { bucketsAt, randomHalves, same, snapshotOf } from './snapshots.js';
+import { bucketsAt, randomHalves, same, snapshotOf, verified } from './snapshots.js';
 
 const MODES = ['computational', 'unconditional'];
 const queries = await loadQueries();
@@ -45,7 +45,7 @@ async function lookUp(scanner, snapshot, mode, positions) {
   const shares = queries.split(snapshot.shape, mode, positions);
   const answers = [];
   for (const share of [shares.sender, shares.helper]) answers.push(await scanner.answer(snapshot, mode, share, ''));
-  return queries.verify(snapshot.shape, positions, queries.combine(...answers), snapshot.roots);
+  return verified(queries, snapshot, positions, answers);
 }
 
 async function checkAgainstModel(backend) {

@@ -1,6 +1,7 @@
 // Snapshots of seeded buckets, for tests of the scan.
 import { loadMachine } from '../../src-ts/replica/build/machine.js';
 import { Draft } from '../../src-ts/replica/store/snapshot.js';
+import { OtError } from '../../src-ts/util/errors.js';
 import { seeded } from '../support/bytes.js';
 
 /** Two halves, each an array of buckets. */
@@ -15,6 +16,13 @@ export async function snapshotOf(halves, options) {
   for (const [half, buckets] of halves.entries())
     for (const [i, bytes] of buckets.entries()) draft.bucket(half, i).set(bytes);
   return draft.seal();
+}
+
+/** The buckets in two servers' answers. It throws as a lookup does if they are false. */
+export function verified(queries, { shape, roots }, positions, answers) {
+  const { buckets, valid } = queries.check(shape, positions, queries.combine(...answers), roots);
+  if (!valid) throw new OtError('INTEGRITY', 'the answers are false');
+  return buckets;
 }
 
 /** What a receiver should get for some positions. */

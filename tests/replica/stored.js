@@ -14,6 +14,7 @@ import {
   publicSecretOf,
 } from '../../src-ts/replica/format/entries.js';
 import { scratch } from '../support/scratch.js';
+import { longRecordOf } from './model-store.js';
 
 export const kernels = await loadReceiverKernels();
 
@@ -33,7 +34,15 @@ export async function lookUp({ manifest, snapshot, key }, keys, bucketsAt) {
     : locate(kernels, manifest, await key.evaluate(Buffer.concat(inputs))).secrets;
   const positions = positionsOf(manifest, secrets);
   const read = bucketsAt ?? ((two) => Buffer.concat([snapshot.read(0, two[0]), snapshot.read(1, two[1])]));
-  const records = secrets.map((secret, i) => openEntry(kernels, secret, read(positions.subarray(2 * i, 2 * i + 2))));
+  const records = secrets.map((secret, i) => {
+    const [buckets, parts] = [
+      read(positions.subarray(2 * i, 2 * i + 2)),
+      { tag: secret.subarray(0, 16), key: secret.subarray(16) },
+    ];
+    const long =
+      manifest.shelf && longRecordOf(parts, buckets, manifest.shelf, (half, index) => snapshot.read(half, index));
+    return long ?? openEntry(kernels, secret, buckets);
+  });
   const plain = manifest.compressed ? await Promise.all(records.map((record) => record && inflate(record))) : records;
   return plain.map((record) => record && Buffer.from(record));
 }

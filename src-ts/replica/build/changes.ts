@@ -1,15 +1,16 @@
 // Changes some entries of a replica, in as few buckets as it can. It works on tags, so it needs no key.
-import { ByteList } from '../../records/byte-list.js';
+import { BATCH, ByteList, slotOf } from '../../records/byte-list.js';
 import { readU32 } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import type { Work } from '../../util/work.js';
-import { compareTags, entriesOf, positionOf, TAG_BYTES } from '../format/entries.js';
+import { compareTags, entriesOf, isShelved, placeOf, positionOf, recordBytesOf, TAG_BYTES } from '../format/entries.js';
 import { MAX_UPDATE_BYTES } from '../format/files.js';
 import { bytesOfShape } from '../format/manifest.js';
-import type { Shape } from '../format/shape.js';
-import type { Snapshot } from '../store/snapshot.js';
+import { type Shape, startOfHalf } from '../format/shape.js';
+import type { BucketChange, Snapshot } from '../store/snapshot.js';
 import { fillBucket } from './lay-out.js';
 import { PrefixIndex } from './prefix-index.js';
+import { editShelf, LONG_ENTRIES, longEntriesOf, takeDown } from './shelf.js';
 
 /** A new entry that takes more evictions than this shows that the buckets are too full. */
 const MAX_EVICTIONS = 500;
@@ -17,11 +18,11 @@ const READ_BYTES = 2 ** 18;
 /** In any replica, an update may change this much. */
 const MIN_UPDATE_BYTES = 2 ** 23;
 
-/** Past this many buckets, an update saves little over a new base. */
-function mostChanges(shape: Shape): number {
-  const bytes = Math.min(Math.max(bytesOfShape(shape) / 2, MIN_UPDATE_BYTES), MAX_UPDATE_BYTES);
-  return Math.floor(bytes / shape.bucketBytes);
-}
+/** Past this many bytes, an update saves little over a new base. */
+const mostBytes = (shape: Shape): number =>
+  Math.min(Math.max(bytesOfShape(shape) / 2, MIN_UPDATE_BYTES), MAX_UPDATE_BYTES);
+
+const mostChanges = (shape: Shape): number => Math.floor(mostBytes(shape) / shape.bucketBytes);
 
 /** Entries to delete, of which only the tags count, and then entries to set. Neither list repeats a tag. */
 export interface Changes {
@@ -31,29 +32,37 @@ export interface Changes {
 
 export interface Edited {
   snapshot: Snapshot;
-  /** The buckets that differ, in ascending order, with half 1 after half 0. */
+  /** The buckets that differ, by their positions, in ascending order. */
   positions: Uint32Array;
   /** How many more entries it has. */
   added: number;
+  /** The length of the longest entry that left a bucket. */
+  longestRemoved: number;
 }
 
 interface Bucket {
-  position: number;
   entries: Uint8Array[];
   free: number;
-  before: Uint8Array;
 }
 
-async function forEachEntry(snapshot: Snapshot, work: Work, visit: (entry: Uint8Array) => void): Promise<void> {
+/** The entries as the buckets hold them, some at a time. */
+export async function* entriesIn(snapshot: Snapshot, work: Work): AsyncGenerator<Uint8Array[]> {
   const { buckets, bucketBytes } = snapshot.shape;
   const step = Math.ceil(READ_BYTES / bucketBytes);
   for (const half of [0, 1]) {
     for (let first = 0; first < buckets; first += step) {
       const count = Math.min(step, buckets - first);
       const bytes = snapshot.read(half, first, count);
-      for (let i = 0; i < count; i++) entriesOf(bytes.subarray(i * bucketBytes, (i + 1) * bucketBytes)).forEach(visit);
+      for (let i = 0; i < count; i++) yield entriesOf(bytes.subarray(i * bucketBytes, (i + 1) * bucketBytes));
       await work.step('compare', half * buckets + first + count, 2 * buckets);
     }
+  }
+}
+
+/** Visits each entry as it was sealed, so a shelved one comes with its ciphertext. */
+async function forEachEntry(snapshot: Snapshot, work: Work, visit: (entry: Uint8Array) => void): Promise<void> {
+  for await (const entries of entriesIn(snapshot, work)) {
+    for (const entry of entries) visit(isShelved(entry) ? await takeDown(snapshot, entry, work) : entry);
   }
 }
 
@@ -69,7 +78,7 @@ export interface Comparison {
 export async function compare(snapshot: Snapshot, entries: ByteList, work: Work): Promise<Comparison> {
   const most = mostChanges(snapshot.shape);
   const index = await PrefixIndex.of(entries, TAG_BYTES, work);
-  const [deleted, set] = [new ByteList(), new ByteList()];
+  const [deleted, set] = [new ByteList(), new ByteList(LONG_ENTRIES)];
   const isSame = new Uint8Array(entries.count);
   let [kept, same] = [0, 0];
   await forEachEntry(snapshot, work, (entry) => {
@@ -88,7 +97,7 @@ export async function compare(snapshot: Snapshot, entries: ByteList, work: Work)
 /** All the entries that a snapshot has after the changes, to be laid out anew. */
 export async function entriesAfter(snapshot: Snapshot, { deleted, set }: Changes, work: Work): Promise<ByteList> {
   const replaced = [await PrefixIndex.of(deleted, TAG_BYTES, work), await PrefixIndex.of(set, TAG_BYTES, work)];
-  const entries = new ByteList();
+  const entries = new ByteList(LONG_ENTRIES);
   await forEachEntry(snapshot, work, (entry) => {
     if (replaced.every((index) => index.find(entry) < 0)) entries.push(entry);
   });
@@ -98,6 +107,7 @@ export async function entriesAfter(snapshot: Snapshot, { deleted, set }: Changes
 
 /** The buckets that the changes have touched so far. */
 class Editor {
+  readonly removed: Uint8Array[] = [];
   readonly #snapshot: Snapshot;
   readonly #buckets = new Map<number, Bucket>();
 
@@ -110,7 +120,7 @@ class Editor {
     for (const bucket of this.#choices(tag)) {
       const i = bucket.entries.findIndex((entry) => compareTags(entry, tag) === 0);
       if (i < 0) continue;
-      takeOut(bucket, i);
+      this.removed.push(takeOut(bucket, i));
       return bucket;
     }
     return undefined;
@@ -137,16 +147,14 @@ class Editor {
     return true;
   }
 
-  /** The buckets whose bytes differ, in ascending order. */
-  changed(): { position: number; half: number; index: number; bytes: Uint8Array }[] {
-    return [...this.#buckets.values()]
-      .sort((a, b) => a.position - b.position)
-      .flatMap(({ position, entries, before }) => {
-        const bytes = fillBucket(new Uint8Array(before.length), entries);
-        const { buckets } = this.#snapshot.shape;
-        const change = { position, half: Math.floor(position / buckets), index: position % buckets, bytes };
-        return Buffer.compare(bytes, before) === 0 ? [] : [change];
-      });
+  /** What the buckets that it has touched hold now. */
+  contents(): BucketChange[] {
+    const { buckets, bucketBytes } = this.#snapshot.shape;
+    return Array.from(this.#buckets, ([position, { entries }]) => ({
+      half: Math.floor(position / buckets),
+      index: position % buckets,
+      bytes: fillBucket(new Uint8Array(bucketBytes), entries),
+    }));
   }
 
   #choices(tag: Uint8Array): Bucket[] {
@@ -156,9 +164,8 @@ class Editor {
       const position = half * buckets + index;
       let bucket = this.#buckets.get(position);
       if (!bucket) {
-        const before = this.#snapshot.read(half, index);
-        const entries = entriesOf(before);
-        bucket = { position, entries, before, free: entries.reduce((free, { length }) => free - length, bucketBytes) };
+        const entries = entriesOf(this.#snapshot.read(half, index));
+        bucket = { entries, free: entries.reduce((free, { length }) => free - length, bucketBytes) };
         this.#buckets.set(position, bucket);
       }
       return bucket;
@@ -172,6 +179,21 @@ function takeOut(bucket: Bucket, i: number): Uint8Array {
   return entry;
 }
 
+/** What an update does to the shelf. It reads all the buckets, to learn which places are free, if it does anything. */
+async function shelfChanges(snapshot: Snapshot, set: ByteList, removedEntries: Uint8Array[], work: Work) {
+  const [added, removed] = [longEntriesOf(set), removedEntries.filter((entry) => isShelved(entry))];
+  if (added.length + removed.length === 0) return [];
+  const addedBytes = added.reduce((sum, { whole }) => sum + recordBytesOf(whole), 0);
+  const removedBytes = removed.reduce((sum, entry) => sum + recordBytesOf(entry), 0);
+  if (!snapshot.shelf || Math.max(addedBytes, removedBytes) > mostBytes(snapshot.shape)) return undefined;
+
+  const [freed, kept] = [new Set(removed.map((entry) => placeOf(entry))), [] as Uint8Array[]];
+  for await (const entries of entriesIn(snapshot, work)) {
+    for (const entry of entries) if (isShelved(entry) && !freed.has(placeOf(entry))) kept.push(entry.slice());
+  }
+  return editShelf(snapshot, { kept, removed }, added, work);
+}
+
 /** Resolves with undefined if the changes do not fit the snapshot's shape, or would alter too many buckets. */
 export async function edit(snapshot: Snapshot, { deleted, set }: Changes, work: Work): Promise<Edited | undefined> {
   const most = mostChanges(snapshot.shape);
@@ -183,13 +205,21 @@ export async function edit(snapshot: Snapshot, { deleted, set }: Changes, work: 
     await work.pause();
   }
   for (let i = 0; i < set.count; i++) {
-    const oldBucket = editor.remove(set.at(i));
-    if (!editor.insert(set.at(i), oldBucket)) return undefined;
+    // A long entry's slot needs its tag now, and gets its place below.
+    const slot = slotOf(set.batches[Math.floor(i / BATCH)], i % BATCH);
+    slot.set(set.at(i).subarray(0, TAG_BYTES));
+    const oldBucket = editor.remove(slot);
+    if (!editor.insert(slot, oldBucket)) return undefined;
     if (!oldBucket) added++;
     await work.pause();
   }
-  const changed = editor.changed();
-  if (changed.length > most) return undefined;
-  const positions = Uint32Array.from(changed, ({ position }) => position);
-  return { snapshot: await snapshot.update(changed), positions, added };
+  const onShelf = await shelfChanges(snapshot, set, editor.removed, work);
+  if (!onShelf) return undefined;
+  const changed = [...editor.contents(), ...onShelf].filter(
+    ({ half, index, bytes }) => Buffer.compare(bytes, snapshot.read(half, index)) !== 0,
+  );
+  if (changed.reduce((sum, { bytes }) => sum + bytes.length, 0) > mostBytes(snapshot.shape)) return undefined;
+  const positions = Uint32Array.from(changed, ({ half, index }) => startOfHalf(snapshot.shape, half) + index).sort();
+  const longestRemoved = editor.removed.reduce((most, { length }) => Math.max(most, length), 0);
+  return { snapshot: await snapshot.update(changed), positions, longestRemoved, added };
 }

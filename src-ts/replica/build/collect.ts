@@ -12,15 +12,18 @@ import {
   type Key,
   type Source,
 } from '../../records/iterables.js';
-import { figure, MAX_ENTRIES, MAX_RECORD_BYTES } from '../../records/limits.js';
+import { figure, MAX_ENTRIES } from '../../records/limits.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import { MAX_REPLICA_BYTES } from '../format/manifest.js';
+import { MAX_LONG_RECORD_BYTES } from '../format/shelf.js';
+import { LONG_RECORDS } from './shelf.js';
 
 export type { Entries, Key };
 
 export const REPLICA_LIMITS: Limits = {
-  recordBytes: () => MAX_RECORD_BYTES,
+  recordBytes: () => MAX_LONG_RECORD_BYTES,
+  longRule: LONG_RECORDS,
   check({ records }) {
     if (records.count > MAX_ENTRIES || records.totalBytes > MAX_REPLICA_BYTES) {
       throw new OtError('LIMIT', `a replica holds at most ${figure(MAX_ENTRIES)} records and 64 GiB`);

@@ -3,11 +3,13 @@ import { loadEntriesKernels } from '../../kernels/generated/entries.js';
 import { BATCH, lengthOf } from '../../records/byte-list.js';
 import type { Origin, Records } from '../../records/collector.js';
 import type { Work } from '../../util/work.js';
+import { twoServerBytes } from '../format/calls.js';
 import { entryBytesOf } from '../format/entries.js';
 import { bytesOfShape } from '../format/manifest.js';
-import { answerBytes, depthOf, type Mode, NODE_BYTES, type Shape, shareBytes } from '../format/shape.js';
+import { depthOf, type Mode, NODE_BYTES, type Shape } from '../format/shape.js';
 import { countLength, type Histogram, planShape, totalOf } from './plan.js';
 import { deflateBatch } from './seal.js';
+import { planShelf } from './shelf.js';
 
 export interface ReplicaCost extends Shape {
   /** What each server holds: the buckets and their trees. */
@@ -16,9 +18,11 @@ export interface ReplicaCost extends Shape {
   fill: number;
   /** A lookup's shares and answers, on both links. The unlock and the messages around them add under a kilobyte. */
   lookup: Record<Mode, number>;
-  /** The longest record, if buckets would be half the size or less without the longest 1% of the records. */
+  /** The longest record, if buckets or lookups would be half the size or less without the longest 1% of the records. */
   outlier?: Origin & { bytes: number; othersBucketBytes: number };
 }
+
+const treeBytesOf = ({ buckets }: Shape): number => 4 * NODE_BYTES * 2 ** depthOf(buckets);
 
 function withoutLongest(histogram: Histogram, count: number): Histogram {
   let left = count;
@@ -34,26 +38,38 @@ function withoutLongest(histogram: Histogram, count: number): Histogram {
 export async function estimateReplica(input: Records, compress: boolean, work: Work): Promise<ReplicaCost> {
   const kernels = await loadEntriesKernels();
   const histogram: Histogram = new Map();
+  const longLengths: number[] = [];
   const longest = { index: 0, bytes: 0 };
   for (const [number, plain] of input.records.batches.entries()) {
     const batch = compress ? await deflateBatch(plain, work) : plain;
     for (let i = 0; i < batch.ends.length; i++) {
-      const bytes = lengthOf(batch, i);
-      countLength(histogram, entryBytesOf(bytes));
+      const bytes = batch.long?.get(i)?.length ?? lengthOf(batch, i);
+      countLength(histogram, entryBytesOf(lengthOf(batch, i)));
+      if (batch.long?.has(i)) longLengths.push(bytes);
       if (bytes > longest.bytes) Object.assign(longest, { index: number * BATCH + i, bytes });
     }
     await work.step('place', number * BATCH + batch.ends.length, input.records.count);
   }
 
-  const shape = await planShape(kernels, histogram, work);
-  const others = await planShape(kernels, withoutLongest(histogram, Math.ceil(input.records.count / 100)), work);
-  const lookup = (mode: Mode): number => 2 * (shareBytes(shape, mode) + answerBytes(shape));
+  const shelf = planShelf(longLengths);
+  const shape = { ...(await planShape(kernels, histogram, work)), ...(shelf && { shelf }) };
+  const longestFew = Math.ceil(input.records.count / 100);
+  const others = await planShape(
+    kernels,
+    withoutLongest(histogram, Math.max(0, longestFew - longLengths.length)),
+    work,
+  );
+  const lookup = (mode: Mode): number => twoServerBytes(shape, mode);
+  const othersShelf = planShelf(longLengths.sort((a, b) => b - a).slice(longestFew));
+  const isOutlier =
+    2 * others.bucketBytes <= shape.bucketBytes ||
+    (shelf && 2 * twoServerBytes({ ...others, shelf: othersShelf }) <= lookup('computational'));
   const outlier = { ...input.originOf(longest.index), bytes: longest.bytes, othersBucketBytes: others.bucketBytes };
   return {
     ...shape,
-    bytes: bytesOfShape(shape) + 4 * NODE_BYTES * 2 ** depthOf(shape.buckets),
-    fill: totalOf(histogram) / bytesOfShape(shape),
+    bytes: bytesOfShape(shape) + treeBytesOf(shape) + (shelf ? treeBytesOf(shelf) : 0),
+    fill: longLengths.reduce((sum, bytes) => sum + bytes, totalOf(histogram)) / bytesOfShape(shape),
     lookup: { computational: lookup('computational'), unconditional: lookup('unconditional') },
-    ...(input.records.count > 1 && 2 * others.bucketBytes <= shape.bucketBytes && { outlier }),
+    ...(input.records.count > 1 && isOutlier && { outlier }),
   };
 }

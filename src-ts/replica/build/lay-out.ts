@@ -8,7 +8,8 @@ import { MAX_BUCKET_BYTES, type Shape } from '../format/shape.js';
 import { Draft, type Snapshot } from '../store/snapshot.js';
 import { loadMachine } from './machine.js';
 import { Placement } from './placement.js';
-import { grow, histogramOf, planShape } from './plan.js';
+import { checkSize, grow, histogramOf, planShape } from './plan.js';
+import { fillShelf, longEntriesOf, planPlaces } from './shelf.js';
 import type { Tools } from './tools.js';
 
 const SHORT_ENTRY_BYTES = 96;
@@ -125,6 +126,8 @@ async function fillHalf(
 
 /** The entries' tags must differ, and the list is used up. No entry is ever dropped: the shape grows until all fit. */
 export async function layOut(entries: ByteList, tools: Tools, work: Work): Promise<Snapshot> {
+  const long = longEntriesOf(entries);
+  const shelf = planPlaces(long);
   let shape = await planShape(tools.kernels, await histogramOf(entries, work), work);
   let halves = await place(entries, shape, tools, work);
   for (let failures = 1; !halves; failures++) {
@@ -132,7 +135,8 @@ export async function layOut(entries: ByteList, tools: Tools, work: Work): Promi
     halves = await place(entries, shape, tools, work);
   }
 
-  const draft = new Draft(shape, await loadMachine(tools));
+  const draft = new Draft(checkSize({ ...shape, shelf }), await loadMachine(tools));
+  if (shelf) await fillShelf(shelf, long.splice(0), draft, work);
   const rest = await fillHalf(draft, 0, entries, (index) => halves[index] === 0, work);
   await fillHalf(draft, 1, rest, () => true, work);
 

@@ -4,15 +4,16 @@ import { type ByteList, lengthOf } from '../../records/byte-list.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import { xof } from '../../util/xof.js';
-import { TAG_BYTES } from '../format/entries.js';
+import { recordBytesOf, TAG_BYTES } from '../format/entries.js';
 import { bytesOfShape, MAX_REPLICA_BYTES } from '../format/manifest.js';
 import { BUCKET_UNIT, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from '../format/shape.js';
 import { Placement } from './placement.js';
+import { longEntriesOf, planShelf } from './shelf.js';
 
 /** The share of the buckets' bytes that entries take. The rest makes placing quick, and is room for updates. */
 const FILL = 0.85;
 /** Smaller buckets would make the scan slower and the trees larger. */
-const USUAL_BUCKET_BYTES = 2048;
+export const USUAL_BUCKET_BYTES = 2048;
 /** Where the usual size fills badly, a somewhat smaller one is better than a larger. */
 const MIN_BUCKET_BYTES = 1536;
 /** A trial places a sample of the entries in at most this many buckets of each half. */
@@ -68,7 +69,7 @@ async function fits(kernels: EntriesKernels, longestFirst: number[][], shape: Sh
   return (await trial.run(kernels, () => work.pause())) !== undefined;
 }
 
-function checked(shape: Shape): Shape {
+export function checkSize(shape: Shape): Shape {
   if (shape.buckets <= MAX_BUCKETS && bytesOfShape(shape) <= MAX_REPLICA_BYTES) return shape;
   throw new OtError('LIMIT', 'a replica holds at most 64 GiB, and these records need more');
 }
@@ -83,13 +84,19 @@ export async function planShape(kernels: EntriesKernels, histogram: Histogram, w
   });
   for (const bucketBytes of bucketSizes(longestFirst[0]?.[0] ?? 0)) {
     const shape = shapeFor(bucketBytes);
-    if (shape.buckets <= MAX_BUCKETS && (await fits(kernels, longestFirst, shape, work))) return checked(shape);
+    if (shape.buckets <= MAX_BUCKETS && (await fits(kernels, longestFirst, shape, work))) return checkSize(shape);
   }
-  return checked(shapeFor(MAX_BUCKET_BYTES));
+  return checkSize(shapeFor(MAX_BUCKET_BYTES));
+}
+
+/** The shape that laying these entries out would begin with, the shelf's included. */
+export async function planFor(kernels: EntriesKernels, entries: ByteList, work: Work): Promise<Shape> {
+  const shelf = planShelf(longEntriesOf(entries).map(({ whole }) => recordBytesOf(whole)));
+  return { ...(await planShape(kernels, await histogramOf(entries, work), work)), shelf };
 }
 
 /** The shape to try after the real entries did not fit. Larger buckets help where many tags choose the same two. */
 export function grow({ buckets, bucketBytes }: Shape, failures: number): Shape {
   const wider = Math.min(roundUp(1.25 * bucketBytes), MAX_BUCKET_BYTES);
-  return checked({ buckets: Math.ceil(1.03 * buckets), bucketBytes: failures % 8 === 0 ? wider : bucketBytes });
+  return checkSize({ buckets: Math.ceil(1.03 * buckets), bucketBytes: failures % 8 === 0 ? wider : bucketBytes });
 }

@@ -11,7 +11,8 @@ import { HASH_BYTES } from '../format/manifest.js';
 import { type Contents, isSalt, type SealingKey, type Version } from '../store/version.js';
 import { compare } from './changes.js';
 import { kindOf } from './collect.js';
-import { anew, withEntries } from './revise.js';
+import { planFor } from './plan.js';
+import { anew, checkGrowth, withEntries } from './revise.js';
 import { type Derive, deriveWith, sealRecords } from './seal.js';
 import type { Tools } from './tools.js';
 
@@ -40,7 +41,7 @@ export interface Rebuilding {
   public?: boolean;
   metadata: Uint8Array;
   newKey?: boolean;
-  /** Allows the loss of most keys. Otherwise the refusal ends with `remedy`. */
+  /** Allows the loss of most keys, and lookups of over twice the bytes. Otherwise the refusal ends with `remedy`. */
   force?: boolean;
   remedy?: string;
   /** Runs once nothing can refuse the table any more. By default it only generates a key. */
@@ -63,7 +64,7 @@ async function marksOf(entries: ByteList, earlier: Uint8Array, work: Work): Prom
 /**
  * An unlock opens its position in every version under one table key. So a secret table without keys takes a new key if a position
  * gets another record, or else one purchase would buy both.
- * @throws {@link OtError} `BAD_TABLE` if most of the predecessor's keys would go.
+ * @throws {@link OtError} `BAD_TABLE` if most of the predecessor's keys would go, or lookups would more than double.
  */
 export async function rebuild(
   records: Records,
@@ -85,8 +86,14 @@ export async function rebuild(
   /** Only the old key shows which keys remain, so this runs even if a new one is wanted. */
   async function underOldKey({ count, version, filled: earlier }: Predecessor, key: SealingKey) {
     const entries = await seal(key, newKey || sellsPositions);
-    const comparison = version && (await compare(version.snapshot, entries, work));
-    if (comparison && !force) checkRemoval(count, comparison.kept, remedy);
+    const comparison = version && {
+      ...(await compare(version.snapshot, entries, work)),
+      best: await planFor(tools.kernels, entries, work),
+    };
+    if (comparison && !force) {
+      checkRemoval(count, comparison.kept, remedy);
+      checkGrowth(version.manifest, comparison.best, entries, { describe: (i) => records.describe(i), remedy });
+    }
     if (newKey) return undefined;
 
     const filled = sellsPositions && earlier ? await marksOf(entries, earlier, work) : undefined;

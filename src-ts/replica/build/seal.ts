@@ -9,8 +9,10 @@ import type { Work } from '../../util/work.js';
 import { encodeFields } from '../../util/xof.js';
 import { ENTRY_LABEL, entryBytesOf, OUTPUT_BYTES, PUBLIC_LABEL, SECRET_BYTES } from '../format/entries.js';
 import { HASH_BYTES } from '../format/manifest.js';
+import { itemAt } from '../format/tree-hash.js';
 import { forEachIndex } from '../store/each.js';
 import { isSalt, type SealingKey } from '../store/version.js';
+import { LONG_ENTRIES, LONG_RECORDS } from './shelf.js';
 import { succeed, type Tools } from './tools.js';
 
 /** From hashed keys to their entries' secrets, both flat. */
@@ -49,7 +51,7 @@ function indexBatch(first: number, count: number): Batch {
 }
 
 export async function deflateBatch(batch: Batch, work: Work): Promise<Batch> {
-  const deflated = new ByteList();
+  const deflated = new ByteList(LONG_RECORDS);
   for (let i = 0; i < batch.ends.length; i++) {
     const record = itemOf(batch, i);
     if (record.length >= DEFLATE_IN_BACKGROUND_BYTES) deflated.push(await promisify(deflate)(record));
@@ -66,7 +68,7 @@ export async function sealRecords(
   { kernels, background, threads }: Tools,
   work: Work,
 ): Promise<ByteList> {
-  const entries = new ByteList();
+  const entries = new ByteList(LONG_ENTRIES);
   const threaded = records.count < FEW_RECORDS && records.totalBytes < FEW_BYTES ? kernels : background;
 
   async function secretsOf(batch: number, count: number): Promise<Uint8Array> {
@@ -89,7 +91,16 @@ export async function sealRecords(
       succeed(await threaded.entrySeal(out, out.length, sliceSecrets, slice, slice.length, sliceEnds, end - first));
       await work.pause();
     }
-    return { bytes, ends };
+    const long = plain.long && new Map<number, Uint8Array>();
+    for (const [i, record] of plain.long ?? []) {
+      const [whole, end] = [new Uint8Array(entryBytesOf(record.length)), Uint32Array.of(record.length)];
+      const secret = itemAt(secrets, i, SECRET_BYTES);
+      succeed(await threaded.entrySeal(whole, whole.length, secret, record, record.length, end, 1));
+      long?.set(i, whole);
+      if (!keepRecords) plain.long?.delete(i);
+      await work.pause();
+    }
+    return { bytes, ends, long };
   }
 
   await forEachIndex(records.batches.length, threads, async (batch) => {

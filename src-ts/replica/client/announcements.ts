@@ -7,6 +7,7 @@ import { OtError } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import { MAX_BATCH } from '../../voprf/sizes.js';
 import { decodeManifest, decodeMetadata, versionOf } from '../format/manifest.js';
+import { runBytesOf } from '../format/shelf.js';
 import { ask } from './calls.js';
 import type { SignatureCheck } from './signature.js';
 import { type Table, VersionGone } from './steps.js';
@@ -19,7 +20,7 @@ const TRIAL_MS = 60_000;
 export function tableOf({ kernels, retrieval }: Connection, held: Held, allowance: number): Table {
   const { manifestBytes, metadata } = held;
   const manifest = decodeManifest(manifestBytes);
-  const { name, kind, count, buckets, bucketBytes, ignoreCase } = manifest;
+  const { name, kind, count, buckets, bucketBytes, ignoreCase, shelf } = manifest;
   return {
     manifest,
     metadata,
@@ -34,6 +35,7 @@ export function tableOf({ kernels, retrieval }: Connection, held: Held, allowanc
       count,
       rows: 2 * buckets,
       rowBytes: bucketBytes,
+      ...(shelf && { shelfBytes: runBytesOf(shelf) }),
       allowance: Math.min(allowance, MAX_BATCH),
       ignoreCase,
       metadata: decodeMetadata(kernels, manifest, metadata),

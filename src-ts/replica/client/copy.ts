@@ -47,10 +47,10 @@ export class Copy {
   }
 
   /** The buckets at two positions for each lookup, end to end. */
-  bucketsAt(positions: Uint32Array): Uint8Array {
+  bucketsAt(positions: Uint32Array, onShelf = false): Uint8Array {
     if (!this.#held) throw new OtError('CLOSED', 'there is no copy yet');
     const { snapshot } = this.#held;
-    return concat(Array.from(positions, (at, i) => snapshot.read(i & 1, at)));
+    return concat(Array.from(positions, (at, i) => snapshot.read((onShelf ? 2 : 0) + (i & 1), at)));
   }
 
   /**
@@ -94,8 +94,8 @@ export class Copy {
     if (stored.manifest.sequence > head.manifest.sequence) {
       // One of several senders may lag. Only the same table key shows that the stored copy is of its table.
       const { manifest, metadata } = stored;
-      const snapshot = metadata && equalVartime(manifest.publicKey, head.manifest.publicKey) && (await readBuckets());
-      if (snapshot && equalVartime(snapshot.roots, manifest.roots)) {
+      const snapshot = equalVartime(manifest.publicKey, head.manifest.publicKey) ? await readBuckets() : undefined;
+      if (metadata && snapshot?.matches(manifest)) {
         return { ...stored, metadata, snapshot, update: { from: stored.version, positions: new Uint32Array() } };
       }
       const remedy = 'if the table was set back on purpose, empty the copyStore';

@@ -3,16 +3,28 @@
 //     1 agree      which version of the table
 //     2 access     receiver -> sender    the keys, blinded; the sender charges, and each key gives a tag and two positions
 //     3 retrieve   receiver -> servers   the positions, hidden; the buckets come back with their Merkle paths
+//       and again, if the table has long records: each lookup fetches a run of the shelf, whether it needs one or not
 //       check      every bucket is hashed up to the version
 //       open       each tag is found in its buckets, and its record is decrypted
 import type { Answer, Connection } from '../../lookup/method.js';
+import { wipe } from '../../util/bytes.js';
 import { Deadline } from '../../util/deadline.js';
 import { OtError } from '../../util/errors.js';
 import { pacer } from '../../util/pace.js';
 import { Scope } from '../../util/scope.js';
 import { inflate, openEntry } from '../format/entries.js';
 import { isLostLink } from './calls.js';
-import { type Grant, type Lookup, NotYet, type Steps, type Table, VersionGone } from './steps.js';
+import { openRun, shelfRound } from './shelf.js';
+import {
+  type Checked,
+  type Grant,
+  type Lookup,
+  NotYet,
+  type Retrieval,
+  type Steps,
+  type Table,
+  VersionGone,
+} from './steps.js';
 
 /** A pass pays for three attempts at each fetch. */
 const MAX_RESTARTS = 2;
@@ -29,8 +41,7 @@ export async function lookUp(
   lookup: Lookup,
   checkTable: (table: Table) => void,
 ): Promise<Answer> {
-  const { scope, query, options } = lookup;
-  const report = (done: number): void => options.onProgress?.({ phase: 'fetch', done, total: query.padded });
+  const { scope, options } = lookup;
   let kept: Grant | undefined;
 
   const { grant, check } = await retrying(scope, settings.timeoutMs, async (attempt) => {
@@ -39,7 +50,7 @@ export async function lookUp(
     try {
       const grant = kept ?? (await access(attempt, lookup, table));
       kept = grant.admission.call ? undefined : grant;
-      return { grant, check: await retrieval.fetch(attempt, grant, report) };
+      return { grant, check: await retrieve(retrieval, attempt, lookup, grant) };
     } catch (error) {
       if (error instanceof VersionGone) {
         agreement.forget(table.info.version);
@@ -50,7 +61,30 @@ export async function lookUp(
   });
 
   lookup.checked = true;
-  return opening(kernels, lookup, grant, await scope.race(check()));
+  const rounds = await scope.race(check());
+  if (rounds.every(({ valid }) => valid)) return opening(kernels, lookup, grant, rounds);
+  for (const { pairs } of rounds) for (const pair of pairs) wipe(pair);
+  throw settings.oneServer
+    ? new OtError('INTEGRITY', "the sender's answer does not match the table's version", 'sender')
+    : new OtError('INTEGRITY', "the servers' answers do not match the table's version");
+}
+
+/** Does all the traffic of step 3. A false answer in the first round changes nothing of the second, and is told after it. */
+async function retrieve(
+  retrieval: Retrieval,
+  attempt: Scope,
+  lookup: Lookup,
+  grant: Grant,
+): Promise<() => Promise<Checked[]>> {
+  const [{ query, options }, { manifest }] = [lookup, grant.table];
+  const report = (done: number): void => options.onProgress?.({ phase: 'fetch', done, total: query.padded });
+  const checkBuckets = await retrieval.fetch(attempt, grant, { halves: manifest, positions: grant.positions, report });
+  if (!manifest.shelf) return async () => [await checkBuckets()];
+
+  const buckets = await attempt.race(checkBuckets());
+  const round = await shelfRound(lookup, manifest.shelf, grant.secrets, buckets.pairs);
+  const checkShelf = await retrieval.fetch(attempt, grant, round);
+  return async () => [buckets, await checkShelf()];
 }
 
 /** The only retry loop. It starts again after a lost link or version, and waits for up to `timeoutMs` after `NotYet`. */
@@ -83,21 +117,29 @@ function opening(
   kernels: Connection['kernels'],
   { scope, query }: Lookup,
   { table: { manifest }, secrets }: Grant,
-  bucketPairs: Uint8Array[],
+  [buckets, pages]: Checked[],
 ): Answer {
   const records: (Uint8Array | undefined)[] = [];
   const pause = pacer();
+  let nextFiller = query.count;
+  async function open(rank: number): Promise<Uint8Array | undefined> {
+    const [secret, pair] = [secrets[rank], buckets.pairs[rank]];
+    const long = manifest.shelf && (await openRun(kernels, scope, manifest.shelf, secret, pair, pages.pairs, rank));
+    return long ?? openEntry(kernels, secret, pair);
+  }
   return {
     async arrival(wanted) {
       while (records.length < Math.min(wanted, query.count)) {
         await pause();
         scope.check();
-        const record = openEntry(kernels, secrets[records.length], bucketPairs[records.length]);
+        const record = await open(records.length);
         if (!record && manifest.kind === 'indexed') {
           throw new OtError('BAD_TABLE', 'the table has no record at an index', 'sender');
         }
         records.push(record && manifest.compressed ? await inflate(record) : record);
       }
+      // Fillers' runs take as long as any, or the wait until the next call would show how many there are.
+      while (manifest.shelf && records.length === query.count && nextFiller < query.padded) await open(nextFiller++);
       return records.length;
     },
     record(rank) {

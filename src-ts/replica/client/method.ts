@@ -136,7 +136,8 @@ function checkCall(query: Query, { allowance = Infinity, receipt }: BatchOptions
     const asked = `${padded}${padded > count ? ' with padTo' : ''}`;
     throw new OtError('ALLOWANCE', `one call allows ${fit}, not ${asked}: ask for fewer, or raise ${setting}`);
   }
-  if (2 * padded * info.rowBytes > MAX_CALL_BYTES) {
-    throw new OtError('LIMIT', `${padded} lookups in buckets of ${info.rowBytes} bytes are over 2 GiB: ask for fewer`);
+  const lookupBytes = 2 * info.rowBytes + (info.shelfBytes ?? 0);
+  if (padded * lookupBytes > MAX_CALL_BYTES) {
+    throw new OtError('LIMIT', `${padded} lookups of ${lookupBytes} bytes each are over 2 GiB: ask for fewer`);
   }
 }

@@ -6,6 +6,7 @@ import type { Link } from '../../rpc/link.js';
 import { OtError } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import type { Manifest } from '../format/manifest.js';
+import type { Shape } from '../format/shape.js';
 
 /** One version of a replica, from a manifest that this receiver has hashed. */
 export interface Table {
@@ -57,15 +58,33 @@ export interface Admission {
 /** Step 2: from keys to their entries' secrets and positions. This is the step that is charged, once for a lookup. */
 export type Access = (attempt: Scope, lookup: Lookup, table: Table) => Promise<Grant>;
 
+/** The pairs of buckets that one use of step 3 fetches. A table with long records has a second round, on its shelf. */
+export interface Round {
+  /** The shape and the roots of two halves: the manifest itself, or its shelf. */
+  halves: Shape & { roots: Uint8Array; stripes?: number };
+  /** For each pair, its bucket in the one half and then in the other. On the shelf, the pairs go stripe by stripe. */
+  positions: Uint32Array;
+  /** Hears how many pairs have come. */
+  report(done: number): void;
+}
+
+/** What a round brought. */
+export interface Checked {
+  /** Each pair's buckets, end to end. Unless `valid`, they are whatever a server chose. */
+  pairs: Uint8Array[];
+  /** Whether all of them hash to the version. Nothing that is sent may depend on this. */
+  valid: boolean;
+}
+
 /** Step 3: from positions to buckets. */
 export interface Retrieval {
   /** What this retrieval needs of the sender's admission. */
   needs?: keyof Admission;
   /**
-   * Does all the sending and receiving, and resolves with the function that checks what came. That one gives each
-   * lookup's two buckets end to end, or throws `INTEGRITY`. So no message can depend on the verdict.
+   * Does all of a round's sending and receiving, and resolves with the function that checks what came. So no message
+   * can depend on the verdict. A later attempt with the same grant may ask for the same round again.
    */
-  fetch(attempt: Scope, grant: Grant, report: (done: number) => void): Promise<() => Promise<Uint8Array[]>>;
+  fetch(attempt: Scope, grant: Grant, round: Round): Promise<() => Promise<Checked>>;
 }
 
 export interface Steps {

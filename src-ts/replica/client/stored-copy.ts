@@ -3,8 +3,9 @@ import type { CopyStore } from '../../lookup/types.js';
 import { equalVartime } from '../../util/bytes.js';
 import type { Scope } from '../../util/scope.js';
 import type { Hasher } from '../../util/xof.js';
-import { partAt, partsOf } from '../format/files.js';
+import { partsAt, partsOf } from '../format/files.js';
 import { decodeManifest, type Manifest, metadataHashOf, versionOf } from '../format/manifest.js';
+import { shapeOfHalf } from '../format/shape.js';
 import { Draft, type Machine, type Snapshot } from '../store/snapshot.js';
 import type { Version } from '../store/version.js';
 
@@ -43,7 +44,7 @@ export class StoredCopy {
     for (const [i, { half, first, count }] of partsOf(manifest, PIECE_BYTES).entries()) {
       const piece = await this.#get(i);
       scope?.check();
-      if (piece?.length !== count * manifest.bucketBytes) return undefined;
+      if (piece?.length !== count * shapeOfHalf(manifest, half).bucketBytes) return undefined;
       // A half of a local copy is always one segment.
       draft.views(half, first, count)[0].set(piece);
     }
@@ -57,9 +58,7 @@ export class StoredCopy {
     if (isStored || (stored && stored.manifest.sequence > manifest.sequence)) return;
     const pieces = partsOf(manifest, PIECE_BYTES);
     const changed =
-      update && update.from === stored?.version
-        ? new Set(update.positions.map((position) => partAt(pieces, manifest, position)))
-        : pieces.keys();
+      update && update.from === stored?.version ? partsAt(pieces, manifest, update.positions) : pieces.keys();
     const storedPieces = stored ? partsOf(stored.manifest, PIECE_BYTES).length : 0;
     try {
       for (let i = pieces.length; i < storedPieces; i++) await this.#store.delete(`${this.#name}/${i}`);

@@ -14,6 +14,12 @@ const FETCH_BYTES = 2 ** 22;
 
 export const lookupBytes = (shape: Shape, mode: Mode): number => shareBytes(shape, mode) + answerBytes(shape);
 
+/** What a lookup moves on both links with two servers, in all its rounds. The unlock and the framing add little. */
+export function twoServerBytes(shape: Shape, mode: Mode = 'computational'): number {
+  const { shelf } = shape;
+  return 2 * (lookupBytes(shape, mode) + (shelf ? shelf.stripes * lookupBytes(shelf, mode) : 0));
+}
+
 /** A large call is fetched in slices of this many lookups, so that a server holds few answers for one receiver. */
 export const lookupsPerFetch = (shape: Shape, mode: Mode): number =>
   Math.max(1, Math.min(MAX_FETCH_LOOKUPS, Math.floor(FETCH_BYTES / lookupBytes(shape, mode))));

@@ -6,6 +6,7 @@ import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
 import { HASH_BYTES, type Manifest } from './manifest.js';
 import type { Shape } from './shape.js';
+import { MAX_LONG_RECORD_BYTES } from './shelf.js';
 
 export const TAG_BYTES = 16;
 /** An entry's secret is its tag and then its key. */
@@ -16,7 +17,11 @@ export const PUBLIC_LABEL = 'replica1/public';
 /** An entry's header is its tag and then its record's length. */
 const HEADER_BYTES = TAG_BYTES + 4;
 const NONCE_BYTES = 8;
-const MAX_INFLATED_BYTES = 2 ** 20;
+/** The entry of a long record has this bit in its length, and in place of the ciphertext, where that lies on the shelf. */
+const SHELVED = 2 ** 31;
+export const PLACE_BYTES = 8;
+export const CIPHERTEXT_AT = HEADER_BYTES + NONCE_BYTES;
+export const SHELVED_ENTRY_BYTES = CIPHERTEXT_AT + PLACE_BYTES;
 
 /** What a key or an index is hashed to, on the way to its entry's secret. It is as secret as they are. */
 export function inputOf(
@@ -65,11 +70,37 @@ export const publicSecretOf = (kernels: Hasher, salt: Uint8Array, input: Uint8Ar
 export const entryBytesOf = (recordBytes: number): number =>
   HEADER_BYTES + (recordBytes > 0 ? NONCE_BYTES + recordBytes : 0);
 
+/** The length of the record of the entry that starts at `at`. */
+export const recordBytesOf = (bytes: Uint8Array, at = 0): number => readU32(bytes, at + TAG_BYTES) & (SHELVED - 1);
+
+export const isShelved = (bytes: Uint8Array, at = 0): boolean => readU32(bytes, at + TAG_BYTES) >= SHELVED;
+
+/** Where a shelved entry's ciphertext starts, in bytes. */
+export const placeOf = (bytes: Uint8Array, at = 0): number =>
+  readU32(bytes, at + CIPHERTEXT_AT) + 2 ** 32 * bytes[at + CIPHERTEXT_AT + 4];
+
+/** What a bucket holds of a whole entry whose ciphertext goes to that place. */
+export const shelvedEntryOf = (whole: Uint8Array, place: number): Uint8Array =>
+  concat([
+    whole.subarray(0, TAG_BYTES),
+    littleEndian(SHELVED + recordBytesOf(whole), 4),
+    whole.subarray(HEADER_BYTES, CIPHERTEXT_AT),
+    littleEndian(place, PLACE_BYTES),
+  ]);
+
+/** The reverse, with zeros for the ciphertext. */
+export function wholeEntryOf(shelved: Uint8Array): Uint8Array {
+  const whole = new Uint8Array(CIPHERTEXT_AT + recordBytesOf(shelved));
+  whole.set(shelved.subarray(0, CIPHERTEXT_AT));
+  whole.set(littleEndian(recordBytesOf(shelved), 4), TAG_BYTES);
+  return whole;
+}
+
 /** The length of the entry that starts at `at`. It is zero at a zero tag, and for an entry that overruns the bucket. */
 export function entryBytesAt(bucket: Uint8Array, at: number): number {
   if (at + HEADER_BYTES > bucket.length) return 0;
   const tag = readU32(bucket, at) | readU32(bucket, at + 4) | readU32(bucket, at + 8) | readU32(bucket, at + 12);
-  const length = entryBytesOf(readU32(bucket, at + TAG_BYTES));
+  const length = isShelved(bucket, at) ? SHELVED_ENTRY_BYTES : entryBytesOf(recordBytesOf(bucket, at));
   return tag !== 0 && at + length <= bucket.length ? length : 0;
 }
 
@@ -90,20 +121,27 @@ export function compareTags(a: Uint8Array, b: Uint8Array): number {
   return a[i] - b[i];
 }
 
-/** The record of a secret in its two buckets, which lie end to end, or undefined if it has none. It never throws. */
+/** The entry of a secret in its two buckets, which lie end to end. */
+export function findEntry(secret: Uint8Array, buckets: Uint8Array): Uint8Array | undefined {
+  const middle = buckets.length / 2;
+  return [buckets.subarray(0, middle), buckets.subarray(middle)]
+    .flatMap(entriesOf)
+    .find((candidate) => compareTags(candidate, secret) === 0);
+}
+
+/** The AES key of an entry's record. Wipe it after use. */
+export const cipherKeyOf = (kernels: Hasher, secret: Uint8Array, entry: Uint8Array): Uint8Array =>
+  xof(kernels, 32, 'replica1/cipher', secret.subarray(TAG_BYTES), entry.subarray(HEADER_BYTES, CIPHERTEXT_AT));
+
+/** The record of a secret in its two buckets, or undefined if they hold none. It never throws. */
 export function openEntry(
   kernels: Pick<ReceiverKernels, 'shake256' | 'aesCtr'>,
   secret: Uint8Array,
   buckets: Uint8Array,
 ): Uint8Array | undefined {
-  const middle = buckets.length / 2;
-  const entry = [buckets.subarray(0, middle), buckets.subarray(middle)]
-    .flatMap(entriesOf)
-    .find((candidate) => compareTags(candidate, secret) === 0);
-  if (!entry) return undefined;
-  const nonce = entry.subarray(HEADER_BYTES, HEADER_BYTES + NONCE_BYTES);
-  const ciphertext = entry.subarray(HEADER_BYTES + NONCE_BYTES);
-  const key = xof(kernels, 32, 'replica1/cipher', secret.subarray(TAG_BYTES), nonce);
+  const entry = findEntry(secret, buckets);
+  if (!entry || isShelved(entry)) return undefined;
+  const [key, ciphertext] = [cipherKeyOf(kernels, secret, entry), entry.subarray(CIPHERTEXT_AT)];
   const record = new Uint8Array(ciphertext.length);
   kernels.aesCtr(record, key, key.length, new Uint8Array(16), ciphertext, ciphertext.length);
   wipe(key);
@@ -122,7 +160,7 @@ export async function inflate(record: Uint8Array): Promise<Uint8Array> {
   Promise.allSettled([writer.write(record as BufferSource), writer.close()]);
   const parts: Uint8Array[] = [];
   try {
-    for (let length = 0; length <= MAX_INFLATED_BYTES; ) {
+    for (let length = 0; length <= MAX_LONG_RECORD_BYTES; ) {
       const { done, value } = await reader.read();
       if (done) return concat(parts);
       parts.push(value);
@@ -132,5 +170,5 @@ export async function inflate(record: Uint8Array): Promise<Uint8Array> {
   } catch (cause) {
     throw new OtError('BAD_TABLE', 'a compressed record does not inflate', 'sender', { cause });
   }
-  throw new OtError('BAD_TABLE', 'a compressed record inflates to more than 1 MiB', 'sender');
+  throw new OtError('BAD_TABLE', 'a compressed record inflates to more than 64 MiB', 'sender');
 }

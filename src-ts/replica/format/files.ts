@@ -3,7 +3,7 @@ import { bytesOf, concat, fromHex, littleEndian, readU32, toHex, utf8 } from '..
 import { OtError } from '../../util/errors.js';
 import { encodeFields } from '../../util/xof.js';
 import { decodeManifest, HASH_BYTES, type Manifest } from './manifest.js';
-import type { Shape } from './shape.js';
+import { bucketAt, bytesAt, halvesOf, type Shape, type Span, shapeOfHalf, startOfHalf } from './shape.js';
 
 const FORMAT = 2;
 
@@ -19,8 +19,8 @@ export const MAX_UPDATE_BYTES = 64 * 2 ** 20;
 export const MAX_VERSION_FILE_BYTES = MAX_UPDATE_BYTES + 8 * 2 ** 20;
 
 const SIGNATURE_BYTES = 64;
-/** The hashes of the files of the shelf, the ranges and the shards. They are zero in a table that has none of those. */
-const RESERVED_BYTES = 3 * HASH_BYTES;
+/** The hashes of the files of the ranges and the shards. They are zero in a table that has neither. */
+const RESERVED_BYTES = 2 * HASH_BYTES;
 /** What a version's file holds before its parts' hashes, by format. */
 const HEADER_BYTES = { 1: 16 + 3 * HASH_BYTES, 2: 16 + 3 * HASH_BYTES + SIGNATURE_BYTES + RESERVED_BYTES };
 
@@ -47,17 +47,15 @@ export interface VersionFile {
     from: string;
     /** The file of the version `from`, if there is one. */
     previous?: Previous;
-    /** In ascending order, with half 1 after half 0. */
+    /** In ascending order, through all the halves. */
     positions: Uint32Array;
     buckets: Uint8Array;
   };
 }
 
 /** A run of buckets in one half. */
-export interface Part {
+export interface Part extends Span {
   half: number;
-  first: number;
-  count: number;
 }
 
 export const isHash = (text: unknown): text is string => typeof text === 'string' && /^[0-9a-f]{64}$/.test(text);
@@ -67,20 +65,29 @@ const isSignature = (text: unknown): text is string => typeof text === 'string' 
 export const pathOf = (hash: string): string => `${FILES}/${hash}`;
 
 /** Cuts each half into as many whole buckets as fit in `partBytes`, and at least one. */
-export function partsOf({ buckets, bucketBytes }: Shape, partBytes = PART_BYTES): Part[] {
-  const most = Math.max(1, Math.floor(partBytes / bucketBytes));
+export function partsOf(shape: Shape, partBytes = PART_BYTES): Part[] {
   const parts: Part[] = [];
-  for (const half of [0, 1]) {
+  for (const half of halvesOf(shape)) {
+    const { buckets, bucketBytes } = shapeOfHalf(shape, half);
+    const most = Math.max(1, Math.floor(partBytes / bucketBytes));
     for (let first = 0; first < buckets; first += most)
       parts.push({ half, first, count: Math.min(most, buckets - first) });
   }
   return parts;
 }
 
-/** The index among `parts` of the one that holds a bucket. */
-export function partAt(parts: Part[], { buckets }: Shape, position: number): number {
-  return (position < buckets ? 0 : parts.length / 2) + Math.floor((position % buckets) / parts[0].count);
+/** The indices among `parts` of those that hold the buckets at some positions. */
+export function partsAt(parts: Part[], shape: Shape, positions: Iterable<number>): Set<number> {
+  const firstParts = halvesOf(shape).map((half) => parts.findIndex((part) => part.half === half));
+  const buckets = Array.from(positions, (position) => bucketAt(shape, position));
+  return new Set(
+    buckets.map(({ half, index }) => firstParts[half] + Math.floor(index / parts[firstParts[half]].count)),
+  );
 }
+
+/** The bytes of the buckets at some positions. */
+export const bytesAtAll = (shape: Shape, positions: Uint32Array): number =>
+  positions.reduce((sum, position) => sum + bytesAt(shape, position), 0);
 
 /** Returns whether this release reads the format. */
 function isKnown(format: unknown, what: string): format is 1 | 2 {
@@ -139,7 +146,10 @@ export function decodeVersionFile(bytes: Uint8Array): VersionFile & { manifest: 
 
   const manifestBytes = new Uint8Array(bytes.subarray(manifestAt, positionsAt));
   const manifest = decodeManifest(manifestBytes);
-  if (bytes.length !== bucketsAt + changeCount * manifest.bucketBytes) throw malformed();
+  const positions = new Uint32Array(changeCount).map((_, i) => readU32(bytes, positionsAt + 4 * i));
+  const end = startOfHalf(manifest, halvesOf(manifest).length);
+  if (positions.some((position, i) => position >= (positions[i + 1] ?? end))) throw malformed();
+  if (bytes.length !== bucketsAt + bytesAtAll(manifest, positions)) throw malformed();
   if (partCount > 0 && partCount !== partsOf(manifest).length) throw malformed();
 
   let at = 16;
@@ -156,8 +166,6 @@ export function decodeVersionFile(bytes: Uint8Array): VersionFile & { manifest: 
   const file = { manifest, manifestBytes, metadataFile, parts };
   if (!from) return file;
 
-  const positions = new Uint32Array(changeCount).map((_, i) => readU32(bytes, positionsAt + 4 * i));
-  if (positions.some((position, i) => position >= (positions[i + 1] ?? 2 * manifest.buckets))) throw malformed();
   const previous = previousFile ? { file: previousFile, signature } : undefined;
   return { ...file, update: { from, previous, positions, buckets: bytes.subarray(bucketsAt) } };
 }

@@ -2,21 +2,21 @@
 import { concat, equalVartime, littleEndian, readU32, toHex, utf8, viewOf } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
-import { BUCKET_UNIT, depthOf, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from './shape.js';
+import { BUCKET_UNIT, depthOf, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape, type ShelfShape } from './shape.js';
+import { MAX_LONG_RECORD_BYTES, runBytesOf } from './shelf.js';
 
 const FORMAT = 2;
 const FLAGS = { keyed: 1, ignoreCase: 2, compressed: 4, public: 8, ranges: 16 };
 
 export const HASH_BYTES = 32;
 
-const NAME_AT = 248;
+const NAME_AT = 284;
 export const MAX_MANIFEST_BYTES = NAME_AT + 800;
 export const MAX_METADATA_BYTES = 48 * 1024;
 export const MAX_REPLICA_BYTES = 2 ** 36;
 const MAX_COUNT = 2 ** 40;
 const MAX_SHARDS = 1024;
-/** A row of the shelf may be twice as wide as the longest record, where that packs better. */
-const MAX_SHELF_ROW_BYTES = 2 ** 27;
+const MAX_STRIPES = 1024;
 
 /** Everything that a version commits to. */
 export interface Manifest extends Shape {
@@ -39,8 +39,8 @@ export interface Manifest extends Shape {
   metadataHash: Uint8Array;
   /** How many shards there are, each of this shape. One, if it is left out. */
   shards?: number;
-  /** In each shard, the rows that hold records too long for a bucket, and the Merkle root of them all. */
-  shelf?: { rows: number; rowBytes: number; root: Uint8Array };
+  /** For a table with long records: the shelf, and the roots of its two halves. */
+  shelf?: ShelfShape & { roots: Uint8Array };
   /** For a table of ranges: what its points are, and the number and the index of the pages that list the ranges. */
   ranges?: { points: (typeof POINTS)[number]; pages: number; indexHash: Uint8Array };
 }
@@ -55,7 +55,8 @@ export function checkName(name: string): void {
     throw new RangeError("a table's name must have 1 to 200 characters, and no slash or control character");
 }
 
-export const bytesOfShape = ({ buckets, bucketBytes }: Shape): number => 2 * buckets * bucketBytes;
+export const bytesOfShape = ({ buckets, bucketBytes, shelf }: Shape): number =>
+  2 * buckets * bucketBytes + (shelf ? bytesOfShape(shelf) : 0);
 
 export function encodeManifest(manifest: Manifest): Uint8Array {
   const { shards = 1, shelf, ranges } = manifest;
@@ -76,9 +77,10 @@ export function encodeManifest(manifest: Manifest): Uint8Array {
     manifest.roots,
     manifest.metadataHash,
     littleEndian(shards, 4),
-    littleEndian(shelf?.rows ?? 0, 4),
-    littleEndian(shelf?.rowBytes ?? 0, 4),
-    shelf?.root ?? new Uint8Array(HASH_BYTES),
+    littleEndian(shelf?.buckets ?? 0, 4),
+    littleEndian(shelf?.bucketBytes ?? 0, 4),
+    littleEndian(shelf?.stripes ?? 0, 4),
+    shelf?.roots ?? new Uint8Array(2 * HASH_BYTES),
     littleEndian(ranges ? POINTS.indexOf(ranges.points) + 1 : 0, 4),
     littleEndian(ranges?.pages ?? 0, 4),
     ranges?.indexHash ?? new Uint8Array(HASH_BYTES),
@@ -111,8 +113,9 @@ function parseManifest(bytes: Uint8Array): Manifest {
   const copy = (start: number, length: number) => new Uint8Array(bytes.subarray(start, start + length));
   const readU64 = (at: number): number => Number(viewOf(bytes).getBigUint64(at, true));
   const has = (flag: keyof typeof FLAGS): boolean => (bytes[2] & FLAGS[flag]) > 0;
-  const shelf = { rows: readU32(bytes, 168), rowBytes: readU32(bytes, 172), root: copy(176, HASH_BYTES) };
-  const ranges = { points: POINTS[bytes[208] - 1], pages: readU32(bytes, 212), indexHash: copy(216, HASH_BYTES) };
+  const [buckets, bucketBytes, stripes] = [168, 172, 176].map((at) => readU32(bytes, at));
+  const shelf = { buckets, bucketBytes, stripes, roots: copy(180, 2 * HASH_BYTES) };
+  const ranges = { points: POINTS[bytes[244] - 1], pages: readU32(bytes, 248), indexHash: copy(252, HASH_BYTES) };
   return {
     name: new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(NAME_AT)),
     kind: has('keyed') ? 'keyed' : 'indexed',
@@ -128,7 +131,7 @@ function parseManifest(bytes: Uint8Array): Manifest {
     roots: copy(68, 2 * HASH_BYTES),
     metadataHash: copy(132, HASH_BYTES),
     shards: readU32(bytes, 164),
-    shelf: shelf.rows > 0 ? shelf : undefined,
+    shelf: shelf.buckets > 0 ? shelf : undefined,
     ranges: has('ranges') ? ranges : undefined,
   };
 }
@@ -145,29 +148,30 @@ function isSound({
   ranges,
 }: Manifest): boolean {
   const isWidth = (bytes: number): boolean => bytes > 0 && bytes % BUCKET_UNIT === 0;
-  if (shelf && !isWidth(shelf.rowBytes)) return false;
+  if (shelf && !(isWidth(shelf.bucketBytes) && shelf.stripes > 0 && shelf.stripes <= shelf.buckets)) return false;
   if (ranges && (kind !== 'keyed' || !ranges.points)) return false;
   const timesFit = Number.isSafeInteger(sequence) && !Number.isNaN(new Date(publishedAt).getTime());
   return isName(name) && buckets > 0 && isWidth(bucketBytes) && shards !== 0 && timesFit;
 }
 
 function checkLimits(manifest: Manifest): void {
-  const { buckets, bucketBytes, count, shards = 1, shelf: { rows, rowBytes } = { rows: 0, rowBytes: 0 } } = manifest;
+  const { buckets, bucketBytes, count, shards = 1, shelf } = manifest;
   // A position counts through all the shards, and must fit 31 bits.
-  const positions = shards * 2 ** depthOf(Math.max(buckets, rows));
-  const shardFits =
-    Math.max(buckets, rows) <= MAX_BUCKETS &&
-    bucketBytes <= MAX_BUCKET_BYTES &&
-    rowBytes <= MAX_SHELF_ROW_BYTES &&
-    bytesOfShape(manifest) + rows * rowBytes <= MAX_REPLICA_BYTES;
-  if (shardFits && count <= MAX_COUNT && shards <= MAX_SHARDS && positions <= 2 ** 31) return;
+  const fits = (shape: Shape): boolean =>
+    shape.buckets <= MAX_BUCKETS &&
+    shape.bucketBytes <= MAX_BUCKET_BYTES &&
+    shards * 2 ** depthOf(shape.buckets) <= 2 ** 31;
+  const shelfFits =
+    !shelf || (fits(shelf) && shelf.stripes <= MAX_STRIPES && runBytesOf(shelf) <= 2 * MAX_LONG_RECORD_BYTES);
+  const shardFits = fits(manifest) && shelfFits && bytesOfShape(manifest) <= MAX_REPLICA_BYTES;
+  if (shardFits && count <= MAX_COUNT && shards <= MAX_SHARDS) return;
   const size = `${count} records in ${2 * shards * buckets} buckets of ${bucketBytes} bytes`;
   throw new OtError('LIMIT', `a replica of ${size} is past the limits`);
 }
 
 /** The format has room for these, and this release does not read them. */
-function checkSupported({ shards = 1, shelf, ranges }: Manifest): void {
-  const unread = (shelf && 'long records') ?? (ranges && 'ranges') ?? (shards > 1 && 'shards');
+function checkSupported({ shards = 1, ranges }: Manifest): void {
+  const unread = (ranges && 'ranges') ?? (shards > 1 && 'shards');
   if (unread) throw new OtError('VERSION', `this release reads no replica with ${unread}: upgrade helix-ot`);
 }
 

@@ -4,12 +4,43 @@
 export interface Shape {
   readonly buckets: number;
   readonly bucketBytes: number;
+  readonly shelf?: ShelfShape;
+}
+
+/** The shelf holds long records in two more halves, numbered 2 and 3. shelf.ts says how a lookup reads it. */
+export interface ShelfShape extends Shape {
+  /** Each lookup fetches a pair of buckets from each of these. */
+  readonly stripes: number;
+}
+
+/** Consecutive buckets of a half. */
+export interface Span {
+  readonly first: number;
+  readonly count: number;
 }
 
 /** Whether a share is a DPF key, or one bit for each bucket. */
 export type Mode = 'computational' | 'unconditional';
 
 export const HALVES = [0, 1] as const;
+
+/** The numbers of all the halves, the shelf's included. */
+export const halvesOf = ({ shelf }: Shape): readonly number[] => (shelf ? [0, 1, 2, 3] : HALVES);
+
+export const shapeOfHalf = (shape: Shape, half: number): Shape => (half < 2 ? shape : (shape.shelf as Shape));
+
+/** A position counts through the buckets of all the halves in turn. This is that of a half's first bucket. */
+export const startOfHalf = (shape: Shape, half: number): number =>
+  half > 0 ? startOfHalf(shape, half - 1) + shapeOfHalf(shape, half - 1).buckets : 0;
+
+export function bucketAt(shape: Shape, position: number): { half: number; index: number } {
+  const half = halvesOf(shape).filter((each) => startOfHalf(shape, each) <= position).length - 1;
+  return { half, index: position - startOfHalf(shape, half) };
+}
+
+/** The size of the bucket at a position. */
+export const bytesAt = (shape: Shape, position: number): number =>
+  (shape.shelf && position >= 2 * shape.buckets ? shape.shelf : shape).bucketBytes;
 
 /** The size of a hash in a Merkle tree. */
 export const NODE_BYTES = 32;

@@ -26,7 +26,7 @@ export interface PublisherOptions extends MachineOptions {
 export interface UpdateOptions extends WorkOptions {
   /** Your place in your database's log, stored in the same atomic step as the change. It stays private. */
   cursor?: string | null;
-  /** Allows, this once, a change of the rule for keys, a secret table made public, the loss of most keys, or a state that may be out of date. */
+  /** Allows, this once, a change of the rule for keys, a secret table made public, the loss of most keys, lookups of over twice the bytes, or a state that may be out of date. */
   force?: boolean;
 }
 

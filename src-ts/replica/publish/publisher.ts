@@ -276,7 +276,8 @@ export class Publisher implements AsyncDisposable {
     const sealing = { derive: deriveWith(tools.kernels, key), compressed };
     const set = await sealRecords(toSet, sealing, tools, work);
     const deleted = await sealRecords(toDelete, sealing, tools, work);
-    const revised = await withChanges(last, { set, deleted }, tools, work);
+    const guard = { describe: (i: number) => toSet.describe(i), remedy: 'set the force option' };
+    const revised = await withChanges(last, { set, deleted }, tools, work, options.force ? undefined : guard);
 
     // The marks of a state that was out of date may lack positions.
     if (this.#chain.standing.doubt) await writeFilled(this.#chain.state.fileOf(key, 'filled'), undefined);

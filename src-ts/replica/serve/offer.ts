@@ -2,7 +2,7 @@
 // The files are cut from the snapshots when they are asked for, so an offer holds no second copy.
 import { OtError } from '../../util/errors.js';
 import { Semaphore } from '../../util/semaphore.js';
-import { encodePointer, POINTER, partAt, partsOf, pathOf } from '../format/files.js';
+import { encodePointer, POINTER, partsAt, partsOf, pathOf } from '../format/files.js';
 import type { Version } from '../store/version.js';
 import { type WriteOptions, writeVersion } from '../store/writer.js';
 import type { Versions } from './versions.js';
@@ -59,9 +59,8 @@ export class Offer {
     const { manifest } = run[0];
     const parts = partsOf(manifest);
     const known: (string | undefined)[] = [...(this.#offered.get(run[base])?.parts ?? [])];
-    for (const { update } of run.slice(0, base)) {
-      for (const position of update?.positions ?? []) known[partAt(parts, manifest, position)] = undefined;
-    }
+    const changed = run.slice(0, base).flatMap(({ update }) => [...(update?.positions ?? [])]);
+    for (const part of partsAt(parts, manifest, changed)) known[part] = undefined;
     return known;
   }
 

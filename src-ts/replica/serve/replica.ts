@@ -50,7 +50,7 @@ export class Replica implements AsyncDisposable {
    * Records fetched by key. String keys are compared in Unicode NFC, and bytes as they are.
    * @example
    * const replica = await Replica.fromEntries(new Map([['Oslo', 'Norway']]), { ignoreCase: true });
-   * @throws {@link OtError} `BAD_TABLE` for duplicate keys, and `LIMIT` for a record of more than 1 MiB.
+   * @throws {@link OtError} `BAD_TABLE` for duplicate keys, and `LIMIT` for a record of more than 64 MiB.
    */
   static fromEntries(entries: Entries, options: ReplicaOptions = {}): Promise<Replica> {
     return Replica.#build('fromEntries', options, KEY_OPTIONS, (work) =>
@@ -60,7 +60,7 @@ export class Replica implements AsyncDisposable {
 
   /**
    * Records fetched by position. Text is stored as UTF-8.
-   * @throws {@link OtError} `LIMIT` for a record of more than 1 MiB.
+   * @throws {@link OtError} `LIMIT` for a record of more than 64 MiB.
    */
   static fromRecords(records: Source<string | Uint8Array>, options: ReplicaOptions = {}): Promise<Replica> {
     return Replica.#build('fromRecords', options, '', (work) => readRecords(records, work));

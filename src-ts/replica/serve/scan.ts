@@ -2,7 +2,7 @@
 import { MAX_QUERIES, WORD_BITS } from '../../kernels/generated/scan.js';
 import { type Job, runJobs, type ScanThreads } from '../../kernels/node/scan-threads.js';
 import { concat } from '../../util/bytes.js';
-import { answerBytes, depthOf, HALVES, type Mode, type Shape, shareBytes } from '../format/shape.js';
+import { answerBytes, depthOf, HALVES, type Mode, type Shape, type Span, shareBytes } from '../format/shape.js';
 import { itemAt } from '../format/tree-hash.js';
 import { xorInto } from '../store/merkle.js';
 import { type Base, type Difference, RANGE_UNIT, type Snapshot } from '../store/snapshot.js';
@@ -29,6 +29,8 @@ interface Lookup {
   readonly mode: Mode;
   readonly shares: Uint8Array;
   readonly answers: Uint8Array;
+  /** The words of its leaves' bits that count, each for 32 buckets. The others are taken to be zero. */
+  readonly words: { start: number; end: number };
 }
 
 /** The most that one call scans, so that threads end together and other work gets its turn on them. */
@@ -67,6 +69,11 @@ async function select(threads: ScanThreads, shape: Shape, lookups: Lookup[], hal
     checkStatus(await kernel(selection, shares, shape.buckets, depth, lookups.length, first, alike.length));
     first += alike.length;
   }
+  // Both servers must leave out the same buckets, whatever other lookups share their passes.
+  for (const [query, { words }] of lookups.entries()) {
+    for (let word = 0; word < words.start; word++) selection[word * lookups.length + query] = 0;
+    for (let word = words.end; word * WORD_BITS < shape.buckets; word++) selection[word * lookups.length + query] = 0;
+  }
   return selection;
 }
 
@@ -102,10 +109,13 @@ function* jobsOf(
   const queries = lookups.length;
   const sizes = [shape.bucketBytes, depthOf(shape.buckets), queries] as const;
 
-  const step = RANGE_UNIT * Math.ceil(rangeBytesOf(threads, shape) / (RANGE_UNIT * shape.bucketBytes));
+  const from = WORD_BITS * Math.min(...lookups.map(({ words }) => words.start));
+  const to = Math.min(WORD_BITS * Math.max(...lookups.map(({ words }) => words.end)), shape.buckets);
+  const step =
+    RANGE_UNIT * Math.ceil(rangeBytesOf(threads, { ...shape, buckets: to - from }) / (RANGE_UNIT * shape.bucketBytes));
   for (const half of HALVES) {
-    for (let first = 0; first < shape.buckets; ) {
-      const [range] = base.buckets.views(half, first, Math.min(step, shape.buckets - first));
+    for (let first = from; first < to; ) {
+      const [range] = base.buckets.views(half, first, Math.min(step, to - first));
       const count = range.length / shape.bucketBytes;
       const [start, end] = [first, first + count].map((bucket) => Math.ceil(bucket / WORD_BITS) * queries);
       const words = selections[half].subarray(start, end);
@@ -151,14 +161,17 @@ function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): P
   });
 }
 
-export function answeringShares(threads: ScanThreads, snapshot: Snapshot, mode: Mode): Answering<Lookup> {
+/** @param span The buckets of each half that the wanted ones are known to be among. */
+export function answeringShares(threads: ScanThreads, snapshot: Snapshot, mode: Mode, span?: Span): Answering<Lookup> {
   const { shape, base } = snapshot;
+  const { first = 0, count = shape.buckets } = span ?? {};
+  const words = { start: Math.floor(first / WORD_BITS), end: Math.ceil((first + count) / WORD_BITS) };
   return {
     subject: base,
     requestBytes: shareBytes(shape, mode),
     answerBytes: answerBytes(shape),
     room: Math.max(1, Math.min(MAX_QUERIES, Math.floor(PASS_BYTES / workingBytes(shape, threads.threads)))),
-    lookup: (shares, answers) => ({ snapshot, mode, shares, answers }),
+    lookup: (shares, answers) => ({ snapshot, mode, shares, answers, words }),
     pass: (lookups) => scan(threads, base, lookups),
   };
 }

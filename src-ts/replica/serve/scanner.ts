@@ -5,7 +5,7 @@ import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
 import { nextTask } from '../../util/pace.js';
 import { Scope } from '../../util/scope.js';
-import type { Mode } from '../format/shape.js';
+import type { Mode, Span } from '../format/shape.js';
 import { itemAt } from '../format/tree-hash.js';
 import type { Snapshot } from '../store/snapshot.js';
 import { type Answering, answeringShares } from './scan.js';
@@ -99,8 +99,15 @@ export class Scanner {
   }
 
   /** The answers to some lookups' shares, for two-server retrieval. It throws as `submit` does. */
-  answer(snapshot: Snapshot, mode: Mode, shares: Uint8Array, identity: string, scope?: Scope): Promise<Uint8Array> {
-    return this.submit(answeringShares(this.threads, snapshot, mode), shares, identity, scope);
+  answer(
+    snapshot: Snapshot,
+    mode: Mode,
+    shares: Uint8Array,
+    identity: string,
+    scope?: Scope,
+    span?: Span,
+  ): Promise<Uint8Array> {
+    return this.submit(answeringShares(this.threads, snapshot, mode, span), shares, identity, scope);
   }
 
   /**

@@ -5,6 +5,7 @@ import { OtError } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import type { Hasher } from '../../util/xof.js';
 import {
+  bytesAtAll,
   decodeVersionFile,
   MAX_UPDATE_BYTES,
   MAX_VERSION_FILE_BYTES,
@@ -21,6 +22,7 @@ import {
   type Manifest,
   versionOf,
 } from '../format/manifest.js';
+import { bucketAt, bytesAt, halvesOf, type Shape, shapeOfHalf } from '../format/shape.js';
 import { itemAt } from '../format/tree-hash.js';
 import { forEachIndex } from './each.js';
 import { type BucketChange, Draft, type Machine, type Snapshot } from './snapshot.js';
@@ -48,24 +50,28 @@ const REQUEST_WEIGHT = 2560;
 
 /** What a version's file counts towards the bounds on a walk. */
 export const weightOf = ({ manifest, update, parts }: Pick<Version, 'manifest' | 'update'> & { parts?: string[] }) =>
-  REQUEST_WEIGHT + (update?.positions.length ?? 0) * manifest.bucketBytes + (parts?.length ?? 0) * HASH_BYTES;
+  REQUEST_WEIGHT + (update ? bytesAtAll(manifest, update.positions) : 0) + (parts?.length ?? 0) * HASH_BYTES;
 
 const broken = (why: string) => new OtError('INTEGRITY', `the published versions do not fit together: ${why}`);
 
-const haveOneShape = (a: Manifest, b: Manifest): boolean => a.buckets === b.buckets && a.bucketBytes === b.bucketBytes;
+const sizesOf = ({ buckets, bucketBytes, shelf }: Shape): string =>
+  [buckets, bucketBytes, shelf?.buckets, shelf?.bucketBytes, shelf?.stripes].join();
 
-const changesOf = ({ manifest: { buckets, bucketBytes }, update }: Step): BucketChange[] =>
-  update
-    ? Array.from(update.positions, (position, i) => ({
-        half: Math.floor(position / buckets),
-        index: position % buckets,
-        bytes: itemAt(update.buckets, i, bucketBytes),
-      }))
-    : [];
+const haveOneShape = (a: Shape, b: Shape): boolean => sizesOf(a) === sizesOf(b);
+
+function changesOf({ manifest, update }: Step): BucketChange[] {
+  if (!update) return [];
+  let end = 0;
+  return Array.from(update.positions, (position) => {
+    const start = end;
+    end += bytesAt(manifest, position);
+    return { ...bucketAt(manifest, position), bytes: update.buckets.subarray(start, end) };
+  });
+}
 
 function verified(step: Step, snapshot: Snapshot, metadata: Uint8Array): Version {
   const { version, manifest, manifestBytes, file, signature } = step;
-  if (!equalVartime(snapshot.roots, manifest.roots)) {
+  if (!snapshot.matches(manifest)) {
     throw new OtError('INTEGRITY', "the replica's buckets do not hash to its version");
   }
   const signed = signature ? { file: fromHex(file), signature: fromHex(signature) } : undefined;
@@ -149,14 +155,13 @@ export class Reader {
     head: Step,
     onProgress?: (done: number, total: number) => void,
   ): Promise<{ version: Version } & Foundation> {
-    const { buckets, bucketBytes } = head.manifest;
     const total = bytesOfShape(head.manifest);
     const draft = new Draft(head.manifest, this.#machine);
     const metadata = await this.#metadata(head);
-    const written = new Uint8Array(2 * buckets);
+    const written = halvesOf(head.manifest).map((half) => new Uint8Array(shapeOfHalf(head.manifest, half).buckets));
     function write({ half, index, bytes }: BucketChange): void {
-      if (!written[half * buckets + index]) draft.bucket(half, index).set(bytes);
-      written[half * buckets + index] = 1;
+      if (!written[half][index]) draft.bucket(half, index).set(bytes);
+      written[half][index] = 1;
     }
 
     const files = new Set<string>();
@@ -174,6 +179,7 @@ export class Reader {
     let done = 0;
     await forEachIndex(parts.length, PARALLEL_READS, async (i) => {
       const { half, first, count } = parts[i];
+      const { bucketBytes } = shapeOfHalf(head.manifest, half);
       const bytes = await this.#read(hashes[i], count * bucketBytes);
       if (bytes.length !== count * bucketBytes) throw broken('a part of the base is cut short');
       for (let at = 0; at < count; at++) write({ half, index: first + at, bytes: itemAt(bytes, at, bucketBytes) });

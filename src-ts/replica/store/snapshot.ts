@@ -5,11 +5,20 @@
 // nothing extra, and dropping an old version frees its difference.
 
 import { checkBytes, checkInteger } from '../../util/arguments.js';
-import { concat } from '../../util/bytes.js';
+import { concat, equalVartime } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
-import { BUCKET_UNIT, HALVES, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape } from '../format/shape.js';
+import { bytesOfShape, type Manifest } from '../format/manifest.js';
+import {
+  BUCKET_UNIT,
+  HALVES,
+  MAX_BUCKET_BYTES,
+  MAX_BUCKETS,
+  type Shape,
+  type ShelfShape,
+  shapeOfHalf,
+} from '../format/shape.js';
 import { type HashEach, itemAt } from '../format/tree-hash.js';
 import { MerkleTree, type TreeChange, xorInto } from './merkle.js';
 
@@ -53,24 +62,29 @@ export interface Base {
   readonly lock: Semaphore;
 }
 
-/** The buckets of both halves, which start as zeros. Fill them in, seal them, and then write to them no more. */
+/** A manifest's shelf has roots too, which a later version does not share. */
+const shapeAlone = ({ buckets, bucketBytes, stripes }: ShelfShape): ShelfShape => ({ buckets, bucketBytes, stripes });
+
+/** The buckets of all the halves, which start as zeros. Fill them in, seal them, and then write to them no more. */
 export class Draft {
   readonly shape: Shape;
+  readonly #shelf: Draft | undefined;
   readonly #machine: Machine;
   readonly #bucketsPerSegment: number;
   readonly #segments: Uint8Array[][];
 
   /** @throws {@link OtError} `LIMIT` if the buckets do not fit the machine. */
-  constructor({ buckets, bucketBytes }: Shape, machine: Machine) {
+  constructor({ buckets, bucketBytes, shelf }: Shape, machine: Machine) {
     checkInteger('buckets', buckets, 1, MAX_BUCKETS);
     checkInteger('bucketBytes', bucketBytes, BUCKET_UNIT, MAX_BUCKET_BYTES);
     if (bucketBytes % BUCKET_UNIT !== 0) throw new RangeError(`bucketBytes must be a multiple of ${BUCKET_UNIT}`);
     const { limit, segmentBytes = SEGMENT_BYTES } = machine;
-    const bytes = 2 * buckets * bucketBytes;
+    const bytes = bytesOfShape({ buckets, bucketBytes, shelf });
     if (bytes > limit.bytes) {
       throw new OtError('LIMIT', `a replica of ${bytes.toLocaleString('en')} bytes does not fit in ${limit.of}`);
     }
-    this.shape = { buckets, bucketBytes };
+    this.shape = { buckets, bucketBytes, ...(shelf && { shelf: shapeAlone(shelf) }) };
+    this.#shelf = shelf && new Draft(shelf, machine);
     this.#machine = machine;
     const each = RANGE_UNIT * Math.ceil(segmentBytes / (RANGE_UNIT * bucketBytes));
     this.#bucketsPerSegment = each;
@@ -80,12 +94,14 @@ export class Draft {
 
   /** A view of one bucket. */
   bucket(half: number, index: number): Uint8Array {
+    if (this.#shelf && half >= 2) return this.#shelf.bucket(half - 2, index);
     const each = this.#bucketsPerSegment;
     return itemAt(this.#segments[half][Math.floor(index / each)], index % each, this.shape.bucketBytes);
   }
 
   /** Views of consecutive buckets, by default all of a half: one view for each segment that they lie in. */
-  views(half: number, first = 0, count = this.shape.buckets - first): Uint8Array[] {
+  views(half: number, first = 0, count = shapeOfHalf(this.shape, half).buckets - first): Uint8Array[] {
+    if (this.#shelf && half >= 2) return this.#shelf.views(half - 2, first, count);
     checkRange(this.shape, half, first, count);
     const [each, { bucketBytes }] = [this.#bucketsPerSegment, this.shape];
     const views: Uint8Array[] = [];
@@ -107,7 +123,7 @@ export class Draft {
     for (const segments of this.#segments) {
       trees.push(await MerkleTree.of(hashEach, segments, this.shape.bucketBytes, scope, threads));
     }
-    return new Snapshot({ buckets: this, trees, lock: new Semaphore(1) });
+    return new Snapshot({ buckets: this, trees, lock: new Semaphore(1) }, await this.#shelf?.seal(scope));
   }
 }
 
@@ -132,11 +148,14 @@ export class Snapshot {
   /** The root of half 0, and then that of half 1. */
   readonly roots: Uint8Array;
   readonly base: Base;
+  /** Halves 2 and 3, which are scanned as a replica of their own. Versions that leave them alone share it. */
+  readonly shelf: Snapshot | undefined;
   /** The next step towards the version that the base holds, unless that is this one. */
   #link: { difference: Difference; to: Snapshot } | undefined;
 
   /** The version that a base holds now. */
-  constructor(base: Base) {
+  constructor(base: Base, shelf?: Snapshot) {
+    this.shelf = shelf;
     this.base = base;
     this.shape = base.buckets.shape;
     this.roots = concat(base.trees.map((tree) => tree.root));
@@ -144,16 +163,23 @@ export class Snapshot {
 
   /** The memory that this version shares with those that come from it. */
   get baseBytes(): number {
-    return 2 * (this.shape.buckets * this.shape.bucketBytes + this.base.trees[0].nodes.length);
+    const halfBytes = this.shape.buckets * this.shape.bucketBytes + this.base.trees[0].nodes.length;
+    return 2 * halfBytes + (this.shelf?.baseBytes ?? 0);
   }
 
   /** The memory that keeping this version takes beyond the base. It includes that of the later versions. */
   get differenceBytes(): number {
-    let total = 0;
+    let total = this.shelf?.differenceBytes ?? 0;
     for (const { indices, buckets, tree } of this.differences().flat()) {
       total += indices.byteLength + buckets.length + tree.numbers.byteLength + tree.differences.length;
     }
     return total;
+  }
+
+  /** Whether these are the buckets that a manifest commits to. */
+  matches({ roots, shelf }: Manifest): boolean {
+    const none = new Uint8Array();
+    return equalVartime(this.roots, roots) && equalVartime(this.shelf?.roots ?? none, shelf?.roots ?? none);
   }
 
   /** What must be XORed into the base, as it is now, to get this version. */
@@ -165,6 +191,7 @@ export class Snapshot {
 
   /** A copy of consecutive buckets. */
   read(half: number, first: number, count = 1): Uint8Array {
+    if (this.shelf && half >= 2) return this.shelf.read(half - 2, first, count);
     const { bucketBytes } = this.shape;
     const copy = concat(this.base.buckets.views(half, first, count));
     for (const difference of this.differences()) {
@@ -182,7 +209,10 @@ export class Snapshot {
    * so a caller that finds the new roots wrong just drops the result.
    */
   async update(changes: Iterable<BucketChange>, scope?: Scope): Promise<Snapshot> {
-    const halves = this.#copyChanges(changes);
+    const all = [...changes];
+    const halves = this.#copyChanges(all.filter(({ half }) => half < 2 || !this.shelf));
+    const onShelf = all.filter(({ half }) => half >= 2).map((change) => ({ ...change, half: change.half - 2 }));
+    const shelf = onShelf.length > 0 ? await this.shelf?.update(onShelf, scope) : this.shelf;
     const { base } = this;
     return base.lock.run(async () => {
       this.#moveBaseHere();
@@ -195,7 +225,7 @@ export class Snapshot {
         difference.push({ indices, buckets, tree });
       }
       applyDifference(base, difference);
-      const next = new Snapshot(base);
+      const next = new Snapshot(base, shelf);
       this.#link = { difference, to: next };
       return next;
     }, scope);

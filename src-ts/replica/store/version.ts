@@ -2,6 +2,7 @@
 import type { Hasher } from '../../util/xof.js';
 import type { VoprfKey } from '../../voprf/server.js';
 import { encodeManifest, type Manifest, metadataHashOf, versionOf } from '../format/manifest.js';
+import type { ShelfShape } from '../format/shape.js';
 import type { Snapshot } from './snapshot.js';
 
 export interface Version {
@@ -15,7 +16,7 @@ export interface Version {
   key?: VoprfKey;
   /** If a publisher's pointer named this version: the pointer's `file`, and its signature on `signedBytesOf`. */
   signed?: { file: Uint8Array; signature: Uint8Array };
-  /** If this version shares another's memory: that version, and the buckets that differ, with half 1 after half 0. */
+  /** If this version shares another's memory: that version, and the buckets that differ, by their positions. */
   update?: { from: string; positions: Uint32Array };
 }
 
@@ -53,6 +54,7 @@ export function makeVersion(kernels: Hasher, contents: Contents, name: string, l
     publishedAt: Date.now(),
     publicKey: key.publicKey,
     roots: snapshot.roots,
+    shelf: snapshot.shelf && { ...(snapshot.shape.shelf as ShelfShape), roots: snapshot.shelf.roots },
     metadataHash: metadataHashOf(kernels, metadata),
   };
   const manifestBytes = encodeManifest(manifest);

@@ -1,6 +1,7 @@
 // The one writer of published files: for the publisher's folder, a sender's offer and a follower's cache.
 import { concat, toHex } from '../../util/bytes.js';
 import { encodeVersionFile, type Previous, partsOf } from '../format/files.js';
+import { bucketAt } from '../format/shape.js';
 import { forEachIndex } from './each.js';
 import type { Snapshot } from './snapshot.js';
 import type { Version } from './version.js';
@@ -59,14 +60,16 @@ export async function writeVersion(
 ): Promise<VersionFiles> {
   const metadataFile = await writeFile(put, () => metadata);
   const parts = base ? await writeParts(snapshot, knownParts, put) : [];
-  const bucketAt = (position: number) =>
-    snapshot.read(Math.floor(position / manifest.buckets), position % manifest.buckets);
+  function contentsAt(position: number): Uint8Array {
+    const { half, index } = bucketAt(manifest, position);
+    return snapshot.read(half, index);
+  }
   const file = await writeFile(put, () =>
     encodeVersionFile({
       manifestBytes,
       metadataFile,
       parts,
-      update: update && { ...update, previous, buckets: concat(Array.from(update.positions, bucketAt)) },
+      update: update && { ...update, previous, buckets: concat(Array.from(update.positions, contentsAt)) },
     }),
   );
   return { file, metadataFile, parts };

@@ -72,13 +72,13 @@ class LocalCopy implements Agreement, Retrieval {
     if (version === this.current?.info.version) this.#refused = version;
   }
 
-  fetch: Retrieval['fetch'] = async (_attempt, { table, positions }) => {
+  fetch: Retrieval['fetch'] = async (_attempt, { table }, { halves, positions }) => {
     if (this.current !== table) throw new VersionGone('sender');
     const copy = this.#copy as Copy;
     const pairs = Array.from({ length: positions.length / 2 }, (_, i) =>
-      copy.bucketsAt(positions.subarray(2 * i, 2 * i + 2)),
+      copy.bucketsAt(positions.subarray(2 * i, 2 * i + 2), halves === table.manifest.shelf),
     );
-    return async () => pairs;
+    return async () => ({ pairs, valid: true });
   };
 
   async #read(attempt: Scope, token: string, name: string, limit: number): Promise<Uint8Array> {

@@ -1,13 +1,11 @@
 // Buckets from the sender alone, which multiplies its table by an encrypted choice of a row in each half.
 //
-// The sender can spoil any rows that it likes, and must not learn whether they were wanted. So all of a call's traffic
-// is over before its first row is opened, every row is opened, and a false one is the last that this server is asked for.
+// The sender can spoil any rows that it likes, and must not learn whether they were wanted. So all of a round's traffic
+// is over before its first row is opened, every row is opened, and a false one marks the server for all later calls.
 import { distrust } from '../../../lookup/distrust.js';
 import type { Connection } from '../../../lookup/method.js';
 import type { LookupCall } from '../../../lookup/wire.js';
 import { Refusal } from '../../../rpc/messages.js';
-import { wipe } from '../../../util/bytes.js';
-import { OtError } from '../../../util/errors.js';
 import { lookupsPerSlice } from '../../format/calls.js';
 import { rowLayoutOf } from '../../format/rows.js';
 import { itemAt } from '../../format/tree-hash.js';
@@ -21,16 +19,20 @@ export async function load(connection: Connection, announcements: Announcements)
   const { backend, sender } = connection.settings;
   const lattice = await loadLattice(backend);
 
-  const fetch: Retrieval['fetch'] = async (attempt, { table: { manifest }, positions, admission }, report) => {
-    const [call, layout, count] = [admission.call as LookupCall, rowLayoutOf(manifest), positions.length / 2];
+  const fetch: Retrieval['fetch'] = async (
+    attempt,
+    { table: { manifest }, admission },
+    { halves, positions, report },
+  ) => {
+    const [call, layout, count] = [admission.call as LookupCall, rowLayoutOf(halves), positions.length / 2];
     const requests: LatticeRequest[] = [];
     const bodies: Uint8Array[] = [];
     const wipeRequests = (): void => requests.forEach((request) => void request.wipe());
 
-    /** Each request has a secret of its own, in every attempt. */
+    /** Each request has a secret of its own, in every round and attempt. */
     async function send(): Promise<void> {
       while (requests.length < count) {
-        const request = await lattice.request(manifest, positions.subarray(2 * requests.length).subarray(0, 2));
+        const request = await lattice.request(halves, positions.subarray(2 * requests.length).subarray(0, 2));
         requests.push(request);
         if (attempt.ended) request.wipe();
         await call.write(request.bytes);
@@ -53,7 +55,7 @@ export async function load(connection: Connection, announcements: Announcements)
     const [masks] = await onCall(call, () => Promise.all([receive(), send()])).catch((error) => {
       throw error instanceof Refusal && error.code === 'BUSY' ? new NotYet(error.message, error.party) : error;
     });
-    call.scope.end();
+    if (halves === (manifest.shelf ?? manifest)) call.scope.end();
     keepRequests();
 
     // Nothing stops this once it has begun, so that an abort cannot hide a false row from the mark.
@@ -61,14 +63,12 @@ export async function load(connection: Connection, announcements: Announcements)
       const pairs: Uint8Array[] = [];
       let allValid = true;
       for (const [i, request] of requests.entries()) {
-        const { buckets, valid } = await request.open(masks, bodies[i], manifest.roots);
+        const { buckets, valid } = await request.open(masks, bodies[i], halves.roots);
         if (!valid) distrust(sender);
         allValid &&= valid;
         pairs.push(buckets);
       }
-      if (allValid) return pairs;
-      pairs.forEach((buckets) => void wipe(buckets));
-      throw new OtError('INTEGRITY', "the sender's answer does not match the table's version", 'sender');
+      return { pairs, valid: allValid };
     };
   };
 

@@ -3,10 +3,9 @@ import { DPF_RANDOM_LEN, loadQueryKernels, type QueryKernels } from '../../../ke
 import { loadReceiverKernels, type ReceiverKernels } from '../../../kernels/generated/receiver.js';
 import type { Backend } from '../../../kernels/kernels.js';
 import { wipe } from '../../../util/bytes.js';
-import { OtError } from '../../../util/errors.js';
 import { fillRandom, randomBytes } from '../../../util/random.js';
 import { depthOf, type Mode, NODE_BYTES, type Shape, shareBytes } from '../../format/shape.js';
-import { hashEachWith, itemAt, prefixOf } from '../../format/tree-hash.js';
+import { hashEachWith, prefixOf } from '../../format/tree-hash.js';
 import { reachRoots } from '../paths.js';
 
 /** Positions come in pairs, one pair for each lookup: a bucket of half 0, and then one of half 1. */
@@ -42,26 +41,28 @@ export class Queries {
   }
 
   /**
-   * Returns the buckets at the positions, one after another, and wipes the combined answers.
+   * Returns the buckets at the positions, one after another, in the combined answers' own memory. They are `valid` unless any
+   * byte of an answer is wrong, and the work is the same either way.
    * @param roots The roots of both halves, from a manifest that was hashed to the version.
-   * @throws {@link OtError} `INTEGRITY` if any byte of an answer is wrong.
    */
-  verify(shape: Shape, positions: Uint32Array, answers: Uint8Array, roots: Uint8Array): Uint8Array {
+  check(shape: Shape, positions: Uint32Array, answers: Uint8Array, roots: Uint8Array) {
     const [count, { bucketBytes }] = [positions.length, shape];
     const depth = depthOf(shape.buckets);
     const pathBytes = depth * NODE_BYTES;
-    const [buckets, paths] = [new Uint8Array(count * bucketBytes), new Uint8Array(count * pathBytes)];
+    const paths = new Uint8Array(count * pathBytes);
     for (let i = 0; i < count; i++) {
-      const answer = itemAt(answers, i, bucketBytes + pathBytes);
-      buckets.set(answer.subarray(0, bucketBytes), i * bucketBytes);
-      paths.set(answer.subarray(bucketBytes), i * pathBytes);
+      const start = i * (bucketBytes + pathBytes);
+      paths.set(answers.subarray(start + bucketBytes, start + bucketBytes + pathBytes), i * pathBytes);
+      answers.copyWithin(i * bucketBytes, start, start + bucketBytes);
     }
-    wipe(answers);
+    const buckets = answers.subarray(0, count * bucketBytes);
+    wipe(answers.subarray(buckets.length));
     const [hashEach, nodes] = [hashEachWith(this.#receiver), new Uint8Array(count * NODE_BYTES)];
     hashEach(nodes, prefixOf('leaf', bucketBytes), buckets, bucketBytes);
-    if (reachRoots(this.#kernels, hashEach, { positions, nodes, height: 0, paths, depth }, roots)) return buckets;
-    wipe(buckets);
-    throw new OtError('INTEGRITY', "the servers' answers do not match the table's version");
+    return {
+      buckets,
+      valid: reachRoots(this.#kernels, hashEach, { positions, nodes, height: 0, paths, depth }, roots),
+    };
   }
 }
 

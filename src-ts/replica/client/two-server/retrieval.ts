@@ -11,53 +11,78 @@ import { itemAt } from '../../format/tree-hash.js';
 import { ServedAgreement } from '../agreement.js';
 import type { Announcements } from '../announcements.js';
 import { ask, exchange } from '../calls.js';
-import { type Grant, NotYet, type Retrieval, type Steps } from '../steps.js';
+import { type Checked, type Grant, NotYet, type Retrieval, type Round, type Steps } from '../steps.js';
 import { HelperVersions } from './helper-versions.js';
 import { loadQueries } from './query.js';
 
-/** How far a grant has been fetched. A large call goes in slices, and a new attempt goes on from the one that failed. */
+/** How far a round has been fetched. A large call goes in slices, and a new attempt goes on from the one that failed. */
 interface Progress {
   slices: { positions: Uint32Array; answers: Uint8Array }[];
   /** A server that was busy is asked first, so that its refusals do not use up the pass at the other. */
   busy?: ServerRole;
+  /** A check uses the answers up, so it runs once. */
+  checked?: Promise<Checked>;
+}
+
+/** The stripes that some pairs of a round lie in, so that a server scans no others. Off the shelf there are none. */
+function stripesOf({ halves, positions }: Round, first: number, count: number) {
+  const { stripes } = halves;
+  if (!stripes) return { firstStripe: 0, stripes: 0 };
+  const [firstStripe, last] = [first, first + count - 1].map((pair) =>
+    Math.floor((pair * stripes) / (positions.length / 2)),
+  );
+  return { firstStripe, stripes: last - firstStripe + 1 };
 }
 
 export async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
   const queries = await loadQueries(connection.settings.backend);
   const { unconditional } = connection;
   const mode = unconditional ? 'unconditional' : 'computational';
-  const progressOf = new WeakMap<Grant, Progress>();
+  const progressOf = new WeakMap<Grant, Map<Round['halves'], Progress>>();
 
-  /** Sends each server fresh shares of the positions, and gives the XOR of their answers. */
-  async function fetchSlice(attempt: Scope, grant: Grant, positions: Uint32Array, busy?: ServerRole) {
-    const { manifest, info } = grant.table;
+  /** Sends each server fresh shares of a slice of the round's pairs, from `first` on, and keeps the XOR of their answers. */
+  async function fetchSlice(attempt: Scope, grant: Grant, round: Round, first: number, busy?: ServerRole) {
+    const { halves } = round;
+    const positions = round.positions.subarray(2 * first, 2 * (first + lookupsPerFetch(halves, mode)));
     const count = positions.length / 2;
-    const shares = queries.split(manifest, mode, positions);
-    const request = { version: fromHex(info.version), pass: grant.admission.pass as Uint8Array, unconditional, count };
+    const shares = queries.split(halves, mode, positions);
+    const [version, pass] = [fromHex(grant.table.info.version), grant.admission.pass as Uint8Array];
+    const request = { version, pass, unconditional, count, ...stripesOf(round, first, count) };
     const answerOf = (role: ServerRole): Promise<Uint8Array> =>
       ask(connection[role], attempt, (call) =>
-        exchange(call, { type: 'fetch', ...request, bytes: shares[role] }, count * answerBytes(manifest)),
+        exchange(call, { type: 'fetch', ...request, bytes: shares[role] }, count * answerBytes(halves)),
       );
     try {
       const early = busy && { [busy]: await answerOf(busy) };
       const answers = await Promise.all([early?.sender ?? answerOf('sender'), early?.helper ?? answerOf('helper')]);
-      return queries.combine(...answers);
+      return { positions, answers: queries.combine(...answers) };
     } finally {
       wipe(shares.sender, shares.helper);
     }
   }
 
-  const fetch: Retrieval['fetch'] = async (attempt, grant, report) => {
-    const { manifest } = grant.table;
-    const progress = progressOf.get(grant) ?? { slices: [] };
-    progressOf.set(grant, progress);
-    const { slices } = progress;
-    const [step, before, pause] = [2 * lookupsPerFetch(manifest, mode), slices.length, pacer()];
+  async function check({ halves }: Round, { slices }: Progress): Promise<Checked> {
+    const [pairs, pause] = [[] as Uint8Array[], pacer()];
+    let allValid = true;
+    for (const { positions, answers } of slices) {
+      const { buckets, valid } = queries.check(halves, positions, answers, halves.roots);
+      allValid &&= valid;
+      for (let i = 0; i < positions.length / 2; i++) pairs.push(itemAt(buckets, i, 2 * halves.bucketBytes));
+      await pause();
+    }
+    return { pairs, valid: allValid };
+  }
+
+  const fetch: Retrieval['fetch'] = async (attempt, grant, round) => {
+    const rounds = progressOf.get(grant) ?? new Map();
+    const progress: Progress = rounds.get(round.halves) ?? { slices: [] };
+    progressOf.set(grant, rounds.set(round.halves, progress));
+    const [{ slices }, count] = [progress, round.positions.length / 2];
+    const [step, before, pause] = [lookupsPerFetch(round.halves, mode), slices.length, pacer()];
     try {
-      for (let first = before * step; first < grant.positions.length; first += step, await pause()) {
-        report(first / 2);
-        const positions = grant.positions.subarray(first, first + step);
-        slices.push({ positions, answers: await fetchSlice(attempt, grant, positions, progress.busy) });
+      for (let first = before * step; first < count; first += step, await pause()) {
+        round.report(first);
+        slices.push(await fetchSlice(attempt, grant, round, first, progress.busy));
         progress.busy = undefined;
       }
     } catch (error) {
@@ -68,16 +93,10 @@ export async function load(connection: Connection, announcements: Announcements)
       progress.busy = error.party as ServerRole;
       throw new NotYet(error.message, error.party, slices.length > before);
     }
-    report(grant.positions.length / 2);
-
-    return async () => {
-      const pairs: Uint8Array[] = [];
-      // Each slice's answers are let go as its buckets are kept, so that a call holds them only once.
-      for (let slice = slices.shift(); slice; slice = slices.shift(), await pause()) {
-        const buckets = queries.verify(manifest, slice.positions, slice.answers, manifest.roots);
-        for (let i = 0; i < slice.positions.length / 2; i++) pairs.push(itemAt(buckets, i, 2 * manifest.bucketBytes));
-      }
-      return pairs;
+    round.report(count);
+    return () => {
+      progress.checked ??= check(round, progress);
+      return progress.checked;
     };
   };
 

@@ -2,6 +2,7 @@
 import { totalmem } from 'node:os';
 import { LATTICE_BLOCK_LEN, LATTICE_ROW_STRIDE, LATTICE_SCRATCH_LEN } from '../../../kernels/generated/scan.js';
 import { OtError } from '../../../util/errors.js';
+import { bytesOfShape } from '../../format/manifest.js';
 import { type RowLayout, rowLayoutOf } from '../../format/rows.js';
 import { depthOf, NODE_BYTES, type Shape } from '../../format/shape.js';
 import { lookupsPerPass, workingBytes } from './answer.js';
@@ -21,7 +22,7 @@ const preparedBytesOf = (layout: RowLayout): number => 2 * (layout.blocks * LATT
 export const spareBytesOf = (layout: RowLayout): number => Math.max(preparedBytesOf(layout), 9 * LATTICE_BLOCK_LEN);
 
 /** An older version keeps every update that has come since. Past this much of them, it is dropped even if it is held. */
-export const mostDifferenceBytes = (shape: Shape): number => Math.max(2 ** 26, replicaBytesOf(shape) / 4);
+export const mostDifferenceBytes = (shape: Shape): number => Math.max(2 ** 26, bytesOfShape(shape) / 4);
 
 /**
  * A server's memory for a table, the replica included: at rest, and when a full pass meets an update of every block.
@@ -32,18 +33,21 @@ export function memoryFor(shape: Shape, threads: number): { steady: number; peak
   const steady = replicaBytesOf(shape) + preparedBytesOf(layout);
   const preparing = Math.min(threads, 2 * layout.blocks) * (LATTICE_SCRATCH_LEN + layout.rows * LATTICE_ROW_STRIDE);
   const answering = lookupsPerPass(layout, threads) * workingBytes(layout, threads);
-  return { steady, peak: steady + spareBytesOf(layout) + mostDifferenceBytes(shape) + preparing + answering };
+  const peak = steady + spareBytesOf(layout) + mostDifferenceBytes(shape) + preparing + answering;
+  const shelf = shape.shelf ? memoryFor(shape.shelf, threads) : { steady: 0, peak: 0 };
+  return { steady: steady + shelf.steady, peak: peak + shelf.peak };
 }
 
 /** @throws {@link OtError} `LIMIT`, with the figures, if one server cannot serve the table on this machine. */
 export function checkFits(shape: Shape, threads: number): void {
   const { steady, peak } = memoryFor(shape, threads);
-  if (shape.bucketBytes > MAX_ONE_SERVER_BUCKET_BYTES) {
+  const bucketBytes = Math.max(shape.bucketBytes, shape.shelf?.bucketBytes ?? 0);
+  if (bucketBytes > MAX_ONE_SERVER_BUCKET_BYTES) {
     throw new OtError(
       'LIMIT',
-      `this table's records are too long for one server: its buckets of ${shape.bucketBytes} bytes would take ` +
+      `this table's records are too long for one server: its buckets of ${bucketBytes} bytes would take ` +
         `${megabytes(steady)} of memory, and the limit is ${MAX_ONE_SERVER_BUCKET_BYTES} bytes. ` +
-        'Shorten the longest records, or use two servers or a local copy',
+        'Shorten the longest records to a million bytes, or use two servers or a local copy',
     );
   }
   const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);

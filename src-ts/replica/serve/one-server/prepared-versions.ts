@@ -11,9 +11,8 @@ import { answerLookups, type Lookup, lookupsPerPass } from './answer.js';
 import { checkFits, mostDifferenceBytes, spareBytesOf } from './memory.js';
 import { masksOf, type PreparedHalf, Preparer, planFor } from './prepare.js';
 
-/** A version that stays answerable for the length of a call. */
-export interface HeldVersion {
-  readonly version: Version;
+/** The buckets or the shelf of a version that is held. */
+export interface HeldHalves {
   readonly layout: RowLayout;
   /** Both halves' masks, `layout.maskBytes` in all. */
   readonly masks: Uint8Array;
@@ -24,8 +23,20 @@ export interface HeldVersion {
   answer(requests: Uint8Array, identity: string, scope?: Scope): Promise<Uint8Array>;
 }
 
-interface Prepared extends Omit<HeldVersion, 'answer'> {
+/** A version that stays answerable for the length of a call. */
+export interface HeldVersion extends HeldHalves {
+  readonly version: Version;
+  readonly shelf?: HeldHalves;
+}
+
+interface PreparedRound extends Omit<HeldHalves, 'answer'> {
   readonly halves: PreparedHalf[];
+}
+
+interface Prepared {
+  readonly version: Version;
+  /** For the buckets, and then for the shelf if there is one. */
+  readonly rounds: PreparedRound[];
   /** Ends when no more calls or lookups may use it. */
   readonly scope: Scope;
   holds: number;
@@ -39,7 +50,11 @@ interface Prepared extends Omit<HeldVersion, 'answer'> {
 const LINGER_MS = 10_000;
 
 const arraysOf = (versions: Prepared[]): Set<Uint8Array> =>
-  new Set(versions.flatMap(({ halves }) => halves.flatMap(({ paths, blocks }) => [paths, ...blocks])));
+  new Set(
+    versions
+      .flatMap(({ rounds }) => rounds.flatMap(({ halves }) => halves))
+      .flatMap(({ paths, blocks }) => [paths, ...blocks]),
+  );
 
 const bytesOf = (versions: Prepared[]): number => [...arraysOf(versions)].reduce((sum, { length }) => sum + length, 0);
 
@@ -103,13 +118,16 @@ export class PreparedVersions {
       this.#dropOld();
     });
     held.defer(scope.defer(held.end));
-    const answering = this.#answering(prepared);
-    const answer = (requests: Uint8Array, identity: string, within?: Scope): Promise<Uint8Array> => {
-      const waiting = new Scope(held);
-      if (within) waiting.defer(within.defer(waiting.end));
-      return this.#scanner.submit(answering, requests, identity, waiting).finally(waiting.end);
-    };
-    return { version: prepared.version, layout: prepared.layout, masks: prepared.masks, answer };
+    const [buckets, shelf] = prepared.rounds.map((round) => {
+      const answering = this.#answering(prepared, round);
+      const answer = (requests: Uint8Array, identity: string, within?: Scope): Promise<Uint8Array> => {
+        const waiting = new Scope(held);
+        if (within) waiting.defer(within.defer(waiting.end));
+        return this.#scanner.submit(answering, requests, identity, waiting).finally(waiting.end);
+      };
+      return { layout: round.layout, masks: round.masks, answer };
+    });
+    return { version: prepared.version, ...buckets, shelf };
   }
 
   /** @throws {@link OtError} `BUSY` if the queue has no room for these lookups now. */
@@ -127,10 +145,10 @@ export class PreparedVersions {
     return this.#prepared.find((each) => each.version.version === version && !each.scope.ended);
   }
 
-  #answering(prepared: Prepared): Answering<Lookup> {
-    const [{ threads }, { layout, halves }] = [this.#scanner, prepared];
+  #answering(prepared: Prepared, round: PreparedRound): Answering<Lookup> {
+    const [{ threads }, { layout, halves }] = [this.#scanner, round];
     return {
-      subject: prepared,
+      subject: round,
       requestBytes: layout.requestBytes,
       answerBytes: layout.bodyBytes,
       room: lookupsPerPass(layout, threads.threads),
@@ -167,30 +185,29 @@ export class PreparedVersions {
   async #prepare(version: Version): Promise<void> {
     const [{ threads }, before] = [this.#scanner.threads, this.#prepared.at(-1)];
     this.#lastTried = version.version;
-    checkFits(version.snapshot.shape, threads);
-    const layout = rowLayoutOf(version.snapshot.shape);
-    const plan = planFor(version.snapshot, layout, before?.halves);
-    if (before && !this.#makeRoom(bytesOf([before]) + spareBytesOf(layout) - plan.bytes)) {
+    const { snapshot } = version;
+    checkFits(snapshot.shape, threads);
+    const plans = (snapshot.shelf ? [snapshot, snapshot.shelf] : [snapshot]).map((each, round) => {
+      const layout = rowLayoutOf(each.shape);
+      return { layout, ...planFor(each, layout, before?.rounds[round]?.halves) };
+    });
+    const leftOver = plans.reduce((sum, { layout, bytes }) => sum + spareBytesOf(layout) - bytes, 0);
+    if (before && !this.#makeRoom(bytesOf([before]) + leftOver)) {
       this.#lastTried = undefined;
       const wait = new Scope(this.#scope);
       wait.defer(this.#releases.add(wait.end));
       return new Promise((resolve) => wait.defer(() => resolve()));
     }
 
-    // An update leaves half of the threads to the lookups.
-    const halves = await this.#preparer.prepare(plan, before ? Math.ceil(threads / 2) : threads, this.#scope);
+    const rounds: PreparedRound[] = [];
+    for (const plan of plans) {
+      // An update leaves half of the threads to the lookups.
+      const halves = await this.#preparer.prepare(plan, before ? Math.ceil(threads / 2) : threads, this.#scope);
+      rounds.push({ layout: plan.layout, halves, masks: masksOf(halves) });
+    }
     this.#scope.check();
     const scope = new Scope(this.#scope);
-    this.#prepared.push({
-      version,
-      layout,
-      halves,
-      masks: masksOf(halves),
-      scope,
-      holds: 0,
-      passes: 0,
-      expired: false,
-    });
+    this.#prepared.push({ version, rounds, scope, holds: 0, passes: 0, expired: false });
     if (before) {
       const timer = setTimeout(() => this.#expire(before), LINGER_MS).unref();
       before.scope.defer(() => clearTimeout(timer));

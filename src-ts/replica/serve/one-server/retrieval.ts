@@ -1,13 +1,15 @@
 // The sender's half of one-server retrieval. It all happens on the unlock's own call, in the version that the call
-// named: the evaluation and the masks go out, and then each slice of requests gets its bodies.
+// named: the evaluation and the masks go out, and then each slice of requests gets its bodies. A shelf follows in
+// the same way, with a request for each lookup and stripe.
 import { toHex } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
 import { lookupsPerSlice } from '../../format/calls.js';
+import type { ShelfShape } from '../../format/shape.js';
 import { versionGone } from '../requests.js';
 import type { ServedRetrieval } from '../retrieval.js';
 import type { Scans } from '../scans.js';
 import type { ServedReplica } from '../served.js';
-import { PreparedVersions } from './prepared-versions.js';
+import { type HeldHalves, PreparedVersions } from './prepared-versions.js';
 
 /** A call keeps its version in memory, so it cannot last for ever. */
 const LONGEST_CALL_MS = 300_000;
@@ -49,26 +51,33 @@ export function oneServerRetrieval(
       const [prepared, { count }, { scope }] = [readable(replica), request, call];
       const held = prepared.hold(toHex(request.version), scope);
       if (!held) throw versionGone();
-      const { version, layout, masks, answer } = held;
-      const most = lookupsPerSlice(layout);
+      const { version, shelf } = held;
+      const rounds: (HeldHalves & { count: number })[] = [{ ...held, count }];
+      if (shelf) rounds.push({ ...shelf, count: count * (version.manifest.shelf as ShelfShape).stripes });
       // The receiver may send the next slice while this one is answered.
-      memory.reserve(scope, Math.min(count, 2 * most) * (layout.requestBytes + layout.bodyBytes), address);
+      const roomFor = rounds.map(
+        ({ layout, count }) => Math.min(count, 2 * lookupsPerSlice(layout)) * (layout.requestBytes + layout.bodyBytes),
+      );
+      memory.reserve(scope, Math.max(...roomFor), address);
       scope.endAfter(LONGEST_CALL_MS, () => new OtError('TIMEOUT', 'a call may take five minutes: ask for fewer keys'));
 
-      async function answerSlices(identity: string): Promise<void> {
-        for (let left = count; left > 0; left -= most) {
-          const requests = await call.read(Math.min(left, most) * layout.requestBytes);
-          await call.write(await answer(requests, identity, scope));
+      async function answerRounds(identity: string): Promise<void> {
+        for (const { layout, masks, answer, count } of rounds) {
+          await call.write(masks);
+          for (let left = count, most = lookupsPerSlice(layout); left > 0; left -= most) {
+            const requests = await call.read(Math.min(left, most) * layout.requestBytes);
+            await call.write(await answer(requests, identity, scope));
+          }
         }
       }
 
       return {
         version,
-        followingBytes: count * layout.requestBytes,
+        followingBytes: rounds.reduce((sum, { layout, count }) => sum + count * layout.requestBytes, 0),
         checkRoom: (identity) => prepared.checkRoom(identity, count),
         async answer(evaluation, identity) {
           await call.write(evaluation);
-          await recorded(version.manifest.name, count, () => call.write(masks).then(() => answerSlices(identity)));
+          await recorded(version.manifest.name, count, () => answerRounds(identity));
         },
       };
     },

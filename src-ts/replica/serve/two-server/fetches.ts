@@ -4,6 +4,8 @@ import { wipe } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
 import { lookupBytes, lookupsPerFetch } from '../../format/calls.js';
 import { shareBytes } from '../../format/shape.js';
+import { spanOfStripes } from '../../format/shelf.js';
+import type { Snapshot } from '../../store/snapshot.js';
 import { expectRequest, requestBytes, versionGone } from '../requests.js';
 import type { Scans } from '../scans.js';
 import type { Version } from '../versions.js';
@@ -23,20 +25,32 @@ export type ServeFetch = (
   asker: Asker,
 ) => Promise<undefined>;
 
+/** What a fetch has scanned: the buckets, or some stripes of the shelf. A pair lies in one stripe, so more are refused. */
+function subjectOf({ snapshot }: Version, { count, firstStripe, stripes }: Message<'fetch'>) {
+  const { shelf } = snapshot.shape;
+  if (stripes === 0) return { snapshot };
+  if (!shelf || firstStripe + stripes > shelf.stripes || stripes > count) {
+    throw new OtError('BAD_MESSAGE', 'the fetch names stripes that it cannot be for');
+  }
+  const span = spanOfStripes(shelf, { first: firstStripe, count: stripes });
+  return { snapshot: snapshot.shelf as Snapshot, shelf, span };
+}
+
 export function fetchServer({ memory, recorded, scanner }: Scans, passes: Passes): ServeFetch {
-  return (call, { count, pass, unconditional, bytes }, version, { identity, route }) =>
-    recorded(version?.manifest.name ?? '', count, async (): Promise<undefined> => {
+  return (call, request, version, { identity, route }) =>
+    recorded(version?.manifest.name ?? '', request.count, async (): Promise<undefined> => {
       expectRequest(call);
       if (!version) throw versionGone();
-      const { manifest, snapshot } = version;
+      const { count, pass, unconditional, bytes } = request;
+      const { snapshot, shelf, span } = subjectOf(version, request);
       const mode = unconditional ? 'unconditional' : 'computational';
-      const most = lookupsPerFetch(manifest, mode);
+      const most = lookupsPerFetch(snapshot.shape, mode);
       if (count < 1 || count > most) throw new OtError('LIMIT', `a fetch takes from 1 to ${most} lookups`);
-      const refund = passes.spend(manifest.name, pass, count, route);
+      const refund = passes.spend(version.manifest.name, pass, count, route, shelf?.stripes);
       try {
-        memory.reserve(call.scope, count * lookupBytes(manifest, mode), identity);
-        const shares = await requestBytes(call, bytes, count * shareBytes(manifest, mode));
-        const answers = await (await scanner()).answer(snapshot, mode, shares, identity, call.scope);
+        memory.reserve(call.scope, count * lookupBytes(snapshot.shape, mode), identity);
+        const shares = await requestBytes(call, bytes, count * shareBytes(snapshot.shape, mode));
+        const answers = await (await scanner()).answer(snapshot, mode, shares, identity, call.scope, span);
         wipe(shares);
         await call.write(answers);
       } catch (error) {

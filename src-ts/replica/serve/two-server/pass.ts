@@ -43,15 +43,16 @@ export class Passes {
   /**
    * Spends some of a pass, and returns a function that gives that back.
    * @param route Of the link that shows the pass, in hex. A link to the sender has none.
+   * @param stripes For a fetch from a shelf, which is counted apart: the pairs that each lookup needs there.
    */
-  spend(table: string, pass: Uint8Array, lookups: number, route: string | undefined): () => void {
+  spend(table: string, pass: Uint8Array, lookups: number, route: string | undefined, stripes?: number): () => void {
     const { bytes, expiry, now } = this.#open(table, pass);
     if (route !== undefined && route !== toHex(bytes.subarray(ROUTE_AT, COUNT_AT))) {
       throw new OtError('UNAUTHORIZED', 'the pass was issued to another receiver');
     }
-    const [counts, id] = [this.#countsFor(expiry, now), bytes.readUIntLE(0, 6)];
+    const [counts, id] = [this.#countsFor(expiry, now), 2 * bytes.readUIntLE(0, 6) + (stripes ? 1 : 0)];
     const add = (change: number): void => void counts.set(id, (counts.get(id) ?? 0) + change);
-    if ((counts.get(id) ?? 0) + lookups > FETCHES_PER_UNLOCK * readU32(pass, COUNT_AT)) {
+    if ((counts.get(id) ?? 0) + lookups > FETCHES_PER_UNLOCK * readU32(pass, COUNT_AT) * (stripes ?? 1)) {
       throw new OtError('ALLOWANCE', 'the pass is used up: repeat the call, with its receipt if it has one');
     }
     add(lookups);
