@@ -1,4 +1,5 @@
 #include "lattice/fft.h"
+#include "lattice/prepare.h"
 #include <stdbool.h>
 
 #define LANES HX_F64_LANES
@@ -61,23 +62,34 @@ HX_INLINE void butterflies(hx_complex *v, const hx_complex *r, size_t levels, bo
   }
 }
 
+HX_INLINE void load_roots(hx_complex *r, size_t split, size_t levels, const hx_roots *roots) {
+  HX_UNROLL for (size_t i = 1; i < (size_t)1 << levels; i++) {
+    const size_t width = (size_t)1 << (31 - __builtin_clz((unsigned)i)), at = split * width + i - width;
+    r[i] = hx_complex_broadcast(roots->re[at], roots->im[at]);
+  }
+}
+
+/* These copy a half at a time, since a compiler copies a whole structure through memory. */
+HX_INLINE void load_each(hx_complex *v, const hx_complex *from, size_t step, size_t count) {
+  HX_UNROLL for (size_t i = 0; i < count; i++) v[i] = (hx_complex){from[i * step].re, from[i * step].im};
+}
+
+HX_INLINE void store_each(hx_complex *to, size_t step, const hx_complex *v, size_t count) {
+  HX_UNROLL for (size_t i = 0; i < count; i++) {
+    to[i * step].re = v[i].re;
+    to[i * step].im = v[i].im;
+  }
+}
+
 /* Those levels from one split on, which leave parts of `part` vectors. */
 HX_INLINE void sweep(hx_complex *vectors, size_t part, size_t split, size_t levels, const hx_roots *roots,
                      bool inverse) {
-  const size_t count = (size_t)1 << levels;
   hx_complex r[MAX_AT_ONCE], v[MAX_AT_ONCE];
-  HX_UNROLL for (size_t i = 1; i < count; i++) {
-    const size_t width = i >= 4 ? 4 : i >= 2 ? 2 : 1, at = split * width + i - width;
-    r[i] = hx_complex_broadcast(roots->re[at], roots->im[at]);
-  }
+  load_roots(r, split, levels, roots);
   for (size_t at = 0; at < part; at++) {
-    HX_UNROLL for (size_t i = 0; i < count; i++) v[i] =
-        (hx_complex){vectors[at + i * part].re, vectors[at + i * part].im};
+    load_each(v, vectors + at, part, (size_t)1 << levels);
     butterflies(v, r, levels, inverse);
-    HX_UNROLL for (size_t i = 0; i < count; i++) {
-      vectors[at + i * part].re = v[i].re;
-      vectors[at + i * part].im = v[i].im;
-    }
+    store_each(vectors + at, part, v, (size_t)1 << levels);
   }
 }
 
@@ -92,14 +104,48 @@ HX_INLINE void transform(hx_complex *vectors, size_t split, size_t levels, const
   }
 }
 
-/* After one sweep over all of hx_fft_lanes' vectors, each part fits in the nearest cache. */
+/* After one sweep over all the points of hx_fft_add_products, each part fits in the nearest cache. */
 #define PARTS ((size_t)1 << LEVELS_AT_ONCE)
 #define PART_VECTORS (HX_FFT_POINTS / PARTS)
 
-void hx_fft_lanes(hx_complex vectors[HX_FFT_POINTS], const hx_roots *roots) {
-  sweep(vectors, PART_VECTORS, 1, LEVELS_AT_ONCE, roots, false);
-  for (size_t i = 0; i < PARTS; i++)
-    transform(vectors + i * PART_VECTORS, PARTS + i, HX_FFT_LEVELS - LEVELS_AT_ONCE, roots, false);
+HX_INLINE hx_f64v load_row(const uint8_t *columns, size_t row, size_t rows) {
+  uint64_t bytes = 0;
+  if (row < rows) memcpy(&bytes, columns + row * HX_LATTICE_ROW_STRIDE, LANES);
+  return hx_f64_from_bytes(bytes);
+}
+
+/* The first sweep, straight from the table's bytes. */
+static void sweep_columns(hx_complex *vectors, const uint8_t *columns, size_t rows, const hx_roots *roots) {
+  hx_complex r[MAX_AT_ONCE], v[MAX_AT_ONCE];
+  load_roots(r, 1, LEVELS_AT_ONCE, roots);
+  for (size_t at = 0; at < PART_VECTORS; at++) {
+    HX_UNROLL for (size_t i = 0, k = at; i < PARTS; i++, k += PART_VECTORS) {
+      v[i] = (hx_complex){load_row(columns, k, rows), load_row(columns, HX_FFT_POINTS + k, rows)};
+    }
+    butterflies(v, r, LEVELS_AT_ONCE, false);
+    store_each(vectors + at, PART_VECTORS, v, PARTS);
+  }
+}
+
+void hx_fft_add_products(hx_lane_sums *sums, const uint8_t *columns, size_t rows, const hx_row_values *factor,
+                         const hx_roots *roots) {
+  sweep_columns(sums->columns, columns, rows, roots);
+  for (size_t part = 0; part < PARTS; part++) {
+    transform(sums->columns + part * PART_VECTORS, PARTS + part, HX_FFT_LEVELS - LEVELS_AT_ONCE, roots, false);
+    for (size_t point = part * PART_VECTORS; point < (part + 1) * PART_VECTORS; point++) {
+      /* The next call is likely to read the next rows of these columns. */
+      for (size_t row = HX_LATTICE_DEGREE + 2 * point, i = 0; i < 2 && row + i < rows; i++)
+        __builtin_prefetch(columns + (row + i) * HX_LATTICE_ROW_STRIDE, 0, 2);
+      /* That automorphism conjugates a real polynomial's values. */
+      const hx_complex column = hx_complex_conjugate(sums->columns[point]);
+      HX_UNROLL for (size_t limb = 0; limb < HX_ROW_LIMBS; limb++) {
+        const hx_value a = factor->at[point][limb];
+        const hx_complex product = hx_complex_times(column, hx_complex_broadcast(a.re, a.im));
+        sums->limbs[limb][point].re += product.re;
+        sums->limbs[limb][point].im += product.im;
+      }
+    }
+  }
 }
 
 void hx_fft_lanes_inverse(hx_complex vectors[HX_FFT_POINTS], const hx_roots *roots) {
@@ -121,10 +167,10 @@ static void evaluate(hx_complex vectors[HX_FFT_VECTORS], const hx_roots *roots) 
   transform(vectors, 1, HX_FFT_LEVELS - LANE_LEVELS, roots, false);
   for (size_t first = 0; first < HX_FFT_VECTORS; first += LANES) {
     hx_complex v[LANES];
-    HX_UNROLL for (size_t i = 0; i < LANES; i++) v[i] = (hx_complex){vectors[first + i].re, vectors[first + i].im};
+    load_each(v, vectors + first, 1, LANES);
     transpose(v);
     butterflies(v, roots->by_lane + first, LANE_LEVELS, false);
-    HX_UNROLL for (size_t i = 0; i < LANES; i++) vectors[first + i].re = v[i].re, vectors[first + i].im = v[i].im;
+    store_each(vectors + first, 1, v, LANES);
   }
 }
 
@@ -156,7 +202,7 @@ void hx_fft_subtract_product(hx_polynomial *sum, const hx_spectrum *digits, hx_s
         hx_complex_times(vectors[first + i], digits->vectors[first + i]);
     butterflies(v, roots->by_lane + first, LANE_LEVELS, true);
     transpose(v);
-    HX_UNROLL for (size_t i = 0; i < LANES; i++) vectors[first + i].re = v[i].re, vectors[first + i].im = v[i].im;
+    store_each(vectors + first, 1, v, LANES);
   }
   transform(vectors, 1, HX_FFT_LEVELS - LANE_LEVELS, roots, true);
   for (size_t i = 0; i < HX_FFT_VECTORS; i++) {

@@ -17,6 +17,7 @@
 
 /* A wide word is cut into signed limbs of this size. */
 #define HX_LIMB_BITS 16
+#define HX_ROW_LIMBS (32 / HX_LIMB_BITS)
 #define HX_KEY_LIMBS (HX_LATTICE_KEY_BITS / HX_LIMB_BITS)
 
 #define HX_DIGIT_BITS (HX_LATTICE_KEY_BITS - HX_LATTICE_GADGET_BITS)
@@ -35,6 +36,20 @@ typedef union {
 typedef struct {
   hx_complex vectors[HX_FFT_VECTORS];
 } hx_spectrum;
+
+typedef struct {
+  double re, im;
+} hx_value;
+
+/* The values of a polynomial of 32-bit words. */
+typedef struct {
+  hx_value at[HX_FFT_POINTS][HX_ROW_LIMBS];
+} hx_row_values;
+
+/* The values of a different sum in each lane, with point j in vector j. `columns` is room to work in. */
+typedef struct {
+  hx_complex limbs[HX_ROW_LIMBS][HX_FFT_POINTS], columns[HX_FFT_POINTS];
+} hx_lane_sums;
 
 /* The r of each split. Split 1 is the first, and split n leads to splits 2n and 2n + 1. */
 typedef struct {
@@ -77,8 +92,12 @@ HX_INLINE hx_u64v hx_fft_round(hx_f64v x) { return hx_f64_round(x * (1.0 / HX_FF
 
 void hx_fft_make_roots(hx_roots *roots);
 
-/* Transforms a different polynomial in each lane, and leaves point j in vector j. The inverse needs hx_fft_round. */
-void hx_fft_lanes(hx_complex vectors[HX_FFT_POINTS], const hx_roots *roots);
+/* Adds factor * tau_4095(C) to the sums, with a different C in each lane: the first d signed bytes of a column, whose
+ * rows are HX_LATTICE_ROW_STRIDE apart. Past the last of the rows there are zeros. */
+void hx_fft_add_products(hx_lane_sums *sums, const uint8_t *columns, size_t rows, const hx_row_values *factor,
+                         const hx_roots *roots);
+
+/* Turns one limb of those sums into coefficients, which need hx_fft_round. */
 void hx_fft_lanes_inverse(hx_complex vectors[HX_FFT_POINTS], const hx_roots *roots);
 
 /* The values of one limb of a polynomial. */

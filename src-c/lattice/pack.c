@@ -8,6 +8,7 @@
 #include "backend/pairs.h"
 #include "lattice/answer.h"
 #include "lattice/fft.h"
+#include <stdbool.h>
 
 #define D ((size_t)HX_LATTICE_DEGREE)
 #define PANEL HX_LATTICE_PANEL_COLUMNS
@@ -16,6 +17,7 @@
 
 /* So many pairs of a panel's rows stay in the nearest cache, and the sums of their bytes' products stay under 2^30. */
 #define TILE_PAIRS 64
+#define TILE_LEN (TILE_PAIRS * PAIR_LEN)
 
 /* The vectors of columns whose sums are in registers together. The widest back end also has twice the registers. */
 #define AT_ONCE (HX_VECTOR_LEN == 64 ? 4 : 2)
@@ -73,10 +75,12 @@ HX_INLINE void add_to(uint32_t *words, hx_u32v vector) {
   hx_store_vector(words, (hx_u8v)((hx_u32v)hx_load_vector(words) + vector));
 }
 
-/* Adds a tile's part of z, for AT_ONCE vectors of its columns. */
-HX_INLINE void multiply_tile(uint32_t *z, const uint8_t *tile, const key_pair *key) {
+/* Adds a tile's part of z, for AT_ONCE vectors of its columns. Meanwhile it fetches a quarter of a later tile. */
+HX_INLINE void multiply_tile(uint32_t *z, const uint8_t *tile, const key_pair *key, const uint8_t *later) {
   hx_u32v by_low_byte[AT_ONCE] = {0}, by_high_byte[AT_ONCE] = {0}, middle[AT_ONCE] = {0}, top[AT_ONCE] = {0};
-  for (size_t pair = 0; pair < TILE_PAIRS; pair++, tile += PAIR_LEN, key++) {
+  for (size_t pair = 0; pair < TILE_PAIRS; pair++, tile += PAIR_LEN, key++, later += PAIR_LEN / 4) {
+    __builtin_prefetch(later, 0, 2);
+    __builtin_prefetch(later + PAIR_LEN / 8, 0, 2);
     HX_UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
       const hx_u32v p0 = (hx_u32v)hx_load_vector(tile + i * HX_VECTOR_LEN);
       const hx_u32v p1 = (hx_u32v)hx_load_vector(tile + i * HX_VECTOR_LEN + PAIR_LEN / 2);
@@ -96,12 +100,17 @@ HX_INLINE void multiply_tile(uint32_t *z, const uint8_t *tile, const key_pair *k
 void hx_lattice_pack(uint32_t *packings, const uint8_t *block, const uint32_t *keys, size_t width, size_t lookups) {
   const lookup_keys *each = (const lookup_keys *)keys;
   multiply_last(packings, block + HX_LATTICE_LAST_AT, each, lookups);
+  /* With too few steps to fetch all four quarters of the next tile, the processor does better alone. */
+  const bool prefetches = lookups * (PANEL / (AT_ONCE * LANES)) >= 4;
   for (size_t column = 0; column < width; column += PANEL) {
-    for (size_t pair = 0; pair < D / 2; pair += TILE_PAIRS, block += TILE_PAIRS * PAIR_LEN) {
-      for (size_t q = 0; q < lookups; q++) {
+    for (size_t pair = 0; pair < D / 2; pair += TILE_PAIRS, block += TILE_LEN) {
+      const bool is_last = column + PANEL >= width && pair + TILE_PAIRS == D / 2;
+      const uint8_t *next = prefetches && !is_last ? block + TILE_LEN : block;
+      for (size_t q = 0, quarter = 0; q < lookups; q++) {
         uint32_t *z = packings + q * HX_LATTICE_PACKING_WORDS + column;
         for (size_t n = 0; n < PANEL; n += AT_ONCE * LANES)
-          multiply_tile(z + n, block + n * sizeof(uint32_t), each[q].first + pair);
+          multiply_tile(z + n, block + n * sizeof(uint32_t), each[q].first + pair,
+                        next + quarter++ % 4 * (TILE_LEN / 4));
       }
     }
   }

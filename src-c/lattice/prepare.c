@@ -7,24 +7,17 @@
 #define STRIDE HX_LATTICE_ROW_STRIDE
 #define PANEL HX_LATTICE_PANEL_COLUMNS
 
-/* The rows' public polynomials have words of 32 bits. */
-#define ROW_LIMBS 2
-
 /* The hint is scaled from the selector's modulus to the keys', and divided by the d terms that spreading adds up. */
 #define SPREAD_SHIFT (HX_LATTICE_KEY_BITS - 32 - HX_MATRIX_LEVELS)
 
 typedef struct {
-  double re, im;
-} value;
-
-typedef struct {
   hx_matrix_row matrix[D];
   hx_roots roots;
-  /* The hint's: the values of each a_(f,j), those of a few columns, and the sums of their products. */
-  value row_values[HX_LATTICE_MAX_ROWS / D][HX_FFT_POINTS][ROW_LIMBS];
-  hx_complex columns[HX_FFT_POINTS], sums[ROW_LIMBS][HX_FFT_POINTS];
+  /* The hint's: the values of each a_(f,j), and those of a few columns' hints. */
+  hx_row_values row_values[HX_LATTICE_MAX_ROWS / D];
+  hx_lane_sums sums;
   /* The collapse's: alpha_0's values by a quarter of their exponent, tau_w(alpha_0)'s, and x_w for each sign. */
-  value key_values[HX_FFT_POINTS][HX_KEY_LIMBS];
+  hx_value key_values[HX_FFT_POINTS][HX_KEY_LIMBS];
   hx_spectrum moved_key[HX_KEY_LIMBS], digit_values, values;
   hx_polynomial x[2];
 } workspace;
@@ -34,44 +27,19 @@ _Static_assert(HX_LATTICE_LAST_AT == D * D * sizeof(uint32_t), "P has a word for
 _Static_assert(HX_LATTICE_MASK_AT == HX_LATTICE_LAST_AT + D * sizeof(uint32_t), "so has `last`");
 _Static_assert(HX_LATTICE_BLOCK_LEN == HX_LATTICE_MASK_AT + HX_LATTICE_MASK_LEN, "the mask ends a block");
 
-static value value_at(const hx_spectrum *spectrum, size_t point) {
+static hx_value value_at(const hx_spectrum *spectrum, size_t point) {
   const hx_place place = hx_fft_place(point);
-  return (value){spectrum->vectors[place.vector].re[place.lane], spectrum->vectors[place.vector].im[place.lane]};
+  return (hx_value){spectrum->vectors[place.vector].re[place.lane], spectrum->vectors[place.vector].im[place.lane]};
 }
 
 static void evaluate_row_polynomial(workspace *work, size_t half, size_t j) {
   uint8_t packed[HX_LATTICE_ROW_POLYNOMIAL_LEN];
   hx_lattice_row_polynomial(packed, (uint32_t)half, (uint32_t)j);
   for (size_t k = 0; k < D; k++) work->x[0].words[k] = hx_load_u32(packed + k * sizeof(uint32_t));
-  for (size_t limb = 0; limb < ROW_LIMBS; limb++) {
+  for (size_t limb = 0; limb < HX_ROW_LIMBS; limb++) {
     hx_fft_limb(&work->values, &work->x[0], limb, &work->roots);
     for (size_t point = 0; point < HX_FFT_POINTS; point++)
-      work->row_values[j][point][limb] = value_at(&work->values, point);
-  }
-}
-
-/* One column for each lane. Past the last row there are zeros. */
-HX_INLINE hx_f64v load_row(const uint8_t *columns, size_t row, size_t rows) {
-  uint64_t bytes = 0;
-  if (row < rows) memcpy(&bytes, columns + row * STRIDE, LANES);
-  return hx_f64_from_bytes(bytes);
-}
-
-/* Adds a_(f,j) tau_4095(C_(j,n)) for some columns n. That automorphism conjugates a real polynomial's values. */
-static void add_to_hints(workspace *work, const uint8_t *columns, size_t rows, size_t j) {
-  for (size_t k = 0; k < HX_FFT_POINTS; k++) {
-    work->columns[k].re = load_row(columns, k, rows);
-    work->columns[k].im = load_row(columns, HX_FFT_POINTS + k, rows);
-  }
-  hx_fft_lanes(work->columns, &work->roots);
-  for (size_t point = 0; point < HX_FFT_POINTS; point++) {
-    const hx_complex column = hx_complex_conjugate(work->columns[point]);
-    HX_UNROLL for (size_t limb = 0; limb < ROW_LIMBS; limb++) {
-      const value a = work->row_values[j][point][limb];
-      const hx_complex product = hx_complex_times(column, hx_complex_broadcast(a.re, a.im));
-      work->sums[limb][point].re += product.re;
-      work->sums[limb][point].im += product.im;
-    }
+      work->row_values[j].at[point][limb] = value_at(&work->values, point);
   }
 }
 
@@ -83,11 +51,12 @@ HX_INLINE hx_u64v hint_of(hx_f64v low, hx_f64v high) {
 static void hint(workspace *work, const uint8_t *columns, size_t rows, size_t width, size_t half) {
   for (size_t j = 0; j * D < rows; j++) evaluate_row_polynomial(work, half, j);
   for (size_t n = 0; n < width; n += LANES) {
-    memset(work->sums, 0, sizeof work->sums);
-    for (size_t j = 0; j * D < rows; j++) add_to_hints(work, columns + j * D * STRIDE + n, rows - j * D, j);
-    for (size_t limb = 0; limb < ROW_LIMBS; limb++) hx_fft_lanes_inverse(work->sums[limb], &work->roots);
+    memset(work->sums.limbs, 0, sizeof work->sums.limbs);
+    for (size_t j = 0; j * D < rows; j++)
+      hx_fft_add_products(&work->sums, columns + j * D * STRIDE + n, rows - j * D, &work->row_values[j], &work->roots);
+    for (size_t limb = 0; limb < HX_ROW_LIMBS; limb++) hx_fft_lanes_inverse(work->sums.limbs[limb], &work->roots);
     for (size_t k = 0; k < HX_FFT_POINTS; k++) {
-      const hx_complex *low = &work->sums[0][k], *high = &work->sums[1][k];
+      const hx_complex *low = &work->sums.limbs[0][k], *high = &work->sums.limbs[1][k];
       work->matrix[k].stored.vectors[n / LANES] = hint_of(low->re, high->re);
       work->matrix[HX_FFT_POINTS + k].stored.vectors[n / LANES] = hint_of(low->im, high->im);
     }
@@ -112,7 +81,7 @@ static void evaluate_key_polynomial(workspace *work) {
 /* For w a power of 5, tau_w(alpha_0) has at a root the value that alpha_0 has at that root's power w. */
 static void move_key(workspace *work, size_t w) {
   for (size_t point = 0; point < HX_FFT_POINTS; point++) {
-    const value *from = work->key_values[hx_fft_exponent(point) * w % (2 * D) / 4];
+    const hx_value *from = work->key_values[hx_fft_exponent(point) * w % (2 * D) / 4];
     const hx_place to = hx_fft_place(point);
     HX_UNROLL for (size_t limb = 0; limb < HX_KEY_LIMBS; limb++) {
       work->moved_key[limb].vectors[to.vector].re[to.lane] = from[limb].re;
