@@ -6,6 +6,9 @@
 
 #define HX_LATTICE_MAX_LOOKUPS 64
 
+/* A cache's line, for prefetching. */
+#define HX_LATTICE_LINE_LEN 64
+
 #define HX_LATTICE_REQUEST_LEN(rows, bits) (2 * (HX_LATTICE_KEY_LEN + HX_PACKED_LEN(rows, bits)))
 
 /* A lookup's keys, in the form that packing reads. */

@@ -8,11 +8,11 @@
 #include "backend/pairs.h"
 #include "lattice/answer.h"
 #include "lattice/fft.h"
-#include <stdbool.h>
 
 #define D ((size_t)HX_LATTICE_DEGREE)
 #define PANEL HX_LATTICE_PANEL_COLUMNS
 #define LANES (HX_VECTOR_LEN / sizeof(uint32_t))
+#define LINE_LEN HX_LATTICE_LINE_LEN
 #define PAIR_LEN (2 * PANEL * sizeof(uint32_t))
 
 /* So many pairs of a panel's rows stay in the nearest cache, and the sums of their bytes' products stay under 2^30. */
@@ -75,12 +75,13 @@ HX_INLINE void add_to(uint32_t *words, hx_u32v vector) {
   hx_store_vector(words, (hx_u8v)((hx_u32v)hx_load_vector(words) + vector));
 }
 
-/* Adds a tile's part of z, for AT_ONCE vectors of its columns. Meanwhile it fetches a quarter of a later tile. */
-HX_INLINE void multiply_tile(uint32_t *z, const uint8_t *tile, const key_pair *key, const uint8_t *later) {
+/* Adds a tile's part of z, for AT_ONCE vectors of its columns. With each pair of rows it fetches so many lines from
+ * `later` on. */
+HX_INLINE void multiply_tile(uint32_t *z, const uint8_t *tile, const key_pair *key, const uint8_t *later,
+                             size_t lines) {
   hx_u32v by_low_byte[AT_ONCE] = {0}, by_high_byte[AT_ONCE] = {0}, middle[AT_ONCE] = {0}, top[AT_ONCE] = {0};
-  for (size_t pair = 0; pair < TILE_PAIRS; pair++, tile += PAIR_LEN, key++, later += PAIR_LEN / 4) {
-    __builtin_prefetch(later, 0, 2);
-    __builtin_prefetch(later + PAIR_LEN / 8, 0, 2);
+  for (size_t pair = 0; pair < TILE_PAIRS; pair++, tile += PAIR_LEN, key++) {
+    HX_UNROLL for (size_t i = 0; i < lines; i++, later += LINE_LEN) __builtin_prefetch(later, 0, 2);
     HX_UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
       const hx_u32v p0 = (hx_u32v)hx_load_vector(tile + i * HX_VECTOR_LEN);
       const hx_u32v p1 = (hx_u32v)hx_load_vector(tile + i * HX_VECTOR_LEN + PAIR_LEN / 2);
@@ -97,21 +98,29 @@ HX_INLINE void multiply_tile(uint32_t *z, const uint8_t *tile, const key_pair *k
   }
 }
 
-void hx_lattice_pack(uint32_t *packings, const uint8_t *block, const uint32_t *keys, size_t width, size_t lookups) {
-  const lookup_keys *each = (const lookup_keys *)keys;
-  multiply_last(packings, block + HX_LATTICE_LAST_AT, each, lookups);
-  /* With too few steps to fetch all four quarters of the next tile, the processor does better alone. */
-  const bool prefetches = lookups * (PANEL / (AT_ONCE * LANES)) >= 4;
-  for (size_t column = 0; column < width; column += PANEL) {
-    for (size_t pair = 0; pair < D / 2; pair += TILE_PAIRS, block += TILE_LEN) {
-      const bool is_last = column + PANEL >= width && pair + TILE_PAIRS == D / 2;
-      const uint8_t *next = prefetches && !is_last ? block + TILE_LEN : block;
-      for (size_t q = 0, quarter = 0; q < lookups; q++) {
+/* While it works on one tile it fetches a tile's worth further on, in as many steps as `lines` makes that take. */
+HX_INLINE void multiply_panels(uint32_t *packings, const uint8_t *panels, const lookup_keys *keys, size_t width,
+                               size_t lookups, size_t lines) {
+  const size_t step_len = lines * LINE_LEN * TILE_PAIRS, ahead = step_len == TILE_LEN ? TILE_LEN / 8 : TILE_LEN;
+  for (size_t column = 0, at = 0; column < width; column += PANEL) {
+    for (size_t pair = 0; pair < D / 2; pair += TILE_PAIRS, at += TILE_LEN) {
+      const uint8_t *later = panels + hx_min(at + ahead, HX_LATTICE_LAST_AT - TILE_LEN);
+      for (size_t q = 0, fetched = 0; q < lookups; q++) {
         uint32_t *z = packings + q * HX_LATTICE_PACKING_WORDS + column;
-        for (size_t n = 0; n < PANEL; n += AT_ONCE * LANES)
-          multiply_tile(z + n, block + n * sizeof(uint32_t), each[q].first + pair,
-                        next + quarter++ % 4 * (TILE_LEN / 4));
+        for (size_t n = 0; n < PANEL; n += AT_ONCE * LANES, fetched += step_len)
+          multiply_tile(z + n, panels + at + n * sizeof(uint32_t), keys[q].first + pair, later + fetched % TILE_LEN,
+                        lines);
       }
     }
   }
+}
+
+void hx_lattice_pack(uint32_t *packings, const uint8_t *block, const uint32_t *keys, size_t width, size_t lookups) {
+  const lookup_keys *each = (const lookup_keys *)keys;
+  multiply_last(packings, block + HX_LATTICE_LAST_AT, each, lookups);
+  const size_t steps_per_tile = lookups * (PANEL / (AT_ONCE * LANES)), pair_lines = PAIR_LEN / LINE_LEN;
+  if (steps_per_tile < 4)
+    multiply_panels(packings, block, each, width, lookups, pair_lines);
+  else
+    multiply_panels(packings, block, each, width, lookups, pair_lines / 4);
 }

@@ -5,7 +5,7 @@
 
 #define PLANES 4
 #define TILE_PAIRS 32
-#define LINE_LEN 64
+#define LINE_LEN HX_LATTICE_LINE_LEN
 
 /* The lookups whose sums are in registers together. The widest back end also has twice the registers. */
 #define AT_ONCE (HX_VECTOR_LEN == 64 ? 2 : 1)
@@ -50,7 +50,7 @@ static void pair_selectors(tile_selectors *out, const uint32_t *selectors, size_
 /* A processor's own prefetching cannot follow so many rows. Each is fetched at a different distance, since rows of a
  * power of two would otherwise all ask one bank of memory at once. After a row's end comes its row of the next band. */
 HX_INLINE void prefetch_row(band from, size_t row, size_t column) {
-  const size_t ahead = column + (4 + row % 16) * LINE_LEN;
+  const size_t ahead = column + hx_min((4 + row % 16) * LINE_LEN, from.row_len);
   const size_t offset = (row + (ahead < from.row_len ? 0 : from.rows - 1)) * from.row_len + ahead;
   __builtin_prefetch((const void *)((uintptr_t)from.start + offset)); // NOLINT(performance-no-int-to-ptr)
 }
@@ -157,17 +157,24 @@ int hx_lattice_scan(uint32_t *sums, const uint32_t *selectors, const uint8_t *ta
 int hx_lattice_finish(uint8_t *bodies, const uint32_t *sums, const uint32_t *packings, size_t columns, size_t parts,
                       size_t lookups) {
   if (columns % PLANES) return HX_INVALID;
-  const size_t sum_words = HX_LATTICE_SUM_WORDS(columns);
-  hx_packer body = {.to = bodies};
+  const size_t sum_words = HX_LATTICE_SUM_WORDS(columns), plane_words = sum_words / PLANES;
+  /* The bodies of one column from each plane fill whole bytes. */
+  const size_t group_len = HX_PACKED_LEN(PLANES, HX_LATTICE_BODY_BITS);
   for (size_t q = 0; q < lookups; q++) {
-    for (size_t n = 0; n < columns; n++) {
-      uint32_t v = 0;
-      for (size_t part = 0; part < parts; part++)
-        v += sums[(part * lookups + q) * sum_words + n % PLANES * (sum_words / PLANES) + n / PLANES];
+    for (size_t n = 0; n < columns; n += PLANES, bodies += group_len) {
+      uint32_t v[PLANES] = {0};
+      for (size_t part = 0; part < parts; part++) {
+        const uint32_t *from = sums + (part * lookups + q) * sum_words + n / PLANES;
+        HX_UNROLL for (size_t p = 0; p < PLANES; p++) v[p] += from[p * plane_words];
+      }
       const uint32_t *z =
           packings + (n / HX_LATTICE_DEGREE * lookups + q) * HX_LATTICE_PACKING_WORDS + n % HX_LATTICE_DEGREE;
-      const uint64_t unmasked = ((uint64_t)(v - z[HX_LATTICE_DEGREE]) << 16) - z[0];
-      hx_pack(&body, hx_top(unmasked, HX_LATTICE_KEY_BITS, HX_LATTICE_BODY_BITS), HX_LATTICE_BODY_BITS);
+      uint64_t group = 0;
+      HX_UNROLL for (size_t p = 0; p < PLANES; p++) {
+        const uint64_t unmasked = ((uint64_t)(v[p] - z[HX_LATTICE_DEGREE + p]) << 16) - z[p];
+        group |= hx_top(unmasked, HX_LATTICE_KEY_BITS, HX_LATTICE_BODY_BITS) << p * HX_LATTICE_BODY_BITS;
+      }
+      memcpy(bodies, &group, group_len);
     }
   }
   return HX_OK;

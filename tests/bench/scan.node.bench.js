@@ -1,28 +1,14 @@
 // A replica's scan on one core, through the scanner, so that the DPF, the paths and the queue are all counted.
-import { createRequire } from 'node:module';
-import { loadMachine } from '../../dist/replica/build/machine.js';
 import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
-import { Draft } from '../../dist/replica/store/snapshot.js';
-import { randomBytes } from '../../dist/util/random.js';
-import { BACKEND_FLAGS, compile } from '../../scripts/build/compile.js';
-import { cached, run } from '../../scripts/build/files.js';
-import { compiler, nodeHeaders } from '../../scripts/build/native.js';
+import { run } from '../../scripts/build/files.js';
 import { cost, NATIVE, race, speedup, TIMED_BACKENDS, tick } from './measure.js';
+import { bareRead, LARGE, snapshotOf } from './scanned.js';
 
-const LARGE = { buckets: 2 ** 17, bucketBytes: 2048 };
 const LARGE_TARGETS = { x86: { 64: 8 }, avx512: { 64: 25, 128: 40 } };
 const DICTIONARY = { buckets: 3700, bucketBytes: 2048 };
 
 const positionsIn = ({ buckets }, lookups) => Uint32Array.from({ length: 2 * lookups }, (_, i) => (i * 7919) % buckets);
-
-async function snapshotOf(shape, backend) {
-  const draft = new Draft(shape, await loadMachine({ backend }));
-  // An odd length makes the buckets differ.
-  const pattern = randomBytes(65_521);
-  for (const view of [...draft.views(0), ...draft.views(1)]) Buffer.from(view.buffer).fill(pattern);
-  return draft.seal();
-}
 
 /** A contestant in which some receivers each ask one server for one lookup, all at once. */
 async function passOver(snapshot, lookups, backend) {
@@ -30,15 +16,6 @@ async function passOver(snapshot, lookups, backend) {
   const { shape } = snapshot;
   const shares = Array.from({ length: lookups }, () => queries.split(shape, 'computational', positionsIn(shape, 1)));
   return () => Promise.all(shares.map(({ sender }, i) => scanner.answer(snapshot, 'computational', sender, `${i}`)));
-}
-
-async function bareRead(snapshot) {
-  const flags = ['-O3', '-fPIC', '-isystem', nodeHeaders, ...BACKEND_FLAGS.x86];
-  const objects = await compile({ compiler, flags, sources: ['tests/bench/bare-read.c'] });
-  const addon = await cached('bare-read.node', objects, (path) => run(compiler, ['-shared', ...objects, '-o', path]));
-  const readAll = createRequire(import.meta.url)(addon);
-  const segments = [0, 1].flatMap((half) => snapshot.base.buckets.views(half));
-  return () => segments.map((segment) => readAll(segment));
 }
 
 const ofQueries = (count) => `Scan of 512 MiB, ${count} ${count === 1 ? 'query' : 'queries'}`;

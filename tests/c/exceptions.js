@@ -134,6 +134,14 @@ export const PUBLIC_INPUTS = [
     inputs: ['latticeMakeKey.polynomial', 'latticeMakePads.polynomial', 'latticeDecrypt.mask', 'latticeDecrypt.body'],
   },
   {
+    reason: "A server's side of one-server retrieval: the replica, the encrypted requests, and what it makes of them.",
+    inputs: [
+      ...['latticePaths.tree', 'latticePrepare.columns', 'latticePack.block', 'latticePack.keys'],
+      ...['latticeScan.sums', 'latticeScan.selectors', 'latticeScan.table'],
+      ...['latticeFinish.sums', 'latticeFinish.packings'],
+    ],
+  },
+  {
     reason: "RFC 9497's messages, public keys and public input.",
     inputs: [
       'blinded',
@@ -154,6 +162,9 @@ export const PUBLIC_INPUTS = [
     inputs: ['placeVartime.progress', 'placeVartime.entries', 'placeVartime.buckets'],
   },
 ];
+
+/** Room to work in. It is left with floating-point values, in an order that depends on the width of the vectors. */
+export const SCRATCH = ['latticePrepare.scratch'];
 
 export const excuseFor = (kernel, argument, values) =>
   VARIABLE_TIME.find(({ secrets, when }) => secrets.includes(`${kernel}.${argument}`) && (!when || when(values)));

@@ -2,6 +2,7 @@
 import { BACKEND_FLAGS, compile } from '../../scripts/build/compile.js';
 import { run } from '../../scripts/build/files.js';
 import { addonFlags } from '../../scripts/build/native.js';
+import { SCRATCH } from './exceptions.js';
 import { attempt, ENTRIES, link, report, reportFindings, SOURCES } from './harness.js';
 
 const ARM = { compiler: 'aarch64-linux-gnu-gcc', emulator: 'qemu-aarch64' };
@@ -46,7 +47,7 @@ export async function checkDetection() {
   report("an ARM server's processor is given the neon back end", features === '4' ? [] : [`it has ${features}`]);
 }
 
-/** Replays the calls on a build with the addon's flags. For each it gives the status, then each argument in hex. */
+/** Replays the calls on a build with the addon's flags. For each it gives the status, then each argument's digest. */
 async function resultsOf({ compiler, backend, emulator }, calls) {
   const sources = [...SOURCES, ENTRIES, 'tests/c/replay.c', 'tests/c/printing_host.c'];
   const program = await link(compiler, [
@@ -66,7 +67,9 @@ export async function checkSameBytes(allCalls, build) {
   for (const [i, result] of (await resultsOf(build, calls)).entries()) {
     const { kernel, path } = calls[i];
     const names = ['its status', ...kernel.parameters.map(({ name }) => name)];
-    const differing = names.filter((_, at) => result[at] !== expected[i][at]);
+    const differing = names.filter(
+      (name, at) => result[at] !== expected[i][at] && !SCRATCH.includes(`${kernel.name}.${name}`),
+    );
     if (differing.length > 0) findings.set(kernel.name, `differs in ${differing.join(', ')} for ${path}`);
   }
   reportFindings(`${build.name}: every kernel gives the same bytes`, findings, build.emulator ? ['plantedChar'] : []);

@@ -1,7 +1,15 @@
 // Records the kernel calls that the scenarios make, so that each check starts from real keys, points and states.
 import { rmSync } from 'node:fs';
 import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
-import { loadScanKernels } from '../../dist/kernels/generated/scan.js';
+import {
+  LATTICE_BLOCK_LEN,
+  LATTICE_KEY_WORDS,
+  LATTICE_PACKING_WORDS,
+  LATTICE_ROW_STRIDE,
+  LATTICE_SCRATCH_LEN,
+  LATTICE_SPARE_SUMS,
+  loadScanKernels,
+} from '../../dist/kernels/generated/scan.js';
 import { loadSilentKernels } from '../../dist/kernels/generated/silent.js';
 import { loadTableKernels } from '../../dist/kernels/generated/table.js';
 import { loadVoprfKernels } from '../../dist/kernels/generated/voprf.js';
@@ -24,7 +32,7 @@ const MAX_BYTES = 1 << 17;
 const classOf = (number) => (number <= 8 || number === 16 || number === 32 ? number : `>${number > 1024 ? 1024 : 8}`);
 
 const bytesOf = (array) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-const sizeOf = ({ args }) => args.reduce((total, value) => total + (value.byteLength ?? 0), 0);
+export const sizeOf = ({ args }) => args.reduce((total, value) => total + (value.byteLength ?? 0), 0);
 
 /** The positions of a call's secrets, less those that the exceptions excuse. */
 function trackedIn({ kernel, args }) {
@@ -111,6 +119,31 @@ async function deepDpf({ backend, random }) {
   (await loadScanKernels(backend)).selectByDpf(new Uint32Array(2 ** 13 + 5), random(218), 2 ** 16 + 300, 17, 1, 0, 1);
 }
 
+/** One server's kernels. A real pass has too many bytes to replay and to fuzz many times, except where a block must. */
+async function smallOneServer({ backend, random }) {
+  const kernels = await loadScanKernels(backend);
+  const words = (count) => new Uint32Array(random(4 * count).buffer);
+  kernels.latticePaths(new Uint8Array(5 * 3 * 32), random(16 * 32), 5, 3);
+  const block = new Uint8Array(LATTICE_BLOCK_LEN);
+  kernels.latticePrepare(block, new Uint8Array(LATTICE_SCRATCH_LEN), random(2051 * LATTICE_ROW_STRIDE), 2051, 96, 1);
+  kernels.latticePack(words(3 * LATTICE_PACKING_WORDS), block, words(3 * LATTICE_KEY_WORDS), 96, 3);
+  for (const [rows, rowBytes, lookups] of [
+    [37, 2048, 1],
+    [35, 100, 2],
+    [67, 164, 3],
+  ]) {
+    const [requests, selectors] = [random(lookups * 2 * (12288 + Math.ceil((rows * 21) / 8))), words(rows * lookups)];
+    const [columns, parts] = [rowBytes + 32, 2];
+    const sums = words(parts * lookups * (columns + LATTICE_SPARE_SUMS));
+    const packings = words(Math.ceil(columns / 2048) * lookups * LATTICE_PACKING_WORDS);
+    kernels.latticeReadKeys(words(lookups * LATTICE_KEY_WORDS), requests, rows, 21, lookups);
+    kernels.latticeReadSelectors(selectors, requests, rows, 21, lookups, 1);
+    const part = sums.subarray(sums.length / parts);
+    kernels.latticeScan(part, selectors, random(rows * rowBytes), rows, rowBytes, 32, columns, lookups);
+    kernels.latticeFinish(new Uint8Array((lookups * columns * 10) / 8), sums, packings, columns, parts, lookups);
+  }
+}
+
 /** Zeros for each array, and for each number 16, which is the length of most. */
 const plantedCall = (kernel) => ({
   kernel,
@@ -142,7 +175,15 @@ export async function recordCalls() {
   }
   // Calls that would go to another thread are made on this one, where they are recorded.
   addon.background = { ...originals.background, ...Object.fromEntries(KERNELS.map(({ name }) => [name, addon[name]])) };
-  for (const scenario of [smallFerret, ...Object.values(SCENARIOS), yardsticks, resumedPeel, sharedProofs, deepDpf])
+  for (const scenario of [
+    smallFerret,
+    ...Object.values(SCENARIOS),
+    yardsticks,
+    resumedPeel,
+    sharedProofs,
+    deepDpf,
+    smallOneServer,
+  ])
     await play(scenario, { backend: 'x86' });
   Object.assign(addon, originals);
 

@@ -33,7 +33,7 @@ static void replay(const recorded_call *call) {
 }
 
 int main(int argc, char **argv) {
-  static uint8_t data[1 << 23];
+  static uint8_t data[1 << 26];
   for (int i = 1; i < argc; i++) {
     FILE *file = fopen(argv[i], "rb");
     if (!file) return EXIT_FAILURE;

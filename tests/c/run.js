@@ -31,7 +31,7 @@ const wanted = (name) => filters.length === 0 || filters.some((filter) => name.i
 const checks = [
   ['marks', checkMarks],
   ...TARGETS.map((target) => [`wasm2c ${target.backend}`, (calls) => checkWasm(calls, target)]),
-  ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, () => checkByFuzzing(backend)]),
+  ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, (calls) => checkByFuzzing(calls, backend)]),
   ['mutants', checkMutants],
   ['lengths', checkLengths],
   ['arguments', checkArguments],

@@ -19,6 +19,7 @@ import {
   SOURCES,
   WORK,
 } from './harness.js';
+import { sizeOf } from './record.js';
 import { buildTwin } from './translate.js';
 
 const SANITIZE = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all'];
@@ -31,6 +32,10 @@ const COVERAGE = '-fsanitize-coverage=inline-8bit-counters,pc-table';
 const RUNS = Number(process.env.FUZZ_RUNS ?? 2000);
 const FUZZ_CPU_MS = RUNS / 10;
 
+/** A call of more bytes takes seconds to copy and run, and libFuzzer would cut it short unless told not to. */
+const HUGE_BYTES = 2 ** 20;
+const hugeCallOf = (calls, name) => calls.find((call) => call.kernel.name === name && sizeOf(call) > HUGE_BYTES);
+
 const PLANTED_FAULTS = ['plantedOverrun', 'plantedShift'];
 
 const sanitized = (sources, flags = []) => compile({ compiler: 'clang', flags: [...FLAGS, ...flags], sources });
@@ -42,7 +47,7 @@ async function kernelObjects(backend) {
   ];
 }
 
-export async function checkByFuzzing(backend) {
+export async function checkByFuzzing(calls, backend) {
   const objects = [...(await kernelObjects(backend)), ...(await sanitized([SHAPES, 'tests/c/fuzz.c'], ['-O0']))];
   const fuzzer = await link('clang', [...SANITIZE, '-fsanitize=fuzzer', ...objects]);
   const findings = new Map();
@@ -51,14 +56,18 @@ export async function checkByFuzzing(backend) {
     const found = `${WORK}/fuzzed/${backend}/${name}/`;
     rmSync(fromRoot(found), { recursive: true, force: true });
     mkdirSync(fromRoot(found), { recursive: true });
-    const limits = [`-runs=${RUNS}`, '-timeout=60'];
+    const huge = hugeCallOf(calls, name);
+    const sizes = huge ? [`-runs=${Math.ceil(RUNS / 200)}`, `-max_len=${sizeOf(huge) + 1024}`] : [`-runs=${RUNS}`];
+    const limits = [...sizes, '-timeout=60'];
     const options = ['-seed=1', '-mutate_depth=3', '-detect_leaks=0', '-print_funcs=0'];
     const args = [...limits, ...options, `-artifact_prefix=${found}`, found, `${WORK}/calls/${name}`];
     const { error, stderr } = await attempt(fuzzer, args, {
       FUZZ_CPU_MS,
       ASAN_OPTIONS: 'detect_leaks=0:quarantine_size_mb=4',
     });
-    inputs += Number(/^ran (\d+) inputs/m.exec(stderr)?.[1] ?? 0);
+    const ran = Number(/^ran (\d+) inputs/m.exec(stderr)?.[1] ?? 0);
+    inputs += ran;
+    if (ran === 0) findings.set(name, 'ran no input');
     const finding = stderr.slice(Math.max(0, stderr.search(/^.*(ERROR|runtime error)/m)));
     if (error) findings.set(name, `to repeat it, run ${fuzzer} ${found}*-*\n${finding}`);
   });
@@ -92,10 +101,11 @@ export async function checkArguments(calls) {
     return { ...call, addon, wasm: module ? `wasm/${module.name}.wasm` : plantedModule };
   };
   // The planted fault comes last, since AddressSanitizer ends the process.
-  const jobs = generate(
-    'jobs',
-    serialize([...KERNELS, { name: 'plantedSpill' }].map(jobFor).filter(({ args }) => args)),
-  );
+  const all = [...KERNELS, { name: 'plantedSpill' }].map(jobFor).filter(({ args }) => args);
+  // Every entry is generated alike, and a spoilt call copies its arguments: hundreds of copies of a block take minutes.
+  const leftOut = all.filter((job) => sizeOf(job) > 16 * HUGE_BYTES);
+  console.log(`SKIPPED: spoiling the arguments of ${leftOut.map(({ kernel }) => kernel.name).join(' and ')}`);
+  const jobs = generate('jobs', serialize(all.filter((job) => !leftOut.includes(job))));
   await onEachCore(Object.entries(environments), async ([binding, env]) => {
     const { error, stderr } = await attempt(process.execPath, ['tests/c/arguments.js', binding, jobs], env);
     const logs = [...logsByKernel(stderr)];

@@ -20,6 +20,7 @@ export const BENCHMARKS = [
   ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
   ['replicas.node', ['node'], ['building', 'size', 'buildMemory', 'serverMemory', 'update']],
+  ['one-server.node', ['node'], ['answering', 'preparing', 'serverMemory', 'widths', 'besidePeer', 'overLoopback']],
   ['lattice-receiver', EVERYWHERE, ['latticeReceiver']],
   ['core', ['node'], ['helixLarge', 'helixMany', 'priorityLarge', 'priorityMany']],
   ['curve25519', EVERYWHERE, ['batched', 'single']],

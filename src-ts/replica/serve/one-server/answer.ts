@@ -5,8 +5,7 @@ import {
   LATTICE_PACKING_WORDS,
   LATTICE_SPARE_SUMS,
 } from '../../../kernels/generated/scan.js';
-import { type Job, runJobs, type ScanThreads } from '../../../kernels/node/scan-threads.js';
-import { concat } from '../../../util/bytes.js';
+import { allocateFor, type Job, runJobs, type ScanThreads } from '../../../kernels/node/scan-threads.js';
 import type { RowLayout } from '../../format/rows.js';
 import { itemAt } from '../../format/tree-hash.js';
 import { PASS_BYTES, rangeBytesOf } from '../scan.js';
@@ -35,6 +34,38 @@ export function lookupsPerPass(layout: RowLayout, threads: number): number {
   return Math.max(1, Math.min(LATTICE_MAX_LOOKUPS, Math.floor(spared / workingBytes(layout, threads))));
 }
 
+/** The last pass's memory, unless the garbage collector has taken it. Fresh pages would cost more than filling them. */
+const lastMemory = new WeakMap<ScanThreads, WeakRef<Uint8Array>>();
+
+/** Hands out a pass's arrays, which hold whatever an earlier pass left. None of that is secret. */
+class PassMemory {
+  readonly #threads: ScanThreads;
+  readonly #bytes: Uint8Array;
+  #used = 0;
+
+  constructor(threads: ScanThreads, length: number) {
+    const last = lastMemory.get(threads)?.deref();
+    lastMemory.delete(threads);
+    this.#threads = threads;
+    this.#bytes = last && last.length >= length ? last : allocateFor(threads, length);
+  }
+
+  /** Words need alignment, so they are all taken before any bytes. */
+  words(count: number): Uint32Array {
+    const { buffer, byteOffset } = this.bytes(count * Uint32Array.BYTES_PER_ELEMENT);
+    return new Uint32Array(buffer, byteOffset, count);
+  }
+
+  bytes(length: number): Uint8Array {
+    this.#used += length;
+    return this.#bytes.subarray(this.#used - length, this.#used);
+  }
+
+  release(): void {
+    lastMemory.set(this.#threads, new WeakRef(this.#bytes));
+  }
+}
+
 /** One half's share of a pass. */
 class HalfPass {
   readonly #threads: ScanThreads;
@@ -47,15 +78,15 @@ class HalfPass {
   readonly #packings: Uint32Array;
   readonly bodies: Uint8Array;
 
-  constructor(threads: ScanThreads, half: PreparedHalf, lookups: number) {
+  constructor(threads: ScanThreads, half: PreparedHalf, lookups: number, memory: PassMemory) {
     const { layout } = half.matrix;
     this.#threads = threads;
     this.#half = half;
     this.#layout = layout;
     this.#lookups = lookups;
-    this.#selectors = new Uint32Array(layout.rows * lookups);
-    this.#sums = new Uint32Array(threads.threads * lookups * (layout.rowBytes + LATTICE_SPARE_SUMS));
-    this.#packings = new Uint32Array(layout.blocks * lookups * LATTICE_PACKING_WORDS);
+    this.#selectors = memory.words(layout.rows * lookups);
+    this.#sums = memory.words(threads.threads * lookups * (layout.rowBytes + LATTICE_SPARE_SUMS)).fill(0);
+    this.#packings = memory.words(layout.blocks * lookups * LATTICE_PACKING_WORDS);
     this.bodies = new Uint8Array((lookups * layout.bodyBytes) / 2);
   }
 
@@ -113,9 +144,11 @@ class HalfPass {
 /** Answers up to `LATTICE_MAX_LOOKUPS` lookups. */
 export async function answerLookups(threads: ScanThreads, halves: PreparedHalf[], lookups: Lookup[]): Promise<void> {
   const { layout, snapshot } = halves[0].matrix;
-  const passes = halves.map((half) => new HalfPass(threads, half, lookups.length));
-  const requests = concat(lookups.map(({ request }) => request));
-  const keys = new Uint32Array(lookups.length * LATTICE_KEY_WORDS);
+  const memory = new PassMemory(threads, lookups.length * workingBytes(layout, threads.threads));
+  const passes = halves.map((half) => new HalfPass(threads, half, lookups.length, memory));
+  const keys = memory.words(lookups.length * LATTICE_KEY_WORDS);
+  const requests = memory.bytes(lookups.length * layout.requestBytes);
+  for (const [i, { request }] of lookups.entries()) requests.set(request, i * layout.requestBytes);
   const readKeys: Job = () =>
     threads.background.latticeReadKeys(keys, requests, layout.rows, layout.selectorBits, lookups.length);
   // The long jobs come first, so that the short ones even out the threads' ends.
@@ -127,6 +160,7 @@ export async function answerLookups(threads: ScanThreads, halves: PreparedHalf[]
   await runJobs(threads.threads, [...passes.map((pass) => pass.read(requests)), readKeys].values());
   await snapshot.base.lock.run(() => runJobs(threads.threads, products()));
   await runJobs(threads.threads, passes.map((pass) => pass.finish()).values());
+  memory.release();
   const halfBytes = layout.bodyBytes / 2;
   for (const [half, { bodies }] of passes.entries()) {
     for (const [i, { answer }] of lookups.entries()) answer.set(itemAt(bodies, i, halfBytes), half * halfBytes);
