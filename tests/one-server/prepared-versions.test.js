@@ -146,6 +146,8 @@ test('a switch waits for a hold rather than pass the bound, and then goes to the
   const fourth = await changeBoth(3);
   for (const index of [1, 2, 3]) await expectBuckets(held, index);
   expect([prepared.newest.version, preparations.mock.calls.length]).toEqual([second.version, 0]);
+  // Calls that overlap could otherwise keep the old version, and so hold updates up, for ever.
+  expect(prepared.hold(first.version, call)).toBeUndefined();
 
   call.end(new Error('the call is over'));
   await expect(held.answer(random(held.layout.requestBytes), 'late')).rejects.toThrow('the call is over');

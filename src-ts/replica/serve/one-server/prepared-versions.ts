@@ -42,7 +42,7 @@ interface Prepared {
   holds: number;
   /** Its memory is in use until the last of these is over. */
   passes: number;
-  /** Whether it was replaced so long ago that only holds keep it. */
+  /** Whether only the holds that it already has keep it. It takes no more, or they could delay a switch for ever. */
   expired: boolean;
 }
 
@@ -142,7 +142,7 @@ export class PreparedVersions {
   }
 
   #answerable(version: string): Prepared | undefined {
-    return this.#prepared.find((each) => each.version.version === version && !each.scope.ended);
+    return this.#prepared.find((each) => each.version.version === version && !each.expired && !each.scope.ended);
   }
 
   #answering(prepared: Prepared, round: PreparedRound): Answering<Lookup> {
