@@ -1,10 +1,11 @@
 import { loadReceiverKernels } from '../kernels/generated/receiver.js';
 import { checkLinks } from '../lookup/links.js';
 import type { ConnectOptions, Receiver, RecordBytes } from '../lookup/types.js';
-import { checkInteger, checkOneOf } from '../util/arguments.js';
+import { checkInteger, checkOneOf, checkSignal } from '../util/arguments.js';
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from '../util/deadline.js';
 import { asyncDisposable } from '../util/disposable.js';
 import { checkOptions } from '../util/options.js';
+import { checkRuntime } from '../util/runtime.js';
 import { LookupReceiver } from './receiver.js';
 
 const OPTIONS =
@@ -30,7 +31,10 @@ export async function connect<T = RecordBytes>(options: ConnectOptions<T>): Prom
   if (decode !== undefined && typeof decode !== 'function') {
     throw new TypeError('decode must be a function, such as text or json');
   }
+  checkSignal(options.signal);
   checkTogether(options);
+  checkRuntime('crypto.getRandomValues', 'TextEncoder', 'TextDecoder', 'a whole URL');
+  if (options.localCopy) checkRuntime('crypto.subtle');
   checkLinks(options);
   const receiver = new LookupReceiver(await loadReceiverKernels(options.backend), { ...options, timeoutMs });
   await receiver.open(options);

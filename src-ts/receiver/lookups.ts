@@ -1,7 +1,7 @@
 import { checkData } from '../lookup/keys.js';
 import { type Answer, type Query, type RecordSource, TableReplaced } from '../lookup/method.js';
 import type { BatchOptions, CallOptions, LookupOptions, RecordBytes, TableInfo } from '../lookup/types.js';
-import { checkBytes, checkInteger } from '../util/arguments.js';
+import { checkBytes, checkInteger, checkSignal } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
 import { checkOptions } from '../util/options.js';
 import { pacer } from '../util/pace.js';
@@ -161,6 +161,7 @@ function paddedCount(count: number, options: BatchOptions): number {
   checkInteger('allowance', allowance, 1, Number.MAX_SAFE_INTEGER);
   if (receipt !== undefined) checkBytes('receipt', receipt, RECEIPT_BYTES);
   if (typeof version !== 'string') throw new TypeError("version must be a string, as in the table's info");
+  checkSignal(signal);
   signal?.throwIfAborted();
   return Math.max(count, padTo);
 }

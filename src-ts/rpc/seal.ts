@@ -28,8 +28,9 @@ export interface KeyPair {
 const STATE_BYTES = 52;
 const PUBLIC_KEY_BYTES = 1216;
 
+/** Under React Native the module is empty: package.json leaves it out, since Hermes cannot even parse it. */
 const sodiumReady = (): Promise<void> =>
-  sodium.ready.catch((cause) => {
+  (sodium.ready ?? Promise.reject()).catch((cause) => {
     const message = 'a sealed link needs libsodium.js, which cannot compile its WebAssembly here';
     throw new OtError('UNSUPPORTED', message, undefined, { cause });
   });

@@ -18,7 +18,7 @@ export const isArrayBuffer = (value: unknown): value is ArrayBuffer =>
 /** Requires an `AbortSignal` of any realm, or none. */
 export function checkSignal(signal: unknown): asserts signal is AbortSignal | undefined {
   if (signal !== undefined && typeof (signal as AbortSignal | null)?.throwIfAborted !== 'function') {
-    throw new TypeError('signal must be an AbortSignal');
+    throw new TypeError('signal must be an AbortSignal, and this one lacks throwIfAborted');
   }
 }
 

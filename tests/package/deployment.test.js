@@ -29,7 +29,8 @@ test("the Dockerfile's install gives a command that serves, with native code and
   const dockerfile = shipped('Dockerfile');
   mkdirSync(path('opt/helix-ot'), { recursive: true });
   copyFileSync(inject('packed').tarball, path('opt/helix-ot/helix-ot-0.tgz'));
-  await run(path('opt/helix-ot'), ['sh', '-ec', /^RUN (npm .*)$/m.exec(dockerfile)[1]]);
+  // The line's second command has a test of its own, in build-native.test.js.
+  await run(path('opt/helix-ot'), ['sh', '-ec', /^RUN (npm .*) && \S+ build-native$/m.exec(dockerfile)[1]]);
 
   const [entry] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1]);
   const env = { XDG_STATE_HOME: join(folder, /^ENV XDG_STATE_HOME=(.*)$/m.exec(dockerfile)[1]) };

@@ -13,6 +13,7 @@ import {
 import type { BatchOptions, TableInfo } from '../../lookup/types.js';
 import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
+import { checkRuntime } from '../../util/runtime.js';
 import { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { CALLS_AT_ONCE } from '../format/calls.js';
@@ -66,7 +67,8 @@ export async function replicaMethod(given: Connection, loadRetrieval: LoadRetrie
 
   async function fetch(parent: Scope, query: Query, options: BatchOptions): Promise<Answer> {
     const indicesOf = options.version?.toLowerCase() ?? infoNow().version;
-    function checkTable({ info }: Table): void {
+    function checkTable({ info, manifest }: Table): void {
+      if (manifest.compressed) checkRuntime('DecompressionStream');
       if (options.version !== undefined && options.version.toLowerCase() !== info.version) throw wrongVersion();
       if (query.keys ? info.kind !== 'keyed' : info.version !== indicesOf) throw new TableReplaced();
       checkExpected(settings, info);
