@@ -36,7 +36,8 @@ HX_OUTLINE void hx_field_abs(hx_field *out, const hx_field *a) {
 }
 
 /* out = a^(2^squarings) * b */
-HX_OUTLINE static void square_then_mul(hx_field *out, const hx_field *a, size_t squarings, const hx_field *b) {
+HX_CURVE_HOT HX_OUTLINE static void square_then_mul(hx_field *out, const hx_field *a, size_t squarings,
+                                                    const hx_field *b) {
   hx_field power;
   hx_field_square(&power, a);
   for (size_t i = 1; i < squarings; i++) hx_field_square(&power, &power);

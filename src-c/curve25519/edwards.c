@@ -35,8 +35,8 @@ static void prepare(prepared *out, const hx_points *a) {
 }
 
 /* The last step of both formulas. Doubling does not read t, so a point about to be doubled goes without. */
-HX_OUTLINE static void complete(hx_points *out, const hx_field *e, const hx_field *f, const hx_field *g,
-                                const hx_field *h, bool with_t) {
+HX_CURVE_STEP void complete(hx_points *out, const hx_field *e, const hx_field *f, const hx_field *g, const hx_field *h,
+                            bool with_t) {
   hx_field_mul(&out->x, e, f);
   hx_field_mul(&out->y, g, h);
   hx_field_mul(&out->z, f, g);
@@ -58,13 +58,13 @@ static void add(hx_points *out, const hx_points *p, const hx_addends *q, const h
   complete(out, &e, &f, &g, &h, with_t); /* [2] * [2] */
 }
 
-HX_OUTLINE static void add_prepared(hx_points *out, const hx_points *a, const prepared *b, bool with_t) {
+HX_CURVE_HOT HX_OUTLINE static void add_prepared(hx_points *out, const hx_points *a, const prepared *b, bool with_t) {
   hx_field d;
   hx_field_mul(&d, &a->z, &b->twice_z);
   add(out, a, &b->addends, &d, with_t);
 }
 
-void hx_points_add_affine(hx_points *out, const hx_points *a, const hx_addends *halved) {
+HX_CURVE_HOT void hx_points_add_affine(hx_points *out, const hx_points *a, const hx_addends *halved) {
   add(out, a, halved, &a->z, true);
 }
 
@@ -89,7 +89,7 @@ void hx_points_sub(hx_points *out, const hx_points *a, const hx_points *b) {
 }
 
 /* E, F, G and H all have the opposite of the paper's sign, which cancels. */
-void hx_points_double(hx_points *out, const hx_points *a, size_t times) {
+HX_CURVE_HOT void hx_points_double(hx_points *out, const hx_points *a, size_t times) {
   for (const hx_points *p = a; times-- > 0; p = out) {
     hx_field xx, yy, zz, e, f, g, h;
     hx_field_add(&e, &p->x, &p->y);

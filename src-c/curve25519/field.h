@@ -1,6 +1,6 @@
 /* The field of p = 2^255 - 19, an element in each lane.
  *
- * Only this file and the two field_*.c know how an element is stored. What the layers above rely on is:
+ * Only this file and those named field_* know how an element is stored. What the layers above rely on is:
  *   - An element is HX_FIELD_WORDS vectors, and lane i of each belongs to element i. They may move and mask lanes.
  *     Zero words are the element 0.
  *   - Every element has a magnitude, known from the code that made it. Results have magnitude 1, except that
@@ -20,7 +20,7 @@
  * a word, and hx_field_limbs_of puts a small signed number in each of a word's limbs. */
 #if defined(HX_BACKEND_AVX512)
 
-/* field_ifma.c: five limbs in radix 2^51, one to a word. */
+/* field_ifma.h: five limbs in radix 2^51, one to a word. */
 #define HX_FIELD_WORDS 5
 #define HX_FIELD_LIMB_BOUND (1LL << 59)
 #define HX_FIELD_TOP_BOUND HX_FIELD_LIMB_BOUND
@@ -86,14 +86,21 @@ HX_INLINE void hx_field_negate_where(hx_field *out, hx_lane_mask mask, const hx_
   }
 }
 
+/* hx_field_scale is a times a number below 2^17 in each lane, where a's magnitude is at most 2. hx_field_tighten gives
+ * the same element at magnitude 1. Most of the time goes in the functions marked HX_CURVE_HOT, and their
+ * HX_CURVE_STEPs. */
+#if defined(HX_BACKEND_AVX512)
+#include "curve25519/field_ifma.h"
+#define HX_CURVE_HOT __attribute__((flatten))
+#define HX_CURVE_STEP HX_INLINE
+#else
 void hx_field_mul(hx_field *out, const hx_field *a, const hx_field *b);
 void hx_field_square(hx_field *out, const hx_field *a);
-
-/* a times a number below 2^17 in each lane. a's magnitude is at most 2. */
 void hx_field_scale(hx_field *out, const hx_field *a, const hx_u32v *factors);
-
-/* The same element at magnitude 1. */
 void hx_field_tighten(hx_field *out, const hx_field *a);
+#define HX_CURVE_HOT
+#define HX_CURVE_STEP HX_OUTLINE static
+#endif
 
 /* Reads the low 255 bits, which may be p or more. */
 void hx_field_decode(hx_field *out, const hx_strings *strings);

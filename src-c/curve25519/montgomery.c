@@ -13,7 +13,7 @@ HX_INLINE hx_lane_mask swaps(const hx_strings *scalars, size_t bit) {
 
 /* Swapping the two points only exchanges DA and CB, which changes neither result of the addition. So it is enough to
  * select the point that is doubled, and to leave its double in (x2, z2). */
-static void ladder_lanes(hx_field *x2, hx_field *z2, const hx_strings *scalars, const hx_field *x1) {
+HX_CURVE_HOT static void ladder_lanes(hx_field *x2, hx_field *z2, const hx_strings *scalars, const hx_field *x1) {
   const hx_u32v a24 = hx_lanes_of(A24);
   hx_field x3 = *x1, z3 = hx_field_one();
   *x2 = z3;
@@ -45,7 +45,7 @@ static void ladder_lanes(hx_field *x2, hx_field *z2, const hx_strings *scalars, 
 }
 
 /* The state is the quad (z2, x2, z3, x3), and a step is three products of quads. The result is its (z2, x2). */
-static void ladder_single(hx_field *state, const hx_strings *scalar, const hx_field *x1) {
+HX_CURVE_HOT static void ladder_single(hx_field *state, const hx_strings *scalar, const hx_field *x1) {
   const hx_field one = hx_field_one();
   hx_field a24, last;
   hx_field_scale(&a24, &one, (hx_u32v[]){hx_lanes_of(A24)});

@@ -30,7 +30,7 @@ HX_INLINE void complete(hx_single *out, const hx_field *ehfg) {
   hx_field_mul(&out->quad, &left, &right);
 }
 
-void hx_single_double(hx_single *point, size_t times) {
+HX_CURVE_HOT void hx_single_double(hx_single *point, size_t times) {
   while (times-- > 0) {
     hx_field squares, sum, term;
     HX_QUAD_PICK(&sum, &point->quad, 0, 1, 0, 3);
@@ -57,7 +57,7 @@ HX_INLINE void mix(hx_field *out, const hx_single *point) {
   hx_field_add_signed(out, &yytz, HX_QUAD(-1, 1, 0, 0), &x);
 }
 
-void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask *subtract) {
+HX_CURVE_HOT void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask *subtract) {
   hx_field abcd, negated, chosen, ehfg;
   HX_QUAD_PICK(&negated, addend, 1, 0, 2, 3);
   hx_field_negate_where(&negated, HX_QUAD_MASK(0, 0, 1, 0), &negated);
