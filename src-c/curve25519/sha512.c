@@ -1,5 +1,5 @@
 #include "curve25519/sha512.h"
-#include "backend/vector.h"
+#include "backend/ifma.h"
 #include "compact.h"
 #include "ct.h"
 
@@ -29,26 +29,41 @@ static const uint64_t constants[ROUNDS] = {
     0x113f9804bef90dae, 0x1b710b35131c471b, 0x28db77f523047d84, 0x32caab7b40c72493, 0x3c9ebe0a15c9bebc,
     0x431d67c49c100d4c, 0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817};
 
-HX_INLINE uint64_t rotate(uint64_t x, int bits) { return x >> bits | x << (64 - bits); }
+#define ROTATE(x, bits) ((x) >> (bits) | (x) << (64 - (bits)))
+
+/* Defines the compression function for any type of word: a number, or a vector with a hash in each lane. It starts from
+ * a block's words, in the first 16 of w. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `word` is a type. */
+#define DEFINE_COMPRESSION(name, word)                                                                                 \
+  HX_INLINE void name(word state[8], word w[ROUNDS]) {                                                                 \
+    for (size_t t = 16; t < ROUNDS; t++) {                                                                             \
+      const word far = w[t - 15], near = w[t - 2];                                                                     \
+      w[t] = w[t - 16] + (ROTATE(far, 1) ^ ROTATE(far, 8) ^ far >> 7) + w[t - 7] +                                     \
+             (ROTATE(near, 19) ^ ROTATE(near, 61) ^ near >> 6);                                                        \
+    }                                                                                                                  \
+    word a = state[0], b = state[1], c = state[2], d = state[3];                                                       \
+    word e = state[4], f = state[5], g = state[6], h = state[7];                                                       \
+    for (size_t t = 0; t < ROUNDS; t++) {                                                                              \
+      const word t1 = h + (ROTATE(e, 14) ^ ROTATE(e, 18) ^ ROTATE(e, 41)) + (g ^ (e & (f ^ g))) + constants[t] + w[t]; \
+      const word t2 = (ROTATE(a, 28) ^ ROTATE(a, 34) ^ ROTATE(a, 39)) + ((a & b) | (c & (a | b)));                     \
+      h = g, g = f, f = e, e = d + t1;                                                                                 \
+      d = c, c = b, b = a, a = t1 + t2;                                                                                \
+    }                                                                                                                  \
+    const word sums[8] = {a, b, c, d, e, f, g, h};                                                                     \
+    for (size_t i = 0; i < 8; i++) state[i] += sums[i];                                                                \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+DEFINE_COMPRESSION(compress_words, uint64_t)
+
+HX_INLINE uint64_t word_at(const uint8_t block[BLOCK_LEN], size_t t) {
+  return __builtin_bswap64(hx_load_u64(block + 8 * t));
+}
 
 static void compress(uint64_t state[8], const uint8_t block[BLOCK_LEN]) {
   uint64_t w[ROUNDS];
-  HX_ROLLED for (size_t t = 0; t < 16; t++) w[t] = __builtin_bswap64(hx_load_u64(block + 8 * t));
-  for (size_t t = 16; t < ROUNDS; t++) {
-    const uint64_t far = w[t - 15], near = w[t - 2];
-    w[t] = w[t - 16] + (rotate(far, 1) ^ rotate(far, 8) ^ far >> 7) + w[t - 7] +
-           (rotate(near, 19) ^ rotate(near, 61) ^ near >> 6);
-  }
-  uint64_t a = state[0], b = state[1], c = state[2], d = state[3];
-  uint64_t e = state[4], f = state[5], g = state[6], h = state[7];
-  for (size_t t = 0; t < ROUNDS; t++) {
-    const uint64_t t1 = h + (rotate(e, 14) ^ rotate(e, 18) ^ rotate(e, 41)) + (g ^ (e & (f ^ g))) + constants[t] + w[t];
-    const uint64_t t2 = (rotate(a, 28) ^ rotate(a, 34) ^ rotate(a, 39)) + ((a & b) | (c & (a | b)));
-    h = g, g = f, f = e, e = d + t1;
-    d = c, c = b, b = a, a = t1 + t2;
-  }
-  const uint64_t sums[8] = {a, b, c, d, e, f, g, h};
-  for (size_t i = 0; i < 8; i++) state[i] += sums[i];
+  HX_ROLLED for (size_t t = 0; t < 16; t++) w[t] = word_at(block, t);
+  compress_words(state, w);
 }
 
 void hx_sha512_start(hx_sha512 *hash) {
@@ -66,7 +81,8 @@ void hx_sha512_absorb(hx_sha512 *hash, const void *bytes, size_t len) {
   }
 }
 
-void hx_sha512_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash) {
+/* Leaves the last block ready to be compressed. */
+HX_INLINE void pad(hx_sha512 *hash) {
   size_t filled = hash->len % BLOCK_LEN;
   hash->block[filled++] = 0x80;
   memset(hash->block + filled, 0, BLOCK_LEN - filled);
@@ -75,7 +91,45 @@ void hx_sha512_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash) {
     memset(hash->block, 0, BLOCK_LEN);
   }
   hx_store_u64(hash->block + BLOCK_LEN - 8, __builtin_bswap64(8 * hash->len));
-  compress(hash->state, hash->block);
+}
+
+HX_INLINE void write_digest(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash) {
   HX_ROLLED for (size_t i = 0; i < 8; i++) hx_store_u64(out + 8 * i, __builtin_bswap64(hash->state[i]));
   hx_wipe(hash, sizeof *hash);
+}
+
+void hx_sha512_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash) {
+  pad(hash);
+  compress(hash->state, hash->block);
+  write_digest(out, hash);
+}
+
+/* Only AVX-512 rotates 64-bit lanes in one instruction, which is what makes them pay. */
+#if defined(HX_BACKEND_AVX512)
+DEFINE_COMPRESSION(compress_lanes, hx_u64x8)
+
+static void finish_in_lanes(uint8_t *out, hx_sha512 *hashes, size_t count) {
+  hx_u64x8 state[8] = {0}, w[ROUNDS];
+  memset(w, 0, 16 * sizeof *w);
+  for (size_t lane = 0; lane < count; lane++) {
+    pad(&hashes[lane]);
+    for (size_t i = 0; i < 8; i++) state[i][lane] = hashes[lane].state[i];
+    for (size_t t = 0; t < 16; t++) w[t][lane] = word_at(hashes[lane].block, t);
+  }
+  compress_lanes(state, w);
+  for (size_t lane = 0; lane < count; lane++) {
+    for (size_t i = 0; i < 8; i++) hashes[lane].state[i] = state[i][lane];
+    write_digest(out + lane * HX_SHA512_LEN, &hashes[lane]);
+  }
+}
+#endif
+
+void hx_sha512_finish_each(uint8_t *out, hx_sha512 *hashes, size_t count) {
+#if defined(HX_BACKEND_AVX512)
+  if (count > 2) {
+    finish_in_lanes(out, hashes, count);
+    return;
+  }
+#endif
+  for (size_t i = 0; i < count; i++) hx_sha512_finish(out + i * HX_SHA512_LEN, &hashes[i]);
 }

@@ -17,4 +17,8 @@ void hx_sha512_absorb(hx_sha512 *hash, const void *bytes, size_t len);
 /* Writes the digest, and wipes the state. */
 void hx_sha512_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash);
 
+/* The same for up to eight hashes, whose digests go one after another. They may share their last compression, which for
+ * a short message is the only one. */
+void hx_sha512_finish_each(uint8_t *out, hx_sha512 *hashes, size_t count);
+
 #endif

@@ -79,8 +79,7 @@ int hx_voprf_finalize(uint8_t *outputs, const uint8_t *blinds, const uint8_t *ev
     invert_all(work.inverses, blinds + at * HX_SCALAR_LEN, size);
     identities += hx_voprf_mul_points((uint8_t *)work.unblinded, (uint8_t *)work.inverses, HX_SCALAR_LEN,
                                       evaluated + at * HX_POINT_LEN, size);
-    for (size_t i = 0; i < size; i++)
-      hx_voprf_output(outputs + (at + i) * HX_VOPRF_OUTPUT_LEN, &batch, at + i, work.unblinded[i]);
+    hx_voprf_outputs(outputs + at * HX_VOPRF_OUTPUT_LEN, &batch, at, size, (uint8_t *)work.unblinded);
   }
   hx_wipe(&work, sizeof work);
   hx_curve_wipe_stack();

@@ -11,7 +11,7 @@ void hx_voprf_derive_key(uint8_t *secret_key, const uint8_t *seed, const uint8_t
   hx_sha512_absorb(&hash, seed, HX_SCALAR_LEN);
   hx_voprf_absorb_field(&hash, info, info_len);
   hx_sha512_absorb(&hash, &counter, 1);
-  hx_voprf_expand_finish(wide, &hash, HX_VOPRF_TAG("DeriveKeyPair", mode));
+  hx_voprf_expand_finish(wide, &hash, 1, HX_VOPRF_TAG("DeriveKeyPair", mode));
   hx_scalar_reduce(secret_key, wide);
   hx_wipe(wide, sizeof wide);
   hx_curve_wipe_stack();

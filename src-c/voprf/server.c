@@ -11,8 +11,7 @@ int hx_voprf_evaluate(uint8_t *outputs, const uint8_t *multiplier, const uint8_t
   for (size_t at = 0; at < count; at += HX_VOPRF_CHUNK) {
     const size_t size = hx_min(HX_VOPRF_CHUNK, count - at);
     identities += hx_voprf_mul_inputs((uint8_t *)elements, multiplier, 0, &batch, at, size);
-    for (size_t i = 0; i < size; i++)
-      hx_voprf_output(outputs + (at + i) * HX_VOPRF_OUTPUT_LEN, &batch, at + i, elements[i]);
+    hx_voprf_outputs(outputs + at * HX_VOPRF_OUTPUT_LEN, &batch, at, size, (uint8_t *)elements);
   }
   hx_wipe(elements, sizeof elements);
   hx_curve_wipe_stack();

@@ -36,24 +36,28 @@ void hx_voprf_expand_start(hx_sha512 *hash) {
 }
 
 /* The end of b_0 and of b_1 alike: the block's number, and the tag with its length. */
-static void finish_block(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash, uint8_t number, const hx_voprf_tag *tag) {
-  hx_sha512_absorb(hash, &number, 1);
-  hx_sha512_absorb(hash, tag->bytes, tag->len);
-  hx_sha512_absorb(hash, &tag->len, 1);
-  hx_sha512_finish(out, hash);
+static void finish_blocks(uint8_t *out, hx_sha512 *hashes, size_t count, uint8_t number, const hx_voprf_tag *tag) {
+  for (size_t i = 0; i < count; i++) {
+    hx_sha512_absorb(&hashes[i], &number, 1);
+    hx_sha512_absorb(&hashes[i], tag->bytes, tag->len);
+    hx_sha512_absorb(&hashes[i], &tag->len, 1);
+  }
+  hx_sha512_finish_each(out, hashes, count);
 }
 
-void hx_voprf_expand_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash, hx_voprf_tag tag) {
-  hx_voprf_absorb_number(hash, HX_SHA512_LEN);
-  finish_block(out, hash, 0, &tag);
-  hx_sha512_start(hash);
-  hx_sha512_absorb(hash, out, HX_SHA512_LEN);
-  finish_block(out, hash, 1, &tag);
+void hx_voprf_expand_finish(uint8_t *out, hx_sha512 *hashes, size_t count, hx_voprf_tag tag) {
+  for (size_t i = 0; i < count; i++) hx_voprf_absorb_number(&hashes[i], HX_SHA512_LEN);
+  finish_blocks(out, hashes, count, 0, &tag);
+  for (size_t i = 0; i < count; i++) {
+    hx_sha512_start(&hashes[i]);
+    hx_sha512_absorb(&hashes[i], out + i * HX_SHA512_LEN, HX_SHA512_LEN);
+  }
+  finish_blocks(out, hashes, count, 1, &tag);
 }
 
 void hx_voprf_scalar_finish(uint8_t out[HX_SCALAR_LEN], hx_sha512 *hash, size_t mode) {
   uint8_t wide[HX_WIDE_SCALAR_LEN];
-  hx_voprf_expand_finish(wide, hash, HX_VOPRF_TAG("HashToScalar-", mode));
+  hx_voprf_expand_finish(wide, hash, 1, HX_VOPRF_TAG("HashToScalar-", mode));
   hx_scalar_reduce(out, wide);
 }
 
@@ -80,15 +84,16 @@ size_t hx_voprf_mul_inputs(uint8_t *out, const uint8_t *scalars, size_t stride, 
                            size_t first, size_t count) {
   hx_points groups[HX_VOPRF_CHUNK / HX_LANES];
   uint8_t uniform[HX_LANES][HX_RISTRETTO_HASH_LEN];
+  hx_sha512 started, hashes[HX_LANES];
+  hx_voprf_expand_start(&started);
   for (size_t at = 0; at < count; at += HX_LANES) {
     const size_t lanes = hx_min(HX_LANES, count - at);
     for (size_t lane = 0; lane < lanes; lane++) {
       const size_t i = first + at + lane, start = hx_voprf_start_of(inputs->ends, i);
-      hx_sha512 hash;
-      hx_voprf_expand_start(&hash);
-      hx_sha512_absorb(&hash, inputs->bytes + start, inputs->ends[i] - start);
-      hx_voprf_expand_finish(uniform[lane], &hash, HX_VOPRF_TAG("HashToGroup-", inputs->mode));
+      hashes[lane] = started;
+      hx_sha512_absorb(&hashes[lane], inputs->bytes + start, inputs->ends[i] - start);
     }
+    hx_voprf_expand_finish((uint8_t *)uniform, hashes, lanes, HX_VOPRF_TAG("HashToGroup-", inputs->mode));
     hx_ristretto_from_hash(&groups[at / HX_LANES], uniform[0], HX_RISTRETTO_HASH_LEN, lanes);
   }
   hx_wipe(uniform, sizeof uniform);
@@ -102,14 +107,20 @@ size_t hx_voprf_mul_points(uint8_t *out, const uint8_t *scalars, size_t stride, 
   return mul_and_encode(out, scalars, stride, groups, count);
 }
 
-void hx_voprf_output(uint8_t out[HX_VOPRF_OUTPUT_LEN], const hx_voprf_inputs *inputs, size_t i,
-                     const uint8_t element[HX_POINT_LEN]) {
-  const size_t start = hx_voprf_start_of(inputs->ends, i);
-  hx_sha512 hash;
-  hx_sha512_start(&hash);
-  hx_voprf_absorb_field(&hash, inputs->bytes + start, inputs->ends[i] - start);
-  if (inputs->mode == HX_VOPRF_MODE_POPRF) hx_voprf_absorb_field(&hash, inputs->info, inputs->info_len);
-  hx_voprf_absorb_field(&hash, element, HX_POINT_LEN);
-  HX_VOPRF_ABSORB_TEXT(&hash, "Finalize");
-  hx_sha512_finish(out, &hash);
+void hx_voprf_outputs(uint8_t *out, const hx_voprf_inputs *inputs, size_t first, size_t count,
+                      const uint8_t *elements) {
+  hx_sha512 hashes[HX_LANES];
+  for (size_t at = 0; at < count; at += HX_LANES) {
+    const size_t lanes = hx_min(HX_LANES, count - at);
+    for (size_t lane = 0; lane < lanes; lane++) {
+      const size_t i = first + at + lane, start = hx_voprf_start_of(inputs->ends, i);
+      hx_sha512 *hash = &hashes[lane];
+      hx_sha512_start(hash);
+      hx_voprf_absorb_field(hash, inputs->bytes + start, inputs->ends[i] - start);
+      if (inputs->mode == HX_VOPRF_MODE_POPRF) hx_voprf_absorb_field(hash, inputs->info, inputs->info_len);
+      hx_voprf_absorb_field(hash, elements + (at + lane) * HX_POINT_LEN, HX_POINT_LEN);
+      HX_VOPRF_ABSORB_TEXT(hash, "Finalize");
+    }
+    hx_sha512_finish_each(out + at * HX_VOPRF_OUTPUT_LEN, hashes, lanes);
+  }
 }

@@ -50,9 +50,10 @@ typedef struct {
 #define HX_VOPRF_TAG(label, mode) hx_voprf_tag_of(label, sizeof(label) - 1, mode)
 hx_voprf_tag hx_voprf_tag_of(const char *label, size_t len, size_t mode);
 
-/* expand_message_xmd (RFC 9380, section 5.3.1) to 64 bytes. The caller absorbs the message between the two calls. */
+/* expand_message_xmd (RFC 9380, section 5.3.1) to 64 bytes. The caller absorbs the message between the two calls. Up to
+ * HX_LANES expansions may finish together. */
 void hx_voprf_expand_start(hx_sha512 *hash);
-void hx_voprf_expand_finish(uint8_t out[HX_SHA512_LEN], hx_sha512 *hash, hx_voprf_tag tag);
+void hx_voprf_expand_finish(uint8_t *out, hx_sha512 *hashes, size_t count, hx_voprf_tag tag);
 
 /* Ends an expansion as HashToScalar does. */
 void hx_voprf_scalar_finish(uint8_t out[HX_SCALAR_LEN], hx_sha512 *hash, size_t mode);
@@ -64,8 +65,7 @@ size_t hx_voprf_mul_inputs(uint8_t *out, const uint8_t *scalars, size_t stride, 
                            size_t first, size_t count);
 size_t hx_voprf_mul_points(uint8_t *out, const uint8_t *scalars, size_t stride, const uint8_t *points, size_t count);
 
-/* The last hash of Finalize and Evaluate, for input i and its unblinded element. */
-void hx_voprf_output(uint8_t out[HX_VOPRF_OUTPUT_LEN], const hx_voprf_inputs *inputs, size_t i,
-                     const uint8_t element[HX_POINT_LEN]);
+/* The last hash of Finalize and Evaluate, for the inputs from `first` on and their unblinded elements. */
+void hx_voprf_outputs(uint8_t *out, const hx_voprf_inputs *inputs, size_t first, size_t count, const uint8_t *elements);
 
 #endif
