@@ -12,11 +12,11 @@ int hx_circuit_half_garble(uint8_t *tables, uint8_t *labels, const uint8_t *delt
                            const uint32_t *gates, size_t count, size_t ands, size_t slots) {
   if (!hx_gates_fit(gates, count, ands, slots)) return HX_INVALID;
   const hx_block offset = hx_load_block(delta);
-  hx_block others[2 * HX_GROUP_ANDS];
+  hx_block others[2 * HX_GROUP_ANDS] = {0};
   hx_walk walk;
   for (hx_start_walk(&walk, gates, count, sid, first); hx_next_group(&walk, labels, NULL);) {
     for (size_t i = 0; i < 2 * walk.len; i++) others[i] = walk.inputs[i] ^ offset;
-    hx_circuit_hash(others, &walk.hasher, 2 * walk.number, others, 2 * walk.len);
+    hx_hash_group(others, &walk, others);
     for (size_t i = 0; i < walk.len; i++, tables += HX_GARBLED_LEN) {
       const hx_block t0 = walk.hashes[2 * i] ^ others[2 * i] ^ hx_block_if(hx_low_bit(walk.inputs[2 * i + 1]), offset);
       const hx_block t1 = walk.hashes[2 * i + 1] ^ others[2 * i + 1] ^ walk.inputs[2 * i];

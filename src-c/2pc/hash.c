@@ -2,8 +2,6 @@
 #include "aes/hash.h"
 #include "keccak/shake.h"
 
-enum { TWEAKS_PER_KEY = 1024 };
-
 void hx_circuit_start_hasher(hx_circuit_hasher *hasher, const uint8_t *sid, const char *name, size_t name_len) {
   hasher->key_number = UINT64_MAX;
   hasher->sid = sid;
@@ -29,8 +27,8 @@ static void change_key(hx_circuit_hasher *hasher, uint64_t number) {
 void hx_circuit_hash(hx_block *out, hx_circuit_hasher *hasher, uint64_t tweak, const hx_block *in, size_t count) {
   for (size_t at = 0; at < count;) {
     const uint64_t next = tweak + at;
-    const size_t step = hx_min(count - at, TWEAKS_PER_KEY - next % TWEAKS_PER_KEY);
-    if (hasher->key_number != next / TWEAKS_PER_KEY) change_key(hasher, next / TWEAKS_PER_KEY);
+    const size_t step = hx_min(count - at, HX_TWEAKS_PER_KEY - next % HX_TWEAKS_PER_KEY);
+    if (hasher->key_number != next / HX_TWEAKS_PER_KEY) change_key(hasher, next / HX_TWEAKS_PER_KEY);
     hx_hash_blocks((uint8_t *)(out + at), HX_HASH_TMMO, &hasher->key, next, (const uint8_t *)(in + at), step);
     at += step;
   }

@@ -4,6 +4,8 @@
 #include "2pc/shares.h"
 #include "aes/aes.h"
 
+enum { HX_TWEAKS_PER_KEY = 1024 };
+
 /* It keeps its latest key, which is public. */
 typedef struct {
   hx_aes_key key;

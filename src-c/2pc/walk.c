@@ -1,21 +1,26 @@
 #include "2pc/walk.h"
 
 int hx_gates_fit(const uint32_t *gates, size_t count, size_t ands, size_t slots) {
-  size_t found = 0;
-  for (size_t i = 0; i < count; i++) {
-    const hx_gate gate = hx_gate_at(gates, i);
-    if (gate.a >= slots || gate.b >= slots || gate.out >= slots) return 0;
-    found += gate.flags & HX_GATE_AND;
+  /* One flat pass, which compilers turn into vectors. A flag in the wrong word only leaves room unused. */
+  uint32_t highest = 0, found = 0;
+  for (size_t i = 0; i < count * HX_GATE_WORDS; i++) {
+    highest = gates[i] > highest ? gates[i] : highest;
+    found += gates[i] & HX_GATE_AND;
   }
-  return found == ands;
+  return highest >> 2 < slots && found == ands;
 }
 
 void hx_start_walk(hx_walk *walk, const uint32_t *gates, size_t count, const uint8_t *sid, uint64_t first) {
+  *walk = (hx_walk){.gates = gates, .end = gates + count * HX_GATE_WORDS, .number = first};
   hx_circuit_start_hasher(&walk->hasher, sid, "gate", 4);
-  walk->gates = gates;
-  walk->end = gates + count * HX_GATE_WORDS;
-  walk->len = 0;
-  walk->number = first;
+}
+
+void hx_hash_group(hx_block *out, hx_walk *walk, const hx_block *in) {
+  const size_t count = 2 * walk->len, padding = -count % HX_AES_GROUP;
+  const uint64_t tweak = 2 * walk->number;
+  /* Blocks past the group's cost less than a short last pass does, unless they would need the next key. */
+  const int pads = tweak % HX_TWEAKS_PER_KEY + count + padding <= HX_TWEAKS_PER_KEY;
+  hx_circuit_hash(out, &walk->hasher, tweak, in, pads ? count + padding : count);
 }
 
 int hx_next_group(hx_walk *walk, uint8_t *labels, uint8_t *values) {
@@ -38,7 +43,7 @@ int hx_next_group(hx_walk *walk, uint8_t *labels, uint8_t *values) {
     if (gate.flags & HX_GATE_ENDS_LAYER) break;
   }
   walk->len = len;
-  hx_circuit_hash(walk->hashes, &walk->hasher, 2 * walk->number, walk->inputs, 2 * len);
+  hx_hash_group(walk->hashes, walk, walk->inputs);
   return len > 0;
 }
 

@@ -6,7 +6,7 @@
 #define HX_2PC_WALK_H
 #include "2pc/hash.h"
 
-/* A gate is three words: 4 times its first input's slot plus its flags, its second input's slot, and its output's. */
+/* A gate is three words: the slots of its two inputs and its output, each times 4. The first also has its flags. */
 #define HX_GATE_WORDS 3
 #define HX_GATE_AND 1
 #define HX_GATE_ENDS_LAYER 2
@@ -21,7 +21,7 @@ typedef struct {
 
 HX_INLINE hx_gate hx_gate_at(const uint32_t *gates, size_t i) {
   gates += i * HX_GATE_WORDS;
-  return (hx_gate){gates[0] >> 2, gates[1], gates[2], gates[0] & 3};
+  return (hx_gate){gates[0] >> 2, gates[1] >> 2, gates[2] >> 2, gates[0] & 3};
 }
 
 HX_INLINE hx_block hx_block_at(const uint8_t *blocks, size_t i) { return hx_load_block(blocks + i * HX_BLOCK_LEN); }
@@ -44,6 +44,10 @@ typedef struct {
 } hx_walk;
 
 void hx_start_walk(hx_walk *walk, const uint32_t *gates, size_t count, const uint8_t *sid, uint64_t first);
+
+/* Hashes two labels for each of the group's ANDs, under their tweaks. Both arrays have room for a full group, and may
+ * be the same. */
+void hx_hash_group(hx_block *out, hx_walk *walk, const hx_block *in);
 
 /* Runs the XORs before the next group on the labels, and on `values` unless that is null. Then it gathers and hashes
  * the group, and the caller sets its outputs in order. Returns 0 at the end of the chunk. */

@@ -6,7 +6,7 @@ import { agreeOnRun, bitAt, digestOf, inputsOf, type Job, labelInputs, outputsOf
 import { bytesFor } from './link.js';
 import type { Pools } from './pools.js';
 import type { Chunk } from './schedule.js';
-import type { Session } from './session.js';
+import { checkDone, type Session } from './session.js';
 import { type Opening, open, prove, receiveOpening, sendOpening, verify } from './shares.js';
 
 /** What each slot holds: a share of its wire's mask, the wire's masked value, and its label. */
@@ -62,7 +62,7 @@ async function multiplyMasks(session: Session, pools: Pools, { masks }: Wires, c
   const { kernels, delta, party } = session;
   const { gates, count, ands } = chunk;
   const [triples, sums] = [pools.triples.take(ands), session.secret(2 * ands * SHARE_LEN)];
-  kernels.circuitMaskWires(sums, masks, triples, gates, count, ands, masks.length / SHARE_LEN);
+  checkDone(kernels.circuitMaskWires(sums, masks, triples, gates, count, ands, masks.length / SHARE_LEN));
   const opened = await open(session, 'gates', { step: 'beaver', number, shares: sums });
   const products = session.secret(ands * PRODUCT_LEN);
   kernels.circuitMultiply(products, triples, sums, opened, delta, party, ands);
@@ -85,19 +85,8 @@ async function garble(session: Session, pools: Pools, wires: Wires, chunk: Chunk
   const [colours, tables] = [message.subarray(0, colourBytes), message.subarray(colourBytes)];
   if (party === 0) {
     await session.pause();
-    kernels.circuitGarble(
-      tables,
-      colours,
-      labels,
-      products,
-      delta,
-      sid,
-      first,
-      gates,
-      count,
-      ands,
-      wires.values.length,
-    );
+    const walk = [delta, sid, first, gates, count, ands, wires.values.length] as const;
+    checkDone(kernels.circuitGarble(tables, colours, labels, products, ...walk));
     link.send('gates', message);
   }
   return { chunk, number, first, products, colours, tables };
@@ -111,7 +100,7 @@ async function checkAsEvaluator(session: Session, wires: Wires, garbled: Garbled
   await session.pause();
   const [masked, errors] = [new Uint8Array(bytesFor(chunk.ands)), session.secret(chunk.ands * SHARE_LEN)];
   const walk = [delta, sid, first, chunk.gates, chunk.count, chunk.ands, values.length] as const;
-  kernels.circuitEvaluate(masked, errors, labels, values, products, tables, colours, ...walk);
+  checkDone(kernels.circuitEvaluate(masked, errors, labels, values, products, tables, colours, ...walk));
   const check: Opening = { step: 'check', number, shares: errors };
   const { bits, tag } = prove(session, check);
   link.send('wires', concat([masked, tag]));
@@ -124,7 +113,9 @@ async function checkAsGarbler(session: Session, { values }: Wires, { chunk, numb
   const message = await link.receive('wires', chunk.ands, DIGEST);
   await session.pause();
   const [masked, errors] = [message.subarray(0, -DIGEST), session.secret(chunk.ands * SHARE_LEN)];
-  kernels.circuitFollow(errors, values, products, masked, chunk.gates, chunk.count, chunk.ands, values.length);
+  checkDone(
+    kernels.circuitFollow(errors, values, products, masked, chunk.gates, chunk.count, chunk.ands, values.length),
+  );
   const check: Opening = { step: 'check', number, shares: errors };
   const { bits, tag } = prove(session, check);
   // If G's tag went first, E could lie about a masked value and read a hidden wire from that tag.

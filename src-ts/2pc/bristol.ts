@@ -7,7 +7,8 @@ export const MAX_END_WIRES = 2 ** 20;
 const LEAST_GATE_LENGTH = 6;
 
 /** How many wires each kind of gate reads for each that it sets. */
-const ARITY = new Map(Object.entries({ XOR: 2, AND: 2, MAND: 2, INV: 1, NOT: 1, EQ: 1, EQW: 1 }));
+const ARITIES = { XOR: 2, AND: 2, MAND: 2, INV: 1, NOT: 1, EQ: 1, EQW: 1 };
+const KINDS = new Map(Object.entries(ARITIES).map(([kind, arity]) => [kind, { kind, arity }]));
 
 /** Wire 0 is the constant 1, the inputs follow, and each gate makes the next wire. */
 export interface Netlist {
@@ -26,12 +27,16 @@ export interface Netlist {
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 const isSpace = (code: number): boolean => code <= 0x20 || code === 0xa0 || code === 0xfeff;
 const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
+/** Past the end there are spaces. */
+const codeAt = (text: string, at: number): number => (at < text.length ? text.charCodeAt(at) : 0x20);
+const isCrLf = (text: string, at: number): boolean => text.charCodeAt(at) === 0x0d && codeAt(text, at + 1) === 0x0a;
 const isBreak = (code: number): boolean => code === 0x0a || code === 0x0d;
 
 /** Steps through the lines that are not blank. Splitting the text would take many times its size, and its time. */
 class Lines {
-  /** The current line is these numbers, and then a word or nothing. */
-  numbers: number[] = [];
+  /** The current line is the first `count` of these numbers, and then a word or nothing. */
+  readonly numbers: number[] = [];
+  count = 0;
   word = '';
   readonly #text: string;
   #at = 0;
@@ -44,16 +49,31 @@ class Lines {
   /** Returns false at the end of the text. */
   next(): boolean {
     const text = this.#text;
-    this.numbers = [];
+    this.count = 0;
     this.word = '';
-    let [at, breaks] = [this.#at, 0];
+    let at = this.#at;
+    let breaks = 0;
     for (; at < text.length && isSpace(text.charCodeAt(at)); at++) {
-      if (isBreak(text.charCodeAt(at)) && !text.startsWith('\r\n', at)) breaks++;
+      if (isBreak(text.charCodeAt(at)) && !isCrLf(text, at)) breaks++;
     }
     if (at === text.length) return false;
     this.#line += breaks;
-    while (at < text.length && !isBreak(text.charCodeAt(at))) {
-      at = isSpace(text.charCodeAt(at)) ? at + 1 : this.#readItem(at);
+    while (at < text.length) {
+      let code = text.charCodeAt(at);
+      if (isBreak(code)) break;
+      if (isSpace(code)) {
+        at++;
+        continue;
+      }
+      if (this.word) this.fail(`${quote(this.word)} is not a whole number in plain decimal`);
+      const start = at;
+      let number = 0;
+      for (; isDigit(code); code = codeAt(text, ++at)) number = 10 * number + code - 0x30;
+      if (isSpace(code)) this.numbers[this.count++] = number;
+      else {
+        while (!isSpace(codeAt(text, at))) at++;
+        this.word = text.slice(start, at);
+      }
     }
     this.#at = at;
     return true;
@@ -70,19 +90,6 @@ class Lines {
   fail(fault: string): never {
     throw new RangeError(`line ${this.#line} of the circuit: ${fault}`);
   }
-
-  /** Reads a number or a word, and returns where it ends. */
-  #readItem(start: number): number {
-    const text = this.#text;
-    if (this.word) this.fail(`${quote(this.word)} is not a whole number in plain decimal`);
-    let [at, number] = [start, 0];
-    while (at < text.length && isDigit(text.charCodeAt(at))) number = 10 * number + text.charCodeAt(at++) - 0x30;
-    const digitsEnd = at;
-    while (at < text.length && !isSpace(text.charCodeAt(at))) at++;
-    if (at === digitsEnd) this.numbers.push(number);
-    else this.word = text.slice(start, at);
-    return at;
-  }
 }
 
 const quote = (word: string): string => JSON.stringify(word.slice(0, 20));
@@ -92,7 +99,7 @@ function readHeader(lines: Lines) {
   const widthsOf = (what: string, [count, ...widths]: number[]): number[] =>
     count === widths.length ? widths : lines.fail(`expected the count of ${what}, and then each one's width`);
 
-  if (!lines.next() || lines.word || lines.numbers.length !== 2) lines.fail('expected the counts of gates and wires');
+  if (!lines.next() || lines.word || lines.count !== 2) lines.fail('expected the counts of gates and wires');
   const [gateLines, wires] = lines.numbers;
   if (wires > MAX_WIRES) lines.fail(`a circuit has at most ${MAX_WIRES} wires`);
   if (gateLines > wires) lines.fail('there are more gates than wires for them to set');
@@ -102,7 +109,7 @@ function readHeader(lines: Lines) {
   };
 
   if (!lines.next() || lines.word) lines.fail('expected the widths of the inputs');
-  const second = lines.numbers;
+  const second = lines.numbers.slice(0, lines.count);
   if (!lines.nextEndsInNumber()) {
     if (second.length !== 3) lines.fail("expected two inputs' widths and the output's, or a line of outputs to follow");
     const [inputs, outputs] = [checkWidths('input', second.slice(0, 2)), checkWidths('output', second.slice(2))];
@@ -110,7 +117,12 @@ function readHeader(lines: Lines) {
   }
   const inputs = checkWidths('input', widthsOf('inputs', second));
   lines.next();
-  return { gateLines, wires, inputs, outputs: checkWidths('output', widthsOf('outputs', lines.numbers)) };
+  return {
+    gateLines,
+    wires,
+    inputs,
+    outputs: checkWidths('output', widthsOf('outputs', lines.numbers.slice(0, lines.count))),
+  };
 }
 
 /** @throws RangeError that names the line, if the text is not a circuit. */
@@ -149,16 +161,18 @@ export function parseBristol(text: string): Netlist {
   for (let line = 0; line < gateLines; line++) {
     if (!lines.next()) lines.fail(`the text ends after ${line} of the header's ${gateLines} gates`);
     const { numbers, word } = lines;
-    const kind = ARITY.has(word) ? word : word.toUpperCase();
-    const arity = ARITY.get(kind) ?? lines.fail(word ? `${quote(word)} is no kind of gate` : 'the gate has no kind');
-    const [ins, outs] = numbers;
-    if (!(kind === 'MAND' ? outs > 0 : outs === 1) || ins !== arity * outs || numbers.length !== 2 + ins + outs) {
+    const known = KINDS.get(word) ?? KINDS.get(word.toUpperCase());
+    const { kind, arity } = known ?? lines.fail(word ? `${quote(word)} is no kind of gate` : 'the gate has no kind');
+    const ins = numbers[0];
+    const outs = numbers[1];
+    if (!(kind === 'MAND' ? outs > 0 : outs === 1) || ins !== arity * outs || lines.count !== 2 + ins + outs) {
       lines.fail(`the counts of wires are wrong for ${kind}`);
     }
     // The gates of a MAND are side by side, so none may read another's output.
     if (outs > 1) numbers.slice(2, 2 + ins).forEach(read);
     for (let i = 0; i < outs; i++) {
-      const [made, wire] = [make(kind, numbers[2 + i], numbers[2 + outs + i]), numbers[2 + ins + i]];
+      const made = make(kind, numbers[2 + i], numbers[2 + outs + i]);
+      const wire = numbers[2 + ins + i];
       if (isSet(checkRange(wire))) lines.fail(`wire ${wire} is set twice`);
       names[wire] = made + 1;
     }

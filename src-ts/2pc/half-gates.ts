@@ -3,7 +3,7 @@ import { GARBLED_LEN } from '../kernels/generated/circuit.js';
 import { BLOCK, items } from '../ot/party.js';
 import { wipe } from '../util/bytes.js';
 import { agreeOnRun, bitAt, digestOf, inputsOf, type Job, labelInputs, outputsOf, packBits } from './job.js';
-import type { Session } from './session.js';
+import { checkDone, type Session } from './session.js';
 
 /** E's own labels are its OTs, chosen by its bits. Those for G's inputs come from the seed. */
 async function enterInputs(session: Session, job: Job): Promise<Uint8Array> {
@@ -34,9 +34,9 @@ export async function runHalfGates(session: Session, job: Job): Promise<Uint8Arr
     await session.pause();
     if (party === 0) {
       const tables = new Uint8Array(ands * GARBLED_LEN);
-      kernels.circuitHalfGarble(tables, labels, delta, ...walk);
+      checkDone(kernels.circuitHalfGarble(tables, labels, delta, ...walk));
       await link.send('gates', tables);
-    } else kernels.circuitHalfEvaluate(labels, await link.receive('gates', 0, ands * GARBLED_LEN), ...walk);
+    } else checkDone(kernels.circuitHalfEvaluate(labels, await link.receive('gates', 0, ands * GARBLED_LEN), ...walk));
   }
   session.unpin(labels);
 

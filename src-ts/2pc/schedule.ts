@@ -79,9 +79,9 @@ function assignSlots({ gates: source, inputWires, outputWires }: Netlist, chunks
     for (let at = 0; at < gates.length; at += GATE_WORDS) {
       const wire = gates[at + 2];
       gates[at] = 4 * read(gates[at] >> 2) + (gates[at] & 3);
-      gates[at + 1] = read(gates[at + 1]);
+      gates[at + 1] = 4 * read(gates[at + 1]);
       slotOf[wire] = free.pop() ?? slots++;
-      gates[at + 2] = slotOf[wire];
+      gates[at + 2] = 4 * slotOf[wire];
       if (readsLeft[wire] === 0) free.push(slotOf[wire]);
     }
   }

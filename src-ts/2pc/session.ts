@@ -39,6 +39,11 @@ export function checkedOptions(entry: string, options: PartyOptions): PartyOptio
   return { ...options, context: copyOptions(options).context };
 }
 
+/** A kernel refuses only gates or turns that are out of range, and nothing may be sent from what it left. */
+export function checkDone(status: number): void {
+  if (status < 0) throw new RangeError('a kernel refused its gates or its turns');
+}
+
 const mismatch = (what: string): OtError => new OtError('UNSUPPORTED', what, 'peer');
 const malformed = (): OtError => new OtError('BAD_MESSAGE', "the peer's first message is malformed", 'peer');
 

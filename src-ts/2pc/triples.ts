@@ -4,7 +4,7 @@ import { BLOCK, DIGEST, items, type Range } from '../ot/party.js';
 import { viewOf } from '../util/bytes.js';
 import { randomBytes } from '../util/random.js';
 import { bytesFor } from './link.js';
-import { batchName, NAMES, type Session } from './session.js';
+import { batchName, checkDone, NAMES, type Session } from './session.js';
 import { open } from './shares.js';
 import type { Shape } from './sizes.js';
 
@@ -89,13 +89,13 @@ async function mergeBuckets(session: Session, batch: Batch, shares: Uint8Array, 
     Number(viewOf(session.hash(8, 'turn', number, ...coins, i + 1)).getBigUint64(0, true) % BigInt(count)),
   );
   const sums = session.secret((rows - 1) * count * SHARE_LEN);
-  kernels.circuitBucketSums(sums, rowsOf(shares, batch)[1], turns, rows, count);
+  checkDone(kernels.circuitBucketSums(sums, rowsOf(shares, batch)[1], turns, rows, count));
   await session.pause();
   const opened = await open(session, batchName(number), { step: 'bucket', number, shares: sums });
   session.release(sums);
   await session.pause();
   const triples = session.secret(count * TRIPLE_LEN);
-  kernels.circuitBucketMerge(triples, shares, opened, turns, rows, count);
+  checkDone(kernels.circuitBucketMerge(triples, shares, opened, turns, rows, count));
   return triples;
 }
 

@@ -32,7 +32,7 @@ describe.each(SECURITIES)('%s', (security) => {
     }
   });
 
-  test.each(BACKENDS)('a party on %s works with one on the fastest', async (backend) => {
+  test.each(BACKENDS.slice(1))('a party on %s works with one on the fastest', async (backend) => {
     const job = randomJob(numbersFrom(backend), { inputs: [9, 9], outputs: [9], gates: 150 });
     for (const slow of backend === 'js' ? [SECURITIES.indexOf(security)] : [0, 1]) {
       const setUp = (end, party) =>

@@ -66,8 +66,8 @@ const inHex = (transcript) =>
     .flatMap(([name, messages]) => messages.map((message, i) => `${name} ${i}: ${message.toString('hex')}`));
 
 describe.each(['malicious', 'semi-honest'])('%s', (security) => {
-  // The js back end is slow to set up, so it computes the same portable C in circuits.test.js only.
-  test.each(BACKENDS.filter((backend) => backend !== 'js'))('two runs on %s', async (backend) => {
+  // circuits.test.js runs the other back ends against the first.
+  test.each([BACKENDS[0], 'wasm-simd'])('two runs on %s', async (backend) => {
     const below = numbersFrom(`${security} transcripts`);
     const jobs = [
       randomJob(
