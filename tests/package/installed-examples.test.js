@@ -20,7 +20,7 @@ beforeAll(async () => {
   ]);
 });
 
-test.each(['passwords', 'blocklist', 'contacts', 'inner-product'])('%s serves its page', async (name) => {
+test.each(['passwords', 'blocklist', 'contacts', 'inner-product', 'price-match'])('%s serves its page', async (name) => {
   const script = `node_modules/helix-ot/demo/examples/${name}/server.js`;
   const { match, stop } = await start(folder, [process.execPath, script], /^Open (\S+)/);
   onTestFinished(stop);
