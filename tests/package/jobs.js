@@ -35,6 +35,7 @@ export async function entryPointResults(backend) {
   const { secretKey } = voprf.deriveKeyPair(filled(32, 6), Buffer.from('key'));
   return {
     voprf: { backend, value: [...voprf.evaluate(secretKey, Buffer.from('hello'))] },
+    circuits: ['1', '1'],
     core: { backend, message: 'cat' },
     ot: { base: 'yes', extension: 'no!' },
     prf: { backend, value: [...prf.evaluate('hello')] },

@@ -1,4 +1,5 @@
 // One real operation from each entry point that runs everywhere, other than the receiver.
+import { Circuit, Party } from 'helix-ot/2pc';
 import { loadCore } from 'helix-ot/core';
 import { baseReceive, baseSend, channelPair, OtReceiver, OtSender } from 'helix-ot/ot';
 import { darkMatter } from 'helix-ot/prf';
@@ -8,6 +9,17 @@ import { loadVoprf } from 'helix-ot/voprf';
 const encode = (text) => new TextEncoder().encode(text);
 const decode = (bytes) => new TextDecoder().decode(bytes);
 const filled = (length, byte) => new Uint8Array(length).fill(byte);
+
+/** Semi-honest, since a second set of base OTs would be slow where there is no WebAssembly. */
+async function circuits() {
+  const and = Circuit.parse('1 3\n2 1 1\n1 1\n2 1 0 1 2 AND');
+  const setUp = (end, party) => Party.setup(end, { party, security: 'semi-honest' });
+  const [g, e] = await Promise.all(channelPair().map(setUp));
+  const outputs = await Promise.all([g.run(and, [1n, undefined]), e.run(and, [undefined, 1n])]);
+  g.close();
+  e.close();
+  return outputs.map(String);
+}
 
 async function core() {
   const { backend, helix } = await loadCore();
@@ -51,5 +63,12 @@ async function voprf() {
 }
 
 export async function useEntryPoints() {
-  return { core: await core(), ot: await ot(), prf: await prf(), primitives: await primitives(), voprf: await voprf() };
+  return {
+    circuits: await circuits(),
+    core: await core(),
+    ot: await ot(),
+    prf: await prf(),
+    primitives: await primitives(),
+    voprf: await voprf(),
+  };
 }

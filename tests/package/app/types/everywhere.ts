@@ -1,4 +1,5 @@
 import { connect, json, OtError, type TableInfo } from 'helix-ot';
+import { Circuit, Party } from 'helix-ot/2pc';
 import { loadCore } from 'helix-ot/core';
 import { baseSend, channelPair, OtSender } from 'helix-ot/ot';
 import { darkMatter, generatePrfKey } from 'helix-ot/prf';
@@ -29,6 +30,13 @@ export async function others(): Promise<[Backend[], Uint8Array[]]> {
     [core.backend, primitives.backend],
     [prf.evaluate('x'), (await baseSend(channel, 1)).m0, sender.delta],
   ];
+}
+
+export async function compute(text: string): Promise<bigint | undefined> {
+  await using party = await Party.setup(channelPair()[0], { party: 0, k: 2 });
+  // @ts-expect-error An input is a bigint.
+  await party.run(Circuit.parse(text), [1, undefined]);
+  return (await party.run(Circuit.parse(text), [1n, undefined], { outputsTo: [0] }))[0];
 }
 
 export async function evaluate(secretKey: Uint8Array, blinded: Uint8Array): Promise<Evaluation> {
