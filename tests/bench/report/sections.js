@@ -38,6 +38,8 @@ export const BENCHMARKS = [
   ['emp.node', ['node'], ['streamed', 'inOneCall']],
   ['silent.node', ['node'], ['againstEmp', 'receiverInWebAssembly', 'homeConnection', 'byLinkSpeed']],
   ['silent.node', ['chromium'], ['receiverInChromium']],
+  ['circuits.node', ['node'], ['comparisonInNode', 'aesInNode', 'shaInNode', 'inTicks', 'bundle']],
+  ['circuits.node', ['chromium'], ['comparisonInChromium', 'aesInChromium', 'shaInChromium']],
   ['prf', EVERYWHERE, ['evaluation', 'twoParty']],
   ['voprf', ['node', 'chromium'], ['batch', 'oneInput']],
   ['voprf.node', ['node'], ['server']],
