@@ -9,11 +9,8 @@ const GROWTH = /^growth\/|^lookup\/receiverMemory$|^extension\/memoryOfAStream$/
 /** Each of these tables has all the rows of its sections, with a target or without, but for those timed in each runtime. */
 const TOPICS = {
   replicas: /^(replica-lookup|replicas|scan|contacts)\/|^voprf\/server$/,
-<<<<<<< HEAD
   oneServer: /^one-server\//,
-=======
   circuits: /^circuits\//,
->>>>>>> 6a85544 (wip)
   decks: /^(lookup|core)\//,
   extension: /^(extension|silent|products|emp\w*)\/(?!byLinkSpeed)/,
 };
