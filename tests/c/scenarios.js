@@ -231,7 +231,8 @@ async function primitives({ backend, random }) {
     const { publicKeys, secretKeys } = p.mlKem768KeyGen(random(64 * Math.min(count, 5)));
     p.mlKem768Decaps(secretKeys, p.mlKem768Encaps(publicKeys).ciphertexts);
     for (const keyBytes of [16, 32]) p.aesCtr(random(keyBytes), random(16), random(count * 131));
-    for (const hash of [p.mmo, p.mmoSigma, p.tmmo]) hash(random(16), random(count * 16 * 9), 7);
+    for (const hash of [p.mmo, p.mmoSigma]) hash(random(16), random(count * 16 * 9));
+    p.tmmo(random(16), random(count * 16 * 9), 7);
     for (const tweaks of [below(99, count * 9), new BigUint64Array(count * 9), random(count * 16 * 9)]) {
       p.tmmo(random(16), random(count * 16 * 9), tweaks);
     }
