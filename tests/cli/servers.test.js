@@ -198,7 +198,7 @@ test.each([
   [['--host', '0.0.0.0'], {}, /anyone could read.*--open/],
   [['--trust-proxy'], {}, /anyone could read.*--open/],
   [['--open', '--quota', 300], {}, /open.*policy/],
-  [['--copies'], {}, /--copies needs --replica or --follow/],
+  [['--copies'], {}, /--copies needs --replica/],
   [['--copies-per-hour', 5], {}, /--copies-per-hour needs --copies/],
   [['--quota', '1', '--quota-period', '3661d'], {}, /up to 3660 days/],
   [['--timeout', '30d'], {}, /up to 24 days/],
