@@ -28,7 +28,7 @@ afterAll(() => sender?.stop());
 
 for (const browser of ['chromium', 'firefox']) {
   describe.skipIf(lacks(BROWSERS[browser], browser))(browser, () => {
-    test('finds words from all over the dictionary, and its longest record', async () => {
+    test('finds words from all over the dictionary, and misses one that it lacks', async () => {
       const keys = [...[...words.keys()].filter((_, i) => i % 10_000 === 0), 'break', 'ice cream', 'no such word'];
       const job = lookUpKeys({ sender: sender.match[1], oneServer: true }, keys);
       const outcome = await inPage(browser, (await site(folder)).url, job);
