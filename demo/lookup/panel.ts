@@ -16,6 +16,7 @@ const PHASES: Record<string, string> = {
   draw: 'drawing from the helper',
   unlock: 'the sender is unlocking it',
   fetch: 'the table is being scanned for it',
+  shelf: 'fetching from the shelf of long records',
   download: 'downloading the copy',
 };
 

@@ -64,6 +64,8 @@ export interface OneServerCost {
 
 /** Undefined if the buckets are too long for one server. */
 export function oneServerCostOf(shape: Shape): OneServerCost | undefined {
-  if (shape.bucketBytes > MAX_ONE_SERVER_BUCKET_BYTES) return undefined;
-  return { lookup: trafficOf(rowLayoutOf(shape)), memory: memoryFor(shape, defaultThreads('serve')) };
+  const { shelf } = shape;
+  if (Math.max(shape.bucketBytes, shelf?.bucketBytes ?? 0) > MAX_ONE_SERVER_BUCKET_BYTES) return undefined;
+  const lookup = trafficOf(rowLayoutOf(shape)) + (shelf ? trafficOf(rowLayoutOf(shelf), shelf.stripes) : 0);
+  return { lookup, memory: memoryFor(shape, defaultThreads('serve')) };
 }

@@ -5,6 +5,7 @@ import { openFile, recordsOfSaved } from '../deck/build/file.js';
 import { TABLE_LIMITS } from '../deck/build/limits.js';
 import type { FileOptions, Table } from '../deck/build/table.js';
 import { deckBytesOf, MAX_DRAWS } from '../deck/format/deck.js';
+import { ByteList } from '../records/byte-list.js';
 import type { Records } from '../records/collector.js';
 import { checkLength, figure } from '../records/limits.js';
 import { REPLICA_LIMITS } from '../replica/build/collect.js';
@@ -90,12 +91,18 @@ function deckOf({ layout, padding }: Contents): Deck {
   };
 }
 
-/** The records were read under a replica's limits, which allow a slightly longer record than a row holds. */
+/** The records were read as a replica's, which may be longer than a row holds, and whose long ones are kept apart. */
 async function buildDeck(input: Records, work: Work): Promise<Contents> {
   const most = TABLE_LIMITS.recordBytes(input.keys !== undefined);
   for (let i = 0; i < input.records.count; i++)
     checkLength(input.records.at(i).length, most, () => `the record at ${input.describe(i)}`);
-  return build(input, work);
+  if (!input.records.batches.some(({ long }) => long)) return build(input, work);
+
+  const records = new ByteList();
+  for (let i = 0; i < input.records.count; i++) records.push(input.records.at(i));
+  const { keys, ignoreCase, keyRule } = input;
+  const [describe, originOf] = [input.describe.bind(input), input.originOf.bind(input)];
+  return build({ records: records.finish(), keys, ignoreCase, keyRule, describe, originOf }, work);
 }
 
 /** Reads the file once, and does no curve work. */

@@ -126,7 +126,7 @@ test('pack --dry-run costs both methods, and says which suits the file', async (
     replica: { buckets: 1, bucketBytes: 2048 },
     advice: { method: 'deck' },
   });
-  expect(wide.stdout).toMatch(/at the receiver +16\d kB +80\.3 kB +under 1 kB +20 kB\n/);
+  expect(wide.stdout).toMatch(/at the receiver +282 kB +56\.3 kB +under 1 kB +20 kB\n/);
   expect(wide.stdout).toMatch(/between the servers +- +- +- +6\.01 MB\n/);
   expect(wide.stdout).toMatch(
     /\(line 6\) inflates every lookup.*\nAdvice .* as a replica.*\n +With one, offer a local copy/,
@@ -139,19 +139,26 @@ test('pack --dry-run costs both methods, and says which suits the file', async (
 
 test('pack --dry-run says what one server moves, and advises it unless the records are too long', async () => {
   const keys = file('keys.txt', Array.from({ length: 60_000 }, (_, i) => `key ${i}`).join('\n'));
-  const [many, long] = await Promise.all([
+  const shelved = file('shelved.txt', `a\n${'x'.repeat(100_000)}`);
+  const [many, shelf, long] = await Promise.all([
     run(['pack', keys, '--key', 'line', '--dry-run', '--json']),
-    run(['pack', file('long.txt', 'x'.repeat(100_000)), '--dry-run']),
+    run(['pack', shelved, '--dry-run', '--json']),
+    run(['pack', file('long.txt', 'x'.repeat(8e6)), '--dry-run']),
   ]);
   expect(long.stdout).toMatch(/at the receiver +- .*With one, offer a local copy. The records are too long/s);
   const { replica, advice } = JSON.parse(many.stdout);
   expect(advice.alone.retrieval).toBe('one-server');
   expect(replica.oneServer.memory.steady).toBeGreaterThan(replica.bytes + 2 ** 26);
 
-  const table = await Replica.fromFile(keys, { key: 'line', public: true });
-  const sender = closing(await startSender({ tables: { table }, oneServer: ['table'] }));
-  const receiver = closing(await connect({ sender: sender.url, oneServer: true }));
-  await receiver.lookup('key 1');
-  const moved = receiver.stats.bytesSent + receiver.stats.bytesReceived;
-  expect(Math.abs(moved - replica.oneServer.lookup)).toBeLessThan(1000);
+  for (const [source, options, { stdout }] of [
+    [keys, { key: 'line' }, many],
+    [shelved, {}, shelf],
+  ]) {
+    const table = await Replica.fromFile(source, { ...options, public: true });
+    const sender = closing(await startSender({ tables: { table }, oneServer: ['table'] }));
+    const receiver = closing(await connect({ sender: sender.url, oneServer: true }));
+    await (options.key ? receiver.lookup('key 1') : receiver.get(0));
+    const moved = receiver.stats.bytesSent + receiver.stats.bytesReceived;
+    expect(Math.abs(moved - JSON.parse(stdout).replica.oneServer.lookup)).toBeLessThan(1000);
+  }
 });

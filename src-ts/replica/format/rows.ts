@@ -58,8 +58,9 @@ export function rowLayoutWith({ buckets, bucketBytes }: Shape, bucketsPerRow: nu
   };
 }
 
-/** What a call of one lookup sends and receives. */
-export const trafficOf = (layout: RowLayout): number => layout.requestBytes + layout.maskBytes + layout.bodyBytes;
+/** What a round of so many requests sends and receives. */
+export const trafficOf = (layout: RowLayout, requests = 1): number =>
+  layout.maskBytes + requests * (layout.requestBytes + layout.bodyBytes);
 
 /**
  * The layout with the least traffic, and of two such the one with shorter rows.
