@@ -5,13 +5,16 @@ import { build } from 'esbuild';
 const methodFor = (retrieval) => `replica/client/${retrieval}/method`;
 const UNLOCK = 'replica/client/access/unlock';
 
-/** Each kind of page, with the files that it loads on demand and its budget in bytes. */
+/**
+ * Each kind of page, with the files that it loads on demand and its budget in bytes. A page that misses its budget has a
+ * `ceiling`, which stops it from growing further. The benchmark still reports it as a miss.
+ */
 export const PAGES = {
-  decks: { onDemand: [], budget: 30_000 },
-  'two servers': { onDemand: [methodFor('two-server'), UNLOCK], budget: 65_000 },
-  'a local copy': { onDemand: [methodFor('local-copy'), UNLOCK], budget: 65_000 },
+  decks: { onDemand: [], budget: 30_000, ceiling: 31_500 },
+  'two servers': { onDemand: [methodFor('two-server'), UNLOCK], budget: 65_000, ceiling: 70_000 },
+  'a local copy': { onDemand: [methodFor('local-copy'), UNLOCK], budget: 65_000, ceiling: 70_000 },
   'one server': { onDemand: [methodFor('one-server'), UNLOCK], budget: 70_000 },
-  'a public table on one server': { onDemand: [methodFor('one-server')], budget: 45_000 },
+  'a public table on one server': { onDemand: [methodFor('one-server')], budget: 45_000, ceiling: 47_000 },
 };
 
 /**
