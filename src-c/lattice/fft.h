@@ -88,7 +88,7 @@ HX_INLINE hx_complex hx_complex_times(hx_complex a, hx_complex b) {
 HX_INLINE hx_complex hx_complex_conjugate(hx_complex a) { return (hx_complex){a.re, -a.im}; }
 
 /* The whole numbers that an inverse transform stands for, modulo 2^51. */
-HX_INLINE hx_u64v hx_fft_round(hx_f64v x) { return hx_f64_round(x * (1.0 / HX_FFT_POINTS)); }
+HX_INLINE hx_u64v hx_fft_round(hx_f64v x) { return hx_f64_round(x * (2.0 / HX_LATTICE_DEGREE)); }
 
 void hx_fft_make_roots(hx_roots *roots);
 
