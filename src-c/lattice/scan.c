@@ -2,6 +2,7 @@
  * widened to one. A tile of the table is widened once, with two rows in each lane, and then serves every lookup. */
 #include "backend/pairs.h"
 #include "lattice/answer.h"
+#include <stdbool.h>
 
 #define PLANES 4
 #define TILE_PAIRS 32
@@ -128,11 +129,13 @@ int hx_lattice_scan(uint32_t *sums, const uint32_t *selectors, const uint8_t *ta
                     size_t first, size_t columns, size_t lookups) {
   if ((row_len | first | columns) % PLANES || first + row_len > columns) return HX_INVALID;
   const size_t plane_words = HX_LATTICE_SUM_WORDS(columns) / PLANES;
-  /* Few lookups wait for memory, which is quicker with fewer rows at a time. Many wait for their sums. */
-  const size_t band_rows = lookups <= 2 ? TILE_PAIRS : 2 * TILE_PAIRS;
   /* Rows this far apart evict one another's lines before a second load can use them. A short first tile aligns the
-   * rest. */
-  const size_t head = row_len % 2048 ? 0 : -(uintptr_t)table % HX_VECTOR_LEN / PLANES * PLANES;
+   * others, which spares the widest vectors that load. */
+  const bool crowded = row_len % 2048 == 0;
+  const size_t head = crowded ? -(uintptr_t)table % HX_VECTOR_LEN / PLANES * PLANES : 0;
+  /* Few lookups wait for memory, which is quicker with fewer rows at a time. Many wait for their sums. */
+  size_t band_rows = lookups <= 2 ? TILE_PAIRS : 2 * TILE_PAIRS;
+  if (crowded && lookups <= AT_ONCE) band_rows = HX_VECTOR_LEN == LINE_LEN ? 16 : 8;
   tile_selectors paired[HX_LATTICE_MAX_LOOKUPS];
 
   for (size_t row = 0; row < rows; row += band_rows) {
