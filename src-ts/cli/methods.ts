@@ -10,6 +10,7 @@ import type { Records } from '../records/collector.js';
 import { checkLength, figure } from '../records/limits.js';
 import { REPLICA_LIMITS } from '../replica/build/collect.js';
 import { estimateReplica, type ReplicaCost } from '../replica/build/estimate.js';
+import { withPages } from '../replica/build/ranges.js';
 import { bytesOfShape } from '../replica/format/manifest.js';
 import { toHex } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
@@ -78,6 +79,17 @@ const advise = (deckBytes: number | undefined, replica: ReplicaCosts | undefined
   alone: replica && adviseAlone(replica),
 });
 
+/** A lookup in a table of ranges is two lookups by key. */
+function comparedAsRanges({ lookup, oneServer, ...rest }: ReplicaCosts): Comparison {
+  const replica = {
+    ...rest,
+    lookup: { computational: 2 * lookup.computational, unconditional: 2 * lookup.unconditional },
+    oneServer: oneServer && { ...oneServer, lookup: 2 * oneServer.lookup },
+  };
+  const reason = 'Only a replica can hold ranges.';
+  return { replica, advice: { method: 'replica', reason, alone: adviseAlone(replica) } };
+}
+
 function deckOf({ layout, padding }: Contents): Deck {
   const { form, version, count, rows, rowBytes } = layout;
   return {
@@ -123,6 +135,7 @@ export function compareMethods(file: string, options: FileOptions & { compress?:
       if (read.layout.form === 'keyed') return compared(read);
       return compared(read, await estimate(await recordsOfSaved(read, REPLICA_LIMITS, work)));
     }
+    if (read.points) return comparedAsRanges(await estimate(await withPages(read, work)));
     const replica = await estimate(read);
     try {
       return compared(await buildDeck(read, work), replica);

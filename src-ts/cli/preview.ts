@@ -1,5 +1,6 @@
 // `pack --preview`: the first and last keys and records of a file, as they were read.
 import { recordsOfFile } from '../deck/build/file.js';
+import { rangeOfKey, textOfPoint } from '../lookup/points.js';
 import type { Limits, Origin, Records } from '../records/collector.js';
 import { figure } from '../records/limits.js';
 import { REPLICA_LIMITS } from '../replica/build/collect.js';
@@ -25,7 +26,9 @@ function lineOf({ position, line, key, record }: Shown): string {
 
 function shownAt(read: Records, index: number): Shown {
   const [key, record] = [read.keys, read.records].map((list) => list && Buffer.from(list.at(index)).toString());
-  return { ...read.originOf(index), key, record: record as string };
+  const { points } = read;
+  const ends = points && rangeOfKey(key as string).map((point) => textOfPoint(point, points));
+  return { ...read.originOf(index), key: ends?.join('-') ?? key, record: record as string };
 }
 
 export async function preview(file: string, flags: TableFlags & { json?: boolean }): Promise<void> {

@@ -196,7 +196,7 @@ export function addSender(program: Command): void {
   refuseIdleFlags(command, {
     '--helper': '--helper-ca --insecure-helper --max-decks --max-decks-per-identity --upload-time --lifetime',
     '--replica or --one-server or --follow': '--copies',
-    '--replica or --one-server': '--public --compress --metadata',
+    '--replica or --one-server': '--public --compress --metadata --range',
     '--copies': '--copies-per-hour',
     '--follow': '--poll --cache',
   });

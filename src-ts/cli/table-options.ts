@@ -1,5 +1,5 @@
 // The flags that say how a file becomes a table.
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { FileOptions, Table, WorkOptions } from '../deck/build/table.js';
 import { DUPLICATES } from '../lookup/keys.js';
 import { FORMATS, MISSING_KEY } from '../records/file-options.js';
@@ -15,10 +15,21 @@ const FLAG_NAMES = READING_OPTIONS.split(' ') as (keyof TableFlags)[];
 /** Their heading in the help. */
 export const FILE_GROUP = 'Reading a file:';
 
+function rangeColumns(text: string): TableFlags['range'] {
+  const names = text.split(',').map((name) => name.trim());
+  if (names.length > 2 || names.includes('')) throw new InvalidArgumentError('It must name one column, or two.');
+  return names.length === 1 ? names[0] : [names[0], names[1]];
+}
+
 export function addTableOptions(command: Command): Command {
   return command
     .optionsGroup(FILE_GROUP)
     .option('-k, --key <column>', 'fetch rows by this column or JSON path, and not by position; "line" for plain lines')
+    .option(
+      '--range <columns>',
+      'in place of --key, find rows by an address or a number: a column of CIDR blocks, or "first,last"',
+      rangeColumns,
+    )
     .option('--value <column>', 'store only this column or JSON path as the record')
     .option('--no-value', 'store no record, so that the table is a set of keys')
     .option('-i, --ignore-case', 'compare keys without regard to letter case')

@@ -7,6 +7,9 @@ export type RecordBytes = ReturnType<Uint8Array['slice']>;
 
 export type RetrievalKind = 'two-server' | 'one-server' | 'local-copy';
 
+/** What a table's ranges are made of: IPv4 and IPv6 addresses, or whole numbers. */
+export type Points = 'addresses' | 'numbers';
+
 /** What the sender announces about its table. */
 export interface TableInfo {
   name: string;
@@ -20,6 +23,8 @@ export interface TableInfo {
   /** For decks, 32 hex digits drawn when the table was built. For a replica, the 64 of its manifest's hash. */
   version: string;
   kind: 'indexed' | 'keyed';
+  /** For a table of ranges, what `lookup` takes in place of a key. */
+  ranges?: Points;
   /** Records in the table. */
   count: number;
   /** The size of a deck, and so its cost. On a replica, its buckets and their size. */
@@ -86,7 +91,7 @@ export interface ConnectOptions<T> {
 }
 
 export interface Progress {
-  /** For a deck, `upload` (unconditional mode only), `deal`, then `draw`. For a replica, `unlock`, `fetch` and for long records `shelf`, or `download`. */
+  /** For a deck, `upload` (unconditional mode only), `deal`, then `draw`. For a replica, `unlock`, `fetch` and for long records `shelf`, or `download`. Ranges start with `locate`. */
   phase: string;
   /** In rows for a deck, lookups for a replica, and bytes for the shelf or a download. */
   done: number;
@@ -112,6 +117,9 @@ export interface LookupOptions extends CallOptions {
   padTo?: number;
 }
 
+/** Only a table of ranges takes a bigint. */
+export type LookupKey = string | Uint8Array | bigint;
+
 export type BatchOptions = LookupOptions;
 
 /** An index on a keyed table, a key on an indexed one, and a session in unconditional mode are `UNSUPPORTED`. */
@@ -121,9 +129,12 @@ export interface Lookups<T> {
   /** Priority OT: records arrive in the order given. Repeats are allowed. */
   stream(indices: ArrayLike<number>, options?: BatchOptions): AsyncIterable<{ index: number; rank: number; record: T }>;
   getMany(indices: ArrayLike<number>, options?: BatchOptions): Promise<T[]>;
-  /** For keyed tables. An absent key gives undefined, at the same cost as a hit. */
-  lookup(key: string | Uint8Array, options?: LookupOptions): Promise<T | undefined>;
-  lookupMany(keys: readonly (string | Uint8Array)[], options?: BatchOptions): Promise<(T | undefined)[]>;
+  /**
+   * For keyed tables. An absent key gives undefined, at the same cost as a hit. On a table of ranges the key is an IP
+   * address, or a whole number as text or a bigint, and counts as two lookups.
+   */
+  lookup(key: LookupKey, options?: LookupOptions): Promise<T | undefined>;
+  lookupMany(keys: readonly LookupKey[], options?: BatchOptions): Promise<(T | undefined)[]>;
   /** Calls under way fail with `CLOSED`. */
   close(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { checkData } from '../lookup/keys.js';
 import { type Answer, type Query, type RecordSource, TableReplaced } from '../lookup/method.js';
-import type { BatchOptions, CallOptions, LookupOptions, RecordBytes, TableInfo } from '../lookup/types.js';
+import type { BatchOptions, CallOptions, LookupKey, LookupOptions, RecordBytes, TableInfo } from '../lookup/types.js';
 import { checkBytes, checkInteger, checkSignal } from '../util/arguments.js';
 import { OtError } from '../util/errors.js';
 import { checkOptions } from '../util/options.js';
@@ -41,19 +41,24 @@ export abstract class LookupCalls<T> {
     return new RunIterator(this.#runs(indices, options));
   }
 
-  async lookup(key: string | Uint8Array, options: LookupOptions = {}): Promise<T | undefined> {
+  async lookup(key: LookupKey, options: LookupOptions = {}): Promise<T | undefined> {
     return (await this.lookupMany([key], options))[0];
   }
 
-  async lookupMany(keys: readonly (string | Uint8Array)[], options: BatchOptions = {}): Promise<(T | undefined)[]> {
-    if (!Array.isArray(keys)) throw new TypeError('keys must be an array');
+  async lookupMany(given: readonly LookupKey[], options: BatchOptions = {}): Promise<(T | undefined)[]> {
+    if (!Array.isArray(given)) throw new TypeError('keys must be an array');
+    const { ranges } = this.info;
+    const keys = Array.from(given, (key) => (ranges && typeof key === 'bigint' ? `${key}` : key));
+    if (ranges && keys.some((key) => typeof key !== 'string')) {
+      throw new TypeError('this is a table of ranges, so a key must be a string or a bigint');
+    }
     for (const key of keys) checkData('key', key);
     const padded = paddedCount(keys.length, options);
     const source = this.sourceFor(options);
     if (source.info.kind !== 'keyed') {
       throw new OtError('UNSUPPORTED', 'this table has no keys: use get, getMany or stream');
     }
-    return this.#collect({ source, options, query: { keys: [...keys], count: keys.length, padded, single: false } });
+    return this.#collect({ source, options, query: { keys, count: keys.length, padded, single: false } });
   }
 
   /** @throws {@link OtError} `TABLE_CHANGED` if a table without keys is not the version that the caller has in mind. */

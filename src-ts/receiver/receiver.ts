@@ -14,6 +14,7 @@ import {
 import type {
   BatchOptions,
   CallOptions,
+  LookupKey,
   Receiver,
   RecordBytes,
   Session,
@@ -94,10 +95,7 @@ export class LookupReceiver<T> extends LookupCalls<T> {
   }
 
   /** A key means the same in a new version of the table, as an index does not, so this restarts once. */
-  override async lookupMany(
-    keys: readonly (string | Uint8Array)[],
-    options?: BatchOptions,
-  ): Promise<(T | undefined)[]> {
+  override async lookupMany(keys: readonly LookupKey[], options?: BatchOptions): Promise<(T | undefined)[]> {
     try {
       return await super.lookupMany(keys, options);
     } catch (error) {

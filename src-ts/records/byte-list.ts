@@ -86,6 +86,15 @@ export class ByteList {
     return this;
   }
 
+  /** Undoes `finish`, so that more can be pushed. */
+  reopen(): void {
+    const last = this.count % BATCH > 0 ? this.batches.pop() : undefined;
+    const items = last ? Array.from(last.ends, (_, i) => itemOf(last, i)) : [];
+    this.count -= items.length;
+    this.totalBytes -= items.reduce((sum, { length }) => sum + length, 0);
+    for (const item of items) this.push(item);
+  }
+
   /** Makes room for a batch whose strings end at these places, for a caller that fills `batches` by itself. */
   allocate(ends: Uint32Array): Batch {
     const length = ends[ends.length - 1];

@@ -1,6 +1,7 @@
 // Gathers keys and records as they are read, and refuses each as soon as it breaks a limit or repeats a key.
 
 import { canonicalText, checkData, checkKeyOptions, type KeyOptions, MAX_KEY_BYTES } from '../lookup/keys.js';
+import type { Points } from '../lookup/types.js';
 import { equalVartime } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { ByteList, type LongRule } from './byte-list.js';
@@ -30,6 +31,8 @@ export interface Records {
   keys: ByteList | undefined;
   ignoreCase: boolean;
   keyRule: KeyRule;
+  /** For a table of ranges, what those are made of. Each key is then a range's, as lookup/points.ts writes it. */
+  points?: Points;
   originOf(index: number): Origin;
   /** A record's place in the input, as a message gives it. */
   describe(index: number): string;
@@ -71,6 +74,7 @@ export class Collector implements Records {
   readonly maxRecordBytes: number;
   readonly longest = { index: 0, bytes: 0 };
   keyRule: KeyRule = 'typed';
+  points: Points | undefined;
   /** How many records have the key of an earlier one. */
   repeats = 0;
   readonly #limits: Limits;

@@ -25,7 +25,7 @@ function groupOf(collector: Collector, first: number, [open, comma, close]: Uint
 /** Ends the collection, and returns its records with no key repeated. The collector cannot be read afterwards. */
 export async function settleDuplicates(collector: Collector, work: Work): Promise<Records> {
   collector.finish();
-  const { keys: allKeys, records: allRecords, duplicates, repeats, ignoreCase, keyRule } = collector;
+  const { keys: allKeys, records: allRecords, duplicates, repeats, ignoreCase, keyRule, points } = collector;
   if (!allKeys || (repeats === 0 && duplicates !== 'group')) return collector;
 
   const [keys, records] = [new ByteList(), new ByteList(allRecords.longRule)];
@@ -52,6 +52,7 @@ export async function settleDuplicates(collector: Collector, work: Work): Promis
     records: records.finish(),
     ignoreCase,
     keyRule,
+    points,
     originOf: (index) => collector.originOf(positions[index]),
     describe: (index) => collector.describe(positions[index]),
   };

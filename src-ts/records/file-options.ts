@@ -16,6 +16,11 @@ export interface FileOptions extends KeyOptions, WorkOptions {
    */
   key?: string;
   /**
+   * In place of `key`: a column of CIDR blocks, or the columns of a range's first and last points, which are IP addresses
+   * or whole numbers. A lookup then finds the row whose range holds a point. Replicas only.
+   */
+  range?: string | readonly [from: string, to: string];
+  /**
    * The record is this column's or member's text alone. `false` stores no record: the table is a set, a hit is empty,
    * and keys may repeat.
    */
@@ -78,14 +83,23 @@ export function refuseOptions(options: FileOptions, names: string, why: string):
   }
 }
 
+/** The column of a range's last point, if it has one of its own. The readers take its other column as `key`. */
+export const endColumnOf = ({ range }: FileOptions): string | undefined =>
+  typeof range === 'object' ? range[1] : undefined;
+
 export function checkFileOptions(options: FileOptions): void {
   for (const [name, type] of Object.entries(TYPES)) {
     const given = options[name as keyof typeof TYPES];
     if (given !== undefined && typeof given !== type) throw new TypeError(`${name} must be a ${type}`);
   }
-  const { value, comment, format, delimiter, headerLine, settleMs, missingKey } = options;
+  const { range, value, comment, format, delimiter, headerLine, settleMs, missingKey } = options;
   if (value !== undefined && value !== false && typeof value !== 'string') {
     throw new TypeError('value must be a string or false');
+  }
+  if (range !== undefined) {
+    const isPair = Array.isArray(range) && range.length === 2 && range.every((name) => typeof name === 'string');
+    if (!isPair && typeof range !== 'string') throw new TypeError("range must be a column's name, or a list of two");
+    refuseOptions(options, 'key', 'the range option takes its place');
   }
   if (format !== undefined) checkOneOf('format', format, FORMATS);
   if (missingKey !== undefined) checkOneOf('missingKey', missingKey, MISSING_KEY);

@@ -3,7 +3,8 @@ import type { Work } from '../util/work.js';
 import { BATCH } from './byte-list.js';
 import { Collector, type Limits } from './collector.js';
 import { keyIn, wholeNumberIn } from './file-keys.js';
-import type { FileOptions } from './file-options.js';
+import { endColumnOf, type FileOptions } from './file-options.js';
+import { FileRanges } from './file-ranges.js';
 import { figure } from './limits.js';
 import { badFile, commentAdvice } from './text.js';
 
@@ -15,6 +16,8 @@ export interface FileRow {
   /** As typed. */
   key?: string;
   keyIsNumber?: boolean;
+  /** For a range in two columns, `key` is its first point and this is its last. */
+  end?: string;
 }
 
 export const SKIP_ADVICE = 'to leave out rows without a key, set the missingKey option to skip';
@@ -23,6 +26,7 @@ export class FileRows {
   readonly #collector: Collector;
   readonly #options: FileOptions;
   readonly #limits: Limits;
+  readonly #ranges: FileRanges | undefined;
   readonly #skipped = { count: 0, firstLine: 0 };
   #allWhole = true;
   #someEndInZero = false;
@@ -38,6 +42,7 @@ export class FileRows {
     if (keyed && trim !== false) this.#collector.keyRule = 'seen';
     this.#options = options;
     this.#limits = limits;
+    this.#ranges = options.range === undefined ? undefined : new FileRanges();
   }
 
   get count(): number {
@@ -51,18 +56,23 @@ export class FileRows {
     if (advice && /\S\s+\S/.test(start)) throw badFile(`${advice}, or to "" if they are rows`);
   }
 
-  add({ line, record, isJson, key: typed = '', keyIsNumber }: FileRow): void {
+  add({ line, record, isJson, key: typed = '', keyIsNumber, end = '' }: FileRow): void {
     const collector = this.#collector;
-    const key = collector.keys && keyIn(typed, collector.keyRule, line);
-    if (key === '') {
+    let key = collector.keys && keyIn(typed, collector.keyRule, line);
+    if (key === '' && end.trim() === '') {
       if (this.#options.missingKey !== 'skip') throw badFile(`line ${line} has no key; ${SKIP_ADVICE}`);
       this.#skipped.count++;
       this.#skipped.firstLine ||= line;
       return;
     }
-    this.#allWhole &&= keyIsNumber === true && wholeNumberIn(typed) !== undefined;
+    this.#allWhole &&= keyIsNumber === true && !this.#ranges && wholeNumberIn(typed) !== undefined;
     this.#someEndInZero ||= this.#allWhole && typed.endsWith('.0');
-    const source = { line, typedKey: key && key !== typed && !this.#options.trim ? typed : undefined };
+    const source = { line, typedKey: key && key !== typed && !this.#options.trim && !this.#ranges ? typed : undefined };
+    if (this.#ranges) {
+      const last = endColumnOf(this.#options) === undefined ? undefined : keyIn(end, collector.keyRule, line);
+      key = this.#ranges.keyOf(key as string, last, line);
+      collector.points = this.#ranges.points;
+    }
     if (isJson) collector.add(record, key, source);
     else collector.addPlain(record, key, source);
   }

@@ -51,7 +51,8 @@ async function readRows(text: Text, format: FileFormat, options: FileOptions, li
   return rows;
 }
 
-export async function collectText(input: Input, options: FileOptions, limits: Limits, work: Work): Promise<Collector> {
+export async function collectText(input: Input, given: FileOptions, limits: Limits, work: Work): Promise<Collector> {
+  const options = { ...given, key: given.key ?? [given.range].flat()[0] };
   const format = formatOf(input.path, options);
   const rows = options.rows ?? (extensionOf(input.path) === '.geojson' && !options.format ? 'features' : undefined);
   const read = await readRows(textIn(input, options.encoding), format, { ...options, rows }, limits);

@@ -6,7 +6,7 @@ import { publishing, texts } from '../replica/stored.js';
 import { closing } from '../support/servers.js';
 import { jsonLines, workspace } from './support.js';
 
-const { path, file, start, run } = workspace();
+const { path, file, start, run, serve } = workspace();
 const { follow } = publishing();
 const into = (name) => ['--name', name, '--to', `public/${name}`, '--state', `private/${name}`];
 const newest = async (printed) =>
@@ -161,4 +161,27 @@ test('pack --dry-run says what one server moves, and advises it unless the recor
     const moved = receiver.stats.bytesSent + receiver.stats.bytesReceived;
     expect(Math.abs(moved - JSON.parse(stdout).replica.oneServer.lookup)).toBeLessThan(1000);
   }
+});
+
+test('ranges are previewed, costed, served and published, and a file of changes is refused', async () => {
+  const nets = file('nets.csv', 'From;To;land\n10.0.0.0;10.0.0.9;NO\n2001:db8::;2001:db8::ff;PE\n');
+  const flags = [nets, '--range', 'from, to', '--value', 'land'];
+  const [preview, costed, byKey, sender] = await Promise.all([
+    run(['pack', ...flags, '--preview']),
+    run(['pack', ...flags, '--dry-run', '--json']),
+    run(['pack', nets, '--key', 'from', '--dry-run', '--json']),
+    serve(['sender', ...flags, '--one-server']),
+    run(['publish', ...flags, ...into('nets')]),
+  ]);
+  expect(preview.stdout).toContain('"2001:db8::-2001:db8::ff" -> "PE"');
+  const [ours, keyed] = [costed, byKey].map(({ stdout }) => JSON.parse(stdout).replica.lookup.computational);
+  expect(ours).toBe(2 * keyed);
+
+  const [got, again] = await Promise.all([
+    run(['get', '--sender', sender.url, '--one-server', '2001:DB8::7', '10.0.0.10']),
+    run(['publish', nets, ...into('nets')]),
+  ]);
+  expect([got.stdout, again.stdout]).toEqual(['PE\n\n', expect.stringMatching(/^Unchanged.*\nRecords +2,/)]);
+  const changed = await run(['publish', '--changes', file('nets.jsonl', '{"delete":"10.0.0.0"}'), ...into('nets')]);
+  expect(changed.stderr).toContain('ranges change only by publishing the whole file');
 });

@@ -107,24 +107,25 @@ test.each([
   ['a root for no shelf', (bytes) => bytes.writeUInt8(1, 180), 'BAD_MESSAGE'],
   ['ranges of no kind', (bytes) => bytes.writeUInt16LE(17, 2), 'BAD_MESSAGE'],
   ['pages without ranges', (bytes) => bytes.writeUInt32LE(1, 248), 'BAD_MESSAGE'],
-  ['a name that is not UTF-8', (bytes) => bytes.writeUInt8(0xff, 284), 'BAD_MESSAGE'],
-  ['a name with a line end', (bytes) => bytes.writeUInt8(10, 285), 'BAD_MESSAGE'],
+  ['an index without ranges', (bytes) => bytes.writeUInt32LE(1, 252), 'BAD_MESSAGE'],
+  ['a name that is not UTF-8', (bytes) => bytes.writeUInt8(0xff, 256), 'BAD_MESSAGE'],
+  ['a name with a line end', (bytes) => bytes.writeUInt8(10, 257), 'BAD_MESSAGE'],
 ])('a manifest with %s is refused', (_, spoil, code) => {
   const bytes = Buffer.from(manifestBytes);
   spoil(bytes);
   expect(() => format.decodeManifest(bytes)).toThrow(expect.objectContaining({ code }));
 });
 
-test.each([
-  ['shards', { shards: 64, buckets: 2 ** 20, bucketBytes: 2048, count: 2 ** 33 }],
-  ['ranges', { ranges: { points: 'addresses', pages: 7000, indexHash: new Uint8Array(32).fill(1) } }],
-])('a sound manifest with %s asks for a later release', (what, fields) => {
-  const bytes = format.encodeManifest({ ...format.decodeManifest(manifestBytes), ...fields });
-  expect(() => format.decodeManifest(bytes)).toThrow(`reads no replica with ${what}: upgrade helix-ot`);
-});
+test.each([['shards', { shards: 64, buckets: 2 ** 20, bucketBytes: 2048, count: 2 ** 33 }]])(
+  'a sound manifest with %s asks for a later release',
+  (what, fields) => {
+    const bytes = format.encodeManifest({ ...format.decodeManifest(manifestBytes), ...fields });
+    expect(() => format.decodeManifest(bytes)).toThrow(`reads no replica with ${what}: upgrade helix-ot`);
+  },
+);
 
 test('a cut manifest, and the metadata of another version, are refused', () => {
-  for (const length of [0, 1, 30, 284])
+  for (const length of [0, 1, 30, 256])
     expect(() => format.decodeManifest(manifestBytes.subarray(0, length))).toThrow(/malformed/);
   expect(() =>
     format.decodeMetadata(kernels, format.decodeManifest(manifestBytes), Buffer.from('{"price":6}')),

@@ -99,7 +99,7 @@ export function manifestOf(table) {
     ...halves.map(rootOf),
     xof(32, 'metadata', metadata),
     integer(1, 4),
-    Buffer.alloc(76 + 40),
+    Buffer.alloc(76 + 12),
     Buffer.from(name),
   ]);
 }

@@ -1,49 +1,32 @@
-// npm start [-- files with "first address,last address,country" on each line] [--port N]
+// npm start [-- a CSV file with the columns first, last and country] [--port N]
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { resolve } from 'node:path';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { Replica, startHelper, startSender } from 'helix-ot/server';
-import { bitsOf, bucketsOf } from './ranges.js';
 
 /** @param {string} name */
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 const DATA = [4, 6].map((family) => beside(`node_modules/@ip-location-db/asn-country/asn-country-ipv${family}.csv`));
-/** A bucket holds at most this share of the ranges, so that all the prefixes fit in the 48 KiB of metadata. */
-const BUCKET_SHARE = 1 / 500;
 
-/** @param {string} path */
-async function readSpans(path) {
-  // npm runs a script in the package's folder, and says in INIT_CWD where it was called.
-  const text = await readFile(resolve(process.env.INIT_CWD ?? '', path), 'utf8').catch(({ code }) => {
-    throw new Error(code === 'ENOENT' ? `There is no file ${path}.` : `Cannot read ${path} (${code}).`);
-  });
-  return text.split('\n').flatMap((line, i) => {
-    if (!line.trim()) return [];
-    const [from, to = '', country = ''] = line.split(',').map((field) => field.trim());
-    const [first, last] = [bitsOf(from), bitsOf(to)];
-    if (!first || !last || first[0] !== last[0] || first > last || !/^[A-Z]{2}$/.test(country)) {
-      throw new Error(`Line ${i + 1} of ${path} is not a range such as 1.0.0.0,1.0.0.255,AU.`);
-    }
-    return { first, last, range: /** @type {import('./ranges.js').Range} */ ([from, to, country]) };
-  });
-}
+/**
+ * The ranges are no secret, so the table is public. Leave that option out for ranges of your own that are.
+ * @param {string} path
+ */
+const readRanges = (path) => Replica.fromFile(path, { range: ['first', 'last'], public: true });
 
-/** @param {string[]} paths */
-async function buildReplica(paths) {
-  const spans = (await Promise.all(paths.map(readSpans))).flat().sort((a, b) => (a.first < b.first ? -1 : 1));
-  if (spans.length === 0) throw new Error(`There are no ranges in ${paths.join(' or ')}.`);
-  const overlap = spans.find(({ first }, i) => i > 0 && first <= spans[i - 1].last);
-  if (overlap) throw new Error(`The range from ${overlap.range[0]} to ${overlap.range[1]} overlaps another.`);
-
-  const buckets = bucketsOf(spans, Math.max(64, spans.length * BUCKET_SHARE));
-  const records = buckets.map(({ ranges }) => JSON.stringify(ranges));
-  return Replica.fromRecords(records, { compress: true, metadata: { prefixes: buckets.map(({ prefix }) => prefix) } });
+/** A table is one file, and the example's data is two, with no header. */
+async function readExampleData() {
+  const folder = await mkdtemp(join(tmpdir(), 'ranges-'));
+  const path = join(folder, 'ranges.csv');
+  await writeFile(path, ['first,last,country\n', ...(await Promise.all(DATA.map((file) => readFile(file))))]);
+  return readRanges(path).finally(() => rm(folder, { recursive: true }));
 }
 
 async function main() {
@@ -52,7 +35,10 @@ async function main() {
     allowPositionals: true,
   });
   if (!/^\d+$/.test(values.port) || Number(values.port) > 65_535) throw new Error('--port takes a number up to 65535.');
-  const ranges = await buildReplica(positionals.length > 0 ? positionals : DATA);
+  if (positionals.length > 1) throw new Error('Give one file of ranges, or none.');
+  // npm runs a script in the package's folder, and says in INIT_CWD where it was called.
+  const own = positionals[0] && resolve(process.env.INIT_CWD ?? '', positionals[0]);
+  const ranges = await (own ? readRanges(own) : readExampleData());
 
   const bundle = await build({ entryPoints: [beside('page.js')], bundle: true, format: 'esm', write: false });
   const files = new Map([
@@ -75,7 +61,7 @@ async function main() {
   const shared = { server, origins, secret: randomBytes(32).toString('hex') };
   const sender = await startSender({ ...shared, path: '/sender', tables: { ranges }, allowance: 1 });
   await startHelper({ ...shared, path: '/helper', follow: [sender.url] });
-  console.log(`Open ${origins[0]}/ to look among ${ranges.count} buckets of ranges.`);
+  console.log(`Open ${origins[0]}/ to look among ${ranges.count} ranges.`);
 }
 
 main().catch((error) => {

@@ -51,6 +51,7 @@ export function openFile<T>(
 }
 
 export function tableOfFile(path: string | URL, options: FileOptions, work: Work): Promise<Contents> {
+  refuseOptions(options, 'range', 'only a replica can hold ranges');
   return openFile(path, options, TABLE_LIMITS, work, async (read) => ('layout' in read ? read : build(read, work)));
 }
 

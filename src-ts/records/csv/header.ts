@@ -1,6 +1,6 @@
 // Names a file's columns, and makes a key and a record of each row.
 import { findColumn, listColumns } from '../columns.js';
-import type { FileOptions } from '../file-options.js';
+import { endColumnOf, type FileOptions } from '../file-options.js';
 import type { FileRow } from '../file-rows.js';
 import { badFile, commentAdvice, isBlank } from '../text.js';
 import type { Row } from './rows.js';
@@ -19,6 +19,7 @@ export class Header {
   /** A column without a name is in a record only where it has a cell. */
   readonly #unnamed: boolean[];
   readonly #keyAt: number | undefined;
+  readonly #endAt: number | undefined;
   readonly #valueAt: number | undefined;
   readonly #advice: string;
   /** Whether this may be a padded title, or a row of titles over groups of columns, and not the header at all. */
@@ -41,7 +42,7 @@ export class Header {
     this.#isDoubtful = options.headerLine === undefined && (hasGaps || (this.width === 1 && cells.length > 2));
     const mayBeTitle = this.width === 1 || hasGaps || !listColumns(names);
     const advice = commentAdvice(cells[0], line) ?? (mayBeTitle ? this.#advice : undefined);
-    [this.#keyAt, this.#valueAt] = [options.key, options.value].map((name) =>
+    [this.#keyAt, this.#endAt, this.#valueAt] = [options.key, endColumnOf(options), options.value].map((name) =>
       typeof name === 'string' ? names.indexOf(findColumn(names, name, line, advice)) : undefined,
     );
 
@@ -63,7 +64,8 @@ export class Header {
     }
     const cellAt = (at: number | undefined) => (at === undefined ? '' : (cells[at] ?? ''));
     const isJson = value === undefined;
-    return { line, record: isJson ? this.#jsonOf(cells) : cellAt(this.#valueAt), isJson, key: cellAt(this.#keyAt) };
+    const record = isJson ? this.#jsonOf(cells) : cellAt(this.#valueAt);
+    return { line, record, isJson, key: cellAt(this.#keyAt), end: cellAt(this.#endAt) };
   }
 
   #isRepeatedBy({ cells, width }: Row): boolean {

@@ -1,6 +1,6 @@
 // Reads JSON and JSON Lines. A record is a value's own text without its layout, so numbers stay as they were typed.
 import { OtError } from '../../util/errors.js';
-import type { FileOptions } from '../file-options.js';
+import { endColumnOf, type FileOptions } from '../file-options.js';
 import { type FileRows, SKIP_ADVICE } from '../file-rows.js';
 import { badFile, commentAdvice, forEachLine, MAX_SPAN, type Text } from '../text.js';
 import { findMember, isObject, type Member, memberAt, splitMember } from './members.js';
@@ -52,7 +52,9 @@ function addRow(rows: FileRows, options: FileOptions, row: unknown, typed: strin
   const isJson = value?.type !== 'string';
   const text = valuePath === false ? '' : (value?.text ?? json);
   const record = isJson ? text : wellFormed('value', trim ? text.trim() : text, line);
-  rows.add({ line, record, isJson, key, keyIsNumber });
+  const endPath = endColumnOf(options);
+  const end = endPath !== undefined && key !== '' ? keyText(memberAt(row, json, endPath, line), line) : '';
+  rows.add({ line, record, isJson, key, keyIsNumber, end });
 }
 
 export async function readJsonLines(text: Text, rows: FileRows, options: FileOptions): Promise<void> {

@@ -67,15 +67,16 @@ async function forEachEntry(snapshot: Snapshot, work: Work, visit: (entry: Uint8
 }
 
 export interface Comparison {
-  /** How many of the entries have a tag that the snapshot has. */
+  /** How many of the records' entries have a tag that the snapshot has. */
   kept: number;
-  /** How many of those have the same record too. */
+  /** How many entries are just as the snapshot has them. */
   same: number;
   /** What turns the snapshot into one with exactly the entries, unless that is too much for an update. */
   changes: Changes | undefined;
 }
 
-export async function compare(snapshot: Snapshot, entries: ByteList, work: Work): Promise<Comparison> {
+/** @param records How many of the entries are records. The rest are pages that list ranges. */
+export async function compare(snapshot: Snapshot, entries: ByteList, records: number, work: Work): Promise<Comparison> {
   const most = mostChanges(snapshot.shape);
   const index = await PrefixIndex.of(entries, TAG_BYTES, work);
   const [deleted, set] = [new ByteList(), new ByteList(LONG_ENTRIES)];
@@ -87,7 +88,7 @@ export async function compare(snapshot: Snapshot, entries: ByteList, work: Work)
     if (i < 0) return;
     isSame[i] = Number(Buffer.compare(entry, entries.at(i)) === 0);
     same += isSame[i];
-    kept++;
+    if (i < records) kept++;
   });
   if (deleted.count + entries.count - same > most) return { kept, same, changes: undefined };
   for (let i = isSame.indexOf(0); i >= 0; i = isSame.indexOf(0, i + 1)) set.push(entries.at(i));

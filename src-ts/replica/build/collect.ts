@@ -1,6 +1,7 @@
 // Reads a replica's records. Unlike a table, a replica may have none, since a published one can start or become empty.
 
 import { recordsOfFile } from '../../deck/build/file.js';
+import { checkPath, onFile } from '../../files/disk.js';
 import type { KeyOptions } from '../../lookup/keys.js';
 import type { Limits, Records } from '../../records/collector.js';
 import type { FileOptions } from '../../records/file-options.js';
@@ -17,6 +18,7 @@ import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import { MAX_REPLICA_BYTES } from '../format/manifest.js';
 import { MAX_LONG_RECORD_BYTES } from '../format/shelf.js';
+import { type PagedRecords, withPages } from './ranges.js';
 import { LONG_RECORDS } from './shelf.js';
 
 export type { Entries, Key };
@@ -31,8 +33,10 @@ export const REPLICA_LIMITS: Limits = {
   },
 };
 
-export const readFile = (path: string | URL, options: FileOptions, work: Work): Promise<Records> =>
-  recordsOfFile(path, options, REPLICA_LIMITS, work);
+export async function readFile(path: string | URL, options: FileOptions, work: Work): Promise<PagedRecords> {
+  const read = await recordsOfFile(path, options, REPLICA_LIMITS, work);
+  return onFile(checkPath(path), () => withPages(read, work));
+}
 
 export const readRecords = (records: Source<string | Uint8Array>, work: Work): Promise<Records> =>
   collectRecords(records, REPLICA_LIMITS, work);

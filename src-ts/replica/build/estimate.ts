@@ -1,13 +1,14 @@
 // Works out what some records would cost as a replica, with no curve work.
 import { loadEntriesKernels } from '../../kernels/generated/entries.js';
 import { BATCH, lengthOf } from '../../records/byte-list.js';
-import type { Origin, Records } from '../../records/collector.js';
+import type { Origin } from '../../records/collector.js';
 import type { Work } from '../../util/work.js';
 import { twoServerBytes } from '../format/calls.js';
 import { entryBytesOf } from '../format/entries.js';
 import { bytesOfShape } from '../format/manifest.js';
 import { depthOf, type Mode, NODE_BYTES, type Shape } from '../format/shape.js';
 import { countLength, type Histogram, planShape, totalOf } from './plan.js';
+import { countOf, type PagedRecords } from './ranges.js';
 import { deflateBatch } from './seal.js';
 import { planShelf } from './shelf.js';
 
@@ -35,18 +36,19 @@ function withoutLongest(histogram: Histogram, count: number): Histogram {
 }
 
 /** It leaves the records as they are. A build may end up with a few percent more buckets, as its tags decide. */
-export async function estimateReplica(input: Records, compress: boolean, work: Work): Promise<ReplicaCost> {
+export async function estimateReplica(input: PagedRecords, compress: boolean, work: Work): Promise<ReplicaCost> {
   const kernels = await loadEntriesKernels();
   const histogram: Histogram = new Map();
   const longLengths: number[] = [];
   const longest = { index: 0, bytes: 0 };
   for (const [number, plain] of input.records.batches.entries()) {
-    const batch = compress ? await deflateBatch(plain, work) : plain;
+    const batch = compress ? await deflateBatch(input, number, work) : plain;
     for (let i = 0; i < batch.ends.length; i++) {
       const bytes = batch.long?.get(i)?.length ?? lengthOf(batch, i);
       countLength(histogram, entryBytesOf(lengthOf(batch, i)));
       if (batch.long?.has(i)) longLengths.push(bytes);
-      if (bytes > longest.bytes) Object.assign(longest, { index: number * BATCH + i, bytes });
+      const index = number * BATCH + i;
+      if (bytes > longest.bytes && index < countOf(input)) Object.assign(longest, { index, bytes });
     }
     await work.step('place', number * BATCH + batch.ends.length, input.records.count);
   }

@@ -1,6 +1,5 @@
 // Builds a whole table in place of the one in service, under the same table key where that is safe.
 import type { ByteList } from '../../records/byte-list.js';
-import type { Records } from '../../records/collector.js';
 import { checkRemoval } from '../../records/removal.js';
 import { equalVartime } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
@@ -12,6 +11,7 @@ import { type Contents, isSalt, type SealingKey, type Version } from '../store/v
 import { compare } from './changes.js';
 import { kindOf } from './collect.js';
 import { planFor } from './plan.js';
+import { countOf, type PagedRecords } from './ranges.js';
 import { anew, checkGrowth, withEntries } from './revise.js';
 import { type Derive, deriveWith, sealRecords } from './seal.js';
 import type { Tools } from './tools.js';
@@ -67,7 +67,7 @@ async function marksOf(entries: ByteList, earlier: Uint8Array, work: Work): Prom
  * @throws {@link OtError} `BAD_TABLE` if most of the predecessor's keys would go, or lookups would more than double.
  */
 export async function rebuild(
-  records: Records,
+  records: PagedRecords,
   last: Predecessor | undefined,
   how: Rebuilding,
   tools: Tools,
@@ -75,7 +75,8 @@ export async function rebuild(
 ): Promise<Rebuilt> {
   const { compressed, public: isPublic = false, metadata, force, remedy = 'set the force option' } = how;
   const { takeNewKey = async () => tools.voprf.generateKey(), withSecrets } = how;
-  const rules = { kind: kindOf(records), ignoreCase: records.ignoreCase, compressed, metadata };
+  const { ignoreCase, ranges } = records;
+  const rules = { kind: kindOf(records), ignoreCase, ranges, count: countOf(records), compressed, metadata };
   const newKey = how.newKey || (last?.key !== undefined && isSalt(last.key) !== isPublic);
   const sellsPositions = rules.kind === 'indexed' && !isPublic;
   function seal(key: SealingKey, keepRecords: boolean): Promise<ByteList> {
@@ -87,7 +88,7 @@ export async function rebuild(
   async function underOldKey({ count, version, filled: earlier }: Predecessor, key: SealingKey) {
     const entries = await seal(key, newKey || sellsPositions);
     const comparison = version && {
-      ...(await compare(version.snapshot, entries, work)),
+      ...(await compare(version.snapshot, entries, rules.count, work)),
       best: await planFor(tools.kernels, entries, work),
     };
     if (comparison && !force) {
@@ -105,21 +106,22 @@ export async function rebuild(
     const revised = await (comparison
       ? withEntries(version, entries, comparison, tools, work)
       : anew(entries, tools, work));
-    return { ...rules, ...revised, key, filled };
+    return { ...revised, ...rules, key, filled };
   }
 
-  if (last && !last.version && !force) checkRemoval(last.count, records.records.count, remedy);
+  if (last && !last.version && !force) checkRemoval(last.count, rules.count, remedy);
   const kept = last?.key && !(newKey && (force || !last.version)) && (await underOldKey(last, last.key));
   if (kept) return kept;
 
   const key: SealingKey = isPublic ? { public: true, publicKey: randomBytes(HASH_BYTES) } : await takeNewKey();
   const entries = await seal(key, false);
   const filled = sellsPositions ? await marksOf(entries, new Uint8Array(), work) : undefined;
-  return { ...rules, ...(await anew(entries, tools, work)), key, filled };
+  return { ...(await anew(entries, tools, work)), ...rules, key, filled };
 }
 
 /** Whether a rebuilt table is the version that it would replace. */
 export function changesNothing({ manifest, metadata }: Version, next: Contents): boolean {
   const sameRules = (['kind', 'ignoreCase', 'compressed'] as const).every((rule) => manifest[rule] === next[rule]);
-  return sameRules && next.update?.positions.length === 0 && equalVartime(metadata, next.metadata);
+  const samePoints = manifest.ranges?.points === next.ranges?.points;
+  return sameRules && samePoints && next.update?.positions.length === 0 && equalVartime(metadata, next.metadata);
 }

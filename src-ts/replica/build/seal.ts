@@ -3,7 +3,6 @@ import { promisify } from 'node:util';
 import { deflate, deflateSync } from 'node:zlib';
 import type { EntriesKernels } from '../../kernels/generated/entries.js';
 import { BATCH, type Batch, ByteList, itemOf, lengthOf } from '../../records/byte-list.js';
-import type { Records } from '../../records/collector.js';
 import { concat, littleEndian, viewOf, wipe } from '../../util/bytes.js';
 import type { Work } from '../../util/work.js';
 import { encodeFields } from '../../util/xof.js';
@@ -12,6 +11,7 @@ import { HASH_BYTES } from '../format/manifest.js';
 import { itemAt } from '../format/tree-hash.js';
 import { forEachIndex } from '../store/each.js';
 import { isSalt, type SealingKey } from '../store/version.js';
+import { countOf, type PagedRecords } from './ranges.js';
 import { LONG_ENTRIES, LONG_RECORDS } from './shelf.js';
 import { succeed, type Tools } from './tools.js';
 
@@ -50,11 +50,14 @@ function indexBatch(first: number, count: number): Batch {
   return { bytes, ends: new Uint32Array(count).map((_, i) => 8 * (i + 1)) };
 }
 
-export async function deflateBatch(batch: Batch, work: Work): Promise<Batch> {
+/** Pages of ranges stay as they are, since a receiver reads them before it may tell whether they are true. */
+export async function deflateBatch(input: PagedRecords, number: number, work: Work): Promise<Batch> {
+  const batch = input.records.batches[number];
   const deflated = new ByteList(LONG_RECORDS);
   for (let i = 0; i < batch.ends.length; i++) {
     const record = itemOf(batch, i);
-    if (record.length >= DEFLATE_IN_BACKGROUND_BYTES) deflated.push(await promisify(deflate)(record));
+    if (number * BATCH + i >= countOf(input)) deflated.push(record);
+    else if (record.length >= DEFLATE_IN_BACKGROUND_BYTES) deflated.push(await promisify(deflate)(record));
     else deflated.push(record.length > 0 ? deflateSync(record, { chunkSize: record.length + 64 }) : record);
     await work.pause();
   }
@@ -63,11 +66,12 @@ export async function deflateBatch(batch: Batch, work: Work): Promise<Batch> {
 
 /** Seals every record, and frees the records as it goes unless they are to be kept. Entry i belongs to record i. */
 export async function sealRecords(
-  { keys, records }: Pick<Records, 'keys' | 'records'>,
+  input: PagedRecords,
   { derive, compressed, keepRecords }: { derive: Derive; compressed: boolean; keepRecords?: boolean },
   { kernels, background, threads }: Tools,
   work: Work,
 ): Promise<ByteList> {
+  const { keys, records } = input;
   const entries = new ByteList(LONG_ENTRIES);
   const threaded = records.count < FEW_RECORDS && records.totalBytes < FEW_BYTES ? kernels : background;
 
@@ -104,7 +108,7 @@ export async function sealRecords(
   }
 
   await forEachIndex(records.batches.length, threads, async (batch) => {
-    const plain = compressed ? await deflateBatch(records.batches[batch], work) : records.batches[batch];
+    const plain = compressed ? await deflateBatch(input, batch, work) : records.batches[batch];
     const secrets = await secretsOf(batch, plain.ends.length);
     const sealed = await sealBatch(plain, secrets).finally(() => wipe(secrets));
     if (!keepRecords) for (const list of [records, keys]) list?.release(batch);

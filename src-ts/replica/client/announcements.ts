@@ -20,7 +20,7 @@ const TRIAL_MS = 60_000;
 export function tableOf({ kernels, retrieval }: Connection, held: Held, allowance: number): Table {
   const { manifestBytes, metadata } = held;
   const manifest = decodeManifest(manifestBytes);
-  const { name, kind, count, buckets, bucketBytes, ignoreCase, shelf } = manifest;
+  const { name, kind, count, buckets, bucketBytes, ignoreCase, shelf, ranges } = manifest;
   return {
     manifest,
     metadata,
@@ -32,6 +32,7 @@ export function tableOf({ kernels, retrieval }: Connection, held: Held, allowanc
       publishedAt: new Date(manifest.publishedAt),
       public: manifest.public,
       kind,
+      ...(ranges && { ranges: ranges.points }),
       count,
       rows: 2 * buckets,
       rowBytes: bucketBytes,

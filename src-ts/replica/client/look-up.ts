@@ -6,6 +6,8 @@
 //       and again, if the table has long records: each lookup fetches a run of the shelf, whether it needs one or not
 //       check      every bucket is hashed up to the version
 //       open       each tag is found in its buckets, and its record is decrypted
+//
+// A table of ranges takes steps 2 and 3 twice: first for the pages that give each point's key, as ranges.ts says.
 import type { Answer, Connection } from '../../lookup/method.js';
 import { wipe } from '../../util/bytes.js';
 import { Deadline } from '../../util/deadline.js';
@@ -14,6 +16,7 @@ import { pacer } from '../../util/pace.js';
 import { Scope } from '../../util/scope.js';
 import { inflate, openEntry } from '../format/entries.js';
 import { isLostLink } from './calls.js';
+import type { RangeSearch } from './ranges.js';
 import { openRun, shelfRound } from './shelf.js';
 import {
   type Checked,
@@ -43,18 +46,33 @@ export async function lookUp(
 ): Promise<Answer> {
   const { scope, options } = lookup;
   let kept: Grant | undefined;
+  let search: RangeSearch | undefined;
+
+  async function fetchKeys(attempt: Scope, wanted: Lookup, table: Table) {
+    const grant = kept ?? (await access(attempt, wanted, table));
+    kept = grant.admission.call ? undefined : grant;
+    return { grant, check: await retrieve(retrieval, attempt, wanted, grant) };
+  }
+
+  async function fetchRanges(attempt: Scope, table: Table) {
+    search ??= new (await attempt.race(import('./ranges.js'))).RangeSearch(kernels, lookup, table);
+    if (!search.records) {
+      const { grant, check } = await fetchKeys(attempt, search.pages, table);
+      await search.read(grant, await attempt.race(check()));
+      kept = undefined;
+    }
+    return fetchKeys(attempt, search.records as Lookup, table);
+  }
 
   const { grant, check } = await retrying(scope, settings.timeoutMs, async (attempt) => {
-    const table = kept?.table ?? (await agreement.agree(attempt, options));
+    const table = kept?.table ?? search?.table ?? (await agreement.agree(attempt, options));
     checkTable(table);
     try {
-      const grant = kept ?? (await access(attempt, lookup, table));
-      kept = grant.admission.call ? undefined : grant;
-      return { grant, check: await retrieve(retrieval, attempt, lookup, grant) };
+      return await (table.manifest.ranges ? fetchRanges(attempt, table) : fetchKeys(attempt, lookup, table));
     } catch (error) {
       if (error instanceof VersionGone) {
         agreement.forget(table.info.version);
-        kept = undefined;
+        kept = search = undefined;
       }
       throw error;
     }
@@ -62,7 +80,7 @@ export async function lookUp(
 
   lookup.checked = true;
   const rounds = await scope.race(check());
-  if (rounds.every(({ valid }) => valid)) return opening(kernels, lookup, grant, rounds);
+  if (rounds.every(({ valid }) => valid) && (search?.valid ?? true)) return opening(kernels, lookup, grant, rounds);
   for (const { pairs } of rounds) for (const pair of pairs) wipe(pair);
   throw settings.oneServer
     ? new OtError('INTEGRITY', "the sender's answer does not match the table's version", 'sender')

@@ -102,6 +102,7 @@ export async function replicaMethod(given: Connection, loadRetrieval: LoadRetrie
       Promise.all([
         retrying(scope, settings.timeoutMs, (attempt) => agreement.agree(attempt, { onProgress })),
         scope.race(accessTo(announcements.newest)),
+        announcements.newest.manifest.ranges && scope.race(import('./ranges.js')),
       ]),
     check,
     fetch: (query, options) => fetch(connection.scope, query, options),
@@ -132,9 +133,11 @@ function checkCall(query: Query, { allowance = Infinity, receipt }: BatchOptions
   const { count, padded, keys } = query;
   if (receipt && info.public) throw new OtError('UNSUPPORTED', 'a public table has no unlock, and so no receipts');
   if (!query.keys) for (const index of query.indices) checkInteger('an index', index, 0, info.count - 1);
-  if (padded > Math.min(allowance, info.allowance)) {
-    const setting = allowance < info.allowance ? "this call's allowance" : "the sender's allowance (--allowance)";
-    const fit = `${Math.min(allowance, info.allowance)} ${keys ? 'keys' : 'records'}`;
+  // A point costs two lookups, which the sender admits one after the other.
+  const own = info.ranges ? Math.floor(allowance / 2) : allowance;
+  if (padded > Math.min(own, info.allowance)) {
+    const setting = own < info.allowance ? "this call's allowance" : "the sender's allowance (--allowance)";
+    const fit = `${Math.min(own, info.allowance)} ${keys ? 'keys' : 'records'}`;
     const asked = `${padded}${padded > count ? ' with padTo' : ''}`;
     throw new OtError('ALLOWANCE', `one call allows ${fit}, not ${asked}: ask for fewer, or raise ${setting}`);
   }

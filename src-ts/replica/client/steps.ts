@@ -15,12 +15,14 @@ export interface Table {
   info: TableInfo;
 }
 
-/** One call of the application's, through all its attempts. */
+/** One call of the application's, through all its attempts. In a table of ranges, a call makes two of these. */
 export interface Lookup {
   /** Ends once the records have been read, or the call has failed. Its secrets are wiped then. */
   scope: Scope;
   query: Query;
   options: CallOptions;
+  /** What makes two calls the same call, where that is not their keys. */
+  subject?: Uint8Array;
   /** Whether an answer has been checked, whatever the result. */
   checked: boolean;
 }

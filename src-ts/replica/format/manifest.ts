@@ -1,4 +1,5 @@
 // The bytes of a replica's manifest, as docs/spec/replicas.md gives them. Receivers import this file.
+import type { Points } from '../../lookup/types.js';
 import { concat, equalVartime, littleEndian, readU32, toHex, utf8, viewOf } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
@@ -10,8 +11,13 @@ const FLAGS = { keyed: 1, ignoreCase: 2, compressed: 4, public: 8, ranges: 16 };
 
 export const HASH_BYTES = 32;
 
-const NAME_AT = 284;
-export const MAX_MANIFEST_BYTES = NAME_AT + 800;
+/** Where the index of a table's ranges starts. The name follows it. */
+const INDEX_AT = 256;
+/** With the longest name and metadata, a manifest still fits the one message that announces it. */
+export const MAX_INDEX_BYTES = 2 ** 13;
+/** A longer page would go on the shelf. */
+export const MAX_PAGE_BYTES = 2 ** 14;
+const MAX_MANIFEST_BYTES = INDEX_AT + MAX_INDEX_BYTES + 800;
 export const MAX_METADATA_BYTES = 48 * 1024;
 export const MAX_REPLICA_BYTES = 2 ** 36;
 const MAX_COUNT = 2 ** 40;
@@ -41,11 +47,11 @@ export interface Manifest extends Shape {
   shards?: number;
   /** For a table with long records: the shelf, and the roots of its two halves. */
   shelf?: ShelfShape & { roots: Uint8Array };
-  /** For a table of ranges: what its points are, and the number and the index of the pages that list the ranges. */
-  ranges?: { points: (typeof POINTS)[number]; pages: number; indexHash: Uint8Array };
+  /** For a table of ranges: what its points are, the most bytes of a page that lists them, and those pages' index. */
+  ranges?: { points: Points; pageBytes: number; index: Uint8Array };
 }
 
-const POINTS = ['addresses', 'numbers'] as const;
+const POINTS: Points[] = ['addresses', 'numbers'];
 
 const isName = (name: unknown): boolean =>
   typeof name === 'string' && /^(?!\.\.?$)[^/\p{Cc}\p{Cs}]{1,200}$/u.test(name);
@@ -82,8 +88,9 @@ export function encodeManifest(manifest: Manifest): Uint8Array {
     littleEndian(shelf?.stripes ?? 0, 4),
     shelf?.roots ?? new Uint8Array(2 * HASH_BYTES),
     littleEndian(ranges ? POINTS.indexOf(ranges.points) + 1 : 0, 4),
-    littleEndian(ranges?.pages ?? 0, 4),
-    ranges?.indexHash ?? new Uint8Array(HASH_BYTES),
+    littleEndian(ranges?.pageBytes ?? 0, 4),
+    littleEndian(ranges?.index.length ?? 0, 4),
+    ranges?.index ?? new Uint8Array(),
     utf8(manifest.name),
   ]);
 }
@@ -96,7 +103,7 @@ function fromFormat1(bytes: Uint8Array): Uint8Array {
   const [flagsToCount, sequence, hashes, name] = [[2, 16], [16, 24], [24, 152], [152]].map((at) =>
     bytes.subarray(...at),
   );
-  const [highCount, oneShardAndNoMore] = [new Uint8Array(4), littleEndian(1, NAME_AT - 164)];
+  const [highCount, oneShardAndNoMore] = [new Uint8Array(4), littleEndian(1, INDEX_AT - 164)];
   return concat([
     littleEndian(FORMAT, 2),
     flagsToCount,
@@ -115,9 +122,10 @@ function parseManifest(bytes: Uint8Array): Manifest {
   const has = (flag: keyof typeof FLAGS): boolean => (bytes[2] & FLAGS[flag]) > 0;
   const [buckets, bucketBytes, stripes] = [168, 172, 176].map((at) => readU32(bytes, at));
   const shelf = { buckets, bucketBytes, stripes, roots: copy(180, 2 * HASH_BYTES) };
-  const ranges = { points: POINTS[bytes[244] - 1], pages: readU32(bytes, 248), indexHash: copy(252, HASH_BYTES) };
+  const index = copy(INDEX_AT, readU32(bytes, 252));
+  const ranges = { points: POINTS[bytes[244] - 1], pageBytes: readU32(bytes, 248), index };
   return {
-    name: new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(NAME_AT)),
+    name: new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(INDEX_AT + index.length)),
     kind: has('keyed') ? 'keyed' : 'indexed',
     ignoreCase: has('ignoreCase'),
     compressed: has('compressed'),
@@ -149,7 +157,7 @@ function isSound({
 }: Manifest): boolean {
   const isWidth = (bytes: number): boolean => bytes > 0 && bytes % BUCKET_UNIT === 0;
   if (shelf && !(isWidth(shelf.bucketBytes) && shelf.stripes > 0 && shelf.stripes <= shelf.buckets)) return false;
-  if (ranges && (kind !== 'keyed' || !ranges.points)) return false;
+  if (ranges && (kind !== 'keyed' || !ranges.points || ranges.pageBytes > MAX_PAGE_BYTES)) return false;
   const timesFit = Number.isSafeInteger(sequence) && !Number.isNaN(new Date(publishedAt).getTime());
   return isName(name) && buckets > 0 && isWidth(bucketBytes) && shards !== 0 && timesFit;
 }
@@ -169,10 +177,9 @@ function checkLimits(manifest: Manifest): void {
   throw new OtError('LIMIT', `a replica of ${size} is past the limits`);
 }
 
-/** The format has room for these, and this release does not read them. */
-function checkSupported({ shards = 1, ranges }: Manifest): void {
-  const unread = (ranges && 'ranges') ?? (shards > 1 && 'shards');
-  if (unread) throw new OtError('VERSION', `this release reads no replica with ${unread}: upgrade helix-ot`);
+/** The format has room for shards, and this release does not read them. */
+function checkSupported({ shards = 1 }: Manifest): void {
+  if (shards > 1) throw new OtError('VERSION', 'this release reads no replica with shards: upgrade helix-ot');
 }
 
 /** @throws {@link OtError} `VERSION` for a later format, `LIMIT` for a replica past the limits, or `BAD_MESSAGE`. */
@@ -182,7 +189,7 @@ export function decodeManifest(given: Uint8Array): Manifest {
     throw new OtError('VERSION', `this release reads replicas up to format ${FORMAT}: upgrade helix-ot`);
   }
   const bytes = format === 1 ? fromFormat1(given) : given;
-  if (bytes.length <= NAME_AT || bytes.length > MAX_MANIFEST_BYTES) throw malformed();
+  if (bytes.length <= INDEX_AT || bytes.length > MAX_MANIFEST_BYTES) throw malformed();
   const manifest = parseManifest(bytes);
   // Encoding it again refuses unknown flags, bad UTF-8, and fields that must be zero.
   if (!isSound(manifest) || !equalVartime(encodeManifest(manifest), bytes)) throw malformed();

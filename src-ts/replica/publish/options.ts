@@ -1,4 +1,5 @@
 // The options of a publication, and which of them last until the next.
+import type { Records } from '../../records/collector.js';
 import type { KeyRule } from '../../records/file-keys.js';
 import type { FileOptions } from '../../records/file-options.js';
 import type { Source } from '../../records/iterables.js';
@@ -119,6 +120,8 @@ export function settingsOf(options: PublishOptions, last: Summary | undefined) {
   const { signal, onProgress, settleMs, onWarning, force, newKey, onNewKey, metadata, ...lasting } = options;
   const { ignoreCase, compress, public: isPublic, cursor, ...given } = lasting;
   const reading: Record<string, unknown> = { ...last?.reading };
+  // Each of these takes the other's place.
+  if (given.key || given.range) reading.key = reading.range = undefined;
   for (const [name, value] of Object.entries(given)) reading[name] = inherit(value, reading[name]);
   const notes: Notes = { reading, cursor: inherit(cursor, last?.cursor) };
   const fileOptions: FileOptions = {
@@ -137,14 +140,18 @@ export function settingsOf(options: PublishOptions, last: Summary | undefined) {
 /** Refuses a table in which today's keys would miss or find another record, or that gives secret records away. */
 export function checkKeyRule(
   last: Summary,
-  next: Pick<Manifest, 'kind' | 'ignoreCase' | 'public'> & Pick<FileOptions, 'key' | 'trim'>,
+  next: Pick<Manifest, 'kind' | 'ignoreCase' | 'public'> & Pick<FileOptions, 'key' | 'trim'> & Pick<Records, 'points'>,
 ): void {
   const refuse = (change: string): never => {
     throw new OtError('BAD_TABLE', `${change}, so the table stays as it is. If that is meant, set the force option`);
   };
-  const { kind, ignoreCase } = last.manifest;
+  const { kind, ignoreCase, ranges } = last.manifest;
   const { key = next.key } = last.reading;
   if (next.public && !last.manifest.public) refuse('a secret table would become public, which cannot be undone');
+  if (next.points !== ranges?.points) {
+    const by = (points?: string): string => (points ? `ranges of ${points}` : 'no ranges');
+    refuse(`a table with ${by(ranges?.points)} would become one with ${by(next.points)}`);
+  }
   if (next.kind !== kind) {
     refuse(
       `records would be fetched by ${kind === 'keyed' ? 'position, for want of the key option' : 'key, not by position'}`,

@@ -151,6 +151,7 @@ export class Publisher implements AsyncDisposable {
         kind: kindOf(records),
         ignoreCase: records.ignoreCase,
         public: form.public,
+        points: records.points,
         key: fileOptions.key,
         trim: fileOptions.trim,
       };
@@ -266,9 +267,15 @@ export class Publisher implements AsyncDisposable {
     work: Work,
   ): Promise<Publication> {
     const [tools, { last, summary, key }] = [this.#tools, this.#lastVersion(options)];
-    const { kind, ignoreCase, compressed } = last.manifest;
+    const { kind, ignoreCase, compressed, ranges } = last.manifest;
     if (kind !== 'keyed' && (changes.set || changes.delete)) {
       throw new OtError('UNSUPPORTED', 'records that are fetched by position change only by publishing the whole file');
+    }
+    if (ranges && (changes.set || changes.delete)) {
+      throw new OtError(
+        'UNSUPPORTED',
+        'ranges change only by publishing the whole file, which writes just what differs',
+      );
     }
     const toSet = await readEntries('set', changes.set ?? [], { ignoreCase, duplicates: 'last' }, work);
     const toDelete = await readKeys('delete', changes.delete ?? [], ignoreCase, work);
@@ -281,7 +288,7 @@ export class Publisher implements AsyncDisposable {
 
     // The marks of a state that was out of date may lack positions.
     if (this.#chain.standing.doubt) await writeFilled(this.#chain.state.fileOf(key, 'filled'), undefined);
-    const contents = { ...revised, kind, ignoreCase, compressed, metadata: metadata ?? last.metadata, key };
+    const contents = { ...revised, kind, ignoreCase, compressed, ranges, metadata: metadata ?? last.metadata, key };
     const notes = {
       reading: summary.reading,
       keyRule: summary.keyRule,

@@ -33,14 +33,14 @@ export const isSalt = (key: SealingKey): key is Salt => 'public' in key;
 
 /** All of a version but its name and sequence, which a sender or a publisher gives it. */
 export interface Contents
-  extends Pick<Manifest, 'kind' | 'ignoreCase' | 'compressed' | 'count'>,
+  extends Pick<Manifest, 'kind' | 'ignoreCase' | 'compressed' | 'count' | 'ranges'>,
     Pick<Version, 'metadata' | 'snapshot' | 'update'> {
   key: SealingKey;
 }
 
 /** A sequence follows the clock, so it still grows after a restart that forgot the last one. */
 export function makeVersion(kernels: Hasher, contents: Contents, name: string, lastSequence: number): Version {
-  const { kind, ignoreCase, compressed, count, metadata, snapshot, key, update } = contents;
+  const { kind, ignoreCase, compressed, count, ranges, metadata, snapshot, key, update } = contents;
   const manifest: Manifest = {
     name,
     kind,
@@ -56,6 +56,7 @@ export function makeVersion(kernels: Hasher, contents: Contents, name: string, l
     roots: snapshot.roots,
     shelf: snapshot.shelf && { ...(snapshot.shape.shelf as ShelfShape), roots: snapshot.shelf.roots },
     metadataHash: metadataHashOf(kernels, metadata),
+    ranges,
   };
   const manifestBytes = encodeManifest(manifest);
   const version = versionOf(kernels, manifestBytes);

@@ -64,7 +64,7 @@ export class RandomBlinds {
 
   for(lookup: Lookup, publicKey: Uint8Array, hashedKeys: Uint8Array): Blinds {
     const { padded } = lookup.query;
-    const id = toHex(xof(this.#kernels, HASH_BYTES, 'replica1/call', publicKey, padded, hashedKeys));
+    const id = toHex(xof(this.#kernels, HASH_BYTES, 'replica1/call', publicKey, padded, lookup.subject ?? hashedKeys));
     const identical = [...this.#drawn].filter((drawn) => drawn.id === id);
     const own = identical.find(({ user }) => user === lookup);
     if (own) return own;
