@@ -6,8 +6,9 @@ import { keyIn, wholeNumberIn } from '../records/file-keys.js';
 import type { FileOptions } from '../records/file-options.js';
 import { isObject, memberAt } from '../records/json/members.js';
 import { compact, keyText, parseValue, wellFormed } from '../records/json/read.js';
-import { checkLength, figure, MAX_RECORD_BYTES } from '../records/limits.js';
+import { checkLength, figure } from '../records/limits.js';
 import { badFile, forEachLine, type Text, textIn } from '../records/text.js';
+import { MAX_LONG_RECORD_BYTES } from '../replica/format/shelf.js';
 import type { Update } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
 import { Work } from '../util/work.js';
@@ -46,26 +47,28 @@ function changeIn(typed: string, line: number, { ignoreCase, keyRule }: Rules): 
   if ('delete' in change) return [key];
 
   const record = 'value' in change ? wellFormed('value', memberAt(change, json, 'value', line).text, line) : '';
-  checkLength(Buffer.byteLength(record), MAX_RECORD_BYTES, () => `the record at line ${line}`);
+  checkLength(Buffer.byteLength(record), MAX_LONG_RECORD_BYTES, () => `the record at line ${line}`);
   return [key, record];
 }
 
-/** Of several lines for one key, the last counts. */
-export function readChanges(path: string, rules: Rules, options: FileOptions): Promise<Update> {
+/** Of several lines for one key, the last counts. `lines` has the line of each record that is set. */
+export function readChanges(path: string, rules: Rules, options: FileOptions): Promise<Update & { lines: number[] }> {
   return onFile(path, async () => {
-    const records = new Map<string, string | undefined>();
+    const records = new Map<string, { record?: string; line: number }>();
     let count = 0;
     await readFile(path, { work: new Work(options), settleMs: options.settleMs }, (input) =>
       forEachLine(bounded(textIn(input)), (typed, line) => {
         if (++count > MAX_CHANGES) throw tooLarge(`${figure(MAX_CHANGES)} changes`);
         const [key, record] = changeIn(typed, line, rules);
-        records.set(key, record);
+        records.set(key, { record, line });
       }),
     );
     if (count === 0) throw badFile('has no changes');
+    const set = [...records].filter(([, { record }]) => record !== undefined);
     return {
-      set: [...records].filter((entry): entry is [string, string] => entry[1] !== undefined),
-      delete: [...records.keys()].filter((key) => records.get(key) === undefined),
+      set: set.map(([key, { record }]) => [key, record as string] as const),
+      delete: [...records.keys()].filter((key) => records.get(key)?.record === undefined),
+      lines: set.map(([, { line }]) => line),
     };
   });
 }

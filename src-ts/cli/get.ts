@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
 import { onFile } from '../files/disk.js';
@@ -28,6 +28,7 @@ interface GetFlags extends Pick<ConnectOptions<never>, 'sender' | 'helper' | 'se
   allowance?: number;
   timeout: number;
   json?: boolean;
+  output?: string;
 }
 
 async function queriesOf(args: string[], { from, info, stdin }: GetFlags): Promise<string[]> {
@@ -48,7 +49,7 @@ function indexOf(digits: string, at: number): number {
 }
 
 async function print(table: Receiver<Uint8Array>, queries: string[], flags: GetFlags): Promise<void> {
-  const { padTo, allowance, json } = flags;
+  const { padTo, allowance, json, output } = flags;
   const keyed = table.info.kind === 'keyed';
   const wanted = keyed ? queries : queries.map(indexOf);
   const records = await withProgress((onProgress) => fetchAll(table, wanted, { padTo, allowance, onProgress }));
@@ -58,7 +59,8 @@ async function print(table: Receiver<Uint8Array>, queries: string[], flags: GetF
   for (const [i, found] of records.entries()) {
     const record = found && Buffer.from(found);
     const asked = keyed ? { key: queries[i] } : { index: Number(queries[i]) };
-    if (json) await write(`${jsonLine({ ...asked, ...resultOf(record) })}\n`);
+    if (output !== undefined) await (record && onFile(output, () => writeFile(output, record)));
+    else if (json) await write(`${jsonLine({ ...asked, ...resultOf(record) })}\n`);
     else if (!record || process.stdout.isTTY) await write(`${printable(record?.toString() ?? '')}\n`);
     else await write(Buffer.concat([record, Buffer.from('\n')]));
     if (record) continue;
@@ -76,6 +78,9 @@ async function get(args: string[], flags: GetFlags, command: Command): Promise<v
     throw new UsageError('give one of: --one-server, --helper <url>, --local-copy');
   }
   const queries = await queriesOf(args, flags);
+  if (flags.output !== undefined && (queries.length !== 1 || flags.json)) {
+    throw new UsageError('--output takes one index or key, and no --json');
+  }
   const token = await readSecret(flags.tokenFile, 'HELIX_OT_TOKEN');
   const { connect } = await import('../receiver/connect.js');
   const links = { sender, helper, oneServer, localCopy, senderKey, helperKey, insecure, timeoutMs: flags.timeout };
@@ -114,6 +119,7 @@ export function addGet(program: Command): void {
     .option('-f, --from <file>', 'read indices or keys, one a line, where "ps" cannot see them; - is standard input')
     .option('--stdin', 'stay connected, and answer each line of JSON, such as {"key":"Oslo"} or {"index":4}, with one')
     .option('--info', 'describe the table, and fetch nothing')
+    .option('-o, --output <file>', 'write one record to this file, with nothing added')
     .option('--json', 'print a line of JSON for each')
     .addOption(
       new Option('--security <mode>', 'unconditional uploads as many bytes as a deck has')

@@ -7,11 +7,13 @@ import type { FileOptions, Table } from '../deck/build/table.js';
 import { deckBytesOf, MAX_DRAWS } from '../deck/format/deck.js';
 import { ByteList } from '../records/byte-list.js';
 import type { Records } from '../records/collector.js';
+import { isFolder } from '../records/folder.js';
 import { checkLength, figure } from '../records/limits.js';
 import { REPLICA_LIMITS } from '../replica/build/collect.js';
 import { estimateReplica, type ReplicaCost } from '../replica/build/estimate.js';
 import { withPages } from '../replica/build/ranges.js';
 import { bytesOfShape } from '../replica/format/manifest.js';
+import { runBytesOf } from '../replica/format/shelf.js';
 import { toHex } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { Work } from '../util/work.js';
@@ -137,6 +139,9 @@ export function compareMethods(file: string, options: FileOptions & { compress?:
     }
     if (read.points) return comparedAsRanges(await estimate(await withPages(read, work)));
     const replica = await estimate(read);
+    if (await isFolder(file)) {
+      return { replica, advice: { ...advise(undefined, replica), reason: 'Only a replica is made from a folder.' } };
+    }
     try {
       return compared(await buildDeck(read, work), replica);
     } catch (error) {
@@ -183,13 +188,20 @@ const replicaColumns = ({ oneServer, lookup, bytes, copyBytes }: ReplicaCosts): 
 
 function replicaLines(replica: ReplicaCost | undefined): string[] {
   if (!replica) return ['Replica  a packed table does not store its keys, so give its source file for these figures'];
-  const { buckets, bucketBytes, fill, outlier } = replica;
+  const { buckets, bucketBytes, fill, outlier, shelf } = replica;
   const lines = [
     `Replica  ${figure(2 * buckets)} buckets of ${figure(bucketBytes)} bytes, ${Math.round(100 * fill)}% full`,
   ];
+  if (shelf) {
+    const run = formatBytes(runBytesOf(shelf));
+    lines.push(`Shelf    ${formatBytes(bytesOfShape(shelf))} of long records, of which every lookup fetches ${run}`);
+  }
   if (!outlier) return lines;
-  const where = `at position ${outlier.position}${outlier.line ? ` (line ${outlier.line})` : ''}`;
-  const others = `99% of the records need buckets of only ${figure(outlier.othersBucketBytes)}`;
+  const place = outlier.file ? JSON.stringify(outlier.file) : outlier.line && `line ${outlier.line}`;
+  const where = `at position ${outlier.position}${place ? ` (${place})` : ''}`;
+  const others = shelf
+    ? 'without the longest 1% of the records a lookup would move under half as much'
+    : `99% of the records need buckets of only ${figure(outlier.othersBucketBytes)}`;
   return [
     ...lines,
     `Outlier  the record ${where} inflates every lookup: it has ${figure(outlier.bytes)} bytes, and ${others}`,

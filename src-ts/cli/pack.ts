@@ -118,7 +118,7 @@ export function addPack(program: Command): void {
     .command('pack')
     .summary('build a table from a file, and say what it will cost')
     .description('Build a table from a file, save it for senders to open at once, and say what serving it will cost.')
-    .argument('<file>', 'CSV, TSV, JSON, JSON Lines, plain lines or a packed table')
+    .argument('<file>', 'CSV, TSV, JSON, JSON Lines, plain lines, a packed table, or with --dry-run a folder')
     .option('-o, --output <file>', 'where to save it (default: beside the file, ending in .table)')
     .option('-n, --dry-run', 'only say what it will cost, in each way of serving it')
     .option('--compress', 'with --dry-run, cost a replica whose records are deflated')

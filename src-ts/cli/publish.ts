@@ -4,6 +4,8 @@ import { once } from 'node:events';
 import { unwatchFile, watchFile } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { RELOAD_SETTLE_MS } from '../files/disk.js';
+import { Poller } from '../files/poll.js';
+import { isFolder, stampOfFolder } from '../records/folder.js';
 import { figure } from '../records/limits.js';
 import type { Publication, Publisher, PublishOptions } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
@@ -38,6 +40,8 @@ interface PublishFlags extends TableFlags {
 
 /** Looking at a path, unlike listening to a file, also sees a rename or a new link, and works on any file system. */
 const WATCH_MS = 250;
+/** A look at a folder asks about every file in it. */
+const WATCH_FOLDER_MS = 1000;
 /** A publication that failed is tried again after this long, in case the cause was a full disk and not the file. */
 const RETRY_MS = 30_000;
 
@@ -82,8 +86,15 @@ async function publishOnce(
       const { readChanges } = await import('./changes.js');
       const { ignoreCase = false } = publisher.current ?? {};
       const rules = { ignoreCase, keyRule: publisher.keyRule };
-      const changes = await readChanges(flags.changes, rules, { signal, onProgress, settleMs });
-      return publisher.update({ ...changes, metadata }, call);
+      const { lines, ...changes } = await readChanges(flags.changes, rules, { signal, onProgress, settleMs });
+      return publisher.update({ ...changes, metadata }, call).catch((error) => {
+        // The publisher knows a record only by its position among those that are set.
+        const message = error.message.replace(
+          /at position (\d+)/,
+          (_: string, at: string) => `at line ${lines[Number(at)]}`,
+        );
+        throw error instanceof OtError ? Object.assign(error, { message }) : error;
+      });
     }),
   );
   if (!flags.json) printWarnings(warnings);
@@ -109,6 +120,19 @@ async function addSigningKey(publisher: Publisher, { json }: PublishFlags): Prom
   ]);
 }
 
+/** Calls `wake` when anything in a folder changes, at any depth. A folder that cannot be listed counts as a change. */
+async function watchFolder(folder: string, wake: () => void): Promise<Poller> {
+  let last: string | undefined;
+  async function look(): Promise<void> {
+    const stamp = await stampOfFolder(folder).catch(() => '');
+    if (last !== undefined && stamp !== last) wake();
+    last = stamp;
+  }
+  const poller = new Poller(look, { everyMs: WATCH_FOLDER_MS });
+  await poller.poll();
+  return poller;
+}
+
 /** Publishes now, and again whenever a file changes. A later failure is printed, and the last version stays. */
 async function watch(
   publisher: Publisher,
@@ -123,6 +147,7 @@ async function watch(
   };
   let retry: NodeJS.Timeout | undefined;
   let failures = 0;
+  const poller = file !== undefined && (await isFolder(file)) ? await watchFolder(file, wake) : undefined;
   for (const path of paths) watchFile(path, { interval: WATCH_MS }, wake);
   try {
     await publishOnce(publisher, file, flags, signal);
@@ -144,6 +169,7 @@ async function watch(
   } finally {
     clearTimeout(retry);
     for (const path of paths) unwatchFile(path, wake);
+    await poller?.close();
   }
 }
 
@@ -210,7 +236,7 @@ export function addPublish(program: Command): void {
       'Publish a file, or changes to it, as the next version of a replica. Only what changed is written. ' +
         'The flags that describe the table keep their last value when they are left out.',
     )
-    .argument('[file]', 'the whole table: CSV, TSV, JSON, JSON Lines or plain lines')
+    .argument('[file]', 'the whole table: CSV, TSV, JSON, JSON Lines, plain lines, or a folder of documents')
     .addOption(new Option('--name <name>', "the table's name").makeOptionMandatory())
     .addOption(new Option('--to <folder>', 'the public folder, for any static host').makeOptionMandatory())
     .addOption(new Option('--state <folder>', 'the private folder, which holds the keys').makeOptionMandatory())
@@ -243,6 +269,7 @@ export function addPublish(program: Command): void {
       'after',
       examples(
         'helix-ot publish prices.csv --key sku --name prices --to public/prices --state private/prices',
+        'helix-ot publish papers/ --name papers --to public/papers --state private/papers',
         'helix-ot publish --changes today.jsonl --name prices --to public/prices --state private/prices',
       ),
     )

@@ -47,7 +47,7 @@ export interface Input {
 }
 
 /** Waits until the last write is `settleMs` old. The wait is no longer than that, even if the file's date is ahead. */
-async function settle({ mtimeMs }: BigIntStats, settleMs: number, { signal }: Work): Promise<void> {
+export async function settle({ mtimeMs }: BigIntStats, settleMs: number, { signal }: Work): Promise<void> {
   const ms = Math.min(settleMs, Number(mtimeMs) + settleMs - Date.now());
   // The timer's own AbortError is dropped, so that the caller gets the signal's reason.
   if (ms > 0) await sleep(ms, undefined, { signal }).catch(() => {});

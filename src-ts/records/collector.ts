@@ -15,6 +15,8 @@ export interface Origin {
   position: number;
   /** Where it starts in its file, counting from 1. */
   line?: number;
+  /** Its path, if it is a file of a folder. */
+  file?: string;
 }
 
 /** What a file tells of a row, besides its key and record. */
@@ -44,6 +46,8 @@ export interface Limits {
   recordBytes(keyed: boolean): number;
   /** Needed if that is over a MiB. */
   longRule?: LongRule;
+  /** If it takes a folder as a table: the most that all the files may have. */
+  folderBytes?: number;
   /** Runs after each record, and throws if the input is already too large. */
   check?(collected: Collector): void;
 }

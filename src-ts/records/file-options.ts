@@ -56,7 +56,7 @@ export interface FileOptions extends KeyOptions, WorkOptions {
    * written. It is 0 by default, and a file that changes while it is read is always refused.
    */
   settleMs?: number;
-  /** Hears how many rows `missingKey: 'skip'` left out. By default that goes to `process.emitWarning`. */
+  /** Hears what `missingKey: 'skip'`, or the rules for a folder, left out. By default that goes to `process.emitWarning`. */
   onWarning?: (message: string) => void;
 }
 

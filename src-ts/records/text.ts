@@ -11,8 +11,10 @@ export type Text = AsyncIterable<string>;
 
 export const LINE_END = /\r\n|\n|\r/g;
 
-/** The most text that one record may span before its layout and quotes are taken out. */
+/** The most text that is read past, or held, in search of the rows. */
 export const MAX_SPAN = 8 * MAX_RECORD_BYTES;
+/** The most text that one record may span: the longest that a replica takes, with its layout and quotes. */
+const MAX_RECORD_SPAN = 2 ** 26 + MAX_SPAN;
 
 /** An ending that only the next piece can explain: half of a CR LF, or the Ctrl-Z with which DOS programs end a file. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Ctrl-Z is a control character.
@@ -40,8 +42,8 @@ export function commentAdvice(content: string, line: number): string | undefined
 
 /** Stops an unfinished record from growing without end. */
 export function checkSpan(length: number, line: number, advice = ''): void {
-  if (length <= MAX_SPAN) return;
-  throw new OtError('LIMIT', `the record at line ${line} is far past the limit of 1 MiB${advice}`);
+  if (length <= MAX_RECORD_SPAN) return;
+  throw new OtError('LIMIT', `the record at line ${line} is longer than any table takes, which is 64 MiB${advice}`);
 }
 
 async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {

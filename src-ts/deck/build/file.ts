@@ -1,10 +1,11 @@
-// Opens a file that holds either text or a saved table, which is known by its first bytes.
+// Opens a file that holds either text or a saved table, which is known by its first bytes, or for a replica a folder.
 
 import { checkPath, type Input, onFile, readFile } from '../../files/disk.js';
 import { BATCH } from '../../records/byte-list.js';
 import { Collector, type Limits, type Records } from '../../records/collector.js';
 import { settleDuplicates } from '../../records/duplicates.js';
 import { checkFileOptions, type FileOptions, refuseOptions } from '../../records/file-options.js';
+import { collectFolder, isFolder } from '../../records/folder.js';
 import { TEXT_OPTIONS } from '../../records/option-names.js';
 import { collectText } from '../../records/read.js';
 import { badFile } from '../../records/text.js';
@@ -43,6 +44,9 @@ export function openFile<T>(
   const path = checkPath(pathOrUrl);
   checkFileOptions(options);
   return onFile(path, async () => {
+    if (limits.folderBytes && (await isFolder(path))) {
+      return finish(await settleDuplicates(await collectFolder(path, options, limits, work), work));
+    }
     const read = await readFile<Contents | Collector>(path, { work, settleMs: options.settleMs }, (input) =>
       looksSaved(input.start) ? readSaved(input, options) : collectText(input, options, limits, work),
     );

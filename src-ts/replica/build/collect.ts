@@ -18,6 +18,7 @@ import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 import { MAX_REPLICA_BYTES } from '../format/manifest.js';
 import { MAX_LONG_RECORD_BYTES } from '../format/shelf.js';
+import { machineBytes } from './machine.js';
 import { type PagedRecords, withPages } from './ranges.js';
 import { LONG_RECORDS } from './shelf.js';
 
@@ -26,6 +27,10 @@ export type { Entries, Key };
 export const REPLICA_LIMITS: Limits = {
   recordBytes: () => MAX_LONG_RECORD_BYTES,
   longRule: LONG_RECORDS,
+  // A build holds the records twice.
+  get folderBytes() {
+    return Math.min(MAX_REPLICA_BYTES, Math.floor(machineBytes() / 2));
+  },
   check({ records }) {
     if (records.count > MAX_ENTRIES || records.totalBytes > MAX_REPLICA_BYTES) {
       throw new OtError('LIMIT', `a replica holds at most ${figure(MAX_ENTRIES)} records and 64 GiB`);

@@ -7,11 +7,13 @@ import type { Machine } from '../store/snapshot.js';
 /** Less than this is hashed sooner than another thread could be woken for it. */
 const SMALL_BYTES = 2 ** 16;
 
+export const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
 export async function loadMachine(options: ThreadOptions = {}): Promise<Machine> {
   const { kernels, background, threads, inPlace } = await loadScanThreads(options);
   return {
     threads,
-    limit: { bytes: Math.min(totalmem(), process.constrainedMemory() || Infinity), of: "this machine's memory" },
+    limit: { bytes: machineBytes(), of: "this machine's memory" },
     allocate(length) {
       if (!inPlace) return new Uint8Array(new SharedArrayBuffer(length));
       const segment = new Uint8Array(length);

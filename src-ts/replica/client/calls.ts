@@ -44,14 +44,15 @@ export async function ask<T>(server: Remote<Message>, attempt: Scope, work: (cal
   return onCall(call, work).finally(call.scope.end);
 }
 
-/** Sends a request with its bytes, and reads an answer of a known length. */
+/** Sends a request with its bytes, and reads an answer of a known length, into `room` if that is given. */
 export async function exchange(
   call: LookupCall,
   request: Message<'unlock' | 'fetch'>,
   answerLength: number,
+  room?: Uint8Array,
 ): Promise<Uint8Array> {
   call.expectedBytes += answerLength;
   call.send({ ...request, bytes: request.bytes.subarray(0, OPENING_BYTES) });
   if (request.bytes.length > OPENING_BYTES) await call.write(request.bytes.subarray(OPENING_BYTES));
-  return call.read(answerLength);
+  return call.read(answerLength, room?.subarray(0, answerLength));
 }

@@ -22,7 +22,7 @@ interface Place {
 /** Its calls must take turns, and each turn must begin with `begin`. */
 export class Chain {
   readonly state: State;
-  readonly #place: Place;
+  readonly place: Place;
   readonly #folder: Folder;
   readonly #cleanUp: CleanUp;
   readonly #tools: Tools;
@@ -32,7 +32,7 @@ export class Chain {
 
   private constructor(place: Place, state: State, folder: Folder, cleanUp: CleanUp, tools: Tools) {
     this.state = state;
-    this.#place = place;
+    this.place = place;
     this.#folder = folder;
     this.#cleanUp = cleanUp;
     this.#tools = tools;
@@ -88,14 +88,14 @@ export class Chain {
   /** Publishes a version, and resolves with the bytes that it added to the folder. */
   async append(contents: Contents, notes: Notes, work: Work): Promise<number> {
     const [{ state }, folder, before] = [this, this.#folder, this.#standing.pointer];
-    const version = makeVersion(this.#tools.kernels, contents, this.#place.name, before?.sequence ?? 0);
+    const version = makeVersion(this.#tools.kernels, contents, this.place.name, before?.sequence ?? 0);
     const summary: Summary = { ...notes, manifest: version.manifest, metadata: version.metadata };
     const added = new Map<string, number>();
     let [written, pointer, bytesWritten]: [Written?, Pointer?, number?] = [];
     try {
       written = await folder.write(version, this.#standing.written, added, work);
       if (!(await folder.has(written.files, work))) {
-        this.#place.warn(`${this.#place.folder}: files were lost or altered, so the whole table is written again`);
+        this.place.warn(`${this.place.folder}: files were lost or altered, so the whole table is written again`);
         written = await folder.write(version, undefined, added, work);
         if (!(await folder.has(written.files, work))) throw this.#disturbed();
       }
@@ -146,14 +146,14 @@ export class Chain {
     if (shown && next && isSignedBy(shown, next)) await state.useNextSigningKey();
     this.#standing = await findStanding(state, shown, (pointer) => folder.load(pointer, this.#tools));
     const { pointer, written, summary, damage, doubt } = this.#standing;
-    if (damage) this.#place.warn(damage.message);
+    if (damage) this.place.warn(damage.message);
     if (!pointer || !written || !summary || doubt) return;
     if (shown?.version !== pointer.version) await folder.writePointer(pointer);
     if (state.next || state.isCopy || state.isUnmarked) await this.#afterwards(state.confirm(pointer, summary));
   }
 
   #disturbed(): OtError {
-    return new OtError('BUSY', `${this.#place.folder}: something else is changing it, so nothing was published`);
+    return new OtError('BUSY', `${this.place.folder}: something else is changing it, so nothing was published`);
   }
 
   /** Removes the new files of a version that failed, since they may be what filled the disk. */
@@ -175,7 +175,7 @@ export class Chain {
   /** The version is out by now, so a failure here must not be taken for its failure. */
   #afterwards(chore: Promise<void>): Promise<void> {
     return chore.catch(({ message }) =>
-      this.#place.warn(`the version is published, but this failed afterwards: ${message}`),
+      this.place.warn(`the version is published, but this failed afterwards: ${message}`),
     );
   }
 }

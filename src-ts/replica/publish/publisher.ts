@@ -1,9 +1,9 @@
 // The publisher's calls: each reads its input, works out the next version, and gives that to the chain.
-import { realpath } from 'node:fs/promises';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { checkPath } from '../../files/disk.js';
 import type { Records } from '../../records/collector.js';
 import type { KeyRule } from '../../records/file-keys.js';
+import { liesIn } from '../../records/folder.js';
 import { asyncDisposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
 import { checkOptions } from '../../util/options.js';
@@ -53,11 +53,12 @@ export interface Publication extends PublishedVersion {
   bytesWritten: number;
 }
 
-/** Follows links in the part of a path that exists. */
-async function realPathOf(path: string): Promise<string> {
-  return realpath(path).catch(async () =>
-    dirname(path) === path ? path : join(await realPathOf(dirname(path)), basename(path)),
-  );
+/** A table that held its own state would give the keys away, and one that held its public folder would grow without end. */
+async function checkApart(source: string, { folder, state }: { folder: string; state: string }): Promise<void> {
+  for (const [what, path] of Object.entries({ 'state (--state)': state, 'public folder (--to)': folder })) {
+    if (await liesIn(path, resolve(source)))
+      throw new OtError('BAD_TABLE', `${source}: holds the ${what}, which must lie outside it`);
+  }
 }
 
 /**
@@ -92,7 +93,7 @@ export class Publisher implements AsyncDisposable {
       options;
     if (typeof warn !== 'function') throw new TypeError('onWarning must be a function');
     const [folder, state] = [options.folder, options.state].map((path) => resolve(checkPath(path)));
-    if (join(await realPathOf(state), sep).startsWith(join(await realPathOf(folder), sep))) {
+    if (await liesIn(state, folder)) {
       throw new RangeError('the state holds secret keys, so it must not be inside the public folder');
     }
     const tools = await loadTools(options);
@@ -129,7 +130,7 @@ export class Publisher implements AsyncDisposable {
   }
 
   /**
-   * Publishes the whole table, from a file's path or from entries. Only new keys get curve work, and only what differs
+   * Publishes the whole table, from the path of a file or a folder, or from entries. Only new keys get curve work, and only what differs
    * from the last version is written.
    * @throws {@link OtError} as `Replica.fromFile` does, or `BAD_TABLE` if a file cannot be written or the change needs
    * `force` or a new key.
@@ -144,6 +145,7 @@ export class Publisher implements AsyncDisposable {
       checkStanding(chain.standing, options);
       checkPublic(chain.standing, options);
       const { notes, fileOptions, form } = settingsOf(options, last);
+      if (isFile) await checkApart(checkPath(source), chain.place);
       const records = await (isFile
         ? readFile(source, fileOptions, work)
         : readEntries('entries', source, fileOptions, work));

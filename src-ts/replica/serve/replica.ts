@@ -67,7 +67,8 @@ export class Replica implements AsyncDisposable {
   }
 
   /**
-   * Reads any file that `Table.fromFile` does, except a saved table with keys, which does not store them.
+   * Reads any file that `Table.fromFile` does, except a saved table with keys, which does not store them. In a folder, each
+   * file is a record, and its relative path is its key.
    * @throws {@link OtError} `NOT_FOUND`, `LIMIT`, or `BAD_TABLE` with the line at fault.
    */
   static fromFile(path: string | URL, options: FileOptions & ReplicaOptions = {}): Promise<Replica> {

@@ -20,6 +20,8 @@ interface Progress {
   slices: { positions: Uint32Array; answers: Uint8Array }[];
   /** A server that was busy is asked first, so that its refusals do not use up the pass at the other. */
   busy?: ServerRole;
+  /** Where each server's answers arrive, if there are several slices. New arrays for each would outrun the collector. */
+  room?: Record<ServerRole, Uint8Array>;
   /** A check uses the answers up, so it runs once. */
   checked?: Promise<Checked>;
 }
@@ -41,7 +43,7 @@ export async function load(connection: Connection, announcements: Announcements)
   const progressOf = new WeakMap<Grant, Map<Round['halves'], Progress>>();
 
   /** Sends each server fresh shares of a slice of the round's pairs, from `first` on, and keeps the XOR of their answers. */
-  async function fetchSlice(attempt: Scope, grant: Grant, round: Round, first: number, busy?: ServerRole) {
+  async function fetchSlice(attempt: Scope, grant: Grant, round: Round, first: number, { busy, room }: Progress) {
     const { halves } = round;
     const positions = round.positions.subarray(2 * first, 2 * (first + lookupsPerFetch(halves, mode)));
     const count = positions.length / 2;
@@ -50,7 +52,7 @@ export async function load(connection: Connection, announcements: Announcements)
     const request = { version, pass, unconditional, count, ...stripesOf(round, first, count) };
     const answerOf = (role: ServerRole): Promise<Uint8Array> =>
       ask(connection[role], attempt, (call) =>
-        exchange(call, { type: 'fetch', ...request, bytes: shares[role] }, count * answerBytes(halves)),
+        exchange(call, { type: 'fetch', ...request, bytes: shares[role] }, count * answerBytes(halves), room?.[role]),
       );
     try {
       const early = busy && { [busy]: await answerOf(busy) };
@@ -79,10 +81,12 @@ export async function load(connection: Connection, announcements: Announcements)
     progressOf.set(grant, rounds.set(round.halves, progress));
     const [{ slices }, count] = [progress, round.positions.length / 2];
     const [step, before, pause] = [lookupsPerFetch(round.halves, mode), slices.length, pacer()];
+    const newRoom = () => new Uint8Array(step * answerBytes(round.halves));
+    progress.room = count > step ? { sender: newRoom(), helper: newRoom() } : undefined;
     try {
       for (let first = before * step; first < count; first += step, await pause()) {
         round.report(first);
-        slices.push(await fetchSlice(attempt, grant, round, first, progress.busy));
+        slices.push(await fetchSlice(attempt, grant, round, first, progress));
         progress.busy = undefined;
       }
     } catch (error) {
@@ -93,6 +97,7 @@ export async function load(connection: Connection, announcements: Announcements)
       progress.busy = error.party as ServerRole;
       throw new NotYet(error.message, error.party, slices.length > before);
     }
+    progress.room = undefined;
     round.report(count);
     return () => {
       progress.checked ??= check(round, progress);
