@@ -20,12 +20,15 @@ beforeAll(async () => {
   ]);
 });
 
-test.each(['passwords', 'blocklist', 'contacts', 'inner-product', 'price-match'])('%s serves its page', async (name) => {
-  const script = `node_modules/helix-ot/demo/examples/${name}/server.js`;
-  const { match, stop } = await start(folder, [process.execPath, script], /^Open (\S+)/);
-  onTestFinished(stop);
-  expect(await (await fetch(`${match[1]}page.js`)).text()).toContain('addEventListener("submit"');
-});
+test.each(['passwords', 'blocklist', 'contacts', 'inner-product', 'library', 'price-match'])(
+  '%s serves its page',
+  async (name) => {
+    const script = `node_modules/helix-ot/demo/examples/${name}/server.js`;
+    const { match, stop } = await start(folder, [process.execPath, script], /^Open (\S+)/);
+    onTestFinished(stop);
+    expect(await (await fetch(`${match[1]}page.js`)).text()).toContain('addEventListener("submit"');
+  },
+);
 
 test('the Python example looks keys up through one child process', async () => {
   await writeFile(join(folder, 'capitals.csv'), 'country,capital\nNorway,Oslo\nPerú,Lima\n');
