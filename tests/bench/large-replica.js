@@ -31,3 +31,5 @@ export async function publishedLarge(count = LARGE_KEYS) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) console.log(await publishedLarge());
+
+export const documentLengths = (longest) => Array.from({ length: 100 }, (_, i) => Math.round(longest / (i + 1)));

@@ -48,6 +48,18 @@ const ROLES = {
     return { url: (await startSender({ secret, tables: { large }, ...options })).url };
   },
 
+  async documentSender({ longest, ...options }) {
+    const { startSender, Replica } = await import('helix-ot/server');
+    const { documentLengths } = await import('./large-replica.js');
+    const documents = await Replica.fromEntries(
+      documentLengths(longest).map((bytes, i) => [`${i}`, Buffer.alloc(bytes, i)]),
+    );
+    return {
+      url: (await startSender({ secret, tables: { documents }, ...options })).url,
+      replicaBytes: () => documents.bytes,
+    };
+  },
+
   async publisher(options) {
     const publisher = await (await import('helix-ot/server')).Publisher.open(options);
     return { update: async (changes) => (await publisher.update(changes)).version };
@@ -79,7 +91,13 @@ const ROLES = {
   async receiver(options) {
     const { connect } = await import('helix-ot');
     const receiver = await connect(options);
-    return { get: async (index) => checkRow(await receiver.get(index), index) };
+    const moved = () => receiver.stats.bytesSent + receiver.stats.bytesReceived;
+    async function lookUp(key) {
+      const [before, since] = [moved(), performance.now()];
+      const length = (await receiver.lookup(key))?.length;
+      return { length, bytes: moved() - before, ms: performance.now() - since };
+    }
+    return { get: async (index) => checkRow(await receiver.get(index), index), lookUp };
   },
 };
 

@@ -18,6 +18,7 @@ const BENCHMARK_LIMIT_MS = 240_000;
 export const BENCHMARKS = [
   ['lookup.node', ['node'], ['helix', 'priority', 'session', 'load', 'receiverMemory']],
   ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
+  ['shelf.node', ['node'], ['documents', 'oneServer']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
   ['replicas.node', ['node'], ['building', 'size', 'buildMemory', 'serverMemory', 'update']],
   ['one-server.node', ['node'], ['answering', 'preparing', 'serverMemory', 'widths', 'besidePeer', 'overLoopback']],
