@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { BACKEND_FLAGS, COMMON_FLAGS, onEachCore, textsOf } from './build/compile.js';
+import { BACKEND_FLAGS, COMMON_FLAGS, flagsOf, onEachCore, textsOf } from './build/compile.js';
 import { cached, fromRoot, listFiles, root, run } from './build/files.js';
 import { nodeHeaders } from './build/native.js';
 
@@ -29,16 +29,24 @@ check('npx', 'tsc', '--strict', '-p', 'scripts');
 check('npx', 'tsc', '--strict', '-p', 'demo');
 if (cFiles.length > 0) check('clang-format', ...(values.fix ? ['-i'] : ['--dry-run', '-Werror']), ...cFiles);
 
-// Every file is checked as portable code. The x86 intrinsics are slow to parse, so each piece of x86 code is checked
-// once, through the first file that reaches it.
-const reached = new Set();
+// Every file is checked as portable code. The x86 intrinsics are slow to parse, so each piece of a back end's own code is
+// checked once, through the first file that reaches it.
+const OWN_CODE = [
+  { flags: BACKEND_FLAGS.x86, mark: /HX_BACKEND_X86|HX_HARDWARE_CRYPTO/, reached: new Set() },
+  { flags: BACKEND_FLAGS.avx512, mark: /HX_BACKEND_AVX512|HX_VECTOR_LEN == 64/, reached: new Set() },
+];
 const units = cFiles
   .filter((file) => file.endsWith('.c'))
   .flatMap((file) => {
-    const before = reached.size;
-    for (const text of textsOf(file)) if (/HX_BACKEND_X86|HX_HARDWARE_CRYPTO/.test(text)) reached.add(text);
-    const backends = [BACKEND_FLAGS.portable, ...(reached.size > before ? [BACKEND_FLAGS.x86] : [])];
-    return backends.map((flags) => ({ file, flags }));
+    const backends = OWN_CODE.filter(({ mark, reached }) => {
+      const before = reached.size;
+      for (const text of textsOf(file)) if (mark.test(text)) reached.add(text);
+      return reached.size > before;
+    });
+    return [BACKEND_FLAGS.portable, ...backends.map(({ flags }) => flagsOf(file, flags))].map((flags) => ({
+      file,
+      flags,
+    }));
   });
 const tidyVersion = await run('clang-tidy', ['--version']);
 await onEachCore(units, async ({ file, flags }) => {

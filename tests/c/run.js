@@ -1,8 +1,10 @@
 // Runs the checks of docs/internals/assurance.md: `node tests/c/run.js [filter...]` runs those whose names contain a filter.
 
 import { TARGETS } from '../../wasm/link.js';
+import { HAS_AVX512 } from '../support/requires.js';
 import { PUBLIC_INPUTS } from './exceptions.js';
 import { ALL_KERNELS, isArray, KERNELS, report, reportFindings, tally } from './harness.js';
+import { checkWithMsan } from './msan.js';
 import { checkMutants } from './mutants.js';
 import { checkDetection, checkSameBytes, OTHER_BUILDS } from './processors.js';
 import { recordCalls } from './record.js';
@@ -31,7 +33,8 @@ const wanted = (name) => filters.length === 0 || filters.some((filter) => name.i
 const checks = [
   ['marks', checkMarks],
   ...TARGETS.map((target) => [`wasm2c ${target.backend}`, (calls) => checkWasm(calls, target)]),
-  ...['x86', 'portable'].map((backend) => [`fuzz ${backend}`, (calls) => checkByFuzzing(calls, backend)]),
+  ...['avx512', 'x86', 'portable'].map((backend) => [`fuzz ${backend}`, (calls) => checkByFuzzing(calls, backend)]),
+  ['msan avx512', checkWithMsan],
   ['mutants', checkMutants],
   ['lengths', checkLengths],
   ['arguments', checkArguments],
@@ -54,6 +57,10 @@ report(
 );
 
 for (const [name, check] of checks) {
+  if (name.includes('avx512') && !HAS_AVX512) {
+    console.log(`*** SKIPPING ${name}, which this processor cannot run ***`);
+    continue;
+  }
   try {
     await check(calls);
   } catch (error) {

@@ -7,6 +7,7 @@ import { save } from './record.js';
 export const PLANTED_LEAKS = ['plantedBranch', 'plantedAddress', 'plantedNumber', 'plantedStatus'];
 
 const VALGRIND = [
+  'valgrind',
   '-q',
   '--error-limit=no',
   '--num-callers=6',
@@ -14,10 +15,10 @@ const VALGRIND = [
   '--suppressions=tests/c/entries.supp',
 ];
 
-/** Runs a build of replay.c, and returns what valgrind said about each kernel that leaked or went astray. */
-export async function findLeaks(program, calls) {
-  const paths = calls.map(({ path }) => path);
-  const { error, stdout, stderr } = await attempt('valgrind', [...VALGRIND, program, ...paths]);
+/** Runs a build of replay.c under a tool, and returns what was said about each kernel that leaked or went astray. */
+export async function findLeaks(program, calls, tool = VALGRIND) {
+  const [command, ...args] = [...tool, program, ...calls.map(({ path }) => path)];
+  const { error, stdout, stderr } = await attempt(command, args, { MSAN_OPTIONS: 'exitcode=0' });
   const lines = stdout.match(/.+/g) ?? [];
   if (error || lines.length !== calls.length)
     throw new Error(`the replay stopped early (${error?.code})\n${stderr.slice(-2000)}`);

@@ -93,7 +93,7 @@ test('noble accepts the proof of a batch that takes several passes, and has posi
 });
 
 test('a client and a server on any two back ends agree with direct evaluation, at any size', async () => {
-  const backend = fc.constantFrom(...BACKENDS.filter((name) => name === 'x86' || name === 'wasm-simd'));
+  const backend = fc.constantFrom(...BACKENDS.filter((name) => ['avx512', 'x86', 'wasm-simd'].includes(name)));
   const property = fc.asyncProperty(
     fc.constantFrom(...MODES),
     backend,

@@ -130,7 +130,7 @@ describe('against a sender that cheats', () => {
     expect((await withCorrections(0, flip(128 * (setOf(0).depth - 1)))).ending).toBe('ok');
   });
 
-  test.each(['x86', 'wasm-simd'].filter((backend) => BACKENDS.includes(backend)))(
+  test.each(['avx512', 'x86', 'wasm-simd'].filter((backend) => BACKENDS.includes(backend)))(
     'a receiver on %s outputs nothing, sends nothing after its challenge, and is closed',
     async (backend) => {
       const { ending, out, receiver, log } = await withCorrections(1, flip(7), { backend });
