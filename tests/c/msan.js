@@ -16,9 +16,18 @@ const NO_GATHERS = ['-fno-vectorize', '-fno-slp-vectorize'];
 /** A barrier has done its work by now. The sanitizer would take it for a use of the secret, so it becomes a copy. */
 const BARRIER = /(?:tail )?call (.+) asm sideeffect "", "=[rv],0,[^"]*"\(\1 ([^)]+)\).*/g;
 
+/**
+ * The sanitizer follows no carry, so to it the sign of a small secret minus one is public. But all of a lane is undefined
+ * once it is shifted by an undefined amount. So each arithmetic result is shifted by itself minus itself.
+ */
+const ARITHMETIC =
+  /^ {2}%(\d+) = ((?:add|sub|mul)(?: nuw)?(?: nsw)?|(?:tail )?call(?= <[^>]+> @llvm\.x86)) (<[^>]+>|i\d+) (.*)/gm;
+const WITH_CARRIES = '  %sum$1 = $2 $3 $4\n  %zero$1 = sub $3 %sum$1, %sum$1\n  %$1 = shl $3 %sum$1, %zero$1';
+
 async function instrument(optimised) {
   const code = readFileSync(optimised, 'utf8')
     .replace(BARRIER, 'bitcast $1 $2 to $1')
+    .replace(ARITHMETIC, WITH_CARRIES)
     .replace(/^attributes #\d+ = \{/gm, '$& sanitize_memory');
   const source = await cached('msan.ll', [code], async (path) => writeFileSync(path, code));
   return cached('msan.o', [source, ...SANITIZE], (to) => run('clang', [...SANITIZE, '-fPIC', '-c', source, '-o', to]));

@@ -6,6 +6,11 @@ void hx_planted_branch(uint8_t *out, const uint8_t *secret) {
   if (secret[15] & 1) hx_wipe(out, 16);
 }
 
+/* The secret reaches the branch only through a borrow. */
+void hx_planted_carry(uint8_t *out, const uint8_t *secret) {
+  if (hx_barrier((hx_barrier(secret[15] & 15) - 1) >> 31)) hx_wipe(out, 16);
+}
+
 void hx_planted_address(uint8_t *out, const uint8_t *secret) { out[secret[15] % 16] = 1; }
 
 void hx_planted_number(uint8_t *out, uint32_t secret) { out[secret % 16] = 1; }

@@ -5,6 +5,7 @@
 
 /* These leak their secrets. */
 HX_KERNEL void hx_planted_branch(HX_OUT(16) out, HX_SECRET HX_IN(16) secret);
+HX_KERNEL void hx_planted_carry(HX_OUT(16) out, HX_SECRET HX_IN(16) secret);
 HX_KERNEL void hx_planted_address(HX_OUT(16) out, HX_SECRET HX_IN(16) secret);
 HX_KERNEL void hx_planted_number(HX_OUT(16) out, HX_SECRET uint32_t secret);
 HX_KERNEL int hx_planted_status(HX_SECRET HX_IN(16) secret);

@@ -9,7 +9,7 @@ const ARM = { compiler: 'aarch64-linux-gnu-gcc', emulator: 'qemu-aarch64' };
 
 /** Builds whose every output must match that of gcc's `x86`. GCC 11 is the oldest compiler that is supported. */
 export const OTHER_BUILDS = [
-  { name: 'gcc avx512', compiler: 'gcc', backend: 'avx512' },
+  { name: 'gcc avx512', compiler: 'cc', backend: 'avx512' },
   { name: 'gcc-11 avx512', compiler: 'gcc-11', backend: 'avx512' },
   { name: 'clang avx512', compiler: 'clang', backend: 'avx512' },
   { name: 'gcc-11 x86', compiler: 'gcc-11', backend: 'x86' },

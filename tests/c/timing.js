@@ -4,7 +4,7 @@ import { VARIABLE_TIME } from './exceptions.js';
 import { attempt, ENTRIES, hasSecrets, link, logsByKernel, report, reportFindings, SOURCES } from './harness.js';
 import { save } from './record.js';
 
-export const PLANTED_LEAKS = ['plantedBranch', 'plantedAddress', 'plantedNumber', 'plantedStatus'];
+export const PLANTED_LEAKS = ['plantedBranch', 'plantedCarry', 'plantedAddress', 'plantedNumber', 'plantedStatus'];
 
 const VALGRIND = [
   'valgrind',
