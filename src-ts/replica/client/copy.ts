@@ -21,15 +21,23 @@ export interface UpdateOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+interface CopyOptions {
+  name: string;
+  store?: CopyStore;
+  /** Whether only a version that the offer names will do. A stored copy has no signature to show. */
+  signedOnly?: boolean;
+}
+
 export class Copy {
   readonly #kernels: Hasher;
   readonly #machine: Machine;
   readonly #name: string;
   readonly #stored: StoredCopy | undefined;
+  readonly #signedOnly: boolean;
   readonly #oneAtATime = new Semaphore(1);
   #held: Version | undefined;
 
-  constructor(kernels: Hasher, { name, store }: { name: string; store?: CopyStore }) {
+  constructor(kernels: Hasher, { name, store, signedOnly = false }: CopyOptions) {
     this.#kernels = kernels;
     this.#machine = {
       threads: 1,
@@ -38,6 +46,7 @@ export class Copy {
       hashEach: hashEachWith(kernels),
     };
     this.#name = name;
+    this.#signedOnly = signedOnly;
     this.#stored = store && new StoredCopy(kernels, store, name);
   }
 
@@ -94,7 +103,8 @@ export class Copy {
     if (stored.manifest.sequence > head.manifest.sequence) {
       // One of several senders may lag. Only the same table key shows that the stored copy is of its table.
       const { manifest, metadata } = stored;
-      const snapshot = equalVartime(manifest.publicKey, head.manifest.publicKey) ? await readBuckets() : undefined;
+      const usable = !this.#signedOnly && equalVartime(manifest.publicKey, head.manifest.publicKey);
+      const snapshot = usable ? await readBuckets() : undefined;
       if (metadata && snapshot?.matches(manifest)) {
         return { ...stored, metadata, snapshot, update: { from: stored.version, positions: new Uint32Array() } };
       }

@@ -59,11 +59,10 @@ class LocalCopy implements Agreement, Retrieval {
     checkExpected(settings, newest.info);
 
     const token = await this.#connection.token(attempt);
-    this.#copy ??= new Copy(kernels, { name: newest.info.name, store: impatientStore(this.#connection) });
+    const [store, signedOnly] = [impatientStore(this.#connection), !!settings.publisherKey];
+    this.#copy ??= new Copy(kernels, { name: newest.info.name, store, signedOnly });
     const read = (name: string, limit: number): Promise<Uint8Array> => this.#read(attempt, token, name, limit);
     await attempt.race(this.#copy.update(read, { scope: attempt, onProgress: options.onProgress }));
-    // The copy may have come from the store, and never have been described.
-    if (settings.publisherKey) await this.#announcements.describe(attempt, (this.current as Table).info.version);
     return this.current as Table;
   }
 
