@@ -30,3 +30,19 @@ test('a stored copy that is ahead of the sender is not taken for signed', async 
   const refusal = await failure(lagging.open({ ...local, publisherKey: publisher.publisherKey }));
   expect(refusal).toMatchObject({ code: 'TABLE_CHANGED', message: expect.stringContaining('copyStore') });
 });
+
+test('unlocks that never finish arriving take no memory from the answers', async () => {
+  const { sender, open } = await senderOf(await Replica.fromEntries(numbered(200)));
+  const receiver = await open({ oneServer: true });
+  const version = Buffer.from(receiver.info.version, 'hex');
+  const names = { version, publicKey: new Uint8Array(32), route: new Uint8Array(16) };
+  for (const _ of range(4)) {
+    const link = await rawLink(`${sender.url}/?retrieval=one-server`, 'sender');
+    for (const call of range(100)) {
+      link.send(1 + call, { type: 'unlock', ...names, count: 32, token: '', bytes: new Uint8Array() });
+    }
+    link.send(101, { type: 'describe', version });
+    expect((await link.next()).type).toBe('replica');
+  }
+  expect(await receiver.lookup('key 1')).toBe('record 1');
+});

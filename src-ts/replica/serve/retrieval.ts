@@ -16,7 +16,10 @@ export interface Accepted {
   version: Version;
   /** How many bytes the receiver sends on the call after its blinded keys. */
   followingBytes?: number;
-  /** @throws {@link OtError} `BUSY` if the lookups could not be answered now. */
+  /**
+   * Called once the blinded keys have come, just before the operator is asked. What the answer needs is taken here.
+   * @throws {@link OtError} `BUSY` if the lookups could not be answered now.
+   */
   checkRoom?(identity: string): void | Promise<void>;
   /** Sends the evaluation of the blinded keys, and whatever the retrieval needs after it. */
   answer(evaluation: Uint8Array, identity: string): Promise<void>;

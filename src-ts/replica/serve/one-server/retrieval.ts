@@ -4,7 +4,7 @@
 import { toHex } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
 import { lookupsPerSlice } from '../../format/calls.js';
-import type { ShelfShape } from '../../format/shape.js';
+import { rowLayoutOf } from '../../format/rows.js';
 import { versionGone } from '../requests.js';
 import type { ServedRetrieval } from '../retrieval.js';
 import type { Scans } from '../scans.js';
@@ -49,20 +49,32 @@ export function oneServerRetrieval(
 
     accept(replica, call, request, { address }) {
       const [prepared, { count }, { scope }] = [readable(replica), request, call];
-      const held = prepared.hold(toHex(request.version), scope);
-      if (!held) throw versionGone();
-      const { version, shelf } = held;
-      const rounds: (HeldHalves & { count: number })[] = [{ ...held, count }];
-      if (shelf) rounds.push({ ...shelf, count: count * (version.manifest.shelf as ShelfShape).stripes });
-      // The receiver may send the next slice while this one is answered.
-      const roomFor = rounds.map(
-        ({ layout, count }) => Math.min(count, 2 * lookupsPerSlice(layout)) * (layout.requestBytes + layout.bodyBytes),
-      );
-      memory.reserve(scope, Math.max(...roomFor), address);
+      const version = prepared.find(toHex(request.version));
+      if (!version) throw versionGone();
+      const { manifest } = version;
+      const rounds = [{ layout: rowLayoutOf(manifest), count }];
+      if (manifest.shelf) rounds.push({ layout: rowLayoutOf(manifest.shelf), count: count * manifest.shelf.stripes });
+      /** For each round, from `checkRoom` on. */
+      const heldHalves: HeldHalves[] = [];
+
+      /** Only once the whole unlock has come, or a stranger could hold memory and delay updates by sending it slowly. */
+      function checkRoom(identity: string): void {
+        prepared.checkRoom(identity, count);
+        const held = prepared.hold(toHex(request.version), scope);
+        if (!held) throw versionGone();
+        heldHalves.push(held, ...(held.shelf ? [held.shelf] : []));
+        // The receiver may send the next slice while this one is answered.
+        const roomFor = rounds.map(
+          ({ layout, count }) =>
+            Math.min(count, 2 * lookupsPerSlice(layout)) * (layout.requestBytes + layout.bodyBytes),
+        );
+        memory.reserve(scope, Math.max(...roomFor), address);
+      }
       scope.endAfter(LONGEST_CALL_MS, () => new OtError('TIMEOUT', 'a call may take five minutes: ask for fewer keys'));
 
       async function answerRounds(identity: string): Promise<void> {
-        for (const { layout, masks, answer, count } of rounds) {
+        for (const [round, { layout, count }] of rounds.entries()) {
+          const { masks, answer } = heldHalves[round];
           await call.write(masks);
           for (let left = count, most = lookupsPerSlice(layout); left > 0; left -= most) {
             const requests = await call.read(Math.min(left, most) * layout.requestBytes);
@@ -74,7 +86,7 @@ export function oneServerRetrieval(
       return {
         version,
         followingBytes: rounds.reduce((sum, { layout, count }) => sum + count * layout.requestBytes, 0),
-        checkRoom: (identity) => prepared.checkRoom(identity, count),
+        checkRoom,
         async answer(evaluation, identity) {
           await call.write(evaluation);
           await recorded(version.manifest.name, count, () => answerRounds(identity));
