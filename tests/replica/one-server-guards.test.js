@@ -46,3 +46,14 @@ test('unlocks that never finish arriving take no memory from the answers', async
   }
   expect(await receiver.lookup('key 1')).toBe('record 1');
 });
+
+test('a call whose requests and answers would be over 2 GiB is refused before it is charged', async () => {
+  const asked = [];
+  const authorize = (request) => asked.push(request) && undefined;
+  const { open } = await senderOf(await Replica.fromEntries(numbered(200), { public: true }), {
+    allowance: 65_536,
+    authorize,
+  });
+  const refusal = await failure((await open({ oneServer: true })).lookup('key 1', { padTo: 65_536 }));
+  expect([refusal.code, asked]).toEqual(['LIMIT', []]);
+});

@@ -72,7 +72,7 @@ export async function replicaMethod(given: Connection, loadRetrieval: LoadRetrie
       if (options.version !== undefined && options.version.toLowerCase() !== info.version) throw wrongVersion();
       if (query.keys ? info.kind !== 'keyed' : info.version !== indicesOf) throw new TableReplaced();
       checkExpected(settings, info);
-      checkCall(query, options, info);
+      checkCall(query, options, info, retrieval.heldBytes?.(manifest));
     }
 
     const scope = new Scope(parent);
@@ -129,7 +129,7 @@ export async function replicaMethod(given: Connection, loadRetrieval: LoadRetrie
 }
 
 /** The fillers count too, so that whether a padded call is refused says nothing about its keys. */
-function checkCall(query: Query, { allowance = Infinity, receipt }: BatchOptions, info: TableInfo): void {
+function checkCall(query: Query, { allowance = Infinity, receipt }: BatchOptions, info: TableInfo, held = 0): void {
   const { count, padded, keys } = query;
   if (receipt && info.public) throw new OtError('UNSUPPORTED', 'a public table has no unlock, and so no receipts');
   if (!query.keys) for (const index of query.indices) checkInteger('an index', index, 0, info.count - 1);
@@ -141,7 +141,7 @@ function checkCall(query: Query, { allowance = Infinity, receipt }: BatchOptions
     const asked = `${padded}${padded > count ? ' with padTo' : ''}`;
     throw new OtError('ALLOWANCE', `one call allows ${fit}, not ${asked}: ask for fewer, or raise ${setting}`);
   }
-  const lookupBytes = 2 * info.rowBytes + (info.shelfBytes ?? 0);
+  const lookupBytes = held + 2 * info.rowBytes + (info.shelfBytes ?? 0);
   if (padded * lookupBytes > MAX_CALL_BYTES) {
     throw new OtError('LIMIT', `${padded} lookups of ${lookupBytes} bytes each are over 2 GiB: ask for fewer`);
   }

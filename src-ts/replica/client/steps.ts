@@ -82,6 +82,8 @@ export interface Checked {
 export interface Retrieval {
   /** What this retrieval needs of the sender's admission. */
   needs?: keyof Admission;
+  /** What it holds for each lookup until the call is checked, where that is far more than the buckets. */
+  heldBytes?(manifest: Manifest): number;
   /**
    * Does all of a round's sending and receiving, and resolves with the function that checks what came. So no message
    * can depend on the verdict. A later attempt with the same grant may ask for the same round again.

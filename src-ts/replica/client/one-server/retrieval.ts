@@ -2,18 +2,27 @@
 //
 // The sender can spoil any rows that it likes, and must not learn whether they were wanted. So all of a round's traffic
 // is over before its first row is opened, every row is opened, and a false one marks the server for all later calls.
+import { LATTICE_SECRET_LEN } from '../../../kernels/generated/lattice.js';
 import { distrust } from '../../../lookup/distrust.js';
 import type { Connection } from '../../../lookup/method.js';
 import type { LookupCall } from '../../../lookup/wire.js';
 import { Refusal } from '../../../rpc/messages.js';
 import { lookupsPerSlice } from '../../format/calls.js';
-import { rowLayoutOf } from '../../format/rows.js';
+import type { Manifest } from '../../format/manifest.js';
+import { type RowLayout, rowLayoutOf } from '../../format/rows.js';
 import { itemAt } from '../../format/tree-hash.js';
 import { ServedAgreement } from '../agreement.js';
 import type { Announcements } from '../announcements.js';
 import { onCall } from '../calls.js';
 import { NotYet, type Retrieval, type Steps } from '../steps.js';
 import { type LatticeRequest, loadLattice } from './lattice.js';
+
+/** A lookup's secrets, requests and bodies, in all its rounds. */
+function heldBytes(manifest: Manifest): number {
+  const bytesOf = ({ requestBytes, bodyBytes }: RowLayout): number => LATTICE_SECRET_LEN + requestBytes + bodyBytes;
+  const { shelf } = manifest;
+  return bytesOf(rowLayoutOf(manifest)) + (shelf ? shelf.stripes * bytesOf(rowLayoutOf(shelf)) : 0);
+}
 
 export async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
   const { backend, sender } = connection.settings;
@@ -72,5 +81,5 @@ export async function load(connection: Connection, announcements: Announcements)
     };
   };
 
-  return { agreement: new ServedAgreement(connection, announcements), retrieval: { needs: 'call', fetch } };
+  return { agreement: new ServedAgreement(connection, announcements), retrieval: { needs: 'call', heldBytes, fetch } };
 }
