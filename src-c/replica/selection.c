@@ -103,6 +103,27 @@ int hx_select_by_dpf(uint32_t *selection, const uint8_t *shares, size_t buckets,
   return HX_OK;
 }
 
+int hx_narrow_dpf(uint8_t *narrowed, const uint8_t *shares, size_t whole_depth, size_t depth, size_t subtree,
+                  size_t count) {
+  if (depth < HX_DPF_LEAF_DEPTH || depth > whole_depth || subtree >> (whole_depth - depth) != 0) return HX_INVALID;
+  const size_t len = HX_DPF_KEY_LEN(depth);
+  expansion state;
+  for (size_t i = 0; i < count; i++, narrowed += len, shares += HX_DPF_KEY_LEN(whole_depth)) {
+    const uint8_t *word = shares + HX_DPF_WORDS_AT;
+    hx_aes_expand(&state.key, shares, HX_BLOCK_LEN);
+    state.top[0] = hx_load_block(shares + HX_DPF_ROOT_AT);
+    for (size_t level = whole_depth - depth; level-- > 0; word += HX_DPF_WORD_LEN) {
+      expand(state.top, &state, word, 1, 2);
+      state.top[0] = state.top[subtree >> level & 1];
+    }
+    memcpy(narrowed, shares, HX_BLOCK_LEN);
+    hx_store_block(narrowed + HX_DPF_ROOT_AT, state.top[0]);
+    memcpy(narrowed + HX_DPF_WORDS_AT, word, len - HX_DPF_WORDS_AT);
+  }
+  hx_wipe(&state, sizeof state);
+  return HX_OK;
+}
+
 int hx_select_by_bits(uint32_t *selection, const uint8_t *shares, size_t buckets, size_t depth, size_t queries,
                       size_t first, size_t count) {
   if (!fits(buckets, depth, queries, first, count)) return HX_INVALID;

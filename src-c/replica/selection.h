@@ -32,4 +32,11 @@ HX_KERNEL int hx_select_by_bits(HX_SECRET HX_INOUT_WORDS(queries *HX_SELECTION_W
                                 HX_RANGE(1, HX_MAX_QUERIES) queries, HX_RANGE(0, HX_MAX_QUERIES) first,
                                 HX_RANGE(0, HX_MAX_QUERIES) count);
 
+/* Turns each of count DPF keys into one whose bits are those of a subtree: number `subtree`, from the left, of those
+ * that have this depth. Returns HX_INVALID unless there is such a subtree, and it has a whole leaf of the DPF. */
+HX_KERNEL int hx_narrow_dpf(HX_SECRET HX_OUT(count *HX_DPF_KEY_LEN(depth)) narrowed,
+                            HX_SECRET HX_IN(count *HX_DPF_KEY_LEN(whole_depth)) shares,
+                            HX_RANGE(0, HX_MAX_TREE_DEPTH) whole_depth, HX_RANGE(0, HX_MAX_TREE_DEPTH) depth,
+                            HX_RANGE(0, HX_MAX_BUCKETS) subtree, size_t count);
+
 #endif

@@ -114,9 +114,11 @@ async function sharedProofs({ backend, random }) {
   );
 }
 
-/** A DPF that is expanded in two tiers, as only that of a large replica is. */
+/** A DPF that is expanded in two tiers, as only that of a large replica is, and one that is narrowed to a shard. */
 async function deepDpf({ backend, random }) {
-  (await loadScanKernels(backend)).selectByDpf(new Uint32Array(2 ** 13 + 5), random(218), 2 ** 16 + 300, 17, 1, 0, 1);
+  const kernels = await loadScanKernels(backend);
+  kernels.selectByDpf(new Uint32Array(2 ** 13 + 5), random(218), 2 ** 16 + 300, 17, 1, 0, 1);
+  kernels.narrowDpf(new Uint8Array(2 * 82), random(2 * 218), 17, 9, 0x5a, 2);
 }
 
 /** One server's kernels. A real pass has too many bytes to replay and to fuzz many times, except where a block must. */

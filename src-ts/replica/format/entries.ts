@@ -47,9 +47,16 @@ export function positionOf(bytes: Uint8Array, at: number, half: number, buckets:
   return carry;
 }
 
+/** The shard that a tag chooses. Its first four bytes have next to no say in `positionOf`. */
+export const shardOf = (tag: Uint8Array, shards: number): number => Math.floor(readU32(tag, 0) * shards * 2 ** -32);
+
 /** For each secret, its bucket in half 0 and then in half 1. */
-export const positionsOf = ({ buckets }: Shape, secrets: Uint8Array[]): Uint32Array =>
-  new Uint32Array(2 * secrets.length).map((_, i) => positionOf(secrets[i >> 1], 0, i & 1, buckets));
+export function positionsOf({ buckets, shards = 1 }: Shape, secrets: Uint8Array[]): Uint32Array {
+  const each = buckets / shards;
+  return new Uint32Array(2 * secrets.length).map(
+    (_, i) => shardOf(secrets[i >> 1], shards) * each + positionOf(secrets[i >> 1], 0, i & 1, each),
+  );
+}
 
 /** From the VOPRF's outputs, each lookup's secret and its bucket in each half. Wipe both after use. */
 export function locate(

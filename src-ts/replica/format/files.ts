@@ -3,7 +3,7 @@ import { bytesOf, concat, fromHex, littleEndian, readU32, toHex, utf8 } from '..
 import { OtError } from '../../util/errors.js';
 import { encodeFields } from '../../util/xof.js';
 import { decodeManifest, HASH_BYTES, type Manifest } from './manifest.js';
-import { bucketAt, bytesAt, halvesOf, type Shape, type Span, shapeOfHalf, startOfHalf } from './shape.js';
+import { bucketAt, bytesAt, halvesOf, isSharded, type Shape, type Span, shapeOfHalf, shapeOfShard, startOfHalf } from './shape.js';
 
 const FORMAT = 2;
 
@@ -16,13 +16,11 @@ const PART_BYTES = 2 ** 20;
 /** The most changed buckets that one version's file carries, in bytes. */
 export const MAX_UPDATE_BYTES = 64 * 2 ** 20;
 /** This leaves room for the changed buckets' positions, and for the largest replica's list of parts. */
-export const MAX_VERSION_FILE_BYTES = MAX_UPDATE_BYTES + 8 * 2 ** 20;
+export const MAX_VERSION_FILE_BYTES = MAX_UPDATE_BYTES + 24 * 2 ** 20;
 
 const SIGNATURE_BYTES = 64;
-/** The hashes of the files of the ranges and the shards. They are zero in a table that has neither. */
-const RESERVED_BYTES = 2 * HASH_BYTES;
 /** What a version's file holds before its parts' hashes, by format. */
-const HEADER_BYTES = { 1: 16 + 3 * HASH_BYTES, 2: 16 + 3 * HASH_BYTES + SIGNATURE_BYTES + RESERVED_BYTES };
+const HEADER_BYTES = { 1: 16 + 3 * HASH_BYTES, 2: 16 + 3 * HASH_BYTES + SIGNATURE_BYTES };
 
 export interface Pointer {
   name: string;
@@ -43,6 +41,8 @@ export interface VersionFile {
   metadataFile: string;
   /** The hashes of a base's parts. Other versions have none. */
   parts: string[];
+  /** The two roots of each shard in turn. Only a publisher writes them, since only its folder is read by shard. */
+  shardRoots?: Uint8Array;
   update?: {
     from: string;
     /** The file of the version `from`, if there is one. */
@@ -64,14 +64,17 @@ const isSignature = (text: unknown): text is string => typeof text === 'string' 
 
 export const pathOf = (hash: string): string => `${FILES}/${hash}`;
 
-/** Cuts each half into as many whole buckets as fit in `partBytes`, and at least one. */
+/** Cuts each half, or each of its shards, into as many whole buckets as fit in `partBytes`, and at least one. */
 export function partsOf(shape: Shape, partBytes = PART_BYTES): Part[] {
   const parts: Part[] = [];
   for (const half of halvesOf(shape)) {
     const { buckets, bucketBytes } = shapeOfHalf(shape, half);
     const most = Math.max(1, Math.floor(partBytes / bucketBytes));
-    for (let first = 0; first < buckets; first += most)
-      parts.push({ half, first, count: Math.min(most, buckets - first) });
+    const each = shapeOfShard(shapeOfHalf(shape, half)).buckets;
+    for (let first = 0, count = 0; first < buckets; first += count) {
+      count = Math.min(most, each - (first % each));
+      parts.push({ half, first, count });
+    }
   }
   return parts;
 }
@@ -79,10 +82,12 @@ export function partsOf(shape: Shape, partBytes = PART_BYTES): Part[] {
 /** The indices among `parts` of those that hold the buckets at some positions. */
 export function partsAt(parts: Part[], shape: Shape, positions: Iterable<number>): Set<number> {
   const firstParts = halvesOf(shape).map((half) => parts.findIndex((part) => part.half === half));
-  const buckets = Array.from(positions, (position) => bucketAt(shape, position));
-  return new Set(
-    buckets.map(({ half, index }) => firstParts[half] + Math.floor(index / parts[firstParts[half]].count)),
-  );
+  function partAt(position: number): number {
+    const { half, index } = bucketAt(shape, position);
+    const [each, most] = [shapeOfShard(shapeOfHalf(shape, half)).buckets, parts[firstParts[half]].count];
+    return firstParts[half] + Math.floor(index / each) * Math.ceil(each / most) + Math.floor((index % each) / most);
+  }
+  return new Set(Array.from(positions, partAt));
 }
 
 /** The bytes of the buckets at some positions. */
@@ -122,16 +127,16 @@ export function decodePointer(bytes: Uint8Array): Pointer {
 const hexOrZeros = (hex: string | undefined, length: number): Uint8Array =>
   hex ? fromHex(hex) : new Uint8Array(length);
 
-export function encodeVersionFile({ manifestBytes, metadataFile, parts, update }: VersionFile): Uint8Array {
+export function encodeVersionFile({ manifestBytes, metadataFile, parts, shardRoots, update }: VersionFile): Uint8Array {
   const counts = [FORMAT, manifestBytes.length, parts.length, update?.positions.length ?? 0];
   return concat([
     ...counts.map((count) => littleEndian(count, 4)),
     ...[metadataFile, update?.from, update?.previous?.file].map((hash) => hexOrZeros(hash, HASH_BYTES)),
     hexOrZeros(update?.previous?.signature, SIGNATURE_BYTES),
-    new Uint8Array(RESERVED_BYTES),
     ...parts.map(fromHex),
     manifestBytes,
     ...(update ? [bytesOf(update.positions), update.buckets] : []),
+    ...(shardRoots ? [shardRoots] : []),
   ]);
 }
 
@@ -149,7 +154,9 @@ export function decodeVersionFile(bytes: Uint8Array): VersionFile & { manifest: 
   const positions = new Uint32Array(changeCount).map((_, i) => readU32(bytes, positionsAt + 4 * i));
   const end = startOfHalf(manifest, halvesOf(manifest).length);
   if (positions.some((position, i) => position >= (positions[i + 1] ?? end))) throw malformed();
-  if (bytes.length !== bucketsAt + bytesAtAll(manifest, positions)) throw malformed();
+  const rootsAt = bucketsAt + bytesAtAll(manifest, positions);
+  const hasRoots = isSharded(manifest) && bytes.length === rootsAt + 2 * HASH_BYTES * (manifest.shards as number);
+  if (!hasRoots && bytes.length !== rootsAt) throw malformed();
   if (partCount > 0 && partCount !== partsOf(manifest).length) throw malformed();
 
   let at = 16;
@@ -160,12 +167,11 @@ export function decodeVersionFile(bytes: Uint8Array): VersionFile & { manifest: 
   const unlessZero = (hex: string): string | undefined => (/[^0]/.test(hex) ? hex : undefined);
   const metadataFile = nextHex(HASH_BYTES);
   const [from, previousFile] = [nextHex(HASH_BYTES), nextHex(HASH_BYTES)].map(unlessZero);
-  const [signature, reserved] = format === 1 ? [] : [nextHex(SIGNATURE_BYTES), nextHex(RESERVED_BYTES)].map(unlessZero);
-  if (reserved) throw malformed();
+  const signature = format === 1 ? undefined : unlessZero(nextHex(SIGNATURE_BYTES));
   const parts = Array.from({ length: partCount }, () => nextHex(HASH_BYTES));
-  const file = { manifest, manifestBytes, metadataFile, parts };
+  const file = { manifest, manifestBytes, metadataFile, parts, ...(hasRoots && { shardRoots: new Uint8Array(bytes.subarray(rootsAt)) }) };
   if (!from) return file;
 
   const previous = previousFile ? { file: previousFile, signature } : undefined;
-  return { ...file, update: { from, previous, positions, buckets: bytes.subarray(bucketsAt) } };
+  return { ...file, update: { from, previous, positions, buckets: bytes.subarray(bucketsAt, rootsAt) } };
 }

@@ -3,7 +3,7 @@ import type { Points } from '../../lookup/types.js';
 import { concat, equalVartime, littleEndian, readU32, toHex, utf8, viewOf } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
-import { BUCKET_UNIT, depthOf, MAX_BUCKET_BYTES, MAX_BUCKETS, type Shape, type ShelfShape } from './shape.js';
+import { BUCKET_UNIT, depthOf, isSharded, MAX_BUCKET_BYTES, MAX_BUCKETS, MAX_SHARDS, MIN_SHARD_BUCKETS, type Shape, type ShelfShape, shapeOfShard } from './shape.js';
 import { MAX_LONG_RECORD_BYTES, runBytesOf } from './shelf.js';
 
 const FORMAT = 2;
@@ -20,8 +20,8 @@ export const MAX_PAGE_BYTES = 2 ** 14;
 const MAX_MANIFEST_BYTES = INDEX_AT + MAX_INDEX_BYTES + 800;
 export const MAX_METADATA_BYTES = 48 * 1024;
 export const MAX_REPLICA_BYTES = 2 ** 36;
+export const MAX_SHARDED_BYTES = 2 ** 38;
 const MAX_COUNT = 2 ** 40;
-const MAX_SHARDS = 1024;
 const MAX_STRIPES = 1024;
 
 /** Everything that a version commits to. */
@@ -43,8 +43,6 @@ export interface Manifest extends Shape {
   /** The Merkle roots of both halves. */
   roots: Uint8Array;
   metadataHash: Uint8Array;
-  /** How many shards there are, each of this shape. One, if it is left out. */
-  shards?: number;
   /** For a table with long records: the shelf, and the roots of its two halves. */
   shelf?: ShelfShape & { roots: Uint8Array };
   /** For a table of ranges: what its points are, the most bytes of a page that lists them, and those pages' index. */
@@ -162,24 +160,23 @@ function isSound({
   return isName(name) && buckets > 0 && isWidth(bucketBytes) && shards !== 0 && timesFit;
 }
 
+function hasSoundShards(manifest: Manifest): boolean {
+  if (!isSharded(manifest)) return true;
+  const { buckets } = shapeOfShard(manifest);
+  return buckets >= MIN_SHARD_BUCKETS && buckets === 2 ** depthOf(buckets) && !manifest.shelf && !manifest.ranges;
+}
+
 function checkLimits(manifest: Manifest): void {
   const { buckets, bucketBytes, count, shards = 1, shelf } = manifest;
-  // A position counts through all the shards, and must fit 31 bits.
-  const fits = (shape: Shape): boolean =>
-    shape.buckets <= MAX_BUCKETS &&
-    shape.bucketBytes <= MAX_BUCKET_BYTES &&
-    shards * 2 ** depthOf(shape.buckets) <= 2 ** 31;
+  const fits = (shape: Shape): boolean => shape.buckets <= MAX_BUCKETS && shape.bucketBytes <= MAX_BUCKET_BYTES;
   const shelfFits =
     !shelf || (fits(shelf) && shelf.stripes <= MAX_STRIPES && runBytesOf(shelf) <= 2 * MAX_LONG_RECORD_BYTES);
-  const shardFits = fits(manifest) && shelfFits && bytesOfShape(manifest) <= MAX_REPLICA_BYTES;
-  if (shardFits && count <= MAX_COUNT && shards <= MAX_SHARDS) return;
-  const size = `${count} records in ${2 * shards * buckets} buckets of ${bucketBytes} bytes`;
+  const bytesFit = bytesOfShape(manifest) <= (shards > 1 ? MAX_SHARDED_BYTES : MAX_REPLICA_BYTES);
+  if (fits(manifest) && shelfFits && bytesFit && count <= MAX_COUNT && shards <= MAX_SHARDS) return;
+  const size = `${count} records in ${2 * buckets} buckets of ${bucketBytes} bytes`;
   throw new OtError('LIMIT', `a replica of ${size} is past the limits`);
 }
 
-/** The format has room for shards, and this release does not read them. */
-function checkSupported({ shards = 1 }: Manifest): void {
-  if (shards > 1) throw new OtError('VERSION', 'this release reads no replica with shards: upgrade helix-ot');
 }
 
 /** @throws {@link OtError} `VERSION` for a later format, `LIMIT` for a replica past the limits, or `BAD_MESSAGE`. */
@@ -194,7 +191,7 @@ export function decodeManifest(given: Uint8Array): Manifest {
   // Encoding it again refuses unknown flags, bad UTF-8, and fields that must be zero.
   if (!isSound(manifest) || !equalVartime(encodeManifest(manifest), bytes)) throw malformed();
   checkLimits(manifest);
-  checkSupported(manifest);
+  if (!hasSoundShards(manifest)) throw malformed();
   return manifest;
 }
 

@@ -5,6 +5,8 @@ export interface Shape {
   readonly buckets: number;
   readonly bucketBytes: number;
   readonly shelf?: ShelfShape;
+  /** Each half is cut into this many equal runs of buckets, and an entry's two buckets lie in the same one. */
+  readonly shards?: number;
 }
 
 /** The shelf holds long records in two more halves, numbered 2 and 3. shelf.ts says how a lookup reads it. */
@@ -49,6 +51,18 @@ export const NODE_BYTES = 32;
 export const BUCKET_UNIT = NODE_BYTES;
 export const MAX_BUCKET_BYTES = 2 ** 22;
 export const MAX_BUCKETS = 2 ** 24;
+
+export const MAX_SHARDS = 1024;
+/** A shard has a power of two of buckets in each half, so that it is a subtree, and at least a DPF's leaf of them. */
+export const MIN_SHARD_BUCKETS = 128;
+
+export const isSharded = ({ shards = 1 }: Shape): boolean => shards > 1;
+
+/** One shard, as a replica of its own. */
+export const shapeOfShard = ({ buckets, bucketBytes, shards = 1 }: Shape): Shape => ({
+  buckets: buckets / shards,
+  bucketBytes,
+});
 
 /** The levels of a half's Merkle tree, below its root. */
 export const depthOf = (buckets: number): number => 32 - Math.clz32(buckets - 1);

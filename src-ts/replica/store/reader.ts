@@ -25,6 +25,7 @@ import {
 import { bucketAt, bytesAt, halvesOf, type Shape, shapeOfHalf } from '../format/shape.js';
 import { itemAt } from '../format/tree-hash.js';
 import { forEachIndex } from './each.js';
+import { type Portion, WHOLE } from './portion.js';
 import { type BucketChange, Draft, type Machine, type Snapshot } from './snapshot.js';
 import type { Version } from './version.js';
 
@@ -54,8 +55,8 @@ export const weightOf = ({ manifest, update, parts }: Pick<Version, 'manifest' |
 
 const broken = (why: string) => new OtError('INTEGRITY', `the published versions do not fit together: ${why}`);
 
-const sizesOf = ({ buckets, bucketBytes, shelf }: Shape): string =>
-  [buckets, bucketBytes, shelf?.buckets, shelf?.bucketBytes, shelf?.stripes].join();
+const sizesOf = ({ buckets, bucketBytes, shards = 1, shelf }: Shape): string =>
+  [buckets, bucketBytes, shards, shelf?.buckets, shelf?.bucketBytes, shelf?.stripes].join();
 
 const haveOneShape = (a: Shape, b: Shape): boolean => sizesOf(a) === sizesOf(b);
 
@@ -69,13 +70,13 @@ function changesOf({ manifest, update }: Step): BucketChange[] {
   });
 }
 
-function verified(step: Step, snapshot: Snapshot, metadata: Uint8Array): Version {
-  const { version, manifest, manifestBytes, file, signature } = step;
-  if (!snapshot.matches(manifest)) {
+function verified(step: Step, portion: Portion, snapshot: Snapshot, metadata: Uint8Array): Version {
+  const { version, manifest, manifestBytes, shardRoots, file, signature } = step;
+  if (!portion.matches(step, snapshot)) {
     throw new OtError('INTEGRITY', "the replica's buckets do not hash to its version");
   }
   const signed = signature ? { file: fromHex(file), signature: fromHex(signature) } : undefined;
-  return { version, manifest, manifestBytes, metadata, snapshot, signed };
+  return { version, manifest, manifestBytes, metadata, snapshot, signed, ...(portion !== WHOLE && { shardRoots }) };
 }
 
 export class Reader {
@@ -83,9 +84,11 @@ export class Reader {
   readonly #machine: Machine;
   readonly #read: ReadFile;
   readonly #scope: Scope | undefined;
+  readonly #portion: Portion;
 
   /** Reading and hashing stop when the scope ends. */
-  constructor(kernels: Hasher, machine: Machine, read: ReadFile, scope?: Scope) {
+  constructor(kernels: Hasher, machine: Machine, read: ReadFile, scope?: Scope, portion = WHOLE) {
+    this.#portion = portion;
     this.#kernels = kernels;
     this.#machine = machine;
     this.#scope = scope;
@@ -142,9 +145,9 @@ export class Reader {
   ): Promise<Version> {
     const sameMetadata = held.manifest && equalVartime(held.manifest.metadataHash, head.manifest.metadataHash);
     const metadata = (sameMetadata && held.metadata) || (await this.#metadata(head));
-    const snapshot = await held.snapshot.update(updates.flatMap(changesOf), this.#scope);
+    const snapshot = await held.snapshot.update(updates.flatMap(this.#changesOf), this.#scope);
     const positions = Uint32Array.from(new Set(updates.flatMap(({ update }) => [...(update?.positions ?? [])]))).sort();
-    return { ...verified(head, snapshot, metadata), update: { from: held.version, positions } };
+    return { ...verified(head, this.#portion, snapshot, metadata), update: { from: held.version, positions } };
   }
 
   /**
@@ -155,10 +158,11 @@ export class Reader {
     head: Step,
     onProgress?: (done: number, total: number) => void,
   ): Promise<{ version: Version } & Foundation> {
-    const total = bytesOfShape(head.manifest);
-    const draft = new Draft(head.manifest, this.#machine);
+    const shape = this.#portion.shapeOf(head.manifest);
+    const total = bytesOfShape(shape);
+    const draft = new Draft(shape, this.#machine);
     const metadata = await this.#metadata(head);
-    const written = halvesOf(head.manifest).map((half) => new Uint8Array(shapeOfHalf(head.manifest, half).buckets));
+    const written = halvesOf(shape).map((half) => new Uint8Array(shapeOfHalf(shape, half).buckets));
     function write({ half, index, bytes }: BucketChange): void {
       if (!written[half][index]) draft.bucket(half, index).set(bytes);
       written[half][index] = 1;
@@ -168,27 +172,30 @@ export class Reader {
     let [step, updates, updateWeight] = [head, 0, 0];
     for (; step.parts.length === 0; updates++) {
       files.add(step.file).add(step.metadataFile);
-      changesOf(step).forEach(write);
+      this.#changesOf(step).forEach(write);
       updateWeight += weightOf(step);
-      const before = updateWeight < total + 2 * MAX_VERSION_FILE_BYTES && (await this.#before(step));
+      const before = updateWeight < bytesOfShape(head.manifest) + 2 * MAX_VERSION_FILE_BYTES && (await this.#before(step));
       if (!before) throw broken('the updates lead to no base');
       step = before;
     }
 
-    const [parts, hashes] = [partsOf(head.manifest), step.parts];
+    const [parts, hashes] = [partsOf(shape), this.#portion.partsOf(step)];
     let done = 0;
-    await forEachIndex(parts.length, PARALLEL_READS, async (i) => {
+    await forEachIndex(hashes.length, PARALLEL_READS, async (i) => {
       const { half, first, count } = parts[i];
-      const { bucketBytes } = shapeOfHalf(head.manifest, half);
+      const { bucketBytes } = shapeOfHalf(shape, half);
       const bytes = await this.#read(hashes[i], count * bucketBytes);
       if (bytes.length !== count * bucketBytes) throw broken('a part of the base is cut short');
       for (let at = 0; at < count; at++) write({ half, index: first + at, bytes: itemAt(bytes, at, bucketBytes) });
       done += bytes.length;
       onProgress?.(done, total);
     });
-    for (const hash of [step.file, step.metadataFile, ...hashes]) files.add(hash);
-    return { version: verified(head, await draft.seal(this.#scope), metadata), files, updates, updateWeight };
+    for (const hash of [step.file, step.metadataFile, ...step.parts]) files.add(hash);
+    const version = verified(head, this.#portion, await draft.seal(this.#scope), metadata);
+    return { version, files, updates, updateWeight };
   }
+
+  #changesOf = (step: Step): BucketChange[] => this.#portion.changesIn(step.manifest, changesOf(step));
 
   async #metadata({ manifest, metadataFile }: Step): Promise<Uint8Array> {
     const bytes = await this.#read(metadataFile, MAX_METADATA_BYTES);

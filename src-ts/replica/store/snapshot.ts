@@ -74,7 +74,7 @@ export class Draft {
   readonly #segments: Uint8Array[][];
 
   /** @throws {@link OtError} `LIMIT` if the buckets do not fit the machine. */
-  constructor({ buckets, bucketBytes, shelf }: Shape, machine: Machine) {
+  constructor({ buckets, bucketBytes, shelf, shards = 1 }: Shape, machine: Machine) {
     checkInteger('buckets', buckets, 1, MAX_BUCKETS);
     checkInteger('bucketBytes', bucketBytes, BUCKET_UNIT, MAX_BUCKET_BYTES);
     if (bucketBytes % BUCKET_UNIT !== 0) throw new RangeError(`bucketBytes must be a multiple of ${BUCKET_UNIT}`);
@@ -83,7 +83,7 @@ export class Draft {
     if (bytes > limit.bytes) {
       throw new OtError('LIMIT', `a replica of ${bytes.toLocaleString('en')} bytes does not fit in ${limit.of}`);
     }
-    this.shape = { buckets, bucketBytes, ...(shelf && { shelf: shapeAlone(shelf) }) };
+    this.shape = { buckets, bucketBytes, ...(shelf && { shelf: shapeAlone(shelf) }), ...(shards > 1 && { shards }) };
     this.#shelf = shelf && new Draft(shelf, machine);
     this.#machine = machine;
     const each = RANGE_UNIT * Math.ceil(segmentBytes / (RANGE_UNIT * bucketBytes));

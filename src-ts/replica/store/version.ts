@@ -2,7 +2,7 @@
 import type { Hasher } from '../../util/xof.js';
 import type { VoprfKey } from '../../voprf/server.js';
 import { encodeManifest, type Manifest, metadataHashOf, versionOf } from '../format/manifest.js';
-import type { ShelfShape } from '../format/shape.js';
+import type { Shape, ShelfShape } from '../format/shape.js';
 import type { Snapshot } from './snapshot.js';
 
 export interface Version {
@@ -12,6 +12,8 @@ export interface Version {
   manifestBytes: Uint8Array;
   metadata: Uint8Array;
   snapshot: Snapshot;
+  /** The roots of all the shards, where the snapshot holds only one of them, or none. */
+  shardRoots?: Uint8Array;
   /** The table key. A helper, a receiver and a public table have none. */
   key?: VoprfKey;
   /** If a publisher's pointer named this version: the pointer's `file`, and its signature on `signedBytesOf`. */
@@ -38,8 +40,11 @@ export interface Contents
   key: SealingKey;
 }
 
-/** A sequence follows the clock, so it still grows after a restart that forgot the last one. */
-export function makeVersion(kernels: Hasher, contents: Contents, name: string, lastSequence: number): Version {
+/**
+ * A sequence follows the clock, so it still grows after a restart that forgot the last one.
+ * @param layout The table's shape and roots, where the snapshot does not hold it.
+ */
+export function makeVersion(kernels: Hasher, contents: Contents, name: string, lastSequence: number, layout?: Shape & Pick<Manifest, 'roots'>): Version {
   const { kind, ignoreCase, compressed, count, ranges, metadata, snapshot, key, update } = contents;
   const manifest: Manifest = {
     name,
@@ -55,6 +60,7 @@ export function makeVersion(kernels: Hasher, contents: Contents, name: string, l
     publicKey: key.publicKey,
     roots: snapshot.roots,
     shelf: snapshot.shelf && { ...(snapshot.shape.shelf as ShelfShape), roots: snapshot.shelf.roots },
+    ...layout,
     metadataHash: metadataHashOf(kernels, metadata),
     ranges,
   };
