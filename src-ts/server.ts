@@ -9,6 +9,7 @@ export type { Entries, Key } from './replica/build/collect.js';
 export type { MachineOptions } from './replica/build/tools.js';
 export * from './replica/publish/publisher.js';
 export * from './replica/serve/replica.js';
+export { type ShardWorker, startWorker, type WorkerOptions } from './replica/serve/shards/worker.js';
 export { type HelperOptions, startHelper } from './roles/helper.js';
 export { type SenderOptions, type SenderServer, startSender } from './roles/sender.js';
 export type * from './rpc/authorize.js';

@@ -20,7 +20,7 @@ export interface Started {
 }
 
 /** A forked server exits when its IPC channel closes, so that it never outlives its parent. */
-function exitWithParent(): void {
+export function exitWithParent(): void {
   if (!process.send) return;
   if (!process.connected) process.exit(0);
   process.on('disconnect', () => process.exit(0));
@@ -66,6 +66,11 @@ function closeOnSignal(server: Server, drainMs: number, logger: Logger): Promise
   });
 }
 
+export async function loggerAt(level: string): Promise<Logger> {
+  const [{ stdTimeFunctions }, { boundedLogger }] = await Promise.all([import('pino'), import('../server/log.js')]);
+  return boundedLogger({ level, timestamp: stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } });
+}
+
 /** Starts a server, and ends the process when it has closed. */
 export async function runServer(
   role: ServerRole,
@@ -73,12 +78,7 @@ export async function runServer(
   start: (options: ServerOptions, logger: Logger) => Promise<Started>,
 ): Promise<never> {
   exitWithParent();
-  const [{ stdTimeFunctions }, { boundedLogger }] = await Promise.all([import('pino'), import('../server/log.js')]);
-  const root = boundedLogger({
-    level: flags.logLevel,
-    timestamp: stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }) },
-  });
+  const root = await loggerAt(flags.logLevel);
   const logger = root.child({ role });
   const starting = serverOptionsOf(flags).then((options) => start({ ...options, logger: root }, logger));
   reloadOnHangup(starting, (started) => reloadAll(started, flags, logger));

@@ -5,7 +5,7 @@ import { readText } from '../files/disk.js';
 import type { Published } from '../replica/follow/follower.js';
 import { OtError } from '../util/errors.js';
 import { UsageError } from './failure.js';
-import { repeatable } from './server-options.js';
+import { refuseIdleFlags, repeatable } from './server-options.js';
 import { DURATION, measured } from './units.js';
 
 export interface FollowFlags {
@@ -14,13 +14,27 @@ export interface FollowFlags {
   followHeaders?: string[];
   cache?: string;
   poll?: number;
+  nats?: string;
+  natsCreds?: string;
+  natsCa?: string;
+  natsCert?: string;
+  natsKey?: string;
+  insecureNats?: boolean;
 }
 
 /** Their heading in the help. */
 export const REPLICA_GROUP = 'Replicas:';
 
 export function addFollowOptions(command: Command, what: string): Command {
-  return command
+  const needs = { '--follow': '--nats', '--nats': '--nats-creds --nats-ca --nats-cert --nats-key --insecure-nats' };
+  return refuseIdleFlags(command, needs)
+    .optionsGroup('Shards:')
+    .option('--nats <url>', "the NATS bus between a server and the workers that hold its shards; never the other server's")
+    .option('--nats-creds <file>', 'NATS credentials')
+    .option('--nats-ca <file>', 'PEM certificates to trust for the bus')
+    .option('--nats-cert <file>', 'a PEM certificate to show the bus')
+    .option('--nats-key <file>', "that certificate's PEM key")
+    .option('--insecure-nats', 'allow a bus off loopback without TLS')
     .optionsGroup(REPLICA_GROUP)
     .option('--follow <source>', `${what}; may be repeated`, repeatable)
     .option(
@@ -61,7 +75,12 @@ async function readHeaders(file: string): Promise<Record<string, string>> {
   return Object.fromEntries(headers as string[][]);
 }
 
-export function publishedOf(sources: string[], { publisherKey, followHeaders, cache }: FollowFlags): Published[] {
+export function publishedOf(sources: string[], flags: FollowFlags): Published[] {
+  const { publisherKey, followHeaders, cache, nats: url, insecureNats: insecure } = flags;
+  const { natsCreds: credsFile, natsCa: caFile, natsCert: certFile, natsKey: keyFile } = flags;
+  if (url !== undefined && sources.length < (flags.follow?.length ?? 0)) {
+    throw new UsageError('with --nats, follow the publisher and not a sender, whose replicas would be held here whole');
+  }
   const keys = valuesFor(sources, '--publisher-key', publisherKey);
   const files = followHeaders && valuesFor(sources, '--follow-headers', followHeaders);
   return sources.map((source, i) => ({
@@ -69,5 +88,6 @@ export function publishedOf(sources: string[], { publisherKey, followHeaders, ca
     publisherKey: publisherKeysOf(keys[i]),
     headers: files && (() => readHeaders(files[i])),
     cache,
+    nats: url === undefined ? undefined : { url, credsFile, caFile, certFile, keyFile, insecure },
   }));
 }

@@ -11,6 +11,7 @@ import { addKeygen } from './keygen.js';
 import { addPack } from './pack.js';
 import { addPublish } from './publish.js';
 import { addSender } from './sender.js';
+import { addWorker } from './worker.js';
 import { examples, printable } from './terminal.js';
 
 export const program = new Command('helix-ot')
@@ -34,9 +35,10 @@ addPack(program);
 addPublish(program);
 addSender(program);
 addHelper(program);
+addWorker(program);
 addGet(program);
 addKeygen(program);
 addBuildNative(program);
 
 for (const command of program.commands)
-  if (['publish', 'sender', 'helper'].includes(command.name())) addConfig(command);
+  if (['publish', 'sender', 'helper', 'worker'].includes(command.name())) addConfig(command);

@@ -7,6 +7,7 @@ import { RELOAD_SETTLE_MS } from '../files/disk.js';
 import { Poller } from '../files/poll.js';
 import { isFolder, stampOfFolder } from '../records/folder.js';
 import { figure } from '../records/limits.js';
+import { MAX_SHARDS } from '../replica/format/shape.js';
 import type { Publication, Publisher, PublishOptions } from '../replica/publish/publisher.js';
 import { OtError } from '../util/errors.js';
 import { Queue } from '../util/queue.js';
@@ -25,6 +26,7 @@ interface PublishFlags extends TableFlags {
   metadata?: string;
   compress?: boolean;
   public?: boolean;
+  shards?: number;
   cursor?: string;
   /** The options that `--reset` names, each as null. */
   reset?: Record<string, null>;
@@ -59,13 +61,13 @@ async function publishFile(
   flags: PublishFlags,
   options: PublishOptions & { signal: AbortSignal },
 ) {
-  const { compress, newKey, onNewKey: hook, reset } = flags;
+  const { compress, shards, newKey, onNewKey: hook, reset } = flags;
   if (newKey && hook === undefined && (await publisher.addTableKey())) {
     const steps = `copy ${publisher.tableKeyFile} to every sender, and run this again`;
     throw new OtError('BAD_TABLE', `the new table key is made, and nothing is published yet: ${steps}`);
   }
   const onNewKey = hook === undefined ? undefined : (path: string) => runHook(hook, path, options.signal);
-  return publisher.publish(file, { ...options, compress, public: flags.public, newKey, onNewKey, ...reset });
+  return publisher.publish(file, { ...options, compress, shards, public: flags.public, newKey, onNewKey, ...reset });
 }
 
 async function publishOnce(
@@ -99,11 +101,11 @@ async function publishOnce(
   );
   if (!flags.json) printWarnings(warnings);
   const { publisherKey, tableKeyFile } = publisher;
-  const { version, count, bytes, bytesWritten } = result;
+  const { version, count, bytes, shards, bytesWritten } = result;
   const facts = { name: flags.name, ...result, publisherKey, tableKeyFile, cursor: publisher.cursor, warnings };
   await report(flags.json, facts, [
     `${version === before ? 'Unchanged' : 'Published'}      ${flags.name}, version ${version}`,
-    `Records        ${figure(count)}, in ${formatBytes(bytes)} at each server`,
+    `Records        ${figure(count)}, in ${formatBytes(bytes)} at each server${shards ? `, or over its workers for ${shards} shards` : ''}`,
     `Wrote          ${formatBytes(bytesWritten)} to ${flags.to}`,
     `Publisher key  ${publisherKey}`,
     `Table keys     ${tableKeyFile}, for senders only`,
@@ -205,7 +207,7 @@ function checkFlags(file: string | undefined, flags: PublishFlags, command: Comm
 function addReset(command: Command, flag: string, earlier: PublishFlags['reset']): PublishFlags['reset'] {
   const lasting = command.options.filter(
     ({ helpGroupHeading, long }) =>
-      helpGroupHeading === FILE_GROUP || ['--public', '--compress', '--metadata', '--cursor'].includes(`${long}`),
+      helpGroupHeading === FILE_GROUP || ['--public', '--compress', '--shards', '--metadata', '--cursor'].includes(`${long}`),
   );
   const option = lasting.find((candidate) => candidate.name() === flag);
   if (option) return { ...earlier, [option.attributeName()]: null };
@@ -244,6 +246,7 @@ export function addPublish(program: Command): void {
     .option('--metadata <file>', 'public JSON that receivers see; with no file, only that changes')
     .option('--public', 'the records are no secret, so senders need no table key and lookups no unlock')
     .option('--compress', 'deflate each record')
+    .addOption(measured('--shards', wholeNumber(1, MAX_SHARDS), 'cut the table into this many, to build one at a time and serve each from workers'))
     .option('--cursor <text>', "your place in a database's log, stored privately with the change")
     .option(
       '--reset <flag>',

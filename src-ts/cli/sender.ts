@@ -88,11 +88,12 @@ function sender(args: string[], flags: SenderFlags, command: Command): Promise<n
   const fileFlag = command.options.find((option) => option.helpGroupHeading === FILE_GROUP && isSet(command, option));
   if (fileFlag && files.size === 0) throw new UsageError(`${fileFlag.long} needs a file to read`);
   return runServer('sender', flags, async (shared, logger) => {
-    const [{ senderSettingsOf, startSender }, { Replica }] = await Promise.all([
+    const [{ checkWithNats, senderSettingsOf, startSender }, { Replica }] = await Promise.all([
       import('../roles/sender.js'),
       import('../replica/serve/replica.js'),
     ]);
     // Tables can take minutes to build, so mistakes in the settings are found first.
+    if (flags.nats !== undefined) checkWithNats(flags);
     const [firstSource] = [...[...files.values()].map(({ file }) => file), ...(flags.follow ?? []), `${flags.oprf}`];
     const { policy, quotaFile } = await policyOf(flags, shared, firstSource);
     const options = { ...optionsOf(flags, shared), ...policy };

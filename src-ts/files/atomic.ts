@@ -11,6 +11,8 @@ import { onFile } from './disk.js';
 /** Whether a file is one that a killed process left half written. */
 export const isTemporary = (name: string): boolean => /^\.(helix-ot-)?[0-9a-f]{16}\.tmp$/.test(name);
 
+export const temporaryIn = (folder: string): string => join(folder, `.helix-ot-${toHex(randomBytes(8))}.tmp`);
+
 /** Waits until a file is on the disk. Yarn's Plug'n'Play replaces `FileHandle` with one whose `sync` throws. */
 export const flush = (file: FileHandle): Promise<void> => promisify(fsync)(file.fd);
 
@@ -28,7 +30,7 @@ export function replaceFile(
     const old = await stat(path).catch(() => undefined);
     if (old && !old.isFile()) throw new OtError('BAD_TABLE', 'is not a regular file, so it is not replaced');
     const target = old ? await realpath(path) : path;
-    const temporary = join(dirname(target), `.helix-ot-${toHex(randomBytes(8))}.tmp`);
+    const temporary = temporaryIn(dirname(target));
     const file = await open(temporary, 'wx', mode ?? old?.mode);
     try {
       if (old) await file.chmod(mode ?? old.mode);

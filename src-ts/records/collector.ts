@@ -20,7 +20,7 @@ export interface Origin {
 }
 
 /** What a file tells of a row, besides its key and record. */
-interface InFile {
+export interface InFile {
   line?: number;
   /** The key as it was typed, if it lost something that nobody asked to have trimmed. */
   typedKey?: string;
@@ -50,6 +50,8 @@ export interface Limits {
   folderBytes?: number;
   /** Runs after each record, and throws if the input is already too large. */
   check?(collected: Collector): void;
+  /** Takes each record in the collector's place, for an input that does not fit in memory. */
+  divert?(from: Collector, record: string | Uint8Array, key: string | Uint8Array | undefined, inFile: InFile): void;
 }
 
 /** A number for each position, which is zero until it is set. */
@@ -81,6 +83,8 @@ export class Collector implements Records {
   points: Points | undefined;
   /** How many records have the key of an earlier one. */
   repeats = 0;
+  /** How many records were given. */
+  count = 0;
   readonly #limits: Limits;
   #index: KeyIndex | undefined;
   /** Each record's `typedKey`, or nothing. It ends at the last record that has one. */
@@ -108,8 +112,12 @@ export class Collector implements Records {
   }
 
   /** Adds a record that is JSON, and so can join a group as it is. */
-  add(record: string | Uint8Array, key?: string | Uint8Array, { line, typedKey }: InFile = {}): void {
-    const index = this.records.count;
+  add(record: string | Uint8Array, key?: string | Uint8Array, inFile: InFile = {}): void {
+    const [index, { line, typedKey }] = [this.count++, inFile];
+    if (this.#limits.divert) {
+      this.#limits.divert(this, record, key, inFile);
+      return;
+    }
     if (line !== undefined) {
       this.#lines.set(index, line);
       this.#sharedLines ||= index > 0 && this.#lines.get(index - 1) === line;
@@ -143,8 +151,8 @@ export class Collector implements Records {
     return line ? { position, line } : { position };
   }
 
-  describe(position: number): string {
-    const { line } = this.originOf(position);
+  describe(index: number): string {
+    const { position, line } = this.originOf(index);
     if (!line) return `position ${position}`;
     // JSON is often all on one line, and then the line alone does not find the record.
     return this.#sharedLines ? `line ${line} (position ${position})` : `line ${line}`;

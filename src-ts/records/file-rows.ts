@@ -46,7 +46,7 @@ export class FileRows {
   }
 
   get count(): number {
-    return this.#collector.records.count;
+    return this.#collector.count;
   }
 
   /** Without keys, a comment that is taken for a row moves every row below it. A lone word such as "#ff8800" is none. */

@@ -98,6 +98,16 @@ export async function senderSettingsOf(
   return { settings: await settingsOf('sender', options, helper ? [helper] : []), helper };
 }
 
+/** Refuses the ways of serving that a sender with no buckets of its own cannot offer. */
+export function checkWithNats({ oneServer, copies }: { oneServer?: boolean; copies?: boolean }): void {
+  if (oneServer) {
+    throw new TypeError(
+      'one-server retrieval cannot use NATS: workers answer only the shares of two servers, and one server must prepare and hold the whole table',
+    );
+  }
+  if (copies) throw new TypeError('a sender that uses NATS holds no buckets, so it has no copies to offer');
+}
+
 /** Starts a sender, which holds the tables. The helper need not be running yet. */
 export async function startSender(given: SenderOptions): Promise<SenderServer> {
   checkOptions('startSender', given, `${SERVER_OPTIONS} ${SENDER_OPTIONS}`);
@@ -117,6 +127,9 @@ export async function startSender(given: SenderOptions): Promise<SenderServer> {
   function replace(name: string, table: Table | Replica): void {
     if (table instanceof Table && !helper) {
       throw new TypeError(`helper must be a ws: or wss: URL, since "${name}" is served by decks`);
+    }
+    if (table instanceof Replica && table.follower?.newest?.workers) {
+      checkWithNats({ oneServer: oneServer.includes(name), copies: copies.includes(name) });
     }
     if (!(table instanceof Replica && table.staysPublic)) exposure?.allowSecret();
     tables.set(name, table);

@@ -99,6 +99,7 @@ test.each([
   ['a time that is no date', (bytes) => bytes.writeBigUInt64LE(2n ** 53n - 1n, 28), 'BAD_MESSAGE'],
   ['no shards', (bytes) => bytes.writeUInt32LE(0, 164), 'BAD_MESSAGE'],
   ['too many shards', (bytes) => bytes.writeUInt32LE(1025, 164), 'LIMIT'],
+  ['shards that are no subtrees', (bytes) => bytes.writeUInt32LE(3, 164), 'BAD_MESSAGE'],
   ['a shelf of no width', (bytes) => bytes.set(shelfOf(8, 0, 8), 168), 'BAD_MESSAGE'],
   ['a shelf with no stripes', (bytes) => bytes.set(shelfOf(8, 64, 0), 168), 'BAD_MESSAGE'],
   ['a shelf with empty stripes', (bytes) => bytes.set(shelfOf(8, 64, 9), 168), 'BAD_MESSAGE'],
@@ -116,13 +117,6 @@ test.each([
   expect(() => format.decodeManifest(bytes)).toThrow(expect.objectContaining({ code }));
 });
 
-test.each([['shards', { shards: 64, buckets: 2 ** 20, bucketBytes: 2048, count: 2 ** 33 }]])(
-  'a sound manifest with %s asks for a later release',
-  (what, fields) => {
-    const bytes = format.encodeManifest({ ...format.decodeManifest(manifestBytes), ...fields });
-    expect(() => format.decodeManifest(bytes)).toThrow(`reads no replica with ${what}: upgrade helix-ot`);
-  },
-);
 
 test('a cut manifest, and the metadata of another version, are refused', () => {
   for (const length of [0, 1, 30, 256])

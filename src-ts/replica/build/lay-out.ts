@@ -126,14 +126,19 @@ async function fillHalf(
 
 /** The entries' tags must differ, and the list is used up. No entry is ever dropped: the shape grows until all fit. */
 export async function layOut(entries: ByteList, tools: Tools, work: Work): Promise<Snapshot> {
+  let shape = await planShape(tools.kernels, await histogramOf(entries, work), work);
+  for (let failures = 1; ; shape = grow(shape, failures++)) {
+    const snapshot = await layOutIn(shape, entries, tools, work);
+    if (snapshot) return snapshot;
+  }
+}
+
+/** The same in a given shape. If the entries do not fit, it resolves with undefined and leaves them in the list. */
+export async function layOutIn(shape: Shape, entries: ByteList, tools: Tools, work: Work): Promise<Snapshot | undefined> {
   const long = longEntriesOf(entries);
   const shelf = planPlaces(long);
-  let shape = await planShape(tools.kernels, await histogramOf(entries, work), work);
-  let halves = await place(entries, shape, tools, work);
-  for (let failures = 1; !halves; failures++) {
-    shape = grow(shape, failures);
-    halves = await place(entries, shape, tools, work);
-  }
+  const halves = await place(entries, shape, tools, work);
+  if (!halves) return undefined;
 
   const draft = new Draft(checkSize({ ...shape, shelf }), await loadMachine(tools));
   if (shelf) await fillShelf(shelf, long.splice(0), draft, work);

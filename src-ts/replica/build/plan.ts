@@ -15,13 +15,13 @@ const FILL = 0.85;
 /** Smaller buckets would make the scan slower and the trees larger. */
 export const USUAL_BUCKET_BYTES = 2048;
 /** Where the usual size fills badly, a somewhat smaller one is better than a larger. */
-const MIN_BUCKET_BYTES = 1536;
+export const MIN_BUCKET_BYTES = 1536;
 /** A trial places a sample of the entries in at most this many buckets of each half. */
 const TRIAL_BUCKETS = 1024;
 /** A sample is made this much larger than its share, since among many more entries a few will be harder to place. */
 const TRIAL_MARGIN = 1.015;
 /** Entries below this share of a bucket fit into whatever the others leave, so a trial leaves them out. */
-const SMALL_SHARE = 1 / 16;
+export const SMALL_SHARE = 1 / 16;
 
 /** How many entries there are of each length. */
 export type Histogram = Map<number, number>;
@@ -42,7 +42,7 @@ export async function histogramOf(entries: ByteList, work: Work): Promise<Histog
 export const totalOf = (histogram: Histogram): number =>
   [...histogram].reduce((sum, [length, count]) => sum + length * count, 0);
 
-const roundUp = (bytes: number): number => Math.ceil(bytes / BUCKET_UNIT) * BUCKET_UNIT;
+export const roundUp = (bytes: number): number => Math.ceil(bytes / BUCKET_UNIT) * BUCKET_UNIT;
 
 /** The sizes to try, best first. A lookup's bytes grow with the size. */
 function* bucketSizes(longest: number): Generator<number> {

@@ -31,7 +31,7 @@ const updateOf = ({ version, manifest }: Version, { snapshot, added, positions }
   update: { from: version, positions },
 });
 
-function isWorthShrinking(now: Shape, best: Shape): boolean {
+export function isWorthShrinking(now: Shape, best: Shape): boolean {
   const runOf = ({ shelf }: Shape): number => (shelf ? runBytesOf(shelf) : 0);
   if (runOf(best) < SHRINK * runOf(now) || 2 * best.bucketBytes < now.bucketBytes) return true;
   // A small replica may have grown past its plan because of its tags, and would do so again.

@@ -56,12 +56,12 @@ export class Cache {
     this.#hasUnneeded = true;
   }
 
-  /** Notes an update. If it is a base too, its parts were not downloaded, so they are cut from memory. */
-  async keepUpdate({ file, metadataFile, parts }: Step, { snapshot }: Version): Promise<void> {
-    if (parts.length > 0) {
-      await writeParts(snapshot, parts, (hash, contents) => this.#needed.has(hash) || this.#store(hash, contents()));
-      this.keepOnly(parts);
+  /** Notes an update. If it is a base too, the parts that are held were not downloaded, so they are cut from memory. */
+  async keepUpdate({ file, metadataFile, parts }: Step, { snapshot }: Version, held: string[]): Promise<void> {
+    if (held.length > 0) {
+      await writeParts(snapshot, held, (hash, contents) => this.#needed.has(hash) || this.#store(hash, contents()));
     }
+    if (parts.length > 0) this.keepOnly(held);
     this.#needed.add(file).add(metadataFile);
   }
 

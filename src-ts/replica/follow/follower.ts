@@ -1,5 +1,6 @@
 // Keeps up with a published replica. Whatever is missing or wrong at the source means "not yet": the follower keeps its
 // last good version, backs off, and reads the pointer again.
+import { join } from 'node:path';
 import { checkPath } from '../../files/disk.js';
 import { Poller } from '../../files/poll.js';
 import { loadEntriesKernels } from '../../kernels/generated/entries.js';
@@ -13,6 +14,7 @@ import type { VoprfKey } from '../../voprf/server.js';
 import { loadMachine } from '../build/machine.js';
 import type { MachineOptions } from '../build/tools.js';
 import { isHash, POINTER, type Pointer } from '../format/files.js';
+import { portionOf, type Shard, WHOLE } from '../store/portion.js';
 import { Reader, type Step } from '../store/reader.js';
 import type { Version } from '../store/version.js';
 import { Cache } from './cache.js';
@@ -39,10 +41,36 @@ export interface Published {
   headers?: HostHeaders;
   /** A folder that keeps what was verified, so that a restart downloads nothing. Several replicas can share one. */
   cache?: string | URL;
+  /** For a table in shards: hold no buckets, and leave each scan to the workers on this NATS bus. */
+  nats?: Nats;
+}
+
+/** A server's bus. The sender's and the helper's must never be the same, since together their shares give a lookup away. */
+export type Nats = string | NatsOptions;
+
+export interface NatsOptions {
+  /** A nats: or tls: URL, or several with commas between. It may have a user and a password, or a token. */
+  url: string;
+  /** A NATS credentials file. */
+  credsFile?: string;
+  /** PEM files: the certificates to trust for the bus, and this client's own with its key. */
+  caFile?: string;
+  certFile?: string;
+  keyFile?: string;
+  /** Allows a bus off loopback without TLS. Whoever reads it sees this server's share of every lookup. */
+  insecure?: boolean;
+}
+
+/** Holds each new version back until it can be served. */
+export interface Gate {
+  /** It must serve the first version at once. */
+  offer(version: Version, serve: (version: Version) => void): void;
+  onRefusal(listener: (error: OtError) => void): unknown;
+  close(): Promise<void>;
 }
 
 /** The members of `Published`, for `checkOptions`. */
-export const PUBLISHED_OPTIONS = 'source publisherKey headers cache';
+export const PUBLISHED_OPTIONS = 'source publisherKey headers cache nats';
 
 export interface FollowOptions extends MachineOptions {
   /** How often the pointer is read. Once a second by default. */
@@ -55,6 +83,9 @@ interface Settings extends FollowOptions {
   /** Only the offer of a sender, over a link that authenticates it, is followed without any. */
   publisherKeys?: () => readonly string[];
   cache?: Cache;
+  /** Without it, the whole table is held. */
+  shard?: Shard;
+  gate?: Gate;
   /** At a sender, finds a secret version's table key. A version whose key is lacking is refused. */
   keyFor?: (publicKey: Uint8Array) => Promise<VoprfKey>;
 }
@@ -67,7 +98,9 @@ export class Follower {
   readonly #poller: Poller;
   readonly #versions = new Listeners<Version>();
   readonly #refusals = new Listeners<OtError>();
+  /** The latest version that was read, and the latest that has passed the gate. */
   #newest: Version | undefined;
+  #served: Version | undefined;
   /** The latest version that was ever served from here, which after a restart only the cache knows. */
   #floor: Floor | undefined;
   /** The table keys that a publisher has replaced, by their public halves. */
@@ -84,6 +117,7 @@ export class Follower {
     checkInteger('threads', threads, 1, 1024);
     this.#source = source;
     this.#settings = settings;
+    settings.gate?.onRefusal(this.#refusals.tell);
     this.#poller = new Poller((signal) => this.#catchUp(signal), {
       everyMs: pollMs,
       longestMs: (refusal) => ((refusal as OtError).code === 'UNREACHABLE' ? MAX_RECONNECT_MS : MAX_BACKOFF_MS),
@@ -91,7 +125,7 @@ export class Follower {
   }
 
   get newest(): Version | undefined {
-    return this.#newest;
+    return this.#served;
   }
 
   /** Begins with the cache and one poll, and rejects if neither gave a version. It goes on polling either way. */
@@ -107,8 +141,9 @@ export class Follower {
     return this.#poller.poll() as Promise<OtError | undefined>;
   }
 
-  close(): Promise<void> {
-    return this.#poller.close();
+  async close(): Promise<void> {
+    await this.#poller.close();
+    await this.#settings.gate?.close();
   }
 
   async #catchUp(signal: AbortSignal): Promise<void> {
@@ -140,8 +175,9 @@ export class Follower {
 
   /** Takes each version up to the pointer's, or that one whole. */
   async #read(pointer: Pointer, signal: AbortSignal): Promise<void> {
-    const { cache, backend } = this.#settings;
+    const { cache, backend, shard, gate } = this.#settings;
     const [kernels, machine] = [await loadEntriesKernels(backend), await loadMachine(this.#settings)];
+    const portion = shard === undefined ? WHOLE : portionOf(kernels, shard);
     const fromSource = (hash: string, limit: number) => readChecked(this.#source, hash, limit, signal);
     const scope = new Scope();
     scope.follow(signal);
@@ -149,11 +185,12 @@ export class Follower {
       scope.check();
       this.#newest = version;
       this.#floor = { ...version.manifest, version: version.version };
-      this.#versions.tell(version);
+      if (gate) gate.offer(version, this.#serve);
+      else this.#serve(version);
     };
 
     try {
-      const reader = new Reader(kernels, machine, cache?.before(fromSource) ?? fromSource, scope);
+      const reader = new Reader(kernels, machine, cache?.before(fromSource) ?? fromSource, scope, portion);
       const head = await reader.head(pointer);
       const updates = this.#newest && (await reader.updatesSince(this.#newest, head));
       if (!updates) {
@@ -166,12 +203,17 @@ export class Follower {
         const key = await this.#keyOf(step);
         const version = await reader.update(this.#newest as Version, [step], step);
         accept({ ...version, key });
-        await cache?.keepUpdate(step, version);
+        await cache?.keepUpdate(step, version, portion.partsOf(step));
       }
     } finally {
       scope.end();
     }
   }
+
+  #serve = (version: Version): void => {
+    this.#served = version;
+    this.#versions.tell(version);
+  };
 
   /** A publisher that was restored along with its folder cannot know that it has revoked its table key since. */
   #checkKey(manifest: Step['manifest']): void {
@@ -203,7 +245,7 @@ function checkProgress(floor: Floor, { name, sequence, version }: Pointer): void
 }
 
 /** Checks what a user gave, and returns its follower, which is not started yet. */
-export function followPublished(options: Published & FollowOptions, keyFor?: Settings['keyFor']): Follower {
+export function followPublished(options: Published & FollowOptions, settings: Pick<Settings, 'keyFor' | 'shard' | 'gate'> = {}): Follower {
   const { publisherKey } = options;
   function publisherKeys(): string[] {
     const keys = [typeof publisherKey === 'function' ? publisherKey() : publisherKey].flat();
@@ -211,6 +253,8 @@ export function followPublished(options: Published & FollowOptions, keyFor?: Set
     throw new TypeError("publisherKey must be the publisher's key, which is 64 hex digits, or a list of them");
   }
   const [firstKey] = publisherKeys();
-  const cache = options.cache === undefined ? undefined : new Cache(checkPath(options.cache), firstKey);
-  return new Follower(sourceOf(options.source, options.headers), { ...options, publisherKeys, cache, keyFor });
+  // Each follower removes the files that it does not need, so those of different shards keep theirs apart.
+  const own = settings.shard === undefined ? '' : `shard-${settings.shard}`;
+  const cache = options.cache === undefined ? undefined : new Cache(join(checkPath(options.cache), own), firstKey);
+  return new Follower(sourceOf(options.source, options.headers), { ...options, ...settings, publisherKeys, cache });
 }

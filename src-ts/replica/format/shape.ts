@@ -67,6 +67,10 @@ export const shapeOfShard = ({ buckets, bucketBytes, shards = 1 }: Shape): Shape
 /** The levels of a half's Merkle tree, below its root. */
 export const depthOf = (buckets: number): number => 32 - Math.clz32(buckets - 1);
 
+/** The memory of the buckets and their trees. */
+export const heldBytesOf = ({ buckets, bucketBytes, shelf }: Shape): number =>
+  2 * (buckets * bucketBytes + 2 * NODE_BYTES * 2 ** depthOf(buckets)) + (shelf ? heldBytesOf(shelf) : 0);
+
 /** What one lookup sends to one server: a share for each half. */
 export const shareBytes = ({ buckets }: Shape, mode: Mode): number =>
   2 * (mode === 'unconditional' ? Math.ceil(buckets / 8) : 48 + 17 * Math.max(0, depthOf(buckets) - 7));

@@ -2,11 +2,16 @@
 // names yet, so a crash or a full disk leaves the last version as it was.
 import { OtError } from '../../util/errors.js';
 import { Work } from '../../util/work.js';
+import { loadMachine } from '../build/machine.js';
+import type { Sharded } from '../build/shards.js';
 import type { Tools } from '../build/tools.js';
-import type { Pointer } from '../format/files.js';
-import { type Contents, makeVersion } from '../store/version.js';
+import { encodeVersionFile, type Pointer } from '../format/files.js';
+import { BLANK, rootsAbove } from '../store/portion.js';
+import { Draft, type Snapshot } from '../store/snapshot.js';
+import { type Contents, makeVersion, type SealingKey, type Version } from '../store/version.js';
+import { type PutFile, writeFile } from '../store/writer.js';
 import { CleanUp } from './clean-up.js';
-import { Folder, isSignedBy, type Written } from './folder.js';
+import { Folder, isBaseDue, isSignedBy, type Written } from './folder.js';
 import { stageKey } from './new-key.js';
 import type { Notes, Summary } from './options.js';
 import { findStanding, isAhead, type Standing } from './standing.js';
@@ -17,6 +22,17 @@ interface Place {
   folder: string;
   state: string;
   warn: (message: string) => void;
+}
+
+/** The folder, for whoever builds the next version of a table in shards. */
+export interface ShardStore {
+  /** The last version, if all its files are there. */
+  last: Version | undefined;
+  /** Whether the next version must have parts, even if it is an update. */
+  isBaseDue: boolean;
+  /** Reads one shard of the last version. */
+  load(shard: number): Promise<Snapshot>;
+  put: PutFile;
 }
 
 /** Its calls must take turns, and each turn must begin with `begin`. */
@@ -87,18 +103,70 @@ export class Chain {
 
   /** Publishes a version, and resolves with the bytes that it added to the folder. */
   async append(contents: Contents, notes: Notes, work: Work): Promise<number> {
+    const [folder, version] = [this.#folder, this.#nextVersion(contents)];
+    return this.#publish(contents.key, notes, work, async (added) => {
+      const written = await folder.write(version, this.#standing.written, added, work);
+      if (await folder.has(written.files, work)) return written;
+      this.#place.warn(`${this.#place.folder}: files were lost or altered, so the whole table is written again`);
+      const rewritten = await folder.write(version, undefined, added, work);
+      if (await folder.has(rewritten.files, work)) return rewritten;
+      throw this.#disturbed();
+    });
+  }
+
+  /** The same for a table in shards, whose parts are written as it is built. `build` gives nothing if nothing has changed. */
+  async appendShards(
+    rules: Omit<Contents, 'snapshot' | 'count'>,
+    notes: Notes,
+    work: Work,
+    build: (store: ShardStore) => Promise<Sharded | undefined>,
+  ): Promise<number> {
+    const [folder, tools, { pointer, written: held }] = [this.#folder, this.#tools, this.#standing];
+    const last = held && (await folder.has(held.files, work)) ? held : undefined;
+    return this.#publish(rules.key, notes, work, async (added) => {
+      const put: PutFile = (hash, contents) => work.pause().then(() => folder.put(hash, contents(), last, added));
+      const load = async (shard: number) => (await folder.load(pointer as Pointer, tools, shard)).version.snapshot;
+      const built = await build({ last: last?.version, isBaseDue: !last || isBaseDue(last), load, put });
+      if (!built) return undefined;
+
+      const { shape, shardRoots, count, parts } = built;
+      const update = built.update && { ...built.update, previous: last };
+      const snapshot = await new Draft(BLANK, await loadMachine(tools)).seal();
+      const roots = rootsAbove(tools.kernels, shape, shardRoots);
+      const version = { ...this.#nextVersion({ ...rules, count, snapshot }, { ...shape, roots }), shardRoots };
+      const metadataFile = await writeFile(put, () => version.metadata);
+      const bytes = encodeVersionFile({ manifestBytes: version.manifestBytes, metadataFile, parts, shardRoots, update });
+      const files = { file: await writeFile(put, () => bytes), metadataFile, parts };
+      const changed = update && { from: update.from, positions: update.positions };
+      const written = await folder.settle({ ...version, update: changed }, files, last);
+      if (await folder.has(written.files, work)) return written;
+      throw this.#disturbed();
+    });
+  }
+
+  #nextVersion(contents: Contents, layout?: Parameters<typeof makeVersion>[4]): Version {
+    return makeVersion(this.#tools.kernels, contents, this.#place.name, this.#standing.pointer?.sequence ?? 0, layout);
+  }
+
+  /** Moves the pointer to the version that `write` has put in the folder. Without one, only the notes change. */
+  async #publish(
+    key: SealingKey,
+    notes: Notes,
+    work: Work,
+    write: (added: Map<string, number>) => Promise<Written | undefined>,
+  ): Promise<number> {
     const [{ state }, folder, before] = [this, this.#folder, this.#standing.pointer];
-    const version = makeVersion(this.#tools.kernels, contents, this.place.name, before?.sequence ?? 0);
-    const summary: Summary = { ...notes, manifest: version.manifest, metadata: version.metadata };
     const added = new Map<string, number>();
-    let [written, pointer, bytesWritten]: [Written?, Pointer?, number?] = [];
+    let [written, summary, pointer, bytesWritten]: [Written?, Summary?, Pointer?, number?] = [];
     try {
-      written = await folder.write(version, this.#standing.written, added, work);
-      if (!(await folder.has(written.files, work))) {
-        this.place.warn(`${this.place.folder}: files were lost or altered, so the whole table is written again`);
-        written = await folder.write(version, undefined, added, work);
-        if (!(await folder.has(written.files, work))) throw this.#disturbed();
+      written = await write(added);
+      if (!written) {
+        await this.#takeBack(added.keys());
+        await this.annotate(notes);
+        return 0;
       }
+      const { version } = written;
+      summary = { ...notes, manifest: version.manifest, metadata: version.metadata };
       const { name, sequence } = version.manifest;
       pointer = state.signingKey.sign({ name, sequence, version: version.version, file: written.file });
       await state.announce(pointer, summary);
@@ -110,7 +178,7 @@ export class Chain {
       throw error;
     }
 
-    this.#standing = { pointer, written: { ...written, signature: pointer.signature }, summary, key: contents.key };
+    this.#standing = { pointer, written: { ...written, signature: pointer.signature }, summary, key };
     for (const [hash, size] of added) {
       this.#cleanUp.revive(hash);
       bytesWritten += size;

@@ -25,9 +25,11 @@ import {
   pathOf,
 } from '../format/files.js';
 import { bytesOfShape } from '../format/manifest.js';
+import { isSharded } from '../format/shape.js';
+import { portionOf } from '../store/portion.js';
 import { type Foundation, Reader, weightOf } from '../store/reader.js';
 import type { Version } from '../store/version.js';
-import { writeVersion } from '../store/writer.js';
+import { type VersionFiles, writeVersion } from '../store/writer.js';
 
 /** A version becomes a base once the updates since the last base weigh more than this share of the replica. */
 const UPDATE_SHARE = 1 / 4;
@@ -43,6 +45,12 @@ export interface Written extends Foundation {
   file: string;
   /** That of the pointer that named it. */
   signature?: string;
+}
+
+/** Whether the version after `last` should be a base. Whoever reads one shard reads all the updates, so they may weigh no more. */
+export function isBaseDue({ version: { manifest }, updates, updateWeight }: Written, nextWeight = 0): boolean {
+  const most = bytesOfShape(manifest) * Math.min(UPDATE_SHARE, 1 / (manifest.shards ?? 1));
+  return updates >= MAX_UPDATES || updateWeight + nextWeight > Math.max(most, MIN_UPDATE_WEIGHT);
 }
 
 export function isSignedBy(pointer: Pointer, publisherKeys: string | string[]): boolean {
@@ -141,34 +149,44 @@ export class Folder {
     return syncFolder(this.#path);
   }
 
-  /** Reads a version back, and trusts the folder no more than a follower does. */
-  async load(pointer: Pointer, tools: Tools): Promise<Written> {
-    const reader = new Reader(tools.kernels, await loadMachine(tools), this.#read);
-    return { ...(await reader.download(await reader.head(pointer))), file: pointer.file, signature: pointer.signature };
+  /** Reads a version back, and trusts the folder no more than a follower does. Of shards, it reads that one or none. */
+  async load(pointer: Pointer, tools: Tools, shard?: number): Promise<Written> {
+    const [{ kernels }, machine] = [tools, await loadMachine(tools)];
+    const head = await new Reader(kernels, machine, this.#read).head(pointer);
+    const portion = isSharded(head.manifest) ? portionOf(kernels, shard ?? 'none') : undefined;
+    const reader = new Reader(kernels, machine, this.#read, undefined, portion);
+    return { ...(await reader.download(head)), file: pointer.file, signature: pointer.signature };
+  }
+
+  /** Writes a file unless `last` rests on it. `added` gets its size, even if this fails. */
+  async put(hash: string, bytes: Uint8Array, last: Written | undefined, added: Map<string, number>): Promise<void> {
+    if (last?.files.has(hash)) return;
+    added.set(hash, bytes.length);
+    await replaceFile(join(this.#path, pathOf(hash)), bytes);
+    this.#stamps.set(hash, this.#stampOf(hash));
   }
 
   /** Writes the files that a version needs beyond those of `last`. `added` gets each one's size, even if this fails. */
   async write(version: Version, last: Written | undefined, added: Map<string, number>, work: Work): Promise<Written> {
     const total = bytesOfShape(version.manifest);
-    const updateWeight = (last?.updateWeight ?? 0) + weightOf(version);
-    const updates = (last?.updates ?? 0) + 1;
-    const isDue = updates > MAX_UPDATES || updateWeight > Math.max(UPDATE_SHARE * total, MIN_UPDATE_WEIGHT);
-    const isBase = !last || !version.update || isDue;
+    const isBase = !last || !version.update || isBaseDue(last, weightOf(version));
     let done = 0;
     const put = async (hash: string, contents: () => Uint8Array): Promise<void> => {
       const bytes = contents();
-      if (!last?.files.has(hash)) {
-        added.set(hash, bytes.length);
-        await replaceFile(join(this.#path, pathOf(hash)), bytes);
-        this.#stamps.set(hash, this.#stampOf(hash));
-      }
+      await this.put(hash, bytes, last, added);
       done += bytes.length;
       if (isBase) await work.step('write', Math.min(done, total), total);
     };
-    const { file, metadataFile, parts } = await writeVersion(version, { previous: last, base: isBase }, put);
+    return this.settle(version, await writeVersion(version, { previous: last, base: isBase }, put), last);
+  }
+
+  /** Makes the names of a version's new files last, and works out what the version rests on. */
+  async settle(version: Version, { file, metadataFile, parts }: VersionFiles, last: Written | undefined): Promise<Written> {
     await syncFolder(join(this.#path, FILES));
-    const files = new Set(isBase ? parts : last.files).add(file).add(metadataFile);
-    return { version, file, files, ...(isBase ? { updates: 0, updateWeight: 0 } : { updates, updateWeight }) };
+    const own = [...parts, file, metadataFile];
+    if (!last || parts.length > 0) return { version, file, files: new Set(own), updates: 0, updateWeight: 0 };
+    const [updates, updateWeight] = [last.updates + 1, last.updateWeight + weightOf(version)];
+    return { version, file, files: new Set([...last.files, ...own]), updates, updateWeight };
   }
 
   /** The hashes of all the files that are there. Nothing with another kind of name is ever removed. */

@@ -3,6 +3,7 @@ import type { Records } from '../../records/collector.js';
 import type { KeyRule } from '../../records/file-keys.js';
 import type { FileOptions } from '../../records/file-options.js';
 import type { Source } from '../../records/iterables.js';
+import { checkInteger } from '../../util/arguments.js';
 import { OtError } from '../../util/errors.js';
 import { checkOptions } from '../../util/options.js';
 import type { WorkOptions } from '../../util/work.js';
@@ -10,6 +11,7 @@ import type { Entries, Key } from '../build/collect.js';
 import { encodeMetadata } from '../build/metadata.js';
 import { BUILD_OPTIONS, FILE_OPTIONS, KEY_OPTIONS, type MachineOptions, type ReplicaOptions } from '../build/tools.js';
 import type { Manifest } from '../format/manifest.js';
+import { MAX_SHARDS } from '../format/shape.js';
 
 const MAX_CURSOR_LENGTH = 2 ** 16;
 
@@ -38,6 +40,8 @@ type OrNull<T> = { [Name in keyof T]: T[Name] | null };
 
 /** The options that describe the table keep their last value when they are left out. `null` removes that value. */
 export interface PublishOptions extends OrNull<Lasting>, Pick<FileOptions, 'settleMs' | 'onWarning'>, UpdateOptions {
+  /** Cuts a table with keys into this many shards, up to 1,024, and builds one at a time. Workers can then each serve one. */
+  shards?: number | null;
   /** Seals everything under a new table key, so that nothing unlocked before opens this version or a later one. */
   newKey?: boolean;
   /**
@@ -90,8 +94,9 @@ function checkTypes(options: PublishOptions): void {
 }
 
 export function checkPublishOptions(options: PublishOptions, isFile: boolean): void {
-  const always = `${BUILD_OPTIONS} ${KEY_OPTIONS} newKey onNewKey force cursor`;
+  const always = `${BUILD_OPTIONS} ${KEY_OPTIONS} shards newKey onNewKey force cursor`;
   checkOptions('publish', options, `${always} ${FILE_OPTIONS}`);
+  checkInteger('shards', options.shards ?? 1, 1, MAX_SHARDS);
   checkTypes(options);
   const [stray] =
     Object.entries(options).find(([name, given]) => given != null && !always.split(' ').includes(name)) ?? [];
@@ -118,7 +123,7 @@ export const inherit = <T>(given: T | null | undefined, last: T | undefined): T 
 /** Fills in what the options leave out from the last publication. */
 export function settingsOf(options: PublishOptions, last: Summary | undefined) {
   const { signal, onProgress, settleMs, onWarning, force, newKey, onNewKey, metadata, ...lasting } = options;
-  const { ignoreCase, compress, public: isPublic, cursor, ...given } = lasting;
+  const { ignoreCase, compress, public: isPublic, shards, cursor, ...given } = lasting;
   const reading: Record<string, unknown> = { ...last?.reading };
   // Each of these takes the other's place.
   if (given.key || given.range) reading.key = reading.range = undefined;
@@ -134,7 +139,7 @@ export function settingsOf(options: PublishOptions, last: Summary | undefined) {
     compressed: inherit(compress, last?.manifest.compressed) ?? false,
     public: inherit(isPublic, last?.manifest.public) ?? false,
   };
-  return { notes, fileOptions, form };
+  return { notes, fileOptions, form, shards: inherit(shards, last?.manifest.shards) ?? 1 };
 }
 
 /** Refuses a table in which today's keys would miss or find another record, or that gives secret records away. */

@@ -16,7 +16,11 @@ import { withChanges } from '../build/revise.js';
 import { deriveWith, sealRecords } from '../build/seal.js';
 import { loadTools, MACHINE_OPTIONS, type Tools } from '../build/tools.js';
 import { checkName } from '../format/manifest.js';
-import { Chain } from './chain.js';
+import { heldBytesOf, isSharded } from '../format/shape.js';
+import { PartedRows } from '../build/parted-rows.js';
+import { publishShards, withShardChanges } from './sharded.js';
+import { Scope } from '../../util/scope.js';
+import { Chain, type ShardStore } from './chain.js';
 import { readFilled, writeFilled } from './filled.js';
 import { withKnownSecrets } from './known-secrets.js';
 import { handOver } from './new-key.js';
@@ -44,8 +48,10 @@ export interface PublishedVersion {
   kind: 'indexed' | 'keyed';
   ignoreCase: boolean;
   count: number;
-  /** What each server holds. */
+  /** What each server holds, or all its workers together. */
   bytes: number;
+  /** For a table in shards, how many it has. */
+  shards?: number;
 }
 
 export interface Publication extends PublishedVersion {
@@ -114,9 +120,9 @@ export class Publisher implements AsyncDisposable {
   get current(): PublishedVersion | undefined {
     const { written } = this.#chain.standing;
     if (!written) return undefined;
-    const { version, manifest, snapshot } = written.version;
-    const { kind, ignoreCase, count } = manifest;
-    return { version, kind, ignoreCase, count, bytes: snapshot.baseBytes };
+    const { version, manifest } = written.version;
+    const { kind, ignoreCase, count, shards } = manifest;
+    return { version, kind, ignoreCase, count, bytes: heldBytesOf(manifest), ...(isSharded(manifest) && { shards }) };
   }
 
   /** @internal How the last whole table's keys were read. Where that is not known, they count as typed. */
@@ -139,16 +145,16 @@ export class Publisher implements AsyncDisposable {
     const isFile = typeof source === 'string' || source instanceof URL;
     checkPublishOptions(options, isFile);
     const [work, newMetadata] = [new Work(options), givenMetadata(options.metadata)];
-    return this.#turn(async () => {
+    return this.#turn(async (scope) => {
       const chain = this.#chain;
       const { summary: last, written } = chain.standing;
       checkStanding(chain.standing, options);
       checkPublic(chain.standing, options);
-      const { notes, fileOptions, form } = settingsOf(options, last);
-      if (isFile) await checkApart(checkPath(source), chain.place);
+      const { notes, fileOptions, form, shards } = settingsOf(options, last);
+      const rows = shards > 1 ? new PartedRows(chain.state.folder, shards, scope) : undefined;
       const records = await (isFile
-        ? readFile(source, fileOptions, work)
-        : readEntries('entries', source, fileOptions, work));
+        ? readFile(source, fileOptions, work, rows?.limits)
+        : readEntries('entries', source, fileOptions, work, rows?.limits));
       const rule = {
         kind: kindOf(records),
         ignoreCase: records.ignoreCase,
@@ -161,6 +167,12 @@ export class Publisher implements AsyncDisposable {
       notes.keyRule = records.keyRule;
 
       const metadata = newMetadata ?? last?.metadata ?? new Uint8Array();
+      if (rows) {
+        const [{ ignoreCase, keyRule }, { force, newKey }] = [records, options];
+        const takeNewKey = () => this.#takeNewKey(options);
+        const table = { ...form, rows, shards, ignoreCase, keyRule, metadata, force, newKey, takeNewKey };
+        return this.#report(await publishShards(table, notes, { chain, tools: this.#tools, work, scope }));
+      }
       const contents = await this.#rebuild(records, { ...form, metadata }, options, work);
       if (written && changesNothing(written.version, contents) && (await chain.isSound(work))) {
         await chain.annotate(notes);
@@ -179,7 +191,7 @@ export class Publisher implements AsyncDisposable {
   async update(changes: Update, options: UpdateOptions = {}): Promise<Publication> {
     checkUpdate(changes, options);
     const [work, newMetadata] = [new Work(options), givenMetadata(changes.metadata)];
-    return this.#turn(() => this.#update(changes, newMetadata, options, work));
+    return this.#turn((scope) => this.#update(changes, newMetadata, options, work, scope));
   }
 
   /**
@@ -200,12 +212,12 @@ export class Publisher implements AsyncDisposable {
 
   /** Signs with the key that `addSigningKey` gave from now on, starting with a version that changes nothing else. */
   useSigningKey(publisherKey: string): Promise<Publication> {
-    return this.#turn(async () => {
+    return this.#turn(async (scope) => {
       const { state } = this.#chain;
       this.#lastVersion({});
       if (publisherKey && publisherKey === state.nextPublisherKey) await state.useNextSigningKey();
       if (publisherKey !== this.publisherKey) throw new RangeError('that is not the next signing key of this state');
-      return this.#update({}, undefined, {}, new Work({}));
+      return this.#update({}, undefined, {}, new Work({}), scope);
     });
   }
 
@@ -218,11 +230,13 @@ export class Publisher implements AsyncDisposable {
     });
   }
 
-  #turn<T>(call: () => Promise<T>): Promise<T> {
+  /** The scope is the call's own. */
+  #turn<T>(call: (scope: Scope) => Promise<T>): Promise<T> {
     return this.#oneAtATime.run(async () => {
       if (this.#closed) throw new OtError('CLOSED', 'this publisher is closed', undefined, { retryable: false });
       await this.#chain.begin();
-      return call();
+      const scope = new Scope();
+      return call(scope).finally(scope.end);
     });
   }
 
@@ -237,20 +251,22 @@ export class Publisher implements AsyncDisposable {
     const last = pointer && {
       key,
       count: summary?.manifest.count ?? 0,
-      version: key && written?.version,
+      version: key && written && !isSharded(written.version.manifest) ? written.version : undefined,
       filled: key && !doubt ? await readFilled(state.fileOf(key, 'filled')) : undefined,
     };
-    const takeNewKey = async (): Promise<VoprfKey> => {
-      const staged = await chain.stageKey();
-      if (last || newKey) await handOver(state.tableKeyFile, options);
-      return staged.key;
-    };
+    const takeNewKey = () => this.#takeNewKey(options);
     const { count } = records.records;
     const withSecrets: Rebuilding['withSecrets'] = (key, use) => {
       const [path, derive] = [state.fileOf(key, 'secrets'), deriveWith(tools.kernels, key)];
       return withKnownSecrets({ path, publicKey: key.publicKey, derive, count }, work, use);
     };
     return rebuild(records, last, { ...how, force, newKey, takeNewKey, withSecrets }, tools, work);
+  }
+
+  async #takeNewKey(options: PublishOptions): Promise<VoprfKey> {
+    const staged = await this.#chain.stageKey();
+    if (this.#chain.standing.pointer || options.newKey) await handOver(this.tableKeyFile, options);
+    return staged.key;
   }
 
   /** What an update builds on. */
@@ -267,6 +283,7 @@ export class Publisher implements AsyncDisposable {
     metadata: Uint8Array | undefined,
     options: UpdateOptions,
     work: Work,
+    scope: Scope,
   ): Promise<Publication> {
     const [tools, { last, summary, key }] = [this.#tools, this.#lastVersion(options)];
     const { kind, ignoreCase, compressed, ranges } = last.manifest;
@@ -286,16 +303,21 @@ export class Publisher implements AsyncDisposable {
     const set = await sealRecords(toSet, sealing, tools, work);
     const deleted = await sealRecords(toDelete, sealing, tools, work);
     const guard = { describe: (i: number) => toSet.describe(i), remedy: 'set the force option' };
-    const revised = await withChanges(last, { set, deleted }, tools, work, options.force ? undefined : guard);
-
-    // The marks of a state that was out of date may lack positions.
-    if (this.#chain.standing.doubt) await writeFilled(this.#chain.state.fileOf(key, 'filled'), undefined);
-    const contents = { ...revised, kind, ignoreCase, compressed, ranges, metadata: metadata ?? last.metadata, key };
+    const rules = { kind, ignoreCase, compressed, metadata: metadata ?? last.metadata, key };
     const notes = {
       reading: summary.reading,
       keyRule: summary.keyRule,
       cursor: inherit(options.cursor, summary.cursor),
     };
-    return this.#report(await this.#chain.append(contents, notes, work));
+    if (isSharded(last.manifest)) {
+      const job = { chain: this.#chain, tools, work, scope };
+      const build = (store: ShardStore) => withShardChanges(store, { set, deleted }, guard, options.force, job);
+      return this.#report(await this.#chain.appendShards(rules, notes, work, build));
+    }
+    const revised = await withChanges(last, { set, deleted }, tools, work, options.force ? undefined : guard);
+
+    // The marks of a state that was out of date may lack positions.
+    if (this.#chain.standing.doubt) await writeFilled(this.#chain.state.fileOf(key, 'filled'), undefined);
+    return this.#report(await this.#chain.append({ ...revised, ...rules }, notes, work));
   }
 }

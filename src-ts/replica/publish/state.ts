@@ -20,7 +20,7 @@ const PUBLISHER = 'publisher.json';
 const TABLE_KEYS = 'table-keys.json';
 const UNUSED = 'unused.json';
 /** The files that belong to one table key, and are named by its public half. */
-const OF_KEY = /^([0-9a-f]{64})\.(secrets|filled)$/;
+const OF_KEY = /^([0-9a-f]{64})\.((\d+-of-\d+\.)?secrets|filled)$/;
 
 /** A publication, as the state records it. A state of release 0.1 has no summary. */
 export interface Recorded {
@@ -74,7 +74,7 @@ const newSeed = (): string => toHex(randomBytes(32));
 export class State {
   readonly lock: Lock;
   readonly tableKeyFile: string;
-  readonly #folder: string;
+  readonly folder: string;
   #stored: Stored;
   #signingKey: SigningKey;
   #tableKeys: VoprfKey[] = [];
@@ -83,7 +83,7 @@ export class State {
   private constructor(folder: string, lock: Lock, stored: Stored) {
     this.lock = lock;
     this.tableKeyFile = join(folder, TABLE_KEYS);
-    this.#folder = folder;
+    this.folder = folder;
     this.#stored = stored;
     this.#signingKey = new SigningKey(stored.signingKey);
   }
@@ -197,23 +197,29 @@ export class State {
     this.#signingKey = new SigningKey(signingKey);
   }
 
-  fileOf(key: SealingKey, kind: 'secrets' | 'filled'): string {
-    return join(this.#folder, `${toHex(key.publicKey)}.${kind}`);
+  fileOf(key: SealingKey, kind: `${string}secrets` | 'filled'): string {
+    return join(this.folder, `${toHex(key.publicKey)}.${kind}`);
   }
 
   /** Removes what was remembered under every other table key. */
   keepFilesOf(key: SealingKey): Promise<void> {
-    return removeFiles(this.#folder, (name) => OF_KEY.test(name) && !name.startsWith(toHex(key.publicKey)));
+    return removeFiles(this.folder, (name) => OF_KEY.test(name) && !name.startsWith(toHex(key.publicKey)));
+  }
+
+  /** Removes the secrets that were remembered for another number of parts than this, or for none. */
+  keepSecretsOf(parts: number): Promise<void> {
+    const isStale = (name: string) => name.endsWith('.secrets') && !name.endsWith(`-of-${parts}.secrets`);
+    return removeFiles(this.folder, (name) => OF_KEY.test(name) && isStale(name));
   }
 
   /** When each file or table key was first found unused, in Unix milliseconds. Losing this only delays a clean-up. */
   async readUnused(): Promise<Map<string, number>> {
-    const read = readPrivate<{ since: Record<string, number> }>(join(this.#folder, UNUSED), () => true);
+    const read = readPrivate<{ since: Record<string, number> }>(join(this.folder, UNUSED), () => true);
     return new Map(Object.entries((await read.catch(() => undefined))?.since ?? {}));
   }
 
   writeUnused(unused: Map<string, number>): Promise<void> {
-    return writePrivate(join(this.#folder, UNUSED), { since: Object.fromEntries(unused) });
+    return writePrivate(join(this.folder, UNUSED), { since: Object.fromEntries(unused) });
   }
 
   #keysChangedAt(): Promise<string> {
@@ -224,7 +230,7 @@ export class State {
     await this.lock.check();
     const stored = { ...this.#stored, ...changes };
     if (!this.#isCopy) stored.keysChangedAt = await this.#keysChangedAt();
-    await writePrivate(join(this.#folder, PUBLISHER), stored);
+    await writePrivate(join(this.folder, PUBLISHER), stored);
     this.#stored = stored;
   }
 }

@@ -11,11 +11,12 @@ import { OtError } from '../../util/errors.js';
 import { Listeners } from '../../util/listeners.js';
 import { checkOptions } from '../../util/options.js';
 import { Cache } from '../follow/cache.js';
-import { DEFAULT_POLL_MS, Follower, followPublished, PUBLISHED_OPTIONS, type Published } from '../follow/follower.js';
+import { DEFAULT_POLL_MS, Follower, PUBLISHED_OPTIONS, type Published } from '../follow/follower.js';
 import { UrlSource } from '../follow/http.js';
 import type { Source } from '../follow/sources.js';
 import { checkName } from '../format/manifest.js';
 import { FOLLOW_HEADER, signFollow } from './follow-header.js';
+import { followFor } from './shards/workers.js';
 import { type Version, Versions } from './versions.js';
 
 const MAX_LIST_BYTES = 2 ** 20;
@@ -52,7 +53,7 @@ interface FollowedSender {
 export class FollowedReplicas {
   readonly tables = new Map<string, Versions>();
   readonly #settings: FollowSettings;
-  readonly #published: Follower[];
+  readonly #published: Follower[] = [];
   readonly #senders: FollowedSender[];
   readonly #closing = new AbortController();
   readonly #starting: Promise<unknown>[] = [];
@@ -64,12 +65,8 @@ export class FollowedReplicas {
   readonly onChange = this.#changes.add;
 
   constructor(settings: FollowSettings) {
-    const { secret, pollMs, cache, backend, threads, timeoutMs } = settings;
+    const { secret, timeoutMs } = settings;
     this.#settings = settings;
-    this.#published = settings.published.map((source) => {
-      checkOptions('a published source to follow', source, PUBLISHED_OPTIONS);
-      return followPublished({ ...source, cache: source.cache ?? cache, pollMs, backend, threads });
-    });
     this.#senders = settings.senders.map((sender) => ({
       url: sender.url,
       sourceAt: (path) =>
@@ -93,14 +90,19 @@ export class FollowedReplicas {
     return this.#published.some(({ newest }) => !newest) || this.#senders.some(({ reachable }) => !reachable);
   }
 
-  /** Whether every source has been heard from, and each of its tables has a version here. A source may be away now. */
+  /** Whether every source has been heard from, and each of its tables can be answered. A source may be away now. */
   get ready(): boolean {
     const followers = [...this.#published, ...this.#senders.flatMap(({ followers }) => [...followers.values()])];
-    return this.#senders.every(({ everListed }) => everListed) && followers.every(({ newest }) => newest);
+    return this.#senders.every(({ everListed }) => everListed) && followers.every(({ newest }) => newest && newest.workers?.ready !== false);
   }
 
   /** Resolves once each source has been tried. One that fails is logged, and tried again. */
   async start(): Promise<void> {
+    const { published, pollMs, cache, backend, threads } = this.#settings;
+    for (const source of published) {
+      checkOptions('a published source to follow', source, PUBLISHED_OPTIONS);
+      this.#published.push(await followFor('helper', { ...source, cache: source.cache ?? cache, pollMs, backend, threads }));
+    }
     await Promise.all(this.#published.map((follower) => this.#followPublisher(follower)));
     await this.list();
     await Promise.all(this.#starting.splice(0));

@@ -28,6 +28,9 @@ export class Offer {
 
   /** @throws {@link OtError} `NOT_FOUND` for a file of no version that is served. */
   async read(fileName: string): Promise<Uint8Array> {
+    if (this.#versions.newest?.workers) {
+      throw new OtError('UNSUPPORTED', 'this sender holds no buckets, so follow the publisher in its place', 'sender');
+    }
     if (fileName === POINTER) return this.#oneAtATime.run(() => this.#pointer());
     for (const version of this.#versions.list) {
       const make = this.#offered.get(version)?.makers.get(fileName);

@@ -21,15 +21,18 @@ import {
 import {
   Follower,
   type FollowOptions,
-  followPublished,
+  type Nats,
+  type NatsOptions,
   PUBLISHED_OPTIONS,
   type Published,
 } from '../follow/follower.js';
 import { readTableKey } from '../follow/table-keys.js';
 import { parseMetadata } from '../format/manifest.js';
+import { followFor } from './shards/workers.js';
+import { heldBytesOf } from '../format/shape.js';
 import { isSalt, type Version } from '../store/version.js';
 
-export type { FollowOptions, Published, ReplicaOptions };
+export type { FollowOptions, Nats, NatsOptions, Published, ReplicaOptions };
 
 /**
  * A table that is encrypted once, record by record, and kept by both servers, so that a lookup moves only kilobytes.
@@ -86,7 +89,7 @@ export class Replica implements AsyncDisposable {
     checkOptions('Replica.follow', options, `${PUBLISHED_OPTIONS} tableKeyFile pollMs signal ${MACHINE_OPTIONS}`);
     const path = options?.tableKeyFile === undefined ? undefined : checkPath(options.tableKeyFile);
     const { voprf } = await loadTools(options);
-    const follower = followPublished(options, async (publicKey) => {
+    const follower = await followFor('sender', options, async (publicKey) => {
       if (path) return readTableKey(voprf, path, publicKey);
       const remedy = "tableKeyFile must name the publisher's table keys (--table-key)";
       throw new OtError('NOT_FOUND', `the published table is secret, so ${remedy}`);
@@ -125,7 +128,7 @@ export class Replica implements AsyncDisposable {
 
   get #current() {
     const origin = this.#origin;
-    if (origin instanceof Built) return { ...origin.contents, public: isSalt(origin.contents.key) };
+    if (origin instanceof Built) return { ...origin.contents, ...origin.contents.snapshot.shape, public: isSalt(origin.contents.key) };
     const newest = origin.newest as Version;
     return { ...newest.manifest, ...newest };
   }
@@ -179,17 +182,17 @@ export class Replica implements AsyncDisposable {
 
   /** Its buckets, in both halves. */
   get rows(): number {
-    return 2 * this.#current.snapshot.shape.buckets;
+    return 2 * this.#current.buckets;
   }
 
   /** The size of a bucket. A lookup gets two from each server. */
   get rowBytes(): number {
-    return this.#current.snapshot.shape.bucketBytes;
+    return this.#current.bucketBytes;
   }
 
-  /** What each server holds: the buckets and their trees. */
+  /** What each server holds, or all its workers together: the buckets and their trees. */
   get bytes(): number {
-    return this.#current.snapshot.baseBytes;
+    return heldBytesOf(this.#current);
   }
 
   /** The operator's public JSON. */
@@ -197,7 +200,7 @@ export class Replica implements AsyncDisposable {
     return parseMetadata(this.#current.metadata);
   }
 
-  /** Stops following. A sender goes on serving the last version. A built replica has nothing to stop. */
+  /** Stops following. A sender goes on serving the last version, unless that needs `nats`. A built replica has nothing to stop. */
   async close(): Promise<void> {
     await this.follower?.close();
   }

@@ -31,6 +31,8 @@ interface Lookup {
   readonly answers: Uint8Array;
   /** The words of its leaves' bits that count, each for 32 buckets. The others are taken to be zero. */
   readonly words: { start: number; end: number };
+  /** For a shard: the rest of each half's path, up to the whole table's root. */
+  readonly pathsAbove: Uint8Array[] | undefined;
 }
 
 /** The most that one call scans, so that threads end together and other work gets its turn on them. */
@@ -135,6 +137,14 @@ function* jobsOf(
   }
 }
 
+/** Ends an answer with the path above its shard if an odd number of the shard's buckets are selected, as a scan of the whole tree would. */
+function addPathAbove(answer: Uint8Array, path: Uint8Array, leaves: Uint32Array, query: number, queries: number): void {
+  let parity = 0;
+  for (let at = query; at < leaves.length; at += queries) parity ^= leaves[at];
+  for (let shift = WORD_BITS / 2; shift > 0; shift >>= 1) parity ^= parity >>> shift;
+  answer.set(path.map((byte) => byte & -(parity & 1)), answer.length - path.length);
+}
+
 /** Answers up to `MAX_QUERIES` lookups, whose versions share a base and whose answers start as zeros. */
 function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): Promise<void> {
   const { shape } = base.buckets;
@@ -154,24 +164,31 @@ function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): P
     for (const half of HALVES) {
       for (const sum of sums[half].values()) {
         for (const [i, { answers }] of lookups.entries()) {
-          xorInto(itemAt(answers, half, halfBytes), itemAt(sum, i, halfBytes));
+          xorInto(itemAt(answers, half, answers.length / 2), itemAt(sum, i, halfBytes));
         }
+      }
+      const leaves = selections[half].subarray(0, Math.ceil(shape.buckets / WORD_BITS) * lookups.length);
+      for (const [i, { answers, pathsAbove }] of lookups.entries()) {
+        if (pathsAbove) addPathAbove(itemAt(answers, half, answers.length / 2), pathsAbove[half], leaves, i, lookups.length);
       }
     }
   });
 }
 
-/** @param span The buckets of each half that the wanted ones are known to be among. */
-export function answeringShares(threads: ScanThreads, snapshot: Snapshot, mode: Mode, span?: Span): Answering<Lookup> {
+/**
+ * @param span The buckets of each half that the wanted ones are known to be among.
+ * @param pathsAbove If the snapshot is one shard, the rest of each half's path.
+ */
+export function answeringShares(threads: ScanThreads, snapshot: Snapshot, mode: Mode, span?: Span, pathsAbove?: Uint8Array[]): Answering<Lookup> {
   const { shape, base } = snapshot;
   const { first = 0, count = shape.buckets } = span ?? {};
   const words = { start: Math.floor(first / WORD_BITS), end: Math.ceil((first + count) / WORD_BITS) };
   return {
     subject: base,
     requestBytes: shareBytes(shape, mode),
-    answerBytes: answerBytes(shape),
+    answerBytes: answerBytes(shape) + 2 * (pathsAbove?.[0].length ?? 0),
     room: Math.max(1, Math.min(MAX_QUERIES, Math.floor(PASS_BYTES / workingBytes(shape, threads.threads)))),
-    lookup: (shares, answers) => ({ snapshot, mode, shares, answers, words }),
+    lookup: (shares, answers) => ({ snapshot, mode, shares, answers, words, pathsAbove }),
     pass: (lookups) => scan(threads, base, lookups),
   };
 }

@@ -64,7 +64,7 @@ export const pathsAbove = (kernels: Hasher, shape: Shape, shardRoots: Uint8Array
   });
 
 /** The shards' roots, and no bucket. */
-export function noShard(kernels: Hasher): Portion {
+function noShard(kernels: Hasher): Portion {
   return {
     shapeOf(manifest) {
       if (isSharded(manifest)) return BLANK;
@@ -77,7 +77,7 @@ export function noShard(kernels: Hasher): Portion {
   };
 }
 
-export function oneShard(kernels: Hasher, shard: number): Portion {
+function oneShard(kernels: Hasher, shard: number): Portion {
   const roots = noShard(kernels);
   return {
     shapeOf(manifest) {
@@ -101,3 +101,9 @@ export function oneShard(kernels: Hasher, shard: number): Portion {
       equalVartime(snapshot.roots, itemAt(file.shardRoots as Uint8Array, shard, 2 * NODE_BYTES)),
   };
 }
+
+/** Which shard of a table is held. */
+export type Shard = number | 'none';
+
+export const portionOf = (kernels: Hasher, shard: Shard): Portion =>
+  shard === 'none' ? noShard(kernels) : oneShard(kernels, shard);

@@ -50,8 +50,8 @@ const PARALLEL_READS = 4;
 const REQUEST_WEIGHT = 2560;
 
 /** What a version's file counts towards the bounds on a walk. */
-export const weightOf = ({ manifest, update, parts }: Pick<Version, 'manifest' | 'update'> & { parts?: string[] }) =>
-  REQUEST_WEIGHT + (update ? bytesAtAll(manifest, update.positions) : 0) + (parts?.length ?? 0) * HASH_BYTES;
+export const weightOf = ({ manifest, update, shardRoots, parts }: Pick<Version, 'manifest' | 'update' | 'shardRoots'> & { parts?: string[] }) =>
+  REQUEST_WEIGHT + (update ? bytesAtAll(manifest, update.positions) : 0) + (parts?.length ?? 0) * HASH_BYTES + (shardRoots?.length ?? 0);
 
 const broken = (why: string) => new OtError('INTEGRITY', `the published versions do not fit together: ${why}`);
 

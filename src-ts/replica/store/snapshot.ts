@@ -13,6 +13,7 @@ import { bytesOfShape, type Manifest } from '../format/manifest.js';
 import {
   BUCKET_UNIT,
   HALVES,
+  heldBytesOf,
   MAX_BUCKET_BYTES,
   MAX_BUCKETS,
   type Shape,
@@ -163,8 +164,7 @@ export class Snapshot {
 
   /** The memory that this version shares with those that come from it. */
   get baseBytes(): number {
-    const halfBytes = this.shape.buckets * this.shape.bucketBytes + this.base.trees[0].nodes.length;
-    return 2 * halfBytes + (this.shelf?.baseBytes ?? 0);
+    return heldBytesOf(this.shape);
   }
 
   /** The memory that keeping this version takes beyond the base. It includes that of the later versions. */

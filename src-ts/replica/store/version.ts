@@ -2,7 +2,7 @@
 import type { Hasher } from '../../util/xof.js';
 import type { VoprfKey } from '../../voprf/server.js';
 import { encodeManifest, type Manifest, metadataHashOf, versionOf } from '../format/manifest.js';
-import type { Shape, ShelfShape } from '../format/shape.js';
+import type { Mode, Shape, ShelfShape } from '../format/shape.js';
 import type { Snapshot } from './snapshot.js';
 
 export interface Version {
@@ -14,12 +14,24 @@ export interface Version {
   snapshot: Snapshot;
   /** The roots of all the shards, where the snapshot holds only one of them, or none. */
   shardRoots?: Uint8Array;
+  /** At a server that holds no buckets, those who do. */
+  workers?: Workers;
   /** The table key. A helper, a receiver and a public table have none. */
   key?: VoprfKey;
   /** If a publisher's pointer named this version: the pointer's `file`, and its signature on `signedBytesOf`. */
   signed?: { file: Uint8Array; signature: Uint8Array };
   /** If this version shares another's memory: that version, and the buckets that differ, by their positions. */
   update?: { from: string; positions: Uint32Array };
+}
+
+/** The workers that hold a table's shards for one server. */
+export interface Workers {
+  /** Whether each shard of the newest version had a worker, when they were last asked. */
+  readonly ready: boolean;
+  /** The most lookups that `answer` takes. */
+  roomFor(shape: Shape, mode: Mode): number;
+  /** What a scan of the whole table would answer to some lookups' shares. */
+  answer(version: Version, mode: Mode, shares: Uint8Array): Promise<Uint8Array>;
 }
 
 /** What a public table has in place of a table key. The manifest shows it where it would that key's public half. */

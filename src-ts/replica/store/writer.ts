@@ -31,7 +31,7 @@ export interface VersionFiles {
 export const hashOf = async (bytes: Uint8Array): Promise<string> =>
   toHex(new Uint8Array(await crypto.subtle.digest('SHA-256', bytes as BufferSource)));
 
-async function writeFile(put: PutFile, contents: () => Uint8Array, knownHash?: string): Promise<string> {
+export async function writeFile(put: PutFile, contents: () => Uint8Array, knownHash?: string): Promise<string> {
   const hash = knownHash ?? (await hashOf(contents()));
   await put(hash, contents);
   return hash;

@@ -8,6 +8,7 @@ import { spanOfStripes } from '../../format/shelf.js';
 import type { Snapshot } from '../../store/snapshot.js';
 import { expectRequest, requestBytes, versionGone } from '../requests.js';
 import type { Scans } from '../scans.js';
+import { answeringThrough } from '../shards/answering.js';
 import type { Version } from '../versions.js';
 import type { Passes } from './pass.js';
 
@@ -44,13 +45,17 @@ export function fetchServer({ memory, recorded, scanner }: Scans, passes: Passes
       const { count, pass, unconditional, bytes } = request;
       const { snapshot, shelf, span } = subjectOf(version, request);
       const mode = unconditional ? 'unconditional' : 'computational';
-      const most = lookupsPerFetch(snapshot.shape, mode);
+      const { workers } = version;
+      const shape = workers ? version.manifest : snapshot.shape;
+      const most = lookupsPerFetch(shape, mode);
       if (count < 1 || count > most) throw new OtError('LIMIT', `a fetch takes from 1 to ${most} lookups`);
       const refund = passes.spend(version.manifest.name, pass, count, route, shelf?.stripes);
       try {
-        memory.reserve(call.scope, count * lookupBytes(snapshot.shape, mode), identity);
-        const shares = await requestBytes(call, bytes, count * shareBytes(snapshot.shape, mode));
-        const answers = await (await scanner()).answer(snapshot, mode, shares, identity, call.scope, span);
+        memory.reserve(call.scope, count * lookupBytes(shape, mode), identity);
+        const shares = await requestBytes(call, bytes, count * shareBytes(shape, mode));
+        const answers = await (workers
+          ? (await scanner()).submit(answeringThrough(workers, version, mode), shares, identity, call.scope)
+          : (await scanner()).answer(snapshot, mode, shares, identity, call.scope, span));
         wipe(shares);
         await call.write(answers);
       } catch (error) {

@@ -20,7 +20,10 @@ export function twoServerRetrieval(scans: Scans, passes: Passes, secret: Secret)
       if (!version) throw versionGone();
       return {
         version,
-        checkRoom: async (identity) => (await scans.scanner()).checkRoom(identity, request.count),
+        async checkRoom(identity) {
+          if (version.workers?.ready === false) throw new OtError('BUSY', 'a shard of the table has no worker');
+          (await scans.scanner()).checkRoom(identity, request.count);
+        },
         answer: (evaluation) =>
           call.write(concat([evaluation, passes.issue(versions.name, request.route, request.count)])),
       };
