@@ -68,7 +68,11 @@ function closeOnSignal(server: Server, drainMs: number, logger: Logger): Promise
 
 export async function loggerAt(level: string): Promise<Logger> {
   const [{ stdTimeFunctions }, { boundedLogger }] = await Promise.all([import('pino'), import('../server/log.js')]);
-  return boundedLogger({ level, timestamp: stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } });
+  return boundedLogger({
+    level,
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (name) => ({ level: name }) },
+  });
 }
 
 /** Starts a server, and ends the process when it has closed. */

@@ -29,7 +29,10 @@ export function addFollowOptions(command: Command, what: string): Command {
   const needs = { '--follow': '--nats', '--nats': '--nats-creds --nats-ca --nats-cert --nats-key --insecure-nats' };
   return refuseIdleFlags(command, needs)
     .optionsGroup('Shards:')
-    .option('--nats <url>', "the NATS bus between a server and the workers that hold its shards; never the other server's")
+    .option(
+      '--nats <url>',
+      "the NATS bus between a server and the workers that hold its shards; never the other server's",
+    )
     .option('--nats-creds <file>', 'NATS credentials')
     .option('--nats-ca <file>', 'PEM certificates to trust for the bus')
     .option('--nats-cert <file>', 'a PEM certificate to show the bus')

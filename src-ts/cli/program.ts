@@ -11,8 +11,8 @@ import { addKeygen } from './keygen.js';
 import { addPack } from './pack.js';
 import { addPublish } from './publish.js';
 import { addSender } from './sender.js';
-import { addWorker } from './worker.js';
 import { examples, printable } from './terminal.js';
+import { addWorker } from './worker.js';
 
 export const program = new Command('helix-ot')
   .description('Serve a file, and fetch its records without the servers learning which.')

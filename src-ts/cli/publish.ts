@@ -207,7 +207,8 @@ function checkFlags(file: string | undefined, flags: PublishFlags, command: Comm
 function addReset(command: Command, flag: string, earlier: PublishFlags['reset']): PublishFlags['reset'] {
   const lasting = command.options.filter(
     ({ helpGroupHeading, long }) =>
-      helpGroupHeading === FILE_GROUP || ['--public', '--compress', '--shards', '--metadata', '--cursor'].includes(`${long}`),
+      helpGroupHeading === FILE_GROUP ||
+      ['--public', '--compress', '--shards', '--metadata', '--cursor'].includes(`${long}`),
   );
   const option = lasting.find((candidate) => candidate.name() === flag);
   if (option) return { ...earlier, [option.attributeName()]: null };
@@ -246,7 +247,13 @@ export function addPublish(program: Command): void {
     .option('--metadata <file>', 'public JSON that receivers see; with no file, only that changes')
     .option('--public', 'the records are no secret, so senders need no table key and lookups no unlock')
     .option('--compress', 'deflate each record')
-    .addOption(measured('--shards', wholeNumber(1, MAX_SHARDS), 'cut the table into this many, to build one at a time and serve each from workers'))
+    .addOption(
+      measured(
+        '--shards',
+        wholeNumber(1, MAX_SHARDS),
+        'cut the table into this many, to build one at a time and serve each from workers',
+      ),
+    )
     .option('--cursor <text>', "your place in a database's log, stored privately with the change")
     .option(
       '--reset <flag>',

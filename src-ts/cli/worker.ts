@@ -66,6 +66,9 @@ export function addWorker(program: Command): void {
     .option('--host <address>', 'where to answer them (default: 127.0.0.1)')
     .option('--json', 'once serving, print one line of JSON');
   addFollowOptions(refuseIdleFlags(command, { '--port': '--host' }), 'the published folder, or its URL')
-    .addHelpText('after', examples('helix-ot worker --nats tls://bus.example --follow public/prices --publisher-key KEY --shard 3'))
+    .addHelpText(
+      'after',
+      examples('helix-ot worker --nats tls://bus.example --follow public/prices --publisher-key KEY --shard 3'),
+    )
     .action(work);
 }

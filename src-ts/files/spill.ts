@@ -64,7 +64,8 @@ class SpilledList {
     } finally {
       chunks.destroy();
     }
-    if (unread !== 0) throw new OtError('BAD_TABLE', `${this.#path}: was changed by something else while it was in use`);
+    if (unread !== 0)
+      throw new OtError('BAD_TABLE', `${this.#path}: was changed by something else while it was in use`);
   }
 
   remove = (): void => rmSync(this.#path, { force: true });

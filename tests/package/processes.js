@@ -47,5 +47,5 @@ export async function start(cwd, [program, ...args], ready, env) {
     if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
     await closed;
   }
-  return { match, stop };
+  return { match, stop, pid: child.pid, closed };
 }

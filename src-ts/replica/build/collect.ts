@@ -47,8 +47,13 @@ export const readRecords = (records: Source<string | Uint8Array>, work: Work): P
   collectRecords(records, REPLICA_LIMITS, work);
 
 /** `name` is the argument's name, for errors. */
-export const readEntries = (name: string, entries: Entries, options: KeyOptions, work: Work, limits = REPLICA_LIMITS): Promise<Records> =>
-  collectEntries(name, entries, options, limits, work);
+export const readEntries = (
+  name: string,
+  entries: Entries,
+  options: KeyOptions,
+  work: Work,
+  limits = REPLICA_LIMITS,
+): Promise<Records> => collectEntries(name, entries, options, limits, work);
 
 export const readKeys = (name: string, keys: Source<Key>, ignoreCase: boolean, work: Work): Promise<Records> =>
   collectKeys(name, keys, ignoreCase, REPLICA_LIMITS, work);

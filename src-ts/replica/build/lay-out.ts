@@ -134,7 +134,12 @@ export async function layOut(entries: ByteList, tools: Tools, work: Work): Promi
 }
 
 /** The same in a given shape. If the entries do not fit, it resolves with undefined and leaves them in the list. */
-export async function layOutIn(shape: Shape, entries: ByteList, tools: Tools, work: Work): Promise<Snapshot | undefined> {
+export async function layOutIn(
+  shape: Shape,
+  entries: ByteList,
+  tools: Tools,
+  work: Work,
+): Promise<Snapshot | undefined> {
   const long = longEntriesOf(entries);
   const shelf = planPlaces(long);
   const halves = await place(entries, shape, tools, work);

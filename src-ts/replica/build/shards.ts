@@ -8,7 +8,16 @@ import type { Work } from '../../util/work.js';
 import { shardOf } from '../format/entries.js';
 import { MAX_UPDATE_BYTES, type VersionFile } from '../format/files.js';
 import { bytesOfShape, MAX_SHARDED_BYTES } from '../format/manifest.js';
-import { bucketAt, HALVES, MAX_BUCKET_BYTES, MAX_BUCKETS, MIN_SHARD_BUCKETS, NODE_BYTES, type Shape, shapeOfShard } from '../format/shape.js';
+import {
+  bucketAt,
+  HALVES,
+  MAX_BUCKET_BYTES,
+  MAX_BUCKETS,
+  MIN_SHARD_BUCKETS,
+  NODE_BYTES,
+  type Shape,
+  shapeOfShard,
+} from '../format/shape.js';
 import type { Snapshot } from '../store/snapshot.js';
 import type { Version } from '../store/version.js';
 import { type PutFile, writeParts } from '../store/writer.js';
@@ -29,7 +38,9 @@ export interface Sharded extends Pick<VersionFile, 'parts' | 'update'> {
 
 /** From each shard's parts to the table's, in which all of half 0 comes first. */
 const partsOfAll = (byShard: string[][]): string[] =>
-  HALVES.flatMap((half) => byShard.flatMap((parts) => parts.slice((half * parts.length) / 2, ((half + 1) * parts.length) / 2)));
+  HALVES.flatMap((half) =>
+    byShard.flatMap((parts) => parts.slice((half * parts.length) / 2, ((half + 1) * parts.length) / 2)),
+  );
 
 function checkSize(shape: Shape): Shape {
   if (shape.bucketBytes <= MAX_BUCKET_BYTES && bytesOfShape(shape) <= MAX_SHARDED_BYTES) return shape;

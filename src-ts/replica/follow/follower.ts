@@ -245,7 +245,10 @@ function checkProgress(floor: Floor, { name, sequence, version }: Pointer): void
 }
 
 /** Checks what a user gave, and returns its follower, which is not started yet. */
-export function followPublished(options: Published & FollowOptions, settings: Pick<Settings, 'keyFor' | 'shard' | 'gate'> = {}): Follower {
+export function followPublished(
+  options: Published & FollowOptions,
+  settings: Pick<Settings, 'keyFor' | 'shard' | 'gate'> = {},
+): Follower {
   const { publisherKey } = options;
   function publisherKeys(): string[] {
     const keys = [typeof publisherKey === 'function' ? publisherKey() : publisherKey].flat();

@@ -3,7 +3,17 @@ import { bytesOf, concat, fromHex, littleEndian, readU32, toHex, utf8 } from '..
 import { OtError } from '../../util/errors.js';
 import { encodeFields } from '../../util/xof.js';
 import { decodeManifest, HASH_BYTES, type Manifest } from './manifest.js';
-import { bucketAt, bytesAt, halvesOf, isSharded, type Shape, type Span, shapeOfHalf, shapeOfShard, startOfHalf } from './shape.js';
+import {
+  bucketAt,
+  bytesAt,
+  halvesOf,
+  isSharded,
+  type Shape,
+  type Span,
+  shapeOfHalf,
+  shapeOfShard,
+  startOfHalf,
+} from './shape.js';
 
 const FORMAT = 2;
 
@@ -169,7 +179,13 @@ export function decodeVersionFile(bytes: Uint8Array): VersionFile & { manifest: 
   const [from, previousFile] = [nextHex(HASH_BYTES), nextHex(HASH_BYTES)].map(unlessZero);
   const signature = format === 1 ? undefined : unlessZero(nextHex(SIGNATURE_BYTES));
   const parts = Array.from({ length: partCount }, () => nextHex(HASH_BYTES));
-  const file = { manifest, manifestBytes, metadataFile, parts, ...(hasRoots && { shardRoots: new Uint8Array(bytes.subarray(rootsAt)) }) };
+  const file = {
+    manifest,
+    manifestBytes,
+    metadataFile,
+    parts,
+    ...(hasRoots && { shardRoots: new Uint8Array(bytes.subarray(rootsAt)) }),
+  };
   if (!from) return file;
 
   const previous = previousFile ? { file: previousFile, signature } : undefined;

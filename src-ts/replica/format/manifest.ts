@@ -3,7 +3,18 @@ import type { Points } from '../../lookup/types.js';
 import { concat, equalVartime, littleEndian, readU32, toHex, utf8, viewOf } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
-import { BUCKET_UNIT, depthOf, isSharded, MAX_BUCKET_BYTES, MAX_BUCKETS, MAX_SHARDS, MIN_SHARD_BUCKETS, type Shape, type ShelfShape, shapeOfShard } from './shape.js';
+import {
+  BUCKET_UNIT,
+  depthOf,
+  isSharded,
+  MAX_BUCKET_BYTES,
+  MAX_BUCKETS,
+  MAX_SHARDS,
+  MIN_SHARD_BUCKETS,
+  type Shape,
+  type ShelfShape,
+  shapeOfShard,
+} from './shape.js';
 import { MAX_LONG_RECORD_BYTES, runBytesOf } from './shelf.js';
 
 const FORMAT = 2;

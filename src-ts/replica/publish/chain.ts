@@ -135,7 +135,13 @@ export class Chain {
       const roots = rootsAbove(tools.kernels, shape, shardRoots);
       const version = { ...this.#nextVersion({ ...rules, count, snapshot }, { ...shape, roots }), shardRoots };
       const metadataFile = await writeFile(put, () => version.metadata);
-      const bytes = encodeVersionFile({ manifestBytes: version.manifestBytes, metadataFile, parts, shardRoots, update });
+      const bytes = encodeVersionFile({
+        manifestBytes: version.manifestBytes,
+        metadataFile,
+        parts,
+        shardRoots,
+        update,
+      });
       const files = { file: await writeFile(put, () => bytes), metadataFile, parts };
       const changed = update && { from: update.from, positions: update.positions };
       const written = await folder.settle({ ...version, update: changed }, files, last);

@@ -181,7 +181,11 @@ export class Folder {
   }
 
   /** Makes the names of a version's new files last, and works out what the version rests on. */
-  async settle(version: Version, { file, metadataFile, parts }: VersionFiles, last: Written | undefined): Promise<Written> {
+  async settle(
+    version: Version,
+    { file, metadataFile, parts }: VersionFiles,
+    last: Written | undefined,
+  ): Promise<Written> {
     await syncFolder(join(this.#path, FILES));
     const own = [...parts, file, metadataFile];
     if (!last || parts.length > 0) return { version, file, files: new Set(own), updates: 0, updateWeight: 0 };

@@ -7,19 +7,18 @@ import { liesIn } from '../../records/folder.js';
 import { asyncDisposable } from '../../util/disposable.js';
 import { OtError } from '../../util/errors.js';
 import { checkOptions } from '../../util/options.js';
+import { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { Work } from '../../util/work.js';
 import type { VoprfKey } from '../../voprf/server.js';
 import { type Entries, kindOf, readEntries, readFile, readKeys } from '../build/collect.js';
+import { PartedRows } from '../build/parted-rows.js';
 import { changesNothing, type Rebuilding, type Rebuilt, rebuild } from '../build/rebuild.js';
 import { withChanges } from '../build/revise.js';
 import { deriveWith, sealRecords } from '../build/seal.js';
 import { loadTools, MACHINE_OPTIONS, type Tools } from '../build/tools.js';
 import { checkName } from '../format/manifest.js';
 import { heldBytesOf, isSharded } from '../format/shape.js';
-import { PartedRows } from '../build/parted-rows.js';
-import { publishShards, withShardChanges } from './sharded.js';
-import { Scope } from '../../util/scope.js';
 import { Chain, type ShardStore } from './chain.js';
 import { readFilled, writeFilled } from './filled.js';
 import { withKnownSecrets } from './known-secrets.js';
@@ -36,6 +35,7 @@ import {
   type Update,
   type UpdateOptions,
 } from './options.js';
+import { publishShards, withShardChanges } from './sharded.js';
 import { checkPublic, checkStanding } from './standing.js';
 
 export type { PublisherOptions, PublishOptions, Update, UpdateOptions };

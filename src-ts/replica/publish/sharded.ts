@@ -127,9 +127,16 @@ function changesByShard({ set, deleted }: Changes, shards: number): Changes[] {
 }
 
 /** Edits the shards that the changes fall in, or lays all out anew if one is too full. */
-export async function withShardChanges(store: ShardStore, changes: Changes, guard: Guard, force: boolean | undefined, job: Job): Promise<Sharded> {
+export async function withShardChanges(
+  store: ShardStore,
+  changes: Changes,
+  guard: Guard,
+  force: boolean | undefined,
+  job: Job,
+): Promise<Sharded> {
   const [{ chain, tools, work, scope }, { last }] = [job, store];
-  if (!last) throw new OtError('BAD_TABLE', 'files of the last version were lost or altered, so publish the whole table');
+  if (!last)
+    throw new OtError('BAD_TABLE', 'files of the last version were lost or altered, so publish the whole table');
   checkShort(changes.set, guard);
   const byShard = changesByShard(changes, last.manifest.shards as number);
   const update = new ShardedUpdate(last, store.isBaseDue ? store.put : undefined);

@@ -93,7 +93,10 @@ export class FollowedReplicas {
   /** Whether every source has been heard from, and each of its tables can be answered. A source may be away now. */
   get ready(): boolean {
     const followers = [...this.#published, ...this.#senders.flatMap(({ followers }) => [...followers.values()])];
-    return this.#senders.every(({ everListed }) => everListed) && followers.every(({ newest }) => newest && newest.workers?.ready !== false);
+    return (
+      this.#senders.every(({ everListed }) => everListed) &&
+      followers.every(({ newest }) => newest && newest.workers?.ready !== false)
+    );
   }
 
   /** Resolves once each source has been tried. One that fails is logged, and tried again. */
@@ -101,7 +104,9 @@ export class FollowedReplicas {
     const { published, pollMs, cache, backend, threads } = this.#settings;
     for (const source of published) {
       checkOptions('a published source to follow', source, PUBLISHED_OPTIONS);
-      this.#published.push(await followFor('helper', { ...source, cache: source.cache ?? cache, pollMs, backend, threads }));
+      this.#published.push(
+        await followFor('helper', { ...source, cache: source.cache ?? cache, pollMs, backend, threads }),
+      );
     }
     await Promise.all(this.#published.map((follower) => this.#followPublisher(follower)));
     await this.list();

@@ -28,9 +28,9 @@ import {
 } from '../follow/follower.js';
 import { readTableKey } from '../follow/table-keys.js';
 import { parseMetadata } from '../format/manifest.js';
-import { followFor } from './shards/workers.js';
 import { heldBytesOf } from '../format/shape.js';
 import { isSalt, type Version } from '../store/version.js';
+import { followFor } from './shards/workers.js';
 
 export type { FollowOptions, Nats, NatsOptions, Published, ReplicaOptions };
 
@@ -128,7 +128,8 @@ export class Replica implements AsyncDisposable {
 
   get #current() {
     const origin = this.#origin;
-    if (origin instanceof Built) return { ...origin.contents, ...origin.contents.snapshot.shape, public: isSalt(origin.contents.key) };
+    if (origin instanceof Built)
+      return { ...origin.contents, ...origin.contents.snapshot.shape, public: isSalt(origin.contents.key) };
     const newest = origin.newest as Version;
     return { ...newest.manifest, ...newest };
   }

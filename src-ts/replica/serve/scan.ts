@@ -142,7 +142,10 @@ function addPathAbove(answer: Uint8Array, path: Uint8Array, leaves: Uint32Array,
   let parity = 0;
   for (let at = query; at < leaves.length; at += queries) parity ^= leaves[at];
   for (let shift = WORD_BITS / 2; shift > 0; shift >>= 1) parity ^= parity >>> shift;
-  answer.set(path.map((byte) => byte & -(parity & 1)), answer.length - path.length);
+  answer.set(
+    path.map((byte) => byte & -(parity & 1)),
+    answer.length - path.length,
+  );
 }
 
 /** Answers up to `MAX_QUERIES` lookups, whose versions share a base and whose answers start as zeros. */
@@ -169,7 +172,8 @@ function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): P
       }
       const leaves = selections[half].subarray(0, Math.ceil(shape.buckets / WORD_BITS) * lookups.length);
       for (const [i, { answers, pathsAbove }] of lookups.entries()) {
-        if (pathsAbove) addPathAbove(itemAt(answers, half, answers.length / 2), pathsAbove[half], leaves, i, lookups.length);
+        if (pathsAbove)
+          addPathAbove(itemAt(answers, half, answers.length / 2), pathsAbove[half], leaves, i, lookups.length);
       }
     }
   });
@@ -179,7 +183,13 @@ function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): P
  * @param span The buckets of each half that the wanted ones are known to be among.
  * @param pathsAbove If the snapshot is one shard, the rest of each half's path.
  */
-export function answeringShares(threads: ScanThreads, snapshot: Snapshot, mode: Mode, span?: Span, pathsAbove?: Uint8Array[]): Answering<Lookup> {
+export function answeringShares(
+  threads: ScanThreads,
+  snapshot: Snapshot,
+  mode: Mode,
+  span?: Span,
+  pathsAbove?: Uint8Array[],
+): Answering<Lookup> {
   const { shape, base } = snapshot;
   const { first = 0, count = shape.buckets } = span ?? {};
   const words = { start: Math.floor(first / WORD_BITS), end: Math.ceil((first + count) / WORD_BITS) };

@@ -164,7 +164,10 @@ export function replicaSender(
 
       return {
         protocol: protocol as Protocol,
-        isReady: () => tables.replicas().every((replica) => hasReached(replica, 0) && replica.versions.newest?.workers?.ready !== false),
+        isReady: () =>
+          tables
+            .replicas()
+            .every((replica) => hasReached(replica, 0) && replica.versions.newest?.workers?.ready !== false),
         holds: (version) =>
           tables.replicas().some((replica) => hasReached(replica, replica.versions.find(version)?.manifest.sequence)),
         answer(path, request, response) {

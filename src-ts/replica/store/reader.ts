@@ -50,8 +50,16 @@ const PARALLEL_READS = 4;
 const REQUEST_WEIGHT = 2560;
 
 /** What a version's file counts towards the bounds on a walk. */
-export const weightOf = ({ manifest, update, shardRoots, parts }: Pick<Version, 'manifest' | 'update' | 'shardRoots'> & { parts?: string[] }) =>
-  REQUEST_WEIGHT + (update ? bytesAtAll(manifest, update.positions) : 0) + (parts?.length ?? 0) * HASH_BYTES + (shardRoots?.length ?? 0);
+export const weightOf = ({
+  manifest,
+  update,
+  shardRoots,
+  parts,
+}: Pick<Version, 'manifest' | 'update' | 'shardRoots'> & { parts?: string[] }) =>
+  REQUEST_WEIGHT +
+  (update ? bytesAtAll(manifest, update.positions) : 0) +
+  (parts?.length ?? 0) * HASH_BYTES +
+  (shardRoots?.length ?? 0);
 
 const broken = (why: string) => new OtError('INTEGRITY', `the published versions do not fit together: ${why}`);
 
@@ -174,7 +182,8 @@ export class Reader {
       files.add(step.file).add(step.metadataFile);
       this.#changesOf(step).forEach(write);
       updateWeight += weightOf(step);
-      const before = updateWeight < bytesOfShape(head.manifest) + 2 * MAX_VERSION_FILE_BYTES && (await this.#before(step));
+      const before =
+        updateWeight < bytesOfShape(head.manifest) + 2 * MAX_VERSION_FILE_BYTES && (await this.#before(step));
       if (!before) throw broken('the updates lead to no base');
       step = before;
     }

@@ -56,8 +56,14 @@ export interface Contents
  * A sequence follows the clock, so it still grows after a restart that forgot the last one.
  * @param layout The table's shape and roots, where the snapshot does not hold it.
  */
-export function makeVersion(kernels: Hasher, contents: Contents, name: string, lastSequence: number, layout?: Shape & Pick<Manifest, 'roots'>): Version {
-  const { kind, ignoreCase, compressed, count, ranges, metadata, snapshot, key, update } = contents;
+export function makeVersion(
+  kernels: Hasher,
+  contents: Contents,
+  name: string,
+  lastSequence: number,
+  layout?: Pick<Manifest, 'buckets' | 'bucketBytes' | 'shards' | 'roots'>,
+): Version {
+  const { kind, ignoreCase, compressed, count, metadata, snapshot, key, update } = contents;
   const manifest: Manifest = {
     name,
     kind,

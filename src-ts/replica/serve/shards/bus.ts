@@ -22,7 +22,8 @@ const RECONNECT_MS = 250;
 
 function urlsOf(list: unknown): URL[] {
   const urls = typeof list === 'string' ? list.split(',').map((text) => text.trim()) : [''];
-  if (urls.every((url) => /^(nats|tls):\/\/[^/]/.test(url) && URL.canParse(url))) return urls.map((url) => new URL(url));
+  if (urls.every((url) => /^(nats|tls):\/\/[^/]/.test(url) && URL.canParse(url)))
+    return urls.map((url) => new URL(url));
   throw new TypeError('nats must be a nats: or tls: URL, or several with commas between');
 }
 
@@ -41,11 +42,14 @@ export async function connectBus(nats: Nats): Promise<NatsConnection> {
   checkKinds(options, { booleans: 'insecure' });
   const { credsFile, caFile, certFile, keyFile, insecure } = options;
   const urls = urlsOf(options.url);
-  if ((certFile === undefined) !== (keyFile === undefined)) throw new TypeError("the bus's certFile and keyFile go together");
+  if ((certFile === undefined) !== (keyFile === undefined))
+    throw new TypeError("the bus's certFile and keyFile go together");
   const hasTls = urls.some(({ protocol }) => protocol === 'tls:') || (caFile ?? certFile) !== undefined;
   const remote = urls.find(({ hostname }) => !isLoopback(hostname));
   if (remote && !hasTls && !insecure) {
-    throw new RangeError(`NATS at ${remote.host} is off loopback, so it needs TLS: give a tls: URL, or allow an insecure bus`);
+    throw new RangeError(
+      `NATS at ${remote.host} is off loopback, so it needs TLS: give a tls: URL, or allow an insecure bus`,
+    );
   }
   // The client would report a missing file as a failure to connect.
   for (const file of [credsFile, caFile, certFile, keyFile]) if (file !== undefined) await readText(file);

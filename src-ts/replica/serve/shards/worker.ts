@@ -1,13 +1,21 @@
 // A worker holds one shard of a published table, and scans it for the one server whose bus it is on.
 import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
+import { loadEntriesKernels } from '../../../kernels/generated/entries.js';
 import { defaultThreads } from '../../../kernels/node/threads.js';
 import { checkInteger } from '../../../util/arguments.js';
 import { asyncDisposable } from '../../../util/disposable.js';
 import { OtError } from '../../../util/errors.js';
 import { checkOptions } from '../../../util/options.js';
 import { Scope } from '../../../util/scope.js';
+import type { Hasher } from '../../../util/xof.js';
 import { MACHINE_OPTIONS } from '../../build/tools.js';
-import { type FollowOptions, followPublished, type Nats, PUBLISHED_OPTIONS, type Published } from '../../follow/follower.js';
+import {
+  type FollowOptions,
+  followPublished,
+  type Nats,
+  PUBLISHED_OPTIONS,
+  type Published,
+} from '../../follow/follower.js';
 import { MAX_SHARDS } from '../../format/shape.js';
 import { pathsAbove } from '../../store/portion.js';
 import { answeringShares } from '../scan.js';
@@ -40,14 +48,16 @@ export interface ShardWorker extends AsyncDisposable {
 class Subscriber {
   readonly #bus: NatsConnection;
   readonly #scanner: Scanner;
+  readonly #hasher: Hasher;
   readonly #shard: number;
   readonly #warn: (error: Error) => void;
   readonly #subscriptions = new Map<Version, Subscription[]>();
   readonly #underWay = new Set<Promise<unknown>>();
 
-  constructor(bus: NatsConnection, scanner: Scanner, shard: number, warn: (error: Error) => void) {
+  constructor(bus: NatsConnection, scanner: Scanner, hasher: Hasher, shard: number, warn: (error: Error) => void) {
     this.#bus = bus;
     this.#scanner = scanner;
+    this.#hasher = hasher;
     this.#shard = shard;
     this.#warn = warn;
   }
@@ -71,7 +81,7 @@ class Subscriber {
   #subscribe(version: Version): Subscription[] {
     const { manifest, snapshot, shardRoots } = version;
     const [scanner, shard] = [this.#scanner, this.#shard];
-    const paths = pathsAbove(scanner.threads.kernels, manifest, shardRoots as Uint8Array, shard);
+    const paths = pathsAbove(this.#hasher, manifest, shardRoots as Uint8Array, shard);
 
     async function answer(message: Msg): Promise<void> {
       const { data } = message;
@@ -107,9 +117,9 @@ export async function startWorker(options: WorkerOptions): Promise<ShardWorker> 
   if (typeof onWarning !== 'function') throw new TypeError('onWarning must be a function');
   const warn = ({ message }: Error): void => onWarning(message);
   const follower = followPublished({ ...options, threads }, { shard });
-  const scanner = await Scanner.start({ backend, threads });
+  const [scanner, hasher] = [await Scanner.start({ backend, threads }), await loadEntriesKernels(backend)];
   const bus = await connectBus(options.nats ?? '');
-  const subscriber = new Subscriber(bus, scanner, shard, warn);
+  const subscriber = new Subscriber(bus, scanner, hasher, shard, warn);
   const confirmed = (work: Promise<void>): Promise<void> =>
     new Scope().raceFor(work, CONFIRM_MS, () => new OtError('TIMEOUT', 'NATS does not answer'));
   let versions: Versions | undefined;

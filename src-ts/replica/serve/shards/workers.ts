@@ -10,7 +10,13 @@ import { Listeners } from '../../../util/listeners.js';
 import { Scope } from '../../../util/scope.js';
 import type { VoprfKey } from '../../../voprf/server.js';
 import { succeed } from '../../build/tools.js';
-import { type Follower, type FollowOptions, followPublished, type Gate, type Published } from '../../follow/follower.js';
+import {
+  type Follower,
+  type FollowOptions,
+  followPublished,
+  type Gate,
+  type Published,
+} from '../../follow/follower.js';
 import { answerBytes, depthOf, type Mode, type Shape, shapeOfShard, shareBytes } from '../../format/shape.js';
 import { itemAt } from '../../format/tree-hash.js';
 import { xorInto } from '../../store/merkle.js';
@@ -108,7 +114,12 @@ class BusWorkers implements Workers, Gate {
   }
 
   /** NATS cannot know that the worker it chose has stalled or died. So a late request goes to all, and any answer will do. */
-  #ask(version: Version, shard: number, request: Uint8Array, parent: Scope): Promise<{ reply: Uint8Array; ms: number }> {
+  #ask(
+    version: Version,
+    shard: number,
+    request: Uint8Array,
+    parent: Scope,
+  ): Promise<{ reply: Uint8Array; ms: number }> {
     const scope = new Scope(parent);
     scope.endAfter(GIVE_UP_MS, () => unanswered(shard));
     // A worker that has restarted holds no version but the newest.
