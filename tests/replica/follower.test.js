@@ -170,7 +170,7 @@ test("buckets that do not hash to the version are refused, even if their files' 
   const follower = closedAfterTest(new Follower({ read: async (name) => forged.get(name) ?? read(name) }));
 
   const base = read(`files/${pointer().file}`);
-  forge(read(`files/${base.toString('hex', 272, 304)}`).fill(1, 2040, 2048)).copy(base, 272);
+  forge(read(`files/${base.toString('hex', 208, 240)}`).fill(1, 2040, 2048)).copy(base, 208);
   pointTo(base);
   await expect(follower.start()).rejects.toThrow(/do not hash to its version/);
   forged.clear();

@@ -117,7 +117,6 @@ test.each([
   expect(() => format.decodeManifest(bytes)).toThrow(expect.objectContaining({ code }));
 });
 
-
 test('a cut manifest, and the metadata of another version, are refused', () => {
   for (const length of [0, 1, 30, 256])
     expect(() => format.decodeManifest(manifestBytes.subarray(0, length))).toThrow(/malformed/);

@@ -122,7 +122,7 @@ export function readFolder(folder, publisherKey) {
       return bytes.subarray(at - length, at);
     };
     const [format, manifestBytes, partCount, changeCount] = [4, 4, 4, 4].map((length) => take(length).readUInt32LE());
-    const [metadataFile, , previousFile] = [32, 32, 32, 64, 64].map(take);
+    const [metadataFile, , previousFile] = [32, 32, 32, 64].map(take);
     const parts = Array.from({ length: partCount }, () => take(32));
     const manifest = take(manifestBytes);
     const [m, bucketBytes] = [manifest.readUInt32LE(4), manifest.readUInt32LE(8)];

@@ -103,6 +103,10 @@ describe('publishing', () => {
       [() => publisher.publish(csv, { key: 'k' }), 'line 302 repeats the key of line 7'],
       [() => publisher.publish([...numbered(300), ['key 4', '']]), 'position 300 repeats the key of position 4'],
       [() => publisher.publish(csv, { force: true }), 'only a table with keys'],
+      [
+        () => publisher.publish(published.write('nets.csv', 'net,v\n10.0.0.0/8,1\n'), { range: 'net' }),
+        'ranges cannot be cut',
+      ],
       [() => publisher.publish(numbered(100)), 'would remove 200 of'],
       [() => publisher.publish(range(300, (i) => [`other ${i}`, ''])), 'would remove 300 of'],
       [() => publisher.publish([...numbered(300), ['long', long]]), 'position 300 is longer than the 16,384 bytes'],

@@ -38,8 +38,13 @@ export const REPLICA_LIMITS: Limits = {
   },
 };
 
-export async function readFile(path: string | URL, options: FileOptions, work: Work): Promise<PagedRecords> {
-  const read = await recordsOfFile(path, options, REPLICA_LIMITS, work);
+export async function readFile(
+  path: string | URL,
+  options: FileOptions,
+  work: Work,
+  limits = REPLICA_LIMITS,
+): Promise<PagedRecords> {
+  const read = await recordsOfFile(path, options, limits, work);
   return onFile(checkPath(path), () => withPages(read, work));
 }
 

@@ -58,6 +58,7 @@ export class PartedRows {
     ...REPLICA_LIMITS,
     divert: (from, record, key, { line = 0, typedKey = '' }) => {
       if (!from.keys) throw new OtError('UNSUPPORTED', 'only a table with keys can be cut into shards');
+      if (from.points) throw new OtError('UNSUPPORTED', 'a table of ranges cannot be cut into shards');
       if (from.count > MAX_ROWS) throw new OtError('LIMIT', `a table in shards takes at most ${figure(MAX_ROWS)} rows`);
       checkData('a key', key);
       this.#keyOptions = from;

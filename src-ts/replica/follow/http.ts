@@ -97,7 +97,8 @@ export class UrlSource {
         return await scope.race(this.#get(url, fileName === POINTER, limit, scope));
       } catch (cause) {
         signal?.throwIfAborted();
-        const { code, retryable } = cause instanceof OtError ? cause : ({ code: 'UNREACHABLE', retryable: true } as const);
+        const { code, retryable } =
+          cause instanceof OtError ? cause : ({ code: 'UNREACHABLE', retryable: true } as const);
         const why = (cause as Error).message || (cause as NodeJS.ErrnoException).code;
         const failure = new OtError(code, `${url.origin}${url.pathname}: ${why}`, undefined, { cause });
         if (!retryable || waits.length === 0) throw failure;
@@ -121,7 +122,11 @@ export class UrlSource {
         method: 'GET',
         origin: url.origin,
         path: url.pathname + url.search,
-        headers: { 'user-agent': 'helix-ot', ...(changes && { 'cache-control': 'no-cache' }), ...(await this.#credentialsFor(url)) },
+        headers: {
+          'user-agent': 'helix-ot',
+          ...(changes && { 'cache-control': 'no-cache' }),
+          ...(await this.#credentialsFor(url)),
+        },
         signal: stop.signal,
       });
       // A body that is left unread fails when the scope ends.

@@ -37,7 +37,8 @@ export function sourceOf(source: string | URL, headers?: HostHeaders): Source {
   const url = isUrl && URL.canParse(`${source}`) ? new URL(source) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') {
     const isPlain = (value: unknown): boolean => Object.prototype.toString.call(value) === '[object Object]';
-    if (headers === undefined || typeof headers === 'function' || isPlain(headers)) return new UrlSource(url, { headers });
+    if (headers === undefined || typeof headers === 'function' || isPlain(headers))
+      return new UrlSource(url, { headers });
     throw new TypeError('headers must be a plain object, or a function that returns one');
   }
   if (headers !== undefined) throw new TypeError('headers needs a source that is an http: or https: URL');

@@ -188,8 +188,6 @@ function checkLimits(manifest: Manifest): void {
   throw new OtError('LIMIT', `a replica of ${size} is past the limits`);
 }
 
-}
-
 /** @throws {@link OtError} `VERSION` for a later format, `LIMIT` for a replica past the limits, or `BAD_MESSAGE`. */
 export function decodeManifest(given: Uint8Array): Manifest {
   const format = given.length >= 2 ? viewOf(given).getUint16(0, true) : 0;

@@ -107,7 +107,7 @@ export class Chain {
     return this.#publish(contents.key, notes, work, async (added) => {
       const written = await folder.write(version, this.#standing.written, added, work);
       if (await folder.has(written.files, work)) return written;
-      this.#place.warn(`${this.#place.folder}: files were lost or altered, so the whole table is written again`);
+      this.place.warn(`${this.place.folder}: files were lost or altered, so the whole table is written again`);
       const rewritten = await folder.write(version, undefined, added, work);
       if (await folder.has(rewritten.files, work)) return rewritten;
       throw this.#disturbed();
@@ -151,7 +151,7 @@ export class Chain {
   }
 
   #nextVersion(contents: Contents, layout?: Parameters<typeof makeVersion>[4]): Version {
-    return makeVersion(this.#tools.kernels, contents, this.#place.name, this.#standing.pointer?.sequence ?? 0, layout);
+    return makeVersion(this.#tools.kernels, contents, this.place.name, this.#standing.pointer?.sequence ?? 0, layout);
   }
 
   /** Moves the pointer to the version that `write` has put in the folder. Without one, only the notes change. */

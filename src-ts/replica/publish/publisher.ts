@@ -151,6 +151,7 @@ export class Publisher implements AsyncDisposable {
       checkStanding(chain.standing, options);
       checkPublic(chain.standing, options);
       const { notes, fileOptions, form, shards } = settingsOf(options, last);
+      if (isFile) await checkApart(checkPath(source), chain.place);
       const rows = shards > 1 ? new PartedRows(chain.state.folder, shards, scope) : undefined;
       const records = await (isFile
         ? readFile(source, fileOptions, work, rows?.limits)
@@ -303,7 +304,7 @@ export class Publisher implements AsyncDisposable {
     const set = await sealRecords(toSet, sealing, tools, work);
     const deleted = await sealRecords(toDelete, sealing, tools, work);
     const guard = { describe: (i: number) => toSet.describe(i), remedy: 'set the force option' };
-    const rules = { kind, ignoreCase, compressed, metadata: metadata ?? last.metadata, key };
+    const rules = { kind, ignoreCase, compressed, ranges, metadata: metadata ?? last.metadata, key };
     const notes = {
       reading: summary.reading,
       keyRule: summary.keyRule,

@@ -75,7 +75,7 @@ async function compareShards(store: ShardStore, last: Version, entries: ShardedE
   let kept = 0;
   async function compareShard(shard: number): Promise<void> {
     const [snapshot, wanted] = [await store.load(shard), await entries.read(shard, work)];
-    const { changes, ...counts } = await compare(snapshot, wanted, work);
+    const { changes, ...counts } = await compare(snapshot, wanted, wanted.count, work);
     kept += counts.kept;
     if (!changes || !(await update?.apply(shard, snapshot, changes, work))) update = undefined;
   }

@@ -63,7 +63,7 @@ export function makeVersion(
   lastSequence: number,
   layout?: Pick<Manifest, 'buckets' | 'bucketBytes' | 'shards' | 'roots'>,
 ): Version {
-  const { kind, ignoreCase, compressed, count, metadata, snapshot, key, update } = contents;
+  const { kind, ignoreCase, compressed, count, ranges, metadata, snapshot, key, update } = contents;
   const manifest: Manifest = {
     name,
     kind,
