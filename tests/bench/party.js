@@ -38,13 +38,15 @@ const ROLES = {
   },
 
   /** Serves the dictionary, a replica of that many `keys`, or one that was `published`. */
-  async replicaSender({ keys, published, ...options }) {
+  async replicaSender({ keys, published, file: { path, ...reading } = {}, ...options }) {
     const { startSender, Replica } = await import('helix-ot/server');
     const { largeEntries } = await import('./large-replica.js');
     const { readWordNet } = await import('../../dist/cli/demo/wordnet.js');
     const large = await (published
       ? Replica.follow(published)
-      : Replica.fromEntries(keys ? largeEntries(keys) : (await readWordNet()).words, { ignoreCase: !keys }));
+      : path
+        ? Replica.fromFile(path, reading)
+        : Replica.fromEntries(keys ? largeEntries(keys) : (await readWordNet()).words, { ignoreCase: !keys }));
     return { url: (await startSender({ secret, tables: { large }, ...options })).url };
   },
 

@@ -19,6 +19,7 @@ export const BENCHMARKS = [
   ['lookup.node', ['node'], ['helix', 'priority', 'session', 'load', 'receiverMemory']],
   ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
   ['shelf.node', ['node'], ['documents', 'oneServer']],
+  ['ranges.node', ['node'], ['threeMillion']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
   ['replicas.node', ['node'], ['building', 'size', 'buildMemory', 'serverMemory', 'update']],
   ['one-server.node', ['node'], ['answering', 'preparing', 'serverMemory', 'widths', 'besidePeer', 'overLoopback']],
