@@ -55,8 +55,10 @@ export class Splitter {
       else if (item) this.#visit(item, line);
       from = isSeries && isSpace(character) ? at : at + 1;
     }
-    // Space before an item is dropped, so that it does not count towards the item's length.
-    [this.#open, this.#line] = this.#take(piece.slice(from));
+    // Space before an item is dropped, so that it does not count towards the item's length. An item that has begun is not
+    // searched again, which for a long one would take time in the square of its length.
+    if (this.#open) this.#open += piece.slice(from);
+    else [this.#open, this.#line] = this.#take(piece.slice(from));
     checkSpan(this.#open.length, this.#line);
   }
 
