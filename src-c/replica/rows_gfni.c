@@ -36,11 +36,13 @@ enum { MAX_WINDOWS = HX_MAX_STRIP_LEN / HX_VECTOR_LEN + 1 };
 
 static size_t find_windows(window windows[MAX_WINDOWS], const hx_sums *to, const hx_strip *from) {
   const size_t before = to->row_len % HX_LINE_LEN ? 0 : (uintptr_t)(from->first + from->start) % HX_LINE_LEN;
-  const size_t len = before + from->end - from->start, count = (len + HX_VECTOR_LEN - 1) / HX_VECTOR_LEN;
-  for (size_t i = 0; i < count; i++)
-    windows[i] = (window){(ptrdiff_t)(from->start + i * HX_VECTOR_LEN - before), UINT64_MAX};
-  windows[count - 1].part >>= count * HX_VECTOR_LEN - len;
-  windows[0].part &= UINT64_MAX << before;
+  const size_t len = before + from->end - from->start;
+  size_t count = 0;
+  for (size_t at = 0; at < len; at += HX_VECTOR_LEN) {
+    const uint64_t to_the_end = UINT64_MAX >> (HX_VECTOR_LEN - hx_min(HX_VECTOR_LEN, len - at));
+    windows[count++] =
+        (window){(ptrdiff_t)(from->start + at - before), at > 0 ? to_the_end : to_the_end >> before << before};
+  }
   return count;
 }
 
