@@ -33,7 +33,7 @@ function prepare(core, { protocol, n, t, count, length }) {
     choices[i] = Math.imul(i + 1, 0x9e3779b1) & (n - 1);
     offered[(Math.floor(i / t) * n + choices[i]) * words] = i;
   }
-  const phases = core[protocol]({ n, t, length });
+  const phases = protocol === 'helix' ? core.helix({ n, length }) : core.priority({ n, t, length });
   const queries = {
     helix: { senderShares: toSender, helperShares: toHelper },
     priority: { permutations: toSender, positions: toHelper },
