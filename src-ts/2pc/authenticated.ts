@@ -111,7 +111,6 @@ async function checkAsEvaluator(session: Session, wires: Wires, garbled: Garbled
 async function checkAsGarbler(session: Session, { values }: Wires, { chunk, number, products }: Garbled) {
   const { kernels, link } = session;
   const message = await link.receive('wires', chunk.ands, DIGEST);
-  await session.pause();
   const [masked, errors] = [message.subarray(0, -DIGEST), session.secret(chunk.ands * SHARE_LEN)];
   checkDone(
     kernels.circuitFollow(errors, values, products, masked, chunk.gates, chunk.count, chunk.ands, values.length),

@@ -3,6 +3,7 @@ import type { Channel } from '../channel/channel.js';
 import { type Multiplexer, multiplex } from '../channel/multiplex.js';
 import { Peer, type PeerOptions } from '../channel/peer.js';
 import { OtError } from '../util/errors.js';
+import { pacer } from '../util/pace.js';
 import type { Scope } from '../util/scope.js';
 
 /** It holds a whole message of a full batch, so that none waits for credit. */
@@ -11,6 +12,7 @@ const WINDOW_BYTES = 2 ** 22;
 export const bytesFor = (bits: number): number => Math.ceil(bits / 8);
 
 export class Link {
+  readonly yieldIfDue = pacer();
   readonly #life: Scope;
   readonly #shared: Multiplexer;
   /** The channel beneath, and each name. */
@@ -43,7 +45,10 @@ export class Link {
       ...named,
       receive: async (signal) => {
         await this.#begun;
-        return named.receive(signal);
+        const message = await named.receive(signal);
+        // Messages that wait on several names would otherwise all be worked on in one task.
+        await this.yieldIfDue();
+        return message;
       },
       heardAt: () => (this.#waitingToBegin ? performance.now() : this.#heardAt()),
     };

@@ -107,7 +107,6 @@ export class Party extends Closable {
       readers.fill(to === 'both' ? 3 : 1 << to);
     }
     const isOurs = outputsTo.map((to) => to !== 1 - party);
-    signal?.throwIfAborted();
     const bits = await this.runWires(job, signal);
     return byValue(bits, program.outputs).map((value, i) => (isOurs[i] ? fromBits(value) : undefined));
   }

@@ -8,11 +8,11 @@ import { type ExtensionOptions, oneOfTwoScheme } from '../ot/scheme.js';
 import { copyOptions } from '../ot/settings.js';
 import { OtReceiver } from '../ot/transfer/receiver.js';
 import { OtSender } from '../ot/transfer/sender.js';
+import { onAbort } from '../util/abort.js';
 import { checkSignal } from '../util/arguments.js';
 import { concat, equalVartime, wipe } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { checkOptions } from '../util/options.js';
-import { pacer } from '../util/pace.js';
 import { fillRandom, randomBytes } from '../util/random.js';
 import { Scope } from '../util/scope.js';
 import { Semaphore } from '../util/semaphore.js';
@@ -61,7 +61,6 @@ export class Session {
   readonly #life = new Scope();
   readonly #compare: ExtensionKernels['extCompare'];
   readonly #oneCall = new Semaphore(1);
-  readonly #yieldIfDue = pacer();
   readonly #counts = { leaky: 0, batch: 0, and: 0, chunk: 0 };
   /** Each secret, with what unpins it if it is pinned. */
   readonly #secrets = new Map<Uint8Array, (() => void) | undefined>();
@@ -97,12 +96,13 @@ export class Session {
   /** Runs a call once those before it are done. Any failure, or an abort, ends the session. */
   async call<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const life = this.#life;
+    signal?.throwIfAborted();
     try {
       life.check();
     } catch (cause) {
       throw new OtError('CLOSED', 'this party has been closed, or has failed', undefined, { retryable: false, cause });
     }
-    const stopFollowing = life.follow(signal);
+    const stopFollowing = signal && onAbort(signal, () => life.end(signal.reason));
     const finish = async (): Promise<T> => {
       try {
         const result = await life.race(work());
@@ -174,7 +174,7 @@ export class Session {
 
   /** Lets other tasks run, if this thread has been held for a while. */
   async pause(): Promise<void> {
-    await this.#yieldIfDue();
+    await this.link.yieldIfDue();
     this.#life.check();
   }
 

@@ -79,7 +79,6 @@ export function sendOpening(session: Session, name: string, opening: Opening): v
 
 export async function receiveOpening(session: Session, name: string, opening: Opening): Promise<Uint8Array> {
   const message = await session.link.receive(name, opening.shares.length / SHARE_LEN, DIGEST);
-  await session.pause();
   return verify(session, opening, message.subarray(0, -DIGEST), message.subarray(-DIGEST));
 }
 

@@ -94,8 +94,8 @@ function sboxOf(builder) {
   };
 }
 
-/** AES-128 of a key and a block, each a big-endian number, in 6,400 ANDs. */
-export function aes128() {
+/** AES-128 of a key and a block, each a big-endian number, in 640 ANDs a round. */
+export function aes128(rounds = 10) {
   const builder = new Builder(128, 128);
   const [{ xor, xorAll }, sbox] = [builder, sboxOf(builder)];
   const double = (byte) => byte.map((_, i) => xor(i > 0 && byte[i - 1], (0x1b >> i) & 1 ? byte[7] : false));
@@ -108,12 +108,12 @@ export function aes128() {
 
   const [key, block] = builder.inputs.map((wires) => split(wires, 8));
   let [state, roundConstant] = [block.map((byte, i) => xorAll(byte, key[i])), constant(1, 8)];
-  for (let round = 1; round <= 10; round++, roundConstant = double(roundConstant)) {
+  for (let round = 1; round <= rounds; round++, roundConstant = double(roundConstant)) {
     const word = [13, 14, 15, 12].map((i) => sbox(key[i]));
     word[0] = xorAll(word[0], roundConstant);
     for (const i of range(16)) key[i] = xorAll(key[i], i < 4 ? word[i] : key[i - 4]);
     const shifted = range(16).map((i) => sbox(state[(i + 4 * (i % 4)) % 16]));
-    state = (round < 10 ? mix(shifted) : shifted).map((byte, i) => xorAll(byte, key[i]));
+    state = (round < rounds ? mix(shifted) : shifted).map((byte, i) => xorAll(byte, key[i]));
   }
   return builder.finish(join(state));
 }

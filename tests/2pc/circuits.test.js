@@ -7,7 +7,7 @@ import { BACKENDS } from '../support/backends.js';
 import { hex, seeded } from '../support/bytes.js';
 import { range } from '../support/range.js';
 import { aes128, sha256 } from './circuits.js';
-import { numbersFrom, randomJob, setUpBoth } from './support.js';
+import { countingTrips, numbersFrom, randomJob, setUpBoth } from './support.js';
 
 const SECURITIES = ['malicious', 'semi-honest'];
 const numberOf = (bytes) => BigInt(`0x${hex(bytes)}`);
@@ -71,31 +71,6 @@ describe.each(SECURITIES)('%s', (security) => {
     await expectRight(await setUpBoth({ security, silent: true }), job);
   });
 });
-
-/** Two channels that deliver in rounds, each once both parties have gone quiet. A round is a one-way trip. */
-function countingTrips() {
-  const [ends, held, link] = [channelPair(), [], { trips: 0, bytes: 0 }];
-  link.ends = ends.map((end) => ({ ...end, send: (message) => void held.push([end, message]) }));
-  link.finish = async (work) => {
-    let done = false;
-    const result = work.finally(() => {
-      done = true;
-    });
-    for (link.trips = 0, link.bytes = 0; ; link.trips++) {
-      // A party that is at work yields for single tasks.
-      for (let quiet = 0, count = -1; quiet < 50; quiet = count === held.length ? quiet + 1 : 0) {
-        count = held.length;
-        await new Promise(setImmediate);
-      }
-      if (done) return result;
-      for (const [end, message] of held.splice(0)) {
-        link.bytes += message.length;
-        end.send(message);
-      }
-    }
-  };
-  return link;
-}
 
 describe('one-way trips', () => {
   const job = randomJob(numbersFrom('trips'), { inputs: [8, 8], outputs: [8], gates: 100 });

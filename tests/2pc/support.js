@@ -63,3 +63,28 @@ export function recording(channel) {
   };
   return { ...channel, send, sent };
 }
+
+/** Two channels that deliver in rounds, each once both parties have gone quiet. A round is a one-way trip. */
+export function countingTrips() {
+  const [ends, held, link] = [channelPair(), [], { trips: 0, bytes: 0 }];
+  link.ends = ends.map((end) => ({ ...end, send: (message) => void held.push([end, message]) }));
+  link.finish = async (work) => {
+    let done = false;
+    const result = work.finally(() => {
+      done = true;
+    });
+    for (link.trips = 0, link.bytes = 0; ; link.trips++) {
+      // A party that is at work yields for single tasks.
+      for (let quiet = 0, count = -1; quiet < 50; quiet = count === held.length ? quiet + 1 : 0) {
+        count = held.length;
+        await new Promise(setImmediate);
+      }
+      if (done) return result;
+      for (const [end, message] of held.splice(0)) {
+        link.bytes += message.length;
+        end.send(message);
+      }
+    }
+  };
+  return link;
+}

@@ -4,7 +4,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { BACKENDS } from '../support/backends.js';
 import { bitsIn, blocksIn, ModelParty } from './model.js';
 import { CHUNK } from './small-chunks.js';
-import { numbersFrom, randomJob, recording, setUpBoth } from './support.js';
+import { countingTrips, numbersFrom, randomJob, recording, setUpBoth } from './support.js';
 
 vi.mock('../../src-ts/2pc/sizes.js', () => import('./small-chunks.js'));
 afterEach(() => vi.restoreAllMocks());
@@ -102,4 +102,16 @@ describe.each(['malicious', 'semi-honest'])('%s', (security) => {
     expect(seen[0].delta & 3n).toBe(3n);
     if (security === 'malicious') expect(seen[1].delta & 3n).toBe(1n);
   });
+});
+
+test('work runs ahead, so a further chunk takes under 4 trips where alone it would take 12', async () => {
+  const trips = [];
+  for (const chunks of [3, 12]) {
+    const shape = { inputs: [4, 4], outputs: [4], gates: chunks * CHUNK.ands, kinds: 'AND' };
+    const [job, link] = [randomJob(numbersFrom('ahead'), shape), countingTrips()];
+    const parties = await link.finish(setUpBoth({}, link.ends));
+    expect(await link.finish(Promise.all(parties.map(job.run)))).toEqual([job.outputs, job.outputs]);
+    trips.push(link.trips);
+  }
+  expect((trips[1] - trips[0]) / 9).toBeLessThan(4);
 });

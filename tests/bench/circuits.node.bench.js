@@ -1,8 +1,9 @@
-// Two-party circuits against emp-wasm, and against the tick. Each race has a process or a browser to itself.
+// Two-party circuits against emp-wasm, and against the tick.
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { root } from '../../scripts/build/files.js';
 import { aes128, comparison, sha256 } from '../2pc/circuits.js';
+import { afterPrecompute, raceEmp, semiHonest } from './circuit-races.js';
 import { callIsolated } from './isolate.js';
 import { cost, NATIVE, speedup } from './measure.js';
 
@@ -11,15 +12,14 @@ const PLACES = { node: 'Node', chromium: 'Chromium' };
 /** Its default is its protocol for any number of parties. It warns that the one for two fails on large circuits. */
 const EMP_MODES = { auto: 'emp-wasm', '2pc': "emp-wasm, mode '2pc'" };
 
-const timed = (runtime, name, argument) =>
-  callIsolated(runtime, new URL('circuit-races.js', import.meta.url), {
-    name,
-    argument,
-    signal: AbortSignal.timeout(200_000),
-  });
+function raceIn(runtime, argument) {
+  if (runtime === 'node') return raceEmp(argument);
+  const url = new URL('circuit-races.js', import.meta.url);
+  return callIsolated(runtime, url, { name: 'raceEmp', argument, signal: AbortSignal.timeout(200_000) });
+}
 
 async function sessions(runtime, work, { old: text }, { atLeast, atMost }) {
-  const { ms, bytes } = await timed(runtime, 'raceEmp', { text, modes: Object.keys(EMP_MODES), rounds: 2 });
+  const { ms, bytes } = await raceIn(runtime, { text, modes: Object.keys(EMP_MODES), rounds: 3 });
   return Object.entries(EMP_MODES).flatMap(([mode, against]) => {
     const targets = mode === 'auto' ? { atLeast, atMost } : {};
     const time = { name: `${work}, in ${PLACES[runtime]}`, unit: 'ms', ours: ms.ours, baseline: ms[mode], against };
@@ -49,21 +49,20 @@ export const shaInChromium = hashing('chromium');
 const TICK = 'one libsodium.js X25519';
 
 export async function inTicks() {
-  const text = aes128().fashion;
-  const { run, tick } = await timed('node', 'afterPrecompute', { text });
+  const { run, tick } = await afterPrecompute({ text: aes128().fashion });
   const rows = [
     cost({ name: 'AES-128 after `precompute`', unit: 'ms', ours: run, baseline: tick, against: TICK, atMost: 100 }),
   ];
+  // Fifty rounds nearly fill a chunk, so that a run's first messages count for little.
+  const text = aes128(50).fashion;
   for (const [backend, place, atLeast] of [
     ['wasm-simd', 'in WebAssembly', 300],
     [NATIVE, 'natively', 2000],
   ]) {
-    const ms = await timed('node', 'semiHonest', { text, backend });
+    const ms = await semiHonest({ text, backend });
     for (const role of ['garbler', 'evaluator']) {
       const sides = { ours: (1e6 * ms[role]) / ms.ands, baseline: 1e6 * ms.tick, against: TICK };
-      rows.push(
-        speedup({ name: `A semi-honest AND of AES-128 at the ${role}, ${place}`, unit: 'ns', ...sides, atLeast }),
-      );
+      rows.push(speedup({ name: `A semi-honest AND of AES at the ${role}, ${place}`, unit: 'ns', ...sides, atLeast }));
     }
   }
   return rows;
