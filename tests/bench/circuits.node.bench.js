@@ -9,7 +9,7 @@ import { cost, NATIVE, speedup } from './measure.js';
 
 const PLACES = { node: 'Node', chromium: 'Chromium' };
 
-/** Its default is its protocol for any number of parties. It warns that the one for two fails on large circuits. */
+/** Its default is its protocol for any number of parties. The one for two fails on SHA-256, with "FEQ error". */
 const EMP_MODES = { auto: 'emp-wasm', '2pc': "emp-wasm, mode '2pc'" };
 
 function raceIn(runtime, argument) {
@@ -18,9 +18,10 @@ function raceIn(runtime, argument) {
   return callIsolated(runtime, url, { name: 'raceEmp', argument, signal: AbortSignal.timeout(200_000) });
 }
 
-async function sessions(runtime, work, { old: text }, { atLeast, atMost }) {
-  const { ms, bytes } = await raceIn(runtime, { text, modes: Object.keys(EMP_MODES), rounds: 3 });
-  return Object.entries(EMP_MODES).flatMap(([mode, against]) => {
+async function sessions(runtime, work, { old: text }, { atLeast, atMost, modes = Object.keys(EMP_MODES) }) {
+  const { ms, bytes } = await raceIn(runtime, { text, modes, rounds: 3 });
+  return modes.flatMap((mode) => {
+    const against = EMP_MODES[mode];
     const targets = mode === 'auto' ? { atLeast, atMost } : {};
     const time = { name: `${work}, in ${PLACES[runtime]}`, unit: 'ms', ours: ms.ours, baseline: ms[mode], against };
     const traffic = {
@@ -37,7 +38,8 @@ async function sessions(runtime, work, { old: text }, { atLeast, atMost }) {
 
 const comparing = (runtime) => () => sessions(runtime, 'Comparing two 32-bit numbers', comparison(32), { atLeast: 15 });
 const encrypting = (runtime) => () => sessions(runtime, 'AES-128', aes128(), { atLeast: 10, atMost: 0.4 });
-const hashing = (runtime) => () => sessions(runtime, 'SHA-256', sha256(), { atLeast: 10, atMost: 0.4 });
+const hashing = (runtime) => () =>
+  sessions(runtime, 'SHA-256', sha256(), { atLeast: 10, atMost: 0.4, modes: ['auto'] });
 
 export const comparisonInNode = comparing('node');
 export const aesInNode = encrypting('node');
