@@ -370,6 +370,19 @@ describe('a false answer', () => {
     expect([outcome, requests.slice(2)]).toMatchObject([FALSE_ANSWER, requests.slice(0, 2)]);
   });
 
+  test('shows in the repeat of a receipt whether or not it touched the page', async () => {
+    const { watched } = await serve(await build(hundreds(50)));
+    // The last byte of an answer is of a path, so the page is as it was.
+    const { receiver, unlocks } = await watched({}, ({ type, bytes }, { up }) => {
+      if (type === 'data' && !up && unlocks().length === 3 && bytes.length > 1000) bytes[bytes.length - 1] ^= 1;
+    });
+    const receipt = randomBytes(32);
+    expect(await receiver.lookup(100n, { receipt })).toBe('1');
+    expect(await failure(receiver.lookup(100n, { receipt }))).toMatchObject({ code: 'INTEGRITY' });
+    const requests = unlocks().map(({ bytes }) => hex(bytes));
+    expect(requests.map((request) => requests.indexOf(request))).toEqual([0, 1, 0, 3]);
+  });
+
   test('in a call that failed does not make its repeat miss', async () =>
     expect((await repeated('two servers', 1)).outcome).toBe('1'));
 });

@@ -5,6 +5,7 @@ import { keyOfRange, pointOf, WHAT_POINTS_ARE } from '../../lookup/points.js';
 import type { CallOptions, Points } from '../../lookup/types.js';
 import { wipe } from '../../util/bytes.js';
 import { pacer } from '../../util/pace.js';
+import { randomBytes } from '../../util/random.js';
 import { xof } from '../../util/xof.js';
 import { openEntry } from '../format/entries.js';
 import { HASH_BYTES, type Manifest } from '../format/manifest.js';
@@ -32,7 +33,7 @@ export class RangeSearch {
   readonly pages: Lookup;
   /** The second, once the pages have been read. */
   records: Lookup | undefined;
-  /** Whether the pages hashed to the version. Nothing that is sent may depend on this. */
+  /** Whether the pages hashed to the version. It decides only whether the second unlock can be a repeat. */
   valid = true;
   readonly #kernels: Connection['kernels'];
   readonly #call: Lookup;
@@ -80,7 +81,9 @@ export class RangeSearch {
     const [kernels, { scope, query, options }] = [this.#kernels, this.#call];
     const [{ roots }, { index, pageBytes }] = [this.table.manifest, this.#ranges];
     const subject = xof(kernels, HASH_BYTES, 'replica1/ranges', round, roots, index, pageBytes, this.#points.join());
-    const receipt = options.receipt && xof(kernels, HASH_BYTES, 'replica1/receipt', options.receipt, subject);
+    // After a false answer the unlock is never a repeat. Otherwise it would show whether the false bytes had changed a key.
+    const seed = [randomBytes(HASH_BYTES), options.receipt][Number(this.valid)];
+    const receipt = options.receipt && xof(kernels, HASH_BYTES, 'replica1/receipt', seed as Uint8Array, subject);
     scope.defer(() => wipe(subject, receipt ?? subject));
     return {
       scope,
