@@ -171,6 +171,25 @@ describe.each(['two servers', 'one server'])('with %s', (name) => {
   });
 });
 
+test('a lone server that spoils a first round and breaks off the second does not learn the verdict', async () => {
+  const { sender, open } = await replicaServers(replica, ALL_WAYS);
+  const falseByte = 96 + rowLayoutOf(versionOf(replica).manifest).maskBytes + 20;
+  let [received, wasCut] = [0, false];
+  const proxy = await messageProxy(sender.url, ({ type, bytes }, { up, cut }) => {
+    if (type !== 'data' || wasCut) return;
+    if (up) {
+      wasCut = received > falseByte;
+      return wasCut ? (cut() ?? []) : undefined;
+    }
+    const at = falseByte - received;
+    if (at >= 0 && at < bytes.length) bytes.fill(bytes[at] ^ 0xaa, at, at + 4);
+    received += bytes.length;
+  });
+  onTestFinished(() => trustAgain(proxy.url));
+  const receiver = await open({ ...WAYS['one server'], sender: proxy.url });
+  expect([digest(await receiver.lookup('file 4')), wasCut]).toEqual([digest(table.get('file 4')), true]);
+});
+
 test('a server refuses stripes that a fetch cannot be for', async () => {
   const { helper, open } = await replicaServers(replica);
   for (const change of [{ firstStripe: 1 }, { count: 7 }]) {

@@ -27,6 +27,8 @@ function heldBytes(manifest: Manifest): number {
 export async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
   const { backend, sender } = connection.settings;
   const lattice = await loadLattice(backend);
+  /** The calls that have brought a false row. */
+  const spoiled = new WeakSet<LookupCall>();
 
   const fetch: Retrieval['fetch'] = async (
     attempt,
@@ -64,7 +66,8 @@ export async function load(connection: Connection, announcements: Announcements)
     const [masks] = await onCall(call, () => Promise.all([receive(), send()])).catch((error) => {
       throw error instanceof Refusal && error.code === 'BUSY' ? new NotYet(error.message, error.party) : error;
     });
-    if (halves === (manifest.shelf ?? manifest)) call.scope.end();
+    const isLastRound = halves === (manifest.shelf ?? manifest);
+    if (isLastRound) call.scope.end();
     keepRequests();
 
     // Nothing stops this once it has begun, so that an abort cannot hide a false row from the mark.
@@ -73,7 +76,9 @@ export async function load(connection: Connection, announcements: Announcements)
       let allValid = true;
       for (const [i, request] of requests.entries()) {
         const { buckets, valid } = await request.open(masks, bodies[i], halves.roots);
-        if (!valid) distrust(sender);
+        if (!valid) spoiled.add(call);
+        // An earlier mark would let the server break off the last round, spoil other rows in each retry, and so search.
+        if (isLastRound && spoiled.has(call)) distrust(sender);
         allValid &&= valid;
         pairs.push(buckets);
       }
