@@ -1,7 +1,7 @@
 // Reads a folder as a table: each file is a record, and its relative path is its key.
 import { createHash } from 'node:crypto';
 import { type BigIntStats, constants } from 'node:fs';
-import { lstat, readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { lstat, open, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { onFile, settle } from '../files/disk.js';
 import { OtError } from '../util/errors.js';
@@ -17,6 +17,10 @@ const LEFT_OUT = {
   link: ['link that leads to no file of the folder', 'links that lead to no file of the folder'],
   special: ['pipe, socket or device', 'pipes, sockets or devices'],
 };
+
+/** Links to folders that hold such links multiply the paths, so a few dozen could make the walk endless. */
+const MAX_PATHS_TO_FOLDER = 100;
+const CHANGED = 'changed while it was being read; try again once its files are written';
 
 const MAX_KEY_FILE_BYTES = 2 ** 16;
 /** The key files of sealed links, of the OPRF, of a table and of a publisher, and PEM's private keys. */
@@ -61,6 +65,7 @@ export const liesIn = async (path: string, folder: string): Promise<boolean> =>
 async function list(folder: string, work?: Work): Promise<Listing> {
   const root = await realpath(folder);
   const listing: Listing = { files: [], leftOut: { hidden: 0, link: 0, special: 0 } };
+  const visits = new Map<string, number>();
 
   /** Where a link leads, if that is a part of the table and not a folder that the walk is already in. */
   async function targetOf(link: string, walked: string[]): Promise<string | undefined> {
@@ -71,7 +76,11 @@ async function list(folder: string, work?: Work): Promise<Listing> {
   }
 
   async function walk(prefix: string, here: string, above: string[]): Promise<void> {
-    const walked = [...above, here];
+    const [walked, visit] = [[...above, here], (visits.get(here) ?? 0) + 1];
+    if (visit > MAX_PATHS_TO_FOLDER) {
+      throw badFile(`${JSON.stringify(relative(root, here))} has over ${MAX_PATHS_TO_FOLDER} paths through links`);
+    }
+    visits.set(here, visit);
     const entries = await onFile(prefix || '.', () => readdir(here, { withFileTypes: true }));
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const key = prefix + entry.name;
@@ -117,6 +126,18 @@ class FolderCollector extends Collector {
   }
 }
 
+/** Reads only the very file that was listed, whatever has since taken its place or that of a folder above it. */
+async function readListed({ path, stats }: File): Promise<Buffer> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const { dev, ino, size } = await file.stat({ bigint: true });
+    if (dev !== stats.dev || ino !== stats.ino || size !== stats.size) throw badFile(CHANGED);
+    return await file.readFile();
+  } finally {
+    await file.close();
+  }
+}
+
 function isKeyFile(key: string, bytes: Buffer): boolean {
   if (bytes.length > MAX_KEY_FILE_BYTES) return false;
   const text = bytes.toString();
@@ -159,19 +180,16 @@ export async function collectFolder(
   await settle(newest.stats, options.settleMs ?? 0, work);
 
   let done = 0;
-  for (const { key, path } of files) {
-    // If a link or a pipe has taken the file's place since it was listed, this neither follows it nor waits for it.
-    const flag = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-    const bytes = await onFile(key, () => readFile(path, { flag }));
+  for (const file of files) {
+    const { key } = file;
+    const bytes = await onFile(key, () => readListed(file));
     if (isKeyFile(key, bytes))
       throw badFile(`${JSON.stringify(key)} looks like a secret key: move it out of the folder`);
     collector.add(bytes, key);
     done += bytes.length;
     await work.step('read', done, total);
   }
-  if (stampOf(await list(folder, work)) !== stampOf(listing)) {
-    throw badFile('changed while it was being read; try again once its files are written');
-  }
+  if (stampOf(await list(folder, work)) !== stampOf(listing)) throw badFile(CHANGED);
   warnOf(listing, folder, options);
   return collector;
 }

@@ -1,10 +1,10 @@
 // A folder as a table, and long records, from the command line.
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
-import { appendFileSync, mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, renameSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Replica, startSender } from 'helix-ot/server';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { lookUp, publishing, texts, versionOf } from '../replica/stored.js';
 import { closing, replicaServers } from '../support/servers.js';
 import { jsonLines, workspace } from './support.js';
@@ -52,6 +52,32 @@ test('each file is a record under its path, and what is hidden or outside is lef
     7,
     [expect.stringMatching(/left out 3 dot files.*, and 5 links.*, and 1 pipe/)],
   ]);
+});
+
+test('a link that takes the place of a folder during the reading is not followed', async () => {
+  const folder = folderOf('swapped', { a: 'a', 'sub/b': 'b' });
+  symlinkSync(folderOf('elsewhere', { b: 'outside' }), path('spare'));
+  // With this clock progress is reported after each file, so the link is there only while the second is read.
+  let now = performance.now();
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 100));
+  onTestFinished(() => clock.mockRestore());
+  const onProgress = ({ phase }) => {
+    if (phase !== 'read') return;
+    const [sub, spare, aside] = [join(folder, 'sub'), path('spare'), path('aside')];
+    renameSync(sub, aside);
+    renameSync(spare, sub);
+    renameSync(aside, spare);
+  };
+  await expect(Replica.fromFile(folder, { onProgress })).rejects.toThrow('changed while it was being read');
+});
+
+test('links that multiply the paths to a folder are refused', async () => {
+  const folder = folderOf('maze', { '10/a': 'a' });
+  for (let i = 0; i < 10; i++) {
+    mkdirSync(join(folder, `${i}`));
+    for (const name of ['left', 'right']) symlinkSync(`../${i + 1}`, join(folder, `${i}`, name));
+  }
+  await expect(Replica.fromFile(folder)).rejects.toThrow('"10" has over 100 paths');
 });
 
 test('a folder that holds the state, the public folder or a key is refused', async () => {
