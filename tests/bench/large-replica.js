@@ -18,12 +18,12 @@ export function* largeEntries(count) {
 }
 
 /** Resolves with the options for `Replica.follow`, and its `name` and `state`. Leave both folders as they are. */
-export async function publishedLarge(count = LARGE_KEYS) {
-  const root = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'helix-ot', `replica-1-${count}`);
+export async function publishedLarge(count = LARGE_KEYS, shards = 1) {
+  const root = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'helix-ot', `replica-${shards}-${count}`);
   const [name, source, state, done] = ['large', ...['public', 'private', 'done.json'].map((path) => join(root, path))];
   if (!existsSync(done)) {
     const publisher = await Publisher.open({ name, folder: source, state });
-    await publisher.publish(largeEntries(count)).finally(() => publisher.close());
+    await publisher.publish(largeEntries(count), { shards }).finally(() => publisher.close());
     writeFileSync(done, JSON.stringify(publisher.publisherKey));
   }
   const publisherKey = JSON.parse(readFileSync(done, 'utf8'));

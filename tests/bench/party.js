@@ -19,7 +19,7 @@ export const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
 
 const residentBytes = () => process.memoryUsage.rss();
 
-const cpuMs = () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
+export const cpuMs = () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
 
 export function checkRow(record, index) {
   if (readU32(record, 0) !== index) throw new Error('a wrong row came back');
@@ -65,6 +65,11 @@ const ROLES = {
   async publisher(options) {
     const publisher = await (await import('helix-ot/server')).Publisher.open(options);
     return { update: async (changes) => (await publisher.update(changes)).version };
+  },
+
+  async worker(options) {
+    const worker = await (await import('helix-ot/server')).startWorker(options);
+    return { bytes: () => worker.bytes };
   },
 
   /** The far end of the baselines: discards HTTP bodies, and echoes WebSocket messages. */

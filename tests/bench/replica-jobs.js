@@ -1,12 +1,12 @@
 // The jobs of replicas.node.bench.js that measure memory. Each runs in a fresh process.
-import { Replica } from 'helix-ot/server';
+import { Publisher, Replica } from 'helix-ot/server';
 import { loadReceiverKernels } from '../../dist/kernels/generated/receiver.js';
 import { loadQueries } from '../../dist/replica/client/two-server/query.js';
 import { inputOf, locate, openEntry } from '../../dist/replica/format/entries.js';
 import { Scanner } from '../../dist/replica/serve/scanner.js';
 import { Scope } from '../../dist/util/scope.js';
 import { keyOf, largeEntries, recordOf } from './large-replica.js';
-import { peakBytes } from './party.js';
+import { cpuMs, peakBytes } from './party.js';
 
 /** Fetches records as a receiver would, by two scans and their proofs, and throws unless each is right. */
 async function checkLookups(replica, wanted) {
@@ -44,6 +44,16 @@ async function measured(make, wantedOf) {
 const largeEntry = (i) => [keyOf(i), recordOf(i)];
 
 export const build = (count) => measured(() => Replica.fromEntries(largeEntries(count)), largeEntry);
+
+/** Publishes the large table in shards, and then changes one record. */
+export async function publishShards({ count, shards, ...place }) {
+  const publisher = await Publisher.open(place);
+  const { bytes } = await publisher.publish(largeEntries(count), { shards });
+  const built = cpuMs();
+  await publisher.update({ set: [[keyOf(0), recordOf(1)]] });
+  await publisher.close();
+  return { bytes, publisherKey: publisher.publisherKey, peak: peakBytes(), buildMs: built, updateMs: cpuMs() - built };
+}
 
 export const follow = ({ source, publisherKey, tableKeyFile }) =>
   measured(() => Replica.follow({ source, publisherKey, tableKeyFile }), largeEntry);

@@ -116,7 +116,7 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
     const site = await deployment();
     const [senderBus, helperBus] = [closing(await startNats()), closing(await startNats())];
     const charges = [];
-    const authorize = ({ rows }) => charges.push(rows) > 0;
+    const authorize = ({ rows }) => charges.push(rows) && 'ann';
     const [sender, helper] = [await site.sender(senderBus.url, { authorize }), await site.helper(helperBus.url)];
     await Promise.all([site.workers(senderBus.url, [0, 2]), site.workers(helperBus.url, [0, 1])]);
     expect([await readiness(sender), await readiness(helper)]).toEqual([503, 503]);
@@ -162,7 +162,7 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
     const workers = await Promise.all(range(2 * SHARDS, (i) => workerProcess(site.table, senderBus.url, i >> 1)));
     await site.workers(helperBus.url);
     let charges = 0;
-    const sender = await site.sender(senderBus.url, { authorize: () => ++charges > 0 });
+    const sender = await site.sender(senderBus.url, { authorize: () => ++charges && 'ann' });
     const helper = await site.helper(helperBus.url);
     await Promise.all([sender.ready(), helper.ready()]);
     const { goesOn, stop } = traffic(await open(sender, helper), site.update);

@@ -63,7 +63,7 @@ export class PartedRows {
       checkData('a key', key);
       this.#keyOptions = from;
       const [row, position] = [this.#row, from.count - 1];
-      const place = (): string => (line ? `line ${line}` : `position ${position}`);
+      const place = (): string => (line ? `line ${line}` : from.describe(position));
       const normal = typeof key === 'string' ? canonicalText(key, from.ignoreCase) : key;
       checkLength(Math.max(normal.length, typedKey.length), MAX_KEY_BYTES, () => `the key at ${place()}`);
       if (record.length > LONG_RECORDS.above) refuseLong(place());

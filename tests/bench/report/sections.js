@@ -22,6 +22,7 @@ export const BENCHMARKS = [
   ['ranges.node', ['node'], ['threeMillion']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],
   ['replicas.node', ['node'], ['building', 'size', 'buildMemory', 'serverMemory', 'update']],
+  ['shards.node', ['node'], ['throughNats', 'shardMemory']],
   ['one-server.node', ['node'], ['answering', 'preparing', 'serverMemory', 'widths', 'besidePeer', 'overLoopback']],
   ['lattice-receiver', EVERYWHERE, ['latticeReceiver']],
   ['core', ['node'], ['helixLarge', 'helixMany', 'priorityLarge', 'priorityMany']],

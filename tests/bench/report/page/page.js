@@ -8,7 +8,7 @@ const REGION = /(<!-- generated: (\w+) -->\n)[\s\S]*?(<!-- end -->)/g;
 const GROWTH = /^growth\/|^lookup\/receiverMemory$|^extension\/memoryOfAStream$/;
 /** Each of these tables has all the rows of its sections, with a target or without, but for those timed in each runtime. */
 const TOPICS = {
-  replicas: /^(replica-lookup|replicas|shelf|ranges|scan|contacts)\/|^voprf\/server$/,
+  replicas: /^(replica-lookup|replicas|shelf|shards|ranges|scan|contacts)\/|^voprf\/server$/,
   oneServer: /^one-server\//,
   circuits: /^circuits\//,
   decks: /^(lookup|core)\//,
