@@ -60,8 +60,16 @@ export const shardMemory = () =>
     try {
       const [source, state] = [join(root, 'public'), join(root, 'private')];
       const argument = { name: 'large', folder: source, state, count: LARGE_KEYS, shards: SHARDS };
-      const job = await callIsolated('node', new URL('replica-jobs.js', import.meta.url), { name: 'publishShards', argument });
-      const worker = await start('worker', { source, publisherKey: job.publisherKey, nats: await startBus(), shard: 0 });
+      const job = await callIsolated('node', new URL('replica-jobs.js', import.meta.url), {
+        name: 'publishShards',
+        argument,
+      });
+      const worker = await start('worker', {
+        source,
+        publisherKey: job.publisherKey,
+        nats: await startBus(),
+        shard: 0,
+      });
       const [shardMb, tickMs] = [job.bytes / SHARDS / 1e6, (await race({ tick: await tick() })).tick];
       const memory = (who, peak, times) =>
         cost({
@@ -73,7 +81,13 @@ export const shardMemory = () =>
           atMost: 1,
         });
       const time = (what, ms) =>
-        cost({ name: `${TABLE}: processor time ${what}`, unit: 'µs', ours: 1000 * ms, baseline: 1000 * tickMs, against: 'a tick' });
+        cost({
+          name: `${TABLE}: processor time ${what}`,
+          unit: 'µs',
+          ours: 1000 * ms,
+          baseline: 1000 * tickMs,
+          against: 'a tick',
+        });
       return [
         memory('the publisher', job.peak, 2),
         memory('a worker', await worker.call('peakBytes'), 1.1),

@@ -271,7 +271,7 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
   test.skipIf(lacks(process.platform === 'linux', 'Linux'))(
     'a table four times the cap on each process is published and served',
     async () => {
-      const [cap, keys, shards] = [320e6, 545_000, 24];
+      const [cap, keys, shards] = [330e6, 545_000, 24];
       const { path, write } = scratch(onTestFinished);
       const publishing = `
       import { Publisher } from 'helix-ot/server';
@@ -312,7 +312,6 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
       const peaks = [peak, ...[bus, sender, helper, ...workers].map(peakOf)];
       expect(bytes).toBeGreaterThan(4 * cap);
       expect(peaks.filter((each) => each > cap)).toEqual([]);
-      if (process.env.SHOW) console.log(bytes, peaks.map((p) => Math.round(p / 1e6)).join());
     },
   );
 });

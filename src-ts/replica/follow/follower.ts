@@ -65,6 +65,8 @@ export interface NatsOptions {
 export interface Gate {
   /** It must serve the first version at once. */
   offer(version: Version, serve: (version: Version) => void): void;
+  /** Resolves once it has looked at the versions that it was offered. */
+  check(): Promise<unknown>;
   onRefusal(listener: (error: OtError) => void): unknown;
   close(): Promise<void>;
 }
@@ -134,6 +136,7 @@ export class Follower {
     starting.follow(signal);
     const refusal = await starting.race(this.poll()).finally(starting.end);
     if (!this.#newest) throw refusal;
+    await this.#settings.gate?.check();
   }
 
   /** Reads the pointer now, and catches up with it. Resolves with the reason if that failed. */

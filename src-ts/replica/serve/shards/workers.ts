@@ -38,7 +38,7 @@ const shardsOf = ({ manifest }: Version): number[] => [...Array(manifest.shards)
 class BusWorkers implements Workers, Gate {
   readonly #bus: NatsConnection;
   readonly #kernels: ScanKernels;
-  readonly #checks = new Poller(() => this.#check(), { everyMs: CHECK_MS });
+  readonly #checks = new Poller(() => this.#askWhoHolds(), { everyMs: CHECK_MS });
   readonly #refusals = new Listeners<OtError>();
   readonly #scope = new Scope();
   #served: Version | undefined;
@@ -51,6 +51,7 @@ class BusWorkers implements Workers, Gate {
   #usualMs = 0;
 
   readonly onRefusal = this.#refusals.add;
+  readonly check = this.#checks.poll;
 
   constructor(bus: NatsConnection, kernels: ScanKernels) {
     this.#bus = bus;
@@ -69,7 +70,7 @@ class BusWorkers implements Workers, Gate {
     };
     if (!this.#served) serveNow();
     else if (this.#waiting.push({ version, serve: serveNow }) > MAX_WAITING) this.#waiting.shift();
-    void this.#checks.poll();
+    void this.check();
   }
 
   roomFor(shape: Shape, mode: Mode): number {
@@ -153,7 +154,7 @@ class BusWorkers implements Workers, Gate {
   }
 
   /** Serves the versions up to the newest one that the workers hold, and notes whether lookups can be answered. */
-  async #check(): Promise<void> {
+  async #askWhoHolds(): Promise<void> {
     const until = performance.now() + PRESENT_MS;
     for (const waiting of [...this.#waiting].reverse()) {
       if (performance.now() > until) break;
@@ -172,7 +173,14 @@ class BusWorkers implements Workers, Gate {
 async function claim(bus: NatsConnection, role: ServerRole): Promise<void> {
   const other = role === 'sender' ? 'helper' : 'sender';
   bus.subscribe(`helix-ot.role.${role}`, { callback: (error, message) => void (error || message.respond()) });
-  if (await bus.request(`helix-ot.role.${other}`, undefined, { timeout: PRESENT_MS }).catch(() => undefined)) {
+  const reply = await bus.request(`helix-ot.role.${other}`, undefined, { timeout: PRESENT_MS }).catch((cause) => {
+    // A monitor that listens to every subject makes it a time-out.
+    if (isUnheard(cause) || cause.name === 'TimeoutError') return undefined;
+    throw new OtError('UNAUTHORIZED', `cannot ask NATS whether a ${other} uses it: ${cause.message}`, undefined, {
+      cause,
+    });
+  });
+  if (reply) {
     const why = 'a bus or a worker that sees the shares of both learns every lookup';
     throw new RangeError(`a ${other} already uses this NATS bus, so the ${role} needs another: ${why}`);
   }
