@@ -22,6 +22,8 @@ export interface FollowFlags {
   insecureNats?: boolean;
 }
 
+const NATS_LOGIN = 'HELIX_OT_NATS_LOGIN';
+
 /** Their heading in the help. */
 export const REPLICA_GROUP = 'Replicas:';
 
@@ -33,7 +35,7 @@ export function addFollowOptions(command: Command, what: string): Command {
       '--nats <url>',
       "the NATS bus between a server and the workers that hold its shards; never the other server's",
     )
-    .option('--nats-creds <file>', 'NATS credentials')
+    .option('--nats-creds <file>', `NATS credentials (or USER:PASSWORD, or a token, in ${NATS_LOGIN})`)
     .option('--nats-ca <file>', 'PEM certificates to trust for the bus')
     .option('--nats-cert <file>', 'a PEM certificate to show the bus')
     .option('--nats-key <file>', "that certificate's PEM key")
@@ -78,6 +80,16 @@ async function readHeaders(file: string): Promise<Record<string, string>> {
   return Object.fromEntries(headers as string[][]);
 }
 
+/** A password or a token comes from the environment, since anyone on the machine can read a process's arguments. */
+function withLogin(url: string): string {
+  if (url.includes('@'))
+    throw new UsageError(`--nats takes no password or token: set ${NATS_LOGIN}, or give --nats-creds`);
+  const login = process.env[NATS_LOGIN]?.trim();
+  if (login === '') throw new UsageError(`${NATS_LOGIN} is empty`);
+  // Only the first colon parts a user from a password.
+  return login ? url.replace('://', () => `://${encodeURIComponent(login).replace('%3A', ':')}@`) : url;
+}
+
 export function publishedOf(sources: string[], flags: FollowFlags): Published[] {
   const { publisherKey, followHeaders, cache, nats: url, insecureNats: insecure } = flags;
   const { natsCreds: credsFile, natsCa: caFile, natsCert: certFile, natsKey: keyFile } = flags;
@@ -91,6 +103,6 @@ export function publishedOf(sources: string[], flags: FollowFlags): Published[] 
     publisherKey: publisherKeysOf(keys[i]),
     headers: files && (() => readHeaders(files[i])),
     cache,
-    nats: url === undefined ? undefined : { url, credsFile, caFile, certFile, keyFile, insecure },
+    nats: url === undefined ? undefined : { url: withLogin(url), credsFile, caFile, certFile, keyFile, insecure },
   }));
 }

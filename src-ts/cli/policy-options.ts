@@ -43,7 +43,10 @@ export function addPolicyOptions(command: Command): Command {
     .option('--jwt-algorithm <alg>', 'such as RS256; may be repeated (default with a secret: HS256)', repeatable)
     .addOption(measured('--quota', COUNT, "rows in each period for a token's subject, or else for an address"))
     .addOption(measured('--quota-period', PERIOD, 'how often the quota renews, such as 30d (default: 1h)'))
-    .option('--quota-file <file>', 'where the counts outlive a restart (default: helix-ot/quota-PORT in XDG_STATE_HOME)')
+    .option(
+      '--quota-file <file>',
+      'where the counts outlive a restart (default: helix-ot/quota-PORT in XDG_STATE_HOME)',
+    )
     .option('--redis-url-file <file>', 'or share them through the Redis or cluster at this URL (or HELIX_OT_REDIS_URL)')
     .option('--open', 'serve anyone off loopback, with no token and no quota');
 }

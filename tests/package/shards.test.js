@@ -27,9 +27,12 @@ function closing(resource) {
   return resource;
 }
 
-/** Starts a command that prints a line of JSON once it is serving. */
-async function daemon(args) {
-  const started = await start(app, [...HELIX_OT, ...args, '--json'], /^\{.*\}$/, { HELIX_OT_SECRET: SECRET });
+/** Starts a command that prints a line of JSON once it is serving. A login in the bus's URL moves to the environment. */
+async function daemon(given) {
+  const login = /(?<=:\/\/)(\S+)@/;
+  const [args, [, found] = []] = [given.map((arg) => arg.replace(login, '')), login.exec(given.join(' ')) ?? undefined];
+  const env = { HELIX_OT_SECRET: SECRET, ...(found && { HELIX_OT_NATS_LOGIN: decodeURIComponent(found) }) };
+  const started = await start(app, [...HELIX_OT, ...args, '--json'], /^\{.*\}$/, env);
   onTestFinished(started.stop);
   return { ...started, ...JSON.parse(started.match[0]) };
 }
@@ -219,7 +222,7 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
     expect(errors.filter((error) => !(error instanceof OtError && error.retryable))).toEqual([]);
   });
 
-  test('a shared bus, one server, copies and a helper that follows the sender are refused', async () => {
+  test('a shared bus, one server, copies, a typed password and a helper that follows the sender are refused', async () => {
     const site = await deployment();
     const { url } = closing(await startNats());
     await expect(site.sender(url, { oneServer: ['main'] })).rejects.toThrow('one-server retrieval cannot use NATS');
@@ -227,6 +230,14 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
     await expect(site.helper(url)).rejects.toThrow('a sender already uses this NATS bus');
     const command = run(app, [...HELIX_OT, 'sender', '--one-server', ...following(site.table, url)]);
     await expect(command).rejects.toMatchObject({ code: 2, stderr: expect.stringContaining('shares of two servers') });
+    const exposed = run(app, [
+      ...HELIX_OT,
+      'worker',
+      '--shard',
+      '0',
+      ...following(site.table, url.replace('//', '//a:b@')),
+    ]);
+    await expect(exposed).rejects.toMatchObject({ code: 2, stderr: expect.stringContaining('takes no password') });
 
     const follow = [(await site.sender(url)).url];
     const helper = closing(await startHelper({ secret: SECRET, follow }));
