@@ -1,4 +1,3 @@
-import { deckMethod } from '../deck/client/method.js';
 import { DECKS_PER_LINK } from '../deck/format/deck.js';
 import type { ReceiverKernels } from '../kernels/generated/receiver.js';
 import type { Backend } from '../kernels/kernels.js';
@@ -153,6 +152,7 @@ export class LookupReceiver<T> extends LookupCalls<T> {
       this.quota = { remaining: message.remaining, renewsAt: new Date(message.renewsAt) };
     } else if (message.type === 'table') {
       this.#keepMethod('deck');
+      const { deckMethod } = await loaded(import('../deck/client/method.js'));
       this.#method = deckMethod(this.#connection, message);
     } else if (message.type === 'replica') {
       this.#keepMethod('replica');
@@ -170,18 +170,19 @@ export class LookupReceiver<T> extends LookupCalls<T> {
   }
 }
 
-/** A page loads only the one that it uses, and none if it only meets decks. */
+/** A page loads only the method and the retrieval that it uses. */
 const REPLICA_METHODS = {
   'two-server': () => import('../replica/client/two-server/method.js'),
   'local-copy': () => import('../replica/client/local-copy/method.js'),
   'one-server': () => import('../replica/client/one-server/method.js'),
 };
 
-async function loadReplica(connection: Connection): Promise<Method> {
-  try {
-    return await (await REPLICA_METHODS[connection.retrieval]()).method(connection);
-  } catch (cause) {
+const loadReplica = (connection: Connection): Promise<Method> =>
+  loaded(REPLICA_METHODS[connection.retrieval]().then(({ method }) => method(connection)));
+
+function loaded<T>(code: Promise<T>): Promise<T> {
+  return code.catch((cause) => {
     if (cause instanceof OtError) throw cause;
-    throw new OtError('UNREACHABLE', 'the code for replicas did not load', undefined, { cause });
-  }
+    throw new OtError('UNREACHABLE', "the code for this table's method did not load", undefined, { cause });
+  });
 }

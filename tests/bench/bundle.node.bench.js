@@ -15,8 +15,8 @@ export async function receiver() {
     });
   const { decks, ...others } = PAGES;
   return [
-    row('Receiver with its WebAssembly, minified and gzipped', decks),
-    row('The same in unconditional mode', { ...decks, onDemand: ['deck/client/pads'] }),
+    row('A page of decks, with its WebAssembly, minified and gzipped', decks),
+    row('The same in unconditional mode', { ...decks, onDemand: [...decks.onDemand, 'deck/client/pads'] }),
     ...Object.entries(others).map(([name, page]) => row(`The same with ${name}`, page)),
   ];
 }

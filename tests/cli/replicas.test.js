@@ -122,7 +122,7 @@ test('both servers follow a published folder, and log a file that is wrong', asy
 });
 
 test.each([
-  [['sender', 'a.csv'], 'give --helper <url>, or serve the file with --replica'],
+  [['sender', 'a.csv'], 'give --helper <url>, or serve the file with --one-server or --replica'],
   [['sender', '--follow', 'out'], 'needs --publisher-key'],
   [['helper', '--follow', 'out'], 'needs --publisher-key'],
   [['get', '--sender', 'ws://127.0.0.1:1', 'a'], '--helper <url>, --local-copy'],

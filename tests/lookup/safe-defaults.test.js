@@ -47,6 +47,8 @@ describe.each(Object.keys(METHODS))('on a %s', (method) => {
     }
     expect(await failure(receiver.lookup('key 1', { padTo: 4, allowance: 3 }))).toMatchObject({ code: 'ALLOWANCE' });
     expect(sent).toEqual([]);
+    const small = await watched(await build.fromRecords(['a', 'b']));
+    expect(await failure(small.receiver.getMany([0], { padTo: 301 }))).toMatchObject({ code: 'ALLOWANCE' });
   });
 
   test('a call that names a version reads that one, or fails uncharged', async () => {

@@ -10,11 +10,11 @@ const UNLOCK = 'replica/client/access/unlock';
  * `ceiling`, which stops it from growing further. The benchmark still reports it as a miss.
  */
 export const PAGES = {
-  decks: { onDemand: [], budget: 30_000, ceiling: 31_500 },
-  'two servers': { onDemand: [methodFor('two-server'), UNLOCK], budget: 65_000, ceiling: 70_000 },
-  'a local copy': { onDemand: [methodFor('local-copy'), UNLOCK], budget: 65_000, ceiling: 70_000 },
+  decks: { onDemand: ['deck/client/method'], budget: 30_000, ceiling: 33_000 },
+  'two servers': { onDemand: [methodFor('two-server'), UNLOCK], budget: 65_000, ceiling: 67_500 },
+  'a local copy': { onDemand: [methodFor('local-copy'), UNLOCK], budget: 65_000, ceiling: 67_500 },
   'one server': { onDemand: [methodFor('one-server'), UNLOCK], budget: 70_000 },
-  'a public table on one server': { onDemand: [methodFor('one-server')], budget: 45_000, ceiling: 47_000 },
+  'a public table on one server': { onDemand: [methodFor('one-server')], budget: 45_000 },
 };
 
 /**

@@ -63,9 +63,11 @@ export function deckMethod(connection: Connection, table: Message<'table'>): Met
   }
 
   /** Gives the rows that a call may draw. Its fillers count, so whether it is refused says nothing about its keys. */
-  function allowanceFor(query: Query, { receipt, version, allowance: asked = mostRows }: BatchOptions): number {
+  function allowanceFor(query: Query, options: BatchOptions): number {
+    const { receipt, version, padTo = 0, allowance: asked = mostRows } = options;
     if (receipt !== undefined) throw onlyReplicas('receipt');
     if (version !== undefined && version.toLowerCase() !== info.version) throw wrongVersion();
+    if (padTo > allowance) throw new OtError('ALLOWANCE', `padTo is over the sender's allowance of ${allowance}`);
     const allowed = query.single ? 1 : Math.min(asked, mostRows);
     checkAllowance(query.padded, allowed);
     return allowed;
