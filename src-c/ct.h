@@ -2,8 +2,8 @@
  * mask, clang turns a masked choice back into a branch or a secret address.
  *
  * Masks with a value for each lane of a vector are made elsewhere. Those of curve25519/lanes.h have a barrier. Other
- * kernels compare, shift or negate lanes with none, and rely on the checks of docs/internals/assurance.md to show that the
- * compiler made no branch of it. */
+ * kernels compare, shift or negate lanes with none, and rely on the checks of docs/internals/assurance.md to show that
+ * the compiler made no branch of it. */
 #ifndef HX_CT_H
 #define HX_CT_H
 #include "kernel.h"

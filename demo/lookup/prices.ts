@@ -11,7 +11,7 @@ type Prices = Record<`${'price' | 'terms'}-${'computational' | 'unconditional'}`
 /** An unlock, with its framing. */
 const UNLOCK_BYTES = 131;
 /** What a lookup from two servers sends besides its shares: the unlock, two passes, and the framing. */
-const REQUEST_BYTES = UNLOCK_BYTES + 252;
+const REQUEST_BYTES = UNLOCK_BYTES + 268;
 
 const oneServerPrices = ({ oneServerBytes = 0 }: ServedReplica): Prices => ({
   'price-computational': bytes(UNLOCK_BYTES + oneServerBytes),
