@@ -56,6 +56,18 @@ function filesOf(args: string[], { replica = [], oneServer }: SenderFlags): Map<
   return files;
 }
 
+/** A folder's reader knows key files by their form, but these secrets may have any. */
+async function checkSecretsApart(files: Map<string, TableFile>, flags: SenderFlags): Promise<void> {
+  const { liesIn } = await import('../records/folder.js');
+  for (const secret of [flags.secretFile, flags.keyFile, flags.jwtSecretFile, flags.redisUrlFile]) {
+    for (const { file } of files.values()) {
+      if (secret && (await liesIn(secret, file))) {
+        throw new UsageError(`${secret} is a secret, and would be served with ${file}: move it out`);
+      }
+    }
+  }
+}
+
 /** The options that the flags stand for, less those that depend on the tables. */
 function optionsOf(flags: SenderFlags, shared: ServerOptions): Omit<SenderOptions, 'tables'> {
   const { helper, insecureHelper, open, allowance, threads, maxDecks, maxDecksPerIdentity } = flags;
@@ -94,6 +106,7 @@ function sender(args: string[], flags: SenderFlags, command: Command): Promise<n
     ]);
     // Tables can take minutes to build, so mistakes in the settings are found first.
     if (flags.nats !== undefined) checkWithNats(flags);
+    await checkSecretsApart(files, flags);
     const [firstSource] = [...[...files.values()].map(({ file }) => file), ...(flags.follow ?? []), `${flags.oprf}`];
     const { policy, quotaFile } = await policyOf(flags, shared, firstSource);
     const options = { ...optionsOf(flags, shared), ...policy };

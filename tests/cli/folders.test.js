@@ -99,6 +99,12 @@ test('a folder that holds the state, the public folder or a key is refused', asy
   expect(publisher.current.count).toBe(1);
 });
 
+test('a sender refuses a folder that holds its own secret, in any form', async () => {
+  folderOf('served', { a: 'a', 'secret.txt': randomBytes(32).toString('base64') });
+  const { stderr } = await run(['sender', '--replica', 'served', '--secret-file', 'served/secret.txt', '--port', '0']);
+  expect(stderr).toContain('served/secret.txt is a secret, and would be served');
+});
+
 test('a file past the limit is refused before any is read, and other faults name their cause', async () => {
   const large = folderOf('large', { a: 'a', z: '' });
   truncateSync(join(large, 'z'), 2 ** 26 + 1);
