@@ -3,6 +3,7 @@ import { fsync } from 'node:fs';
 import { type FileHandle, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { isBytes } from '../util/arguments.js';
 import { toHex } from '../util/bytes.js';
 import { OtError } from '../util/errors.js';
 import { randomBytes } from '../util/random.js';
@@ -34,7 +35,7 @@ export function replaceFile(
     const file = await open(temporary, 'wx', mode ?? old?.mode);
     try {
       if (old) await file.chmod(mode ?? old.mode);
-      for await (const chunk of contents instanceof Uint8Array ? [contents] : contents) await file.writeFile(chunk);
+      for await (const chunk of isBytes(contents) ? [contents] : contents) await file.writeFile(chunk);
       await flush(file);
       await file.close();
       await rename(temporary, target);

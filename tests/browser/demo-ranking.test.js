@@ -46,6 +46,8 @@ describe.skipIf(noChromium)("the demo's priority list", () => {
 
   test('takes a drag past either end to that end, and undoes one that is abandoned', async () => {
     const page = await openList();
+    // A scroll between the press and the first move would pick up another entry.
+    await page.setViewportSize({ width: 1280, height: 2000 });
     await entry(page, 2).dragTo(page.locator('#tab-priority'));
     expect(await order(page)).toEqual([20, 0, 10, 30, 40]);
     await entry(page, 1).dragTo(page.locator('#priority input'));

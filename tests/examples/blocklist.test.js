@@ -10,7 +10,7 @@ const { start, refusal } = serverOf('blocklist');
 const { path, write } = scratch();
 const WINDOWS_LIST = write(
   'windows.txt',
-  Buffer.from('# French\r\nc\x9cur \r\n\r\n\xe9t\xe9\r#1\n#1\n1E+10', 'latin1'),
+  Buffer.from('# French\r\nc\x9cur \r\n\r\n\xe9t\xe9\r#1\n#1\n1.50', 'latin1'),
 );
 
 async function receiverOf({ url }) {
@@ -23,7 +23,7 @@ async function receiverOf({ url }) {
 test('it serves a list as a replica, read in the encoding that it is given', async () => {
   const list = await receiverOf(await start([WINDOWS_LIST, '--encoding', 'windows-1252']));
   expect(list.info.count).toBe(4);
-  const records = await list.lookupMany(['cœur', 'été', '#1', '1E+10', '# French']);
+  const records = await list.lookupMany(['cœur', 'été', '#1', '1.50', '# French']);
   expect(records.map(Boolean)).toEqual([true, true, true, true, false]);
 });
 

@@ -37,7 +37,8 @@ describe.each([
 
   test.each(['sender', 'helper'])('from a receiver to the %s', async (party) => {
     const running = await servers((await rowTable(4)).table);
-    const proxy = await messageProxy(running[party].url, (message) => {
+    // An empty hello in the URL makes the server wait for the one on the link.
+    const proxy = await messageProxy(`${running[party].url}/?hello=&ignored=`, (message) => {
       if (message.type === 'hello') message.version = protocol;
     });
     expect(await failure(running.open({ [party]: proxy.url }))).toMatchObject({
