@@ -42,10 +42,12 @@ export const throughNats = () =>
         i = (i + 7919) % LARGE_KEYS;
         if ((await receiver.lookup(keyOf(i))) !== recordOf(i)) throw new Error('a wrong record came back');
       }
+      // Each of the many processes runs its code once a lookup, so they take a while to warm up.
+      for (let n = 0; n < 500; n++) await lookUp();
       return { receiver, lookUp };
     }
     const [bus, whole] = [await lookupsWith(await busWithWorkers(), await busWithWorkers()), await lookupsWith()];
-    const ms = await race({ bus: bus.lookUp, whole: whole.lookUp, tick: await tick() }, { rounds: 20, sampleMs: 150 });
+    const ms = await race({ bus: bus.lookUp, whole: whole.lookUp, tick: await tick() }, { rounds: 12, sampleMs: 150 });
     await Promise.all([bus.receiver.close(), whole.receiver.close()]);
     const lookup = { name: `${TABLE}: one lookup through NATS`, unit: 'ms', ours: ms.bus };
     return [
