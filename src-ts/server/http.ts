@@ -19,7 +19,11 @@ export function refuse(response: ServerResponse, error: unknown, role: ServerRol
     .end(errorFrame(error, role));
 }
 
-export async function refusalOf(status: number | undefined, response: AsyncIterable<Buffer>, from: ServerRole): Promise<OtError> {
+export async function refusalOf(
+  status: number | undefined,
+  response: AsyncIterable<Buffer>,
+  from: ServerRole,
+): Promise<OtError> {
   try {
     let body = Buffer.alloc(0);
     for await (const chunk of response) {

@@ -8,10 +8,7 @@ import { serverOf } from './support.js';
 
 const { start, refusal } = serverOf('blocklist');
 const { path, write } = scratch();
-const WINDOWS_LIST = write(
-  'windows.txt',
-  Buffer.from('# French\r\nc\x9cur \r\n\r\n\xe9t\xe9\r#1\n#1\n1.50', 'latin1'),
-);
+const WINDOWS_LIST = write('windows.txt', Buffer.from('# French\r\nc\x9cur \r\n\r\n\xe9t\xe9\r#1\n#1\n1.50', 'latin1'));
 
 async function receiverOf({ url }) {
   const [sender, helper] = ['sender', 'helper'].map((path) => url.replace('http', 'ws') + path);

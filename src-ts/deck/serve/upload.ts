@@ -118,7 +118,8 @@ export class DeckUploader {
         request = attempt;
         attempt.flushHeaders(); // So that the helper sees a deck that is given up before its first byte.
         attempt.on('response', async (response: IncomingMessage) => {
-          if (response.statusCode !== 204) return scope.end(firstFailure ?? (await refusalOf(response.statusCode, response, 'helper')));
+          if (response.statusCode !== 204)
+            return scope.end(firstFailure ?? (await refusalOf(response.statusCode, response, 'helper')));
           response.resume().on('end', () => resolve(stop()));
         });
         attempt.on('error', (cause: NodeJS.ErrnoException) => {

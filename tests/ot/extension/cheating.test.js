@@ -15,7 +15,10 @@ const flip = (bytes, bit) => {
 async function against(options, cheat, given = delta) {
   const [a, b] = channelPair();
   const [sender, model] = await Promise.all([
-    (options.bits ? OneOfNSender : OtSender).setup(a, { ...options, delta: options.variant || options.bits ? undefined : given }),
+    (options.bits ? OneOfNSender : OtSender).setup(a, {
+      ...options,
+      delta: options.variant || options.bits ? undefined : given,
+    }),
     new ModelReceiver(b, options, cheat).setup(),
   ]);
   const [ending] = await Promise.all([outcome(sender.random(128)), model.extend('random', Array(128).fill(0n))]);
