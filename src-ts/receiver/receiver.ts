@@ -172,9 +172,9 @@ export class LookupReceiver<T> extends LookupCalls<T> {
 
 /** A page loads only the method and the retrieval that it uses. */
 const REPLICA_METHODS = {
-  'two-server': () => import('../replica/client/two-server/method.js'),
-  'local-copy': () => import('../replica/client/local-copy/method.js'),
-  'one-server': () => import('../replica/client/one-server/method.js'),
+  'two-server': () => import('../replica/client/two-server/retrieval.js'),
+  'local-copy': () => import('../replica/client/local-copy/retrieval.js'),
+  'one-server': () => import('../replica/client/one-server/retrieval.js'),
 };
 
 const loadReplica = (connection: Connection): Promise<Method> =>

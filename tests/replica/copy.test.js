@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { Copy } from '../../src-ts/replica/client/copy.js';
+import { Copy } from '../../src-ts/replica/client/local-copy/copy.js';
 import { Offer } from '../../src-ts/replica/serve/offer.js';
 import { Versions } from '../../src-ts/replica/serve/versions.js';
 import { Scope } from '../../src-ts/util/scope.js';

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test, vi } from 'vitest';
-import { Copy } from '../../src-ts/replica/client/copy.js';
+import { Copy } from '../../src-ts/replica/client/local-copy/copy.js';
 import { kernels, publishing, texts } from './stored.js';
 
 const { path, newPlace, open, follow } = publishing();

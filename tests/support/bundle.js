@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
-const methodFor = (retrieval) => `replica/client/${retrieval}/method`;
+const methodFor = (retrieval) => `replica/client/${retrieval}/retrieval`;
 const UNLOCK = 'replica/client/access/unlock';
 
 /**

@@ -1,5 +1,5 @@
 // Buckets from a copy that the receiver has downloaded. It is brought up to date before a call, whatever the keys.
-import { type Connection, checkExpected, wrongVersion } from '../../../lookup/method.js';
+import { type Connection, checkExpected, type Method, wrongVersion } from '../../../lookup/method.js';
 import type { CallOptions, CopyStore } from '../../../lookup/types.js';
 import { Refusal } from '../../../rpc/messages.js';
 import { OtError } from '../../../util/errors.js';
@@ -7,8 +7,9 @@ import type { Scope } from '../../../util/scope.js';
 import { decodePointer, POINTER } from '../../format/files.js';
 import { type Announcements, tableOf } from '../announcements.js';
 import { ask } from '../calls.js';
-import { Copy } from '../copy.js';
+import { replicaMethod } from '../method.js';
 import { type Agreement, type Retrieval, type Steps, type Table, VersionGone } from '../steps.js';
+import { Copy } from './copy.js';
 
 /** The application's store, which counts as failed once it is silent for too long, as a blocked IndexedDB is. */
 function impatientStore({ scope, settings: { copyStore: store, timeoutMs } }: Connection): CopyStore | undefined {
@@ -99,7 +100,9 @@ class LocalCopy implements Agreement, Retrieval {
   }
 }
 
-export async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
+async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
   const copy = new LocalCopy(connection, announcements);
   return { agreement: copy, retrieval: copy };
 }
+
+export const method = (connection: Connection): Promise<Method> => replicaMethod(connection, load);

@@ -4,7 +4,7 @@
 // is over before its first row is opened, every row is opened, and a false one marks the server for all later calls.
 import { LATTICE_SECRET_LEN } from '../../../kernels/generated/lattice.js';
 import { distrust } from '../../../lookup/distrust.js';
-import type { Connection } from '../../../lookup/method.js';
+import type { Connection, Method } from '../../../lookup/method.js';
 import type { LookupCall } from '../../../lookup/wire.js';
 import { Refusal } from '../../../rpc/messages.js';
 import { lookupsPerSlice } from '../../format/calls.js';
@@ -14,6 +14,7 @@ import { itemAt } from '../../format/tree-hash.js';
 import { ServedAgreement } from '../agreement.js';
 import type { Announcements } from '../announcements.js';
 import { onCall } from '../calls.js';
+import { replicaMethod } from '../method.js';
 import { NotYet, type Retrieval, type Steps } from '../steps.js';
 import { type LatticeRequest, loadLattice } from './lattice.js';
 
@@ -24,7 +25,7 @@ function heldBytes(manifest: Manifest): number {
   return bytesOf(rowLayoutOf(manifest)) + (shelf ? shelf.stripes * bytesOf(rowLayoutOf(shelf)) : 0);
 }
 
-export async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
+async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
   const { backend, sender } = connection.settings;
   const lattice = await loadLattice(backend);
   /** The calls that have brought a false row. */
@@ -88,3 +89,5 @@ export async function load(connection: Connection, announcements: Announcements)
 
   return { agreement: new ServedAgreement(connection, announcements), retrieval: { needs: 'call', heldBytes, fetch } };
 }
+
+export const method = (connection: Connection): Promise<Method> => replicaMethod(connection, load);

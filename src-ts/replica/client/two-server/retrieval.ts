@@ -1,5 +1,5 @@
 // Buckets from the sender and the helper, each of which sees only a random share of where they lie.
-import type { Connection } from '../../../lookup/method.js';
+import type { Connection, Method } from '../../../lookup/method.js';
 import { Refusal, type ServerRole } from '../../../rpc/messages.js';
 import { fromHex, wipe } from '../../../util/bytes.js';
 import { OtError } from '../../../util/errors.js';
@@ -11,6 +11,7 @@ import { itemAt } from '../../format/tree-hash.js';
 import { ServedAgreement } from '../agreement.js';
 import type { Announcements } from '../announcements.js';
 import { ask, exchange } from '../calls.js';
+import { replicaMethod } from '../method.js';
 import { type Checked, type Grant, NotYet, type Retrieval, type Round, type Steps } from '../steps.js';
 import { HelperVersions } from './helper-versions.js';
 import { loadQueries } from './query.js';
@@ -36,7 +37,7 @@ function stripesOf({ halves, positions }: Round, first: number, count: number) {
   return { firstStripe, stripes: last - firstStripe + 1 };
 }
 
-export async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
+async function load(connection: Connection, announcements: Announcements): Promise<Omit<Steps, 'access'>> {
   const queries = await loadQueries(connection.settings.backend);
   const { unconditional } = connection;
   const mode = unconditional ? 'unconditional' : 'computational';
@@ -110,3 +111,5 @@ export async function load(connection: Connection, announcements: Announcements)
     retrieval: { needs: 'pass', fetch },
   };
 }
+
+export const method = (connection: Connection): Promise<Method> => replicaMethod(connection, load);

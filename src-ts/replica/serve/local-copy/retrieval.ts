@@ -1,8 +1,8 @@
 // The sender's half of a local copy. The receiver has the buckets, so an unlock is all that a lookup asks for.
 import { OtError } from '../../../util/errors.js';
-import type { CopyServer } from '../copies.js';
 import { versionGone } from '../requests.js';
 import type { ServedRetrieval } from '../retrieval.js';
+import type { CopyServer } from './copies.js';
 
 /** @param offered The names of the replicas that may be copied. */
 export function localCopyRetrieval(copier: CopyServer, offered: readonly string[]): ServedRetrieval {

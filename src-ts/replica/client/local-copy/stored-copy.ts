@@ -1,13 +1,13 @@
 // A local copy in the application's store, as docs/spec/published.md gives it. A store that fails costs only a download.
-import type { CopyStore } from '../../lookup/types.js';
-import { equalVartime } from '../../util/bytes.js';
-import type { Scope } from '../../util/scope.js';
-import type { Hasher } from '../../util/xof.js';
-import { partsAt, partsOf } from '../format/files.js';
-import { decodeManifest, type Manifest, metadataHashOf, versionOf } from '../format/manifest.js';
-import { shapeOfHalf } from '../format/shape.js';
-import { Draft, type Machine, type Snapshot } from '../store/snapshot.js';
-import type { Version } from '../store/version.js';
+import type { CopyStore } from '../../../lookup/types.js';
+import { equalVartime } from '../../../util/bytes.js';
+import type { Scope } from '../../../util/scope.js';
+import type { Hasher } from '../../../util/xof.js';
+import { partsAt, partsOf } from '../../format/files.js';
+import { decodeManifest, type Manifest, metadataHashOf, versionOf } from '../../format/manifest.js';
+import { shapeOfHalf } from '../../format/shape.js';
+import { Draft, type Machine, type Snapshot } from '../../store/snapshot.js';
+import type { Version } from '../../store/version.js';
 
 /** A copy is kept in pieces of about this size, so that an update rewrites few bytes. */
 const PIECE_BYTES = 2 ** 18;

@@ -1,13 +1,13 @@
 // The sender's part in a local copy: it authorizes a link once, and then sends it files at a limited rate.
 
-import type { LookupCall, Message } from '../../lookup/wire.js';
-import type { Client } from '../../rpc/host.js';
-import { Accounts } from '../../server/accounts.js';
-import type { ServiceContext } from '../../server/service.js';
-import type { Budget } from '../../util/budget.js';
-import { OtError } from '../../util/errors.js';
-import { bytesOfShape } from '../format/manifest.js';
-import type { ServedReplica } from './served.js';
+import type { LookupCall, Message } from '../../../lookup/wire.js';
+import type { Client } from '../../../rpc/host.js';
+import { Accounts } from '../../../server/accounts.js';
+import type { ServiceContext } from '../../../server/service.js';
+import type { Budget } from '../../../util/budget.js';
+import { OtError } from '../../../util/errors.js';
+import { bytesOfShape } from '../../format/manifest.js';
+import type { ServedReplica } from '../served.js';
 
 const HOUR_MS = 3_600_000;
 /** Headers and metadata come on top of the buckets, which matters in a small table. */

@@ -1,16 +1,16 @@
 // A receiver's local copy of a replica, which takes the helper's place. What it reads, and when, depends on no key.
-import type { CopyStore, Progress } from '../../lookup/types.js';
-import { concat, equalVartime } from '../../util/bytes.js';
-import { OtError } from '../../util/errors.js';
-import type { Scope } from '../../util/scope.js';
-import { Semaphore } from '../../util/semaphore.js';
-import type { Hasher } from '../../util/xof.js';
-import { decodePointer, MAX_POINTER_BYTES, POINTER, pathOf } from '../format/files.js';
-import { bytesOfShape } from '../format/manifest.js';
-import { hashEachWith } from '../format/tree-hash.js';
-import { Reader, type Step } from '../store/reader.js';
-import type { Machine } from '../store/snapshot.js';
-import type { Version } from '../store/version.js';
+import type { CopyStore, Progress } from '../../../lookup/types.js';
+import { concat, equalVartime } from '../../../util/bytes.js';
+import { OtError } from '../../../util/errors.js';
+import type { Scope } from '../../../util/scope.js';
+import { Semaphore } from '../../../util/semaphore.js';
+import type { Hasher } from '../../../util/xof.js';
+import { decodePointer, MAX_POINTER_BYTES, POINTER, pathOf } from '../../format/files.js';
+import { bytesOfShape } from '../../format/manifest.js';
+import { hashEachWith } from '../../format/tree-hash.js';
+import { Reader, type Step } from '../../store/reader.js';
+import type { Machine } from '../../store/snapshot.js';
+import type { Version } from '../../store/version.js';
 import { StoredCopy } from './stored-copy.js';
 
 export const MAX_COPY_BYTES = 2 ** 30;

@@ -1,6 +1,0 @@
-// All that a page loads, in one step, to read a replica from two servers.
-import type { Connection, Method } from '../../../lookup/method.js';
-import { replicaMethod } from '../method.js';
-import { load } from './retrieval.js';
-
-export const method = (connection: Connection): Promise<Method> => replicaMethod(connection, load);
