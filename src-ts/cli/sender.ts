@@ -59,7 +59,8 @@ function filesOf(args: string[], { replica = [], oneServer }: SenderFlags): Map<
 /** A folder's reader knows key files by their form, but these secrets may have any. */
 async function checkSecretsApart(files: Map<string, TableFile>, flags: SenderFlags): Promise<void> {
   const { liesIn } = await import('../records/folder.js');
-  for (const secret of [flags.secretFile, flags.keyFile, flags.jwtSecretFile, flags.redisUrlFile]) {
+  const { secretFile, keyFile, jwtSecretFile, redisUrlFile, natsCreds, followHeaders = [] } = flags;
+  for (const secret of [secretFile, keyFile, jwtSecretFile, redisUrlFile, natsCreds, ...followHeaders]) {
     for (const { file } of files.values()) {
       if (secret && (await liesIn(secret, file))) {
         throw new UsageError(`${secret} is a secret, and would be served with ${file}: move it out`);

@@ -33,6 +33,8 @@ export interface Records {
   keys: ByteList | undefined;
   ignoreCase: boolean;
   keyRule: KeyRule;
+  /** Whether that rule changed some key, though nobody asked for it. */
+  keysChanged?: boolean;
   /** For a table of ranges, what those are made of. Each key is then a range's, as lookup/points.ts writes it. */
   points?: Points;
   originOf(index: number): Origin;
@@ -80,6 +82,7 @@ export class Collector implements Records {
   readonly maxRecordBytes: number;
   readonly longest = { index: 0, bytes: 0 };
   keyRule: KeyRule = 'typed';
+  keysChanged = false;
   points: Points | undefined;
   /** How many records have the key of an earlier one. */
   repeats = 0;
@@ -114,6 +117,7 @@ export class Collector implements Records {
   /** Adds a record that is JSON, and so can join a group as it is. */
   add(record: string | Uint8Array, key?: string | Uint8Array, inFile: InFile = {}): void {
     const [index, { line, typedKey }] = [this.count++, inFile];
+    this.keysChanged ||= typedKey !== undefined;
     if (this.#limits.divert) {
       this.#limits.divert(this, record, key, inFile);
       return;

@@ -52,6 +52,7 @@ export async function settleDuplicates(collector: Collector, work: Work): Promis
     records: records.finish(),
     ignoreCase,
     keyRule,
+    keysChanged: collector.keysChanged,
     points,
     originOf: (index) => collector.originOf(positions[index]),
     describe: (index) => collector.describe(positions[index]),

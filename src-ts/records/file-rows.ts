@@ -83,6 +83,7 @@ export class FileRows {
     const isWhole = this.#allWhole && this.#collector.keyRule === 'seen';
     const collector = isWhole && this.#someEndInZero ? await this.#withWholeKeys(work) : this.#collector;
     if (isWhole) collector.keyRule = 'whole';
+    collector.keysChanged ||= isWhole && this.#someEndInZero;
 
     const { onWarning = (message) => process.emitWarning(message, { code: 'HELIX_OT_TABLE' }) } = this.#options;
     const rows = count === 1 ? '1 row' : `${figure(count)} rows`;

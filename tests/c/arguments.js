@@ -89,6 +89,12 @@ function spoil(value, { type }) {
   };
 }
 
+/** Every entry is generated alike but for its lengths, and hundreds of copies of a huge call would take minutes. */
+const spoilLength = (value) => ({
+  refused: typeof value === 'number' ? [-1, 2 ** 53] : [copy(value, value.length - 1), copy(value, value.length + 1)],
+  tolerated: [],
+});
+
 function nativeBinding({ addon, kernel }) {
   const module = { exports: {} };
   process.dlopen(module, addon);
@@ -140,11 +146,11 @@ function tryKernel(job) {
   for (const [i, parameter] of job.kernel.parameters.entries()) {
     const [value, { name, kind }] = [job.args[i], parameter];
     const callWith = (spoilt) => entry(...fresh().with(i, spoilt));
-    const { refused, tolerated } = spoil(value, parameter);
+    const { refused, tolerated } = job.isHuge ? spoilLength(value) : spoil(value, parameter);
     for (const [n, spoilt] of refused.entries()) expect(`${name}, refused[${n}]`, isRefusal, () => callWith(spoilt));
     for (const [n, spoilt] of tolerated.entries())
       expect(`${name}, tolerated[${n}]`, Number.isInteger, () => callWith(spoilt));
-    if (kind === 'n') continue;
+    if (kind === 'n' || job.isHuge) continue;
 
     const grown = resizable(value, 0);
     expect(`${name}, grown while pinned`, Number.isInteger, () =>

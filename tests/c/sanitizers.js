@@ -102,10 +102,7 @@ export async function checkArguments(calls) {
   };
   // The planted fault comes last, since AddressSanitizer ends the process.
   const all = [...KERNELS, { name: 'plantedSpill' }].map(jobFor).filter(({ args }) => args);
-  // Every entry is generated alike, and a spoilt call copies its arguments: hundreds of copies of a block take minutes.
-  const leftOut = all.filter((job) => sizeOf(job) > 16 * HUGE_BYTES);
-  console.log(`SKIPPED: spoiling the arguments of ${leftOut.map(({ kernel }) => kernel.name).join(' and ')}`);
-  const jobs = generate('jobs', serialize(all.filter((job) => !leftOut.includes(job))));
+  const jobs = generate('jobs', serialize(all.map((job) => ({ ...job, isHuge: sizeOf(job) > 16 * HUGE_BYTES }))));
   await onEachCore(Object.entries(environments), async ([binding, env]) => {
     const { error, stderr } = await attempt(process.execPath, ['tests/c/arguments.js', binding, jobs], env);
     const logs = [...logsByKernel(stderr)];

@@ -6,7 +6,7 @@ import { expect, test, vi } from 'vitest';
 import { Copy } from '../../src-ts/replica/client/local-copy/copy.js';
 import { kernels, publishing, texts } from './stored.js';
 
-const { path, newPlace, open, follow } = publishing();
+const { path, write, newPlace, open, follow } = publishing();
 const KEYS = ['OSLO', 'Lima', 'Bern', 'Rome'];
 
 function released() {
@@ -29,6 +29,15 @@ test('a folder keeps its version, and an update in format 2 rests on its files',
   for (const { newest } of [running, await follow(old)]) {
     expect(await texts(newest, KEYS)).toEqual(['Norway', 'Peru', '', 'Italy']);
   }
+});
+
+test('its keys are not trimmed unasked when the table is published again', async () => {
+  const old = released();
+  const publisher = await open(old.place);
+  const [file, columns] = [write('cities.csv', 'city,country\nOslo ,Norway\n'), { key: 'city', value: 'country' }];
+  await expect(publisher.publish(file, columns)).rejects.toThrow('took as typed');
+  await publisher.publish(file, { ...columns, trim: false });
+  expect(await texts((await follow(old)).newest, ['Oslo ', 'Oslo'])).toEqual(['Norway', undefined]);
 });
 
 test("a follower's cache opens with no source, and takes updates", async () => {

@@ -145,7 +145,9 @@ export function settingsOf(options: PublishOptions, last: Summary | undefined) {
 /** Refuses a table in which today's keys would miss or find another record, or that gives secret records away. */
 export function checkKeyRule(
   last: Summary,
-  next: Pick<Manifest, 'kind' | 'ignoreCase' | 'public'> & Pick<FileOptions, 'key' | 'trim'> & Pick<Records, 'points'>,
+  next: Pick<Manifest, 'kind' | 'ignoreCase' | 'public'> &
+    Pick<FileOptions, 'key' | 'trim'> &
+    Pick<Records, 'points' | 'keysChanged'>,
 ): void {
   const refuse = (change: string): never => {
     throw new OtError('BAD_TABLE', `${change}, so the table stays as it is. If that is meant, set the force option`);
@@ -166,6 +168,9 @@ export function checkKeyRule(
   const wasTyped = last.reading.trim === false;
   if (kind === 'keyed' && last.keyRule && wasTyped !== (next.trim === false)) {
     refuse(`space around keys would ${wasTyped ? 'cease' : 'begin'} to matter`);
+  }
+  if (!last.keyRule && next.keysChanged) {
+    refuse('keys that release 0.1 took as typed would be trimmed, unless the trim option is false');
   }
   if (next.key !== key) refuse(`keys would no longer come from ${JSON.stringify(key)}`);
 }

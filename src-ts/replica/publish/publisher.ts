@@ -161,6 +161,7 @@ export class Publisher implements AsyncDisposable {
         ignoreCase: records.ignoreCase,
         public: form.public,
         points: records.points,
+        keysChanged: records.keysChanged,
         key: fileOptions.key,
         trim: fileOptions.trim,
       };
