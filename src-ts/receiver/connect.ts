@@ -34,7 +34,6 @@ export async function connect<T = RecordBytes>(options: ConnectOptions<T>): Prom
   checkSignal(options.signal);
   checkTogether(options);
   checkRuntime('crypto.getRandomValues', 'TextEncoder', 'TextDecoder', 'a whole URL');
-  if (options.localCopy) checkRuntime('crypto.subtle');
   checkLinks(options);
   const receiver = new LookupReceiver(await loadReceiverKernels(options.backend), { ...options, timeoutMs });
   await receiver.open(options);

@@ -3,7 +3,6 @@ import { OtError } from './errors.js';
 /** What lookups take from the platform that some, such as React Native, have only with a polyfill. */
 const FEATURES = {
   'crypto.getRandomValues': () => crypto.getRandomValues,
-  'crypto.subtle': () => crypto.subtle,
   TextEncoder: () => TextEncoder,
   TextDecoder: () => TextDecoder,
   DecompressionStream: () => DecompressionStream,
