@@ -36,7 +36,7 @@ export interface Records {
   /** Whether that rule changed some key, though nobody asked for it. */
   keysChanged?: boolean;
   /** For a table of ranges, what those are made of. Each key is then a range's, as lookup/points.ts writes it. */
-  points?: Points;
+  points?: Points | undefined;
   originOf(index: number): Origin;
   /** A record's place in the input, as a message gives it. */
   describe(index: number): string;

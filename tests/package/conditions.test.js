@@ -60,7 +60,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('in Chromium', () => {
 
   test.skipIf(lacks(findProgram('openssl'), 'openssl'))('ws: from an https: page names mixed content', async () => {
     // Chromium lets a page reach 127.0.0.1 in the clear, so the sender is given a name that leads there.
-    const job = lookUp();
+    const job = lookUp({ insecure: true });
     job.argument.sender = job.argument.sender.replace('127.0.0.1', 'sender.test');
     const { failure } = await inPage('chromium', await secureSite(folder), job, ['--ignore-certificate-errors']);
     expect(failure).toMatchObject({ code: 'UNREACHABLE', message: expect.stringMatching(/mixed content.*wss:/) });

@@ -97,7 +97,9 @@ test.skipIf(lacks(NGINX, 'nginx and openssl'))(
         const set = ['first', middleAt(update), 'last'].map((name) => [name, recordAt(name, update)]);
         if (update === 200) set.push(['large', 'x'.repeat(5000)]); // It outgrows the buckets.
         for (const [name, record] of set) table.set(name, record);
-        await (update === 400 ? publisher.publish(table, { newKey: true }) : publisher.update({ set }));
+        await (update === 400
+          ? publisher.publish(table, { newKey: true })
+          : publisher.update({ set }, { force: update === 200 }));
         published = update;
         if (update % 120 === 70 && update < 480) restarts.push(restart(restarts.length));
         await sleep(began + update * UPDATE_MS - performance.now());
