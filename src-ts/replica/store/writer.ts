@@ -58,6 +58,8 @@ export async function writeVersion(
   { previous, base, knownParts = [] }: WriteOptions,
   put: PutFile,
 ): Promise<VersionFiles> {
+  // An offer keeps the functions below. If they held the caller's whole object, each version would keep all the older ones.
+  const link = previous && { file: previous.file, signature: previous.signature };
   const metadataFile = await writeFile(put, () => metadata);
   const parts = base ? await writeParts(snapshot, knownParts, put) : [];
   function contentsAt(position: number): Uint8Array {
@@ -69,7 +71,7 @@ export async function writeVersion(
       manifestBytes,
       metadataFile,
       parts,
-      update: update && { ...update, previous, buckets: concat(Array.from(update.positions, contentsAt)) },
+      update: update && { ...update, previous: link, buckets: concat(Array.from(update.positions, contentsAt)) },
     }),
   );
   return { file, metadataFile, parts };
