@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { isTemporary, removeFiles, replaceFile, syncFolder } from '../../files/atomic.js';
 import { ifMissing, onFile } from '../../files/disk.js';
 import { Lock } from '../../files/lock.js';
+import { equalVartime } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import type { Work } from '../../util/work.js';
 
@@ -67,6 +68,8 @@ export class Folder {
   #lock: Lock | undefined;
   /** The size and date that each file had when its contents were last known to be right. */
   readonly #stamps = new Map<string, string | undefined>();
+  /** The pointer that was last written. Each update reads it back twice, and need not check its signature. */
+  #ownPointer: Uint8Array | undefined;
 
   constructor(path: string) {
     this.#path = path;
@@ -97,7 +100,9 @@ export class Folder {
   async readPointer(publisherKeys: string[]): Promise<Pointer | undefined> {
     let pointer: Pointer;
     try {
-      pointer = decodePointer(await folderSource(this.#path).read(POINTER, MAX_POINTER_BYTES));
+      const bytes = await folderSource(this.#path).read(POINTER, MAX_POINTER_BYTES);
+      pointer = decodePointer(bytes);
+      if (this.#ownPointer && equalVartime(bytes, this.#ownPointer)) return pointer;
     } catch (error) {
       return (error as OtError).code === 'INTEGRITY' ? undefined : ifMissing(error);
     }
@@ -142,6 +147,7 @@ export class Folder {
   async writePointer(pointer: Pointer): Promise<number> {
     const bytes = encodePointer(pointer);
     await replaceFile(join(this.#path, POINTER), bytes);
+    this.#ownPointer = bytes;
     return bytes.length;
   }
 
