@@ -5,6 +5,7 @@
 #include "call.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <valgrind/memcheck.h>
 
 static void replay(const recorded_call *call) {
@@ -35,10 +36,13 @@ static void replay(const recorded_call *call) {
 int main(int argc, char **argv) {
   static uint8_t data[1 << 26];
   for (int i = 1; i < argc; i++) {
+    struct stat about;
+    if (stat(argv[i], &about) != 0 || (size_t)about.st_size > sizeof data) return EXIT_FAILURE;
     FILE *file = fopen(argv[i], "rb");
     if (!file) return EXIT_FAILURE;
     recorded_call call;
-    const size_t len = fread(data, 1, sizeof data, file);
+    /* Valgrind checks all of a read's buffer, so asking for more than the file would take longer than the call. */
+    const size_t len = fread(data, 1, (size_t)about.st_size, file);
     if (fclose(file) != 0 || !parse_call(&call, data, len)) return EXIT_FAILURE;
     replay(&call);
   }
