@@ -1,5 +1,5 @@
 // Stops the publisher at each of its writes in turn. tests/package/publishing.test.js does so to a real process.
-import { cpSync, readdirSync, utimesSync } from 'node:fs';
+import { cpSync, readdirSync, renameSync, utimesSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
@@ -9,7 +9,8 @@ import { filesIn, numbered, publishing, texts } from './stored.js';
 const disk = vi.hoisted(() => ({ before: undefined }));
 
 vi.mock('node:fs/promises', async (original) => {
-  const fs = await original();
+  // Parts are written several at a time, and a rename on another thread could take a file from under a copy of the folder.
+  const fs = { ...(await original()), rename: async (from, to) => renameSync(from, to) };
   const watched =
     (name) =>
     async (...args) => {
