@@ -17,6 +17,7 @@ void hx_silent_encode(uint8_t *out, const uint8_t *leaves, const uint8_t *secret
   for (size_t span = first; span < first + count; span++) {
     hx_silent_stream((uint8_t *)rows, seed, (uint32_t)span * GROUPS, GROUPS);
     for (size_t i = 0; i < HX_SILENT_SPAN; i++, leaves += HX_BLOCK_LEN, out += HX_BLOCK_LEN) {
+      /* These loads already overlap: prefetching them is slower, and huge pages change nothing. */
       hx_plane sum = hx_load_plane(leaves);
       HX_UNROLL for (size_t field = 0; field < WEIGHT; field++) {
         sum ^= hx_load_plane(secret + (offset_of(rows[i], field) & mask));

@@ -8,8 +8,11 @@ const REGION = /(<!-- generated: (\w+) -->\n)[\s\S]*?(<!-- end -->)/g;
 const GROWTH = /^growth\/|^lookup\/receiverMemory$|^extension\/memoryOfAStream$/;
 /** Each of these tables has all the rows of its sections, with a target or without, but for those timed in each runtime. */
 const TOPICS = {
-  replicas: /^(replica-lookup|replicas|shelf|shards|ranges|scan|contacts)\/|^voprf\/server$/,
+  replicas: /^(replica-lookup|replicas|scan|contacts)\/|^voprf\/server$/,
   oneServer: /^one-server\//,
+  largeTables: /^(shelf|ranges|shards)\//,
+  avx512: /^avx512\//,
+  bundles: /^bundle\//,
   circuits: /^circuits\//,
   decks: /^(lookup|core)\//,
   extension: /^(extension|silent|products|emp\w*)\/(?!byLinkSpeed)/,
