@@ -44,7 +44,7 @@ test('a table goes from keys as seen to keys as typed only by force', async () =
 
 test.each([
   ['a long key', () => `{"set":"a"}\n{"delete":"${'é'.repeat(40_000)}"}`, 'the key at line 2'],
-  ['a long record', () => `\n{"set":"a","value":"${'x'.repeat(2 ** 20 + 1)}"}`, 'the record at line 2'],
+  ['a long record', () => `\n{"set":"a","value":"${'x'.repeat(2 ** 26 + 1)}"}`, 'the record at line 2'],
   ['too many changes', () => '{"set":"a"}\n'.repeat(1_000_001), '1,000,000 changes'],
 ])('%s is refused', (_, content, message) => {
   const changes = file('long.jsonl.gz', gzipSync(content()));
