@@ -7,7 +7,6 @@ import type { ServiceContext } from '../../server/service.js';
 import type { Budget } from '../../util/budget.js';
 import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
-import { randomBytes } from '../../util/random.js';
 import type { Scope } from '../../util/scope.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { encodeFields } from '../../util/xof.js';
@@ -73,11 +72,13 @@ export class UnlockServer {
     }
 
     // The same blinded keys under the same table key give the receiver nothing new, so they have the same id.
-    // Requests to a public table all look alike, and each is a new one.
+    // Requests to a public table all look alike, so `admit` gives each a random one.
     const table = manifest.name;
-    const id = createHash('sha256')
-      .update(encodeFields('replica1/unlock', table, manifest.publicKey, manifest.public ? randomBytes(32) : blinded))
-      .digest('hex');
+    const id = manifest.public
+      ? undefined
+      : createHash('sha256')
+          .update(encodeFields('replica1/unlock', table, manifest.publicKey, blinded))
+          .digest('hex');
     const token = request.token || undefined;
     const asked = { id, method: 'replica', token, table, rows: count, session: false } as const;
     return this.#context.admit(scope, asked, client, async ({ identity, markDelivered }) => {

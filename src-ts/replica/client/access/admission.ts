@@ -27,7 +27,7 @@ export async function admit(
   const names = { version: fromHex(table.info.version), publicKey: table.manifest.publicKey };
   const request = { type: 'unlock', ...names, route: connection.route, count, token, bytes: blinded } as const;
   if (needs === 'call') {
-    // More follows on this call, at once. Until the retrieval says how much, the call's window bounds it.
+    // The retrieval's answer follows on this call, at once. The call's window bounds what can pile up unread.
     call.expectedBytes = Infinity;
     return { evaluation: await onCall(call, () => exchange(call, request, evaluationBytes)), admission: { call } };
   }
