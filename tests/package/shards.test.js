@@ -194,7 +194,8 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
     expect(await readiness(worker)).toBe(200);
     const [sender, helper] = [await site.sender(bus.url), await site.helper()];
     await sender.ready();
-    const { goesOn, stop } = traffic(await open(sender, helper), site.update);
+    const receiver = await open(sender, helper);
+    const { goesOn, stop } = traffic(receiver, site.update);
     const signal = (name, target) => () => process.kill(target().pid, name);
     async function restartWorker() {
       worker = await workerProcess(site.table, bus.url, 2);
@@ -212,13 +213,14 @@ describe.skipIf(lacks(natsServer, 'nats-server'))('shards on NATS', () => {
       await goesOn();
       await fault();
       await eventually(async () => expect(await readiness(sender)).toBe(503));
+      // The other lookups may wait out a short outage. This one has to fail, since the repair waits for it.
+      await expect(receiver.lookup('key 1')).rejects.toMatchObject({ name: 'OtError', retryable: true });
       await repair();
       await sender.ready({ version: site.publisher.current.version });
     }
     await goesOn();
     const { wrong, errors } = await stop();
     expect(wrong).toEqual([]);
-    expect(errors.length).toBeGreaterThan(0);
     expect(errors.filter((error) => !(error instanceof OtError && error.retryable))).toEqual([]);
   });
 
