@@ -38,7 +38,7 @@ const ROLES = {
   },
 
   /** Serves the dictionary, a replica of that many `keys`, or one that was `published`. */
-  async replicaSender({ keys, published, file: { path, ...reading } = {}, ...options }) {
+  async replicaSender({ keys, isPublic, published, file: { path, ...reading } = {}, ...options }) {
     const { startSender, Replica } = await import('helix-ot/server');
     const { largeEntries } = await import('./large-replica.js');
     const { readWordNet } = await import('../../dist/cli/demo/wordnet.js');
@@ -46,7 +46,10 @@ const ROLES = {
       ? Replica.follow(published)
       : path
         ? Replica.fromFile(path, reading)
-        : Replica.fromEntries(keys ? largeEntries(keys) : (await readWordNet()).words, { ignoreCase: !keys }));
+        : Replica.fromEntries(keys ? largeEntries(keys) : (await readWordNet()).words, {
+            ignoreCase: !keys,
+            public: isPublic,
+          }));
     return { url: (await startSender({ secret, tables: { large }, ...options })).url };
   },
 

@@ -18,6 +18,7 @@ const BENCHMARK_LIMIT_MS = 240_000;
 export const BENCHMARKS = [
   ['lookup.node', ['node'], ['helix', 'priority', 'session', 'load', 'receiverMemory']],
   ['replica-lookup.node', ['node'], ['dictionary', 'growth', 'largeTable']],
+  ['round-trips.node', ['node'], ['firstRecord']],
   ['shelf.node', ['node'], ['documents', 'oneServer']],
   ['ranges.node', ['node'], ['threeMillion']],
   ['scan.node', ['node'], ['large', 'besideGoogle', 'dictionary', 'receiver']],

@@ -11,6 +11,7 @@ const TOPICS = {
   replicas: /^(replica-lookup|replicas|scan|contacts)\/|^voprf\/server$/,
   oneServer: /^one-server\//,
   largeTables: /^(shelf|ranges|shards)\//,
+  roundTrips: /^round-trips\//,
   avx512: /^avx512\//,
   bundles: /^bundle\//,
   circuits: /^circuits\//,
