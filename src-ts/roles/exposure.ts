@@ -16,6 +16,14 @@ export function checkUnexposed({ server, host = '127.0.0.1', trustProxy }: Serve
   );
 }
 
+/** A browser on this machine connects for any site that it shows. A sandboxed frame hides its site behind "null". */
+function isFromAnotherSite({ headers: { origin } }: IncomingMessage): boolean {
+  if (origin === undefined) return false;
+  if (!URL.canParse(origin)) return true;
+  const { protocol, hostname } = new URL(origin);
+  return /^https?:$/.test(protocol) && !isLoopback(hostname) && !hostname.endsWith('.localhost');
+}
+
 /** Keeps strangers from a sender that has no policy and is not open, from the moment that it holds a secret. */
 export class Exposure {
   readonly #options: ServerOptions;
@@ -33,11 +41,15 @@ export class Exposure {
     this.#hasSecrets = true;
   }
 
-  /** For what cannot be seen at the start: a proxy that was not declared, or an HTTP server that listens only later. */
+  /** For what cannot be seen at the start: an undeclared proxy, an HTTP server that listens only later, or a site's page. */
   checkClient = (request: IncomingMessage): void => {
-    if (isLocal(request)) return;
+    const isStrangePage = !this.#options.origins && isFromAnotherSite(request);
+    if (isLocal(request) && !isStrangePage) return;
     if (this.#hasSecrets) {
-      throw new OtError('UNAUTHORIZED', 'this sender has no policy and is not open, so it serves only its own machine');
+      const served = isStrangePage
+        ? 'pages from its own machine, or from the origins that it is given'
+        : 'its own machine';
+      throw new OtError('UNAUTHORIZED', `this sender has no policy and is not open, so it serves only ${served}`);
     }
     this.#hasMetStrangers = true;
   };

@@ -23,7 +23,10 @@ export interface ServerOptions extends Secrets {
   server?: HttpServer;
   /** Where to answer, such as `/lookup`. Other paths are left to your server. */
   path?: string;
-  /** The pages that may connect, such as `https://app.example`. By default, any. Programs send no origin, and pass. */
+  /**
+   * The pages that may connect, such as `https://app.example`. By default, any; but a sender that serves only its own machine
+   * admits only pages from there. Programs send no origin, and pass.
+   */
   origins?: readonly string[];
   /**
    * The proxies whose X-Forwarded-For is believed: a number of hops, or their addresses and ranges. `true` is one hop. Count

@@ -31,7 +31,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('a local copy in Chromium'
     const { publisherKey, tableKeyFile } = publisher;
     replica = await Replica.follow({ source, publisherKey, tableKeyFile, pollMs: 50 });
     const secret = 'a secret that only these servers share';
-    sender = await startSender({ secret, tables: { words: replica }, copies: ['words'] });
+    sender = await startSender({ secret, tables: { words: replica }, copies: ['words'], open: true });
     helper = await startHelper({ secret, follow: [sender.url] });
 
     const [recipe] = recipesOf('guide/recipes.md')['Keeping a local copy between visits'];

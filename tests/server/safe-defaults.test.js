@@ -52,6 +52,22 @@ describe('a sender with no policy', () => {
     }
     expect((await rawLink(open.url, 'sender', proxied)).welcome.type).toBe('replica');
   });
+
+  test("refuses another site's page in a browser on its machine, unless it is told of that site", async () => {
+    const greeting = async ({ url }, origin) => (await rawLink(url, 'sender', { origin })).welcome;
+    const [site, closed] = ['https://app.example', await senderWith()];
+    for (const origin of [site, 'http://localhost.app.example', 'http://192.0.2.1:8080', 'null']) {
+      expect(await greeting(closed, origin)).toMatchObject({
+        code: 'UNAUTHORIZED',
+        text: expect.stringMatching('origins'),
+      });
+    }
+    const own = ['http://localhost:5173', 'https://app.localhost', 'http://[::1]:3000', 'chrome-extension://abc'];
+    for (const origin of own) expect((await greeting(closed, origin)).type).toBe('replica');
+    for (const options of [{ origins: [site] }, { open: true }]) {
+      expect((await greeting(await senderWith(options), site)).type).toBe('replica');
+    }
+  });
 });
 
 test.each([
