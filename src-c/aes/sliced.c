@@ -4,6 +4,7 @@
 
 #if !defined(HX_HARDWARE_CRYPTO)
 #include "aes/sbox.h"
+#include "compact.h"
 #include "ct.h"
 
 HX_INLINE hx_plane unshift_rows(hx_plane x) {
@@ -24,7 +25,13 @@ HX_INLINE void mix_columns(hx_plane q[8], const hx_plane key[8], unsigned lag) {
 }
 
 __attribute__((noinline)) void hx_sliced_substitute(hx_plane (*states)[8], size_t groups) {
-  for (size_t g = 0; g < groups; g++) hx_sub_bytes(states[g]);
+  hx_sbox_wires wires[HX_SLICED_GROUPS];
+  for (size_t done = 0; done < groups; done += HX_SLICED_GROUPS) {
+    const size_t now = hx_min(HX_SLICED_GROUPS, groups - done);
+    HX_ROLLED for (size_t g = 0; g < now; g++) hx_sbox_enter(&wires[g], states[done + g]);
+    HX_ROLLED for (size_t g = 0; g < now; g++) hx_sbox_invert(wires[g].norm);
+    HX_ROLLED for (size_t g = 0; g < now; g++) hx_sbox_leave(states[done + g], &wires[g]);
+  }
 }
 
 HX_INLINE void mix_groups(hx_plane (*states)[8], const hx_plane key[8], unsigned lag, size_t groups) {
@@ -65,9 +72,6 @@ __attribute__((noinline)) void hx_aes_encrypt_sliced(hx_plane (*states)[8], cons
   hx_sliced_finish(states, key, 1, groups);
 }
 
-/* Unrolling these loops would gain nothing, and the receiver's module must stay small. */
-#define ROLLED _Pragma("GCC unroll 1")
-
 void hx_sliced_schedule(hx_aes_key *key, int given) {
   hx_plane(*keys)[8] = (hx_plane(*)[8])key->rounds;
   const hx_plane zero = {0};
@@ -80,7 +84,7 @@ void hx_sliced_schedule(hx_aes_key *key, int given) {
     hx_sliced_substitute(&keys[round], 1);
     /* Written without a choice between vectors, which WebAssembly would make with a select. */
     const uint32_t rotates = (round & (given - 1)) == 0, shift = 8 * rotates;
-    ROLLED for (int b = 0; b < 8; b++) {
+    HX_ROLLED for (int b = 0; b < 8; b++) {
       hx_plane word = HX_SHUFFLE(next[b], next[b], 3, 3, 3, 3) ^ (0U - (HX_SBOX_CONSTANT >> b & 1));
       word = (word >> shift | word << (32 - shift) % 32) ^ (constant >> b & rotates) * 0xff;
       hx_plane sums = keys[round - given][b];
@@ -93,14 +97,14 @@ void hx_sliced_schedule(hx_aes_key *key, int given) {
 
   for (int round = 1; round <= key->count; round++) {
     hx_plane *planes = keys[round];
-    ROLLED for (int b = 0; b < 8; b++) planes[b] ^= 0U - (HX_SBOX_CONSTANT >> b & 1);
-    if (round & 1) ROLLED for (int b = 0; b < 8; b++) planes[b] = unshift_rows(planes[b]);
-    if (round & 2) ROLLED for (int b = 0; b < 8; b++) planes[b] = hx_shift_rows_twice(planes[b]);
+    HX_ROLLED for (int b = 0; b < 8; b++) planes[b] ^= 0U - (HX_SBOX_CONSTANT >> b & 1);
+    if (round & 1) HX_ROLLED for (int b = 0; b < 8; b++) planes[b] = unshift_rows(planes[b]);
+    if (round & 2) HX_ROLLED for (int b = 0; b < 8; b++) planes[b] = hx_shift_rows_twice(planes[b]);
   }
 }
 
 void hx_aes_expand(hx_aes_key *key, const uint8_t *bytes, size_t key_len) {
-  ROLLED for (size_t at = 0; at < key_len; at += HX_BLOCK_LEN)
+  HX_ROLLED for (size_t at = 0; at < key_len; at += HX_BLOCK_LEN)
       hx_spread((hx_plane *)(key->rounds + 8 * at), hx_load_plane(bytes + at));
   hx_sliced_schedule(key, (int)(key_len / HX_BLOCK_LEN));
 }

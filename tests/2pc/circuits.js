@@ -72,11 +72,11 @@ export function comparison(width) {
 /** The S-box of 32 ANDs, read from the kernel's own source: assignments of expressions in `^`, `&` and brackets. */
 function sboxOf(builder) {
   const source = readFileSync(new URL('../../src-c/aes/sbox.h', import.meta.url), 'utf8');
-  const assignments = [...source.matchAll(/(\w+(?:\[\d\])?) = ([^,;]+)/g)];
+  const assignments = [...source.matchAll(/((?:\w+(?:\d|\[\d+\]) = )+)([^,;]+)/g)];
   return (byte) => {
     const named = Object.fromEntries(byte.map((wire, i) => [`q[${i}]`, wire]));
-    for (const [, name, expression] of assignments) {
-      const tokens = expression.match(/[a-z]\d+|q\[\d\]|[()^&]/g);
+    for (const [, names, expression] of assignments) {
+      const tokens = expression.match(/[a-z]\d+|\w+\[\d+\]|[()^&]/g);
       const term = (token = tokens.shift()) => (token === '(' ? bracket() : named[token]);
       const bracket = () => {
         let value = term();
@@ -85,7 +85,8 @@ function sboxOf(builder) {
         }
         return value;
       };
-      named[name] = bracket();
+      const wire = bracket();
+      for (const name of names.split(' = ').slice(0, -1)) named[name] = wire;
     }
     return builder.xorAll(
       range(8).map((i) => named[`q[${i}]`]),
