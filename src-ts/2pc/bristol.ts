@@ -27,10 +27,20 @@ export interface Netlist {
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 const isSpace = (code: number): boolean => code <= 0x20 || code === 0xa0 || code === 0xfeff;
 const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
-/** Past the end there are spaces. */
-const codeAt = (text: string, at: number): number => (at < text.length ? text.charCodeAt(at) : 0x20);
+/** Past the end there are line breaks. */
+const codeAt = (text: string, at: number): number => (at < text.length ? text.charCodeAt(at) : 0x0a);
 const isCrLf = (text: string, at: number): boolean => text.charCodeAt(at) === 0x0d && codeAt(text, at + 1) === 0x0a;
 const isBreak = (code: number): boolean => code === 0x0a || code === 0x0d;
+
+/** Cutting a string out of the text, and hashing it to find its kind, would take as long as the rest of its line. */
+function wordAt(text: string, start: number, end: number): string {
+  if (end - start === 3) {
+    if (text.startsWith('XOR', start)) return 'XOR';
+    if (text.startsWith('AND', start)) return 'AND';
+    if (text.startsWith('INV', start)) return 'INV';
+  }
+  return text.slice(start, end);
+}
 
 /** Steps through the lines that are not blank. Splitting the text would take many times its size, and its time. */
 class Lines {
@@ -48,32 +58,28 @@ class Lines {
 
   /** Returns false at the end of the text. */
   next(): boolean {
-    const text = this.#text;
+    const [text, numbers] = [this.#text, this.numbers];
+    let at = this.#at;
+    let code = codeAt(text, at);
+    let breaks = 0;
     this.count = 0;
     this.word = '';
-    let at = this.#at;
-    let breaks = 0;
-    for (; at < text.length && isSpace(text.charCodeAt(at)); at++) {
-      if (isBreak(text.charCodeAt(at)) && !isCrLf(text, at)) breaks++;
+    for (; isSpace(code); code = codeAt(text, ++at)) {
+      if (at >= text.length) return false;
+      if (isBreak(code) && !isCrLf(text, at)) breaks++;
     }
-    if (at === text.length) return false;
     this.#line += breaks;
-    while (at < text.length) {
-      let code = text.charCodeAt(at);
-      if (isBreak(code)) break;
-      if (isSpace(code)) {
-        at++;
-        continue;
-      }
+    while (!isBreak(code)) {
       if (this.word) this.fail(`${quote(this.word)} is not a whole number in plain decimal`);
       const start = at;
       let number = 0;
       for (; isDigit(code); code = codeAt(text, ++at)) number = 10 * number + code - 0x30;
-      if (isSpace(code)) this.numbers[this.count++] = number;
+      if (isSpace(code)) numbers[this.count++] = number;
       else {
-        while (!isSpace(codeAt(text, at))) at++;
-        this.word = text.slice(start, at);
+        while (!isSpace(code)) code = codeAt(text, ++at);
+        this.word = wordAt(text, start, at);
       }
+      while (isSpace(code) && !isBreak(code)) code = codeAt(text, ++at);
     }
     this.#at = at;
     return true;
