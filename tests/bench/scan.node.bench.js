@@ -49,8 +49,8 @@ export async function besideGoogle() {
       ours = Math.min(ours, (await race({ pass }, { rounds: 3, sampleMs: 0 })).pass);
       baseline = Math.min(baseline, Number(await run(peer, [2 * LARGE.buckets, LARGE.bucketBytes, count].map(String))));
     }
-    const against = "Google's dense scan, with no DPF";
-    results.push(speedup({ name: `${ofQueries(count)}, ${NATIVE}`, unit: 'ms', ours, baseline, against }));
+    const sides = { unit: 'ms', ours, baseline, against: "Google's dense scan, with no DPF" };
+    results.push(speedup({ name: `${ofQueries(count)}, ${NATIVE}`, ...sides, atLeast: count === 1 ? 1 : undefined }));
   }
   return results;
 }
