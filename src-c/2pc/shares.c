@@ -20,6 +20,10 @@ void hx_circuit_set_macs(uint8_t *shares, const uint8_t *ots, const uint8_t *cho
   }
 }
 
+void hx_circuit_copy_shares(uint8_t *out, const uint8_t *shares, size_t count) {
+  memcpy(out, shares, count * HX_SHARE_LEN);
+}
+
 /* Starts a tag, up to the length of its last field. */
 static void start_tag(hx_sponge *sponge, const uint8_t *prefix, size_t prefix_len, size_t count) {
   uint8_t len[4];

@@ -54,6 +54,10 @@ HX_KERNEL void hx_circuit_set_macs(HX_SECRET HX_INOUT(count *HX_SHARE_LEN) share
                                    HX_SECRET HX_IN(count *HX_BLOCK_LEN) ots, HX_SECRET HX_IN((count + 7) / 8) choices,
                                    HX_RANGE(0, 1) party, size_t count);
 
+/* Brings shares out of an array that only kernels can read. */
+HX_KERNEL void hx_circuit_copy_shares(HX_OUT(count *HX_SHARE_LEN) out, HX_SECRET HX_IN(count *HX_SHARE_LEN) shares,
+                                      size_t count);
+
 /* This party's bits, and its tag: the XOF of the fields in `prefix`, and of the high halves of its MACs. */
 HX_KERNEL void hx_circuit_open(HX_OUT((count + 7) / 8) bits, HX_OUT(HX_CIRCUIT_DIGEST_LEN) tag,
                                HX_IN(prefix_len) prefix, size_t prefix_len, HX_SECRET HX_IN(count *HX_SHARE_LEN) shares,

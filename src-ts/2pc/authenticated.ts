@@ -61,10 +61,10 @@ function enterInputs(session: Session, pools: Pools, job: Job): Wires {
 async function multiplyMasks(session: Session, pools: Pools, { masks }: Wires, chunk: Chunk, number: number) {
   const { kernels, delta, party } = session;
   const { gates, count, ands } = chunk;
-  const [triples, sums] = [pools.triples.take(ands), session.secret(2 * ands * SHARE_LEN)];
+  const [triples, sums] = [pools.triples.take(ands), session.scratch(2 * ands * SHARE_LEN)];
   checkDone(kernels.circuitMaskWires(sums, masks, triples, gates, count, ands, masks.length / SHARE_LEN));
   const opened = await open(session, 'gates', { step: 'beaver', number, shares: sums });
-  const products = session.secret(ands * PRODUCT_LEN);
+  const products = session.scratch(ands * PRODUCT_LEN);
   kernels.circuitMultiply(products, triples, sums, opened, delta, party, ands);
   session.release(triples, sums);
   return products;
@@ -98,7 +98,7 @@ async function checkAsEvaluator(session: Session, wires: Wires, garbled: Garbled
   const { chunk, number, first, products, colours, tables } = garbled;
   const [{ values }, labels] = [wires, await wires.labels];
   await session.pause();
-  const [masked, errors] = [new Uint8Array(bytesFor(chunk.ands)), session.secret(chunk.ands * SHARE_LEN)];
+  const [masked, errors] = [new Uint8Array(bytesFor(chunk.ands)), session.scratch(chunk.ands * SHARE_LEN)];
   const walk = [delta, sid, first, chunk.gates, chunk.count, chunk.ands, values.length] as const;
   checkDone(kernels.circuitEvaluate(masked, errors, labels, values, products, tables, colours, ...walk));
   const check: Opening = { step: 'check', number, shares: errors };
@@ -111,7 +111,7 @@ async function checkAsEvaluator(session: Session, wires: Wires, garbled: Garbled
 async function checkAsGarbler(session: Session, { values }: Wires, { chunk, number, products }: Garbled) {
   const { kernels, link } = session;
   const message = await link.receive('wires', chunk.ands, DIGEST);
-  const [masked, errors] = [message.subarray(0, -DIGEST), session.secret(chunk.ands * SHARE_LEN)];
+  const [masked, errors] = [message.subarray(0, -DIGEST), session.scratch(chunk.ands * SHARE_LEN)];
   checkDone(
     kernels.circuitFollow(errors, values, products, masked, chunk.gates, chunk.count, chunk.ands, values.length),
   );

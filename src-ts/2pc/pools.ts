@@ -107,7 +107,7 @@ export class Pools {
     const spent = batch ? sharesFor(batch) : 0;
     const shares = await this.#source.make(spent + amount.masks);
     await session.pause();
-    masks.set(shares.subarray(spent * SHARE_LEN));
+    session.kernels.circuitCopyShares(masks, shares.subarray(spent * SHARE_LEN), amount.masks);
     const triples = batch
       ? await makeTriples(session, batch, shares.subarray(0, spent * SHARE_LEN))
       : session.secret(0);

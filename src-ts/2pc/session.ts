@@ -64,6 +64,8 @@ export class Session {
   readonly #counts = { leaky: 0, batch: 0, and: 0, chunk: 0 };
   /** Each secret, with what unpins it if it is pinned. */
   readonly #secrets = new Map<Uint8Array, (() => void) | undefined>();
+  /** The secrets that unpinning wipes. */
+  readonly #scratch = new WeakSet<Uint8Array>();
 
   private constructor(
     channel: Channel,
@@ -154,6 +156,14 @@ export class Session {
     return secret;
   }
 
+  /** A secret that only kernels read and write, which spares WebAssembly from copying it. */
+  scratch(length: number): Uint8Array {
+    const secret = this.secret(length);
+    this.#secrets.set(secret, this.kernels.pinScratch(secret));
+    this.#scratch.add(secret);
+    return secret;
+  }
+
   /** Leaves a secret to the kernels alone, until `unpin` or `release`. */
   pin(secret: Uint8Array): void {
     this.#life.check();
@@ -167,7 +177,7 @@ export class Session {
   release(...secrets: Uint8Array[]): void {
     for (const secret of secrets) {
       this.unpin(secret);
-      wipe(secret);
+      if (!this.#scratch.delete(secret)) wipe(secret);
       this.#secrets.delete(secret);
     }
   }

@@ -1,6 +1,7 @@
 // Authenticated shares of bits: making them from one OT each way, and opening them.
 import { SHARE_LEN } from '../kernels/generated/circuit.js';
-import { DIGEST, items } from '../ot/party.js';
+import { BLOCK, DIGEST, items } from '../ot/party.js';
+import { OT_CHUNK } from '../ot/transfer/arguments.js';
 import { concat, wipe } from '../util/bytes.js';
 import { Semaphore } from '../util/semaphore.js';
 import { encodeFields } from '../util/xof.js';
@@ -19,10 +20,12 @@ export class ShareSource {
 
   async make(count: number): Promise<Uint8Array> {
     const { kernels, party, link, sender, receiver } = this.#session;
-    const shares = this.#session.secret(count * SHARE_LEN);
+    const shares = this.#session.scratch(count * SHARE_LEN);
+    // Each chunk of OTs goes over the one before, since fresh memory costs more than copying.
+    const reusing = () => ({ out: new Uint8Array(OT_CHUNK * BLOCK) });
     const setKeys = async (): Promise<void> => {
       let first = 0;
-      for await (const ots of (await sender).correlatedStream(count)) {
+      for await (const ots of (await sender).correlatedStream(count, reusing())) {
         kernels.circuitSetKeys(items(shares, { first, count: ots.count }, SHARE_LEN), ots.q, ots.count);
         wipe(ots.q);
         first += ots.count;
@@ -30,7 +33,8 @@ export class ShareSource {
     };
     const setMacs = async (): Promise<void> => {
       let first = 0;
-      for await (const { count: made, messages, choices } of (await receiver).correlatedStream(count)) {
+      for await (const ots of (await receiver).correlatedStream(count, reusing())) {
+        const { count: made, messages, choices } = ots;
         kernels.circuitSetMacs(items(shares, { first, count: made }, SHARE_LEN), messages, choices, party, made);
         wipe(messages, choices);
         first += made;

@@ -88,7 +88,7 @@ async function mergeBuckets(session: Session, batch: Batch, shares: Uint8Array, 
   const turns = new Uint32Array(rows - 1).map((_, i) =>
     Number(viewOf(session.hash(8, 'turn', number, ...coins, i + 1)).getBigUint64(0, true) % BigInt(count)),
   );
-  const sums = session.secret((rows - 1) * count * SHARE_LEN);
+  const sums = session.scratch((rows - 1) * count * SHARE_LEN);
   checkDone(kernels.circuitBucketSums(sums, rowsOf(shares, batch)[1], turns, rows, count));
   await session.pause();
   const opened = await open(session, batchName(number), { step: 'bucket', number, shares: sums });

@@ -22,6 +22,11 @@ export interface Kernels {
    * Native kernels work in place; for them this asks that whatever is still untouched be given huge pages.
    */
   pin(array: KernelArray): () => void;
+  /**
+   * Pins an array that has its buffer to itself, and that only kernels will ever read or write, whole or through views.
+   * It is never copied, so in WebAssembly its own pages stay untouched. The returned function wipes it.
+   */
+  pinScratch(array: KernelArray): () => void;
 }
 
 /** The same kernels, each resolving once another thread has run it. Until then its arrays must be left alone. */
@@ -39,6 +44,7 @@ export type Signature = readonly [symbol: string, kinds: string];
 export interface Binding {
   entry(name: string, signature: Signature): Entry;
   pin: Kernels['pin'];
+  pinScratch: Kernels['pinScratch'];
 }
 
 /** An entry returns this plus the position of the first argument that it refuses. */

@@ -51,7 +51,7 @@ export async function loadKernels(module: KernelModule, named?: Backend): Promis
         const entry = binding.entry(name, signature);
         return [name, (...args) => checkStatus(name, entry(...args))];
       });
-      return { ...Object.fromEntries(entries), backend, shortfall, pin: binding.pin };
+      return { ...Object.fromEntries(entries), backend, shortfall, pin: binding.pin, pinScratch: binding.pinScratch };
     } catch (error) {
       bindings[backend] = undefined;
       // Most processors lack AVX-512, and `x86` is then no cause for a warning.

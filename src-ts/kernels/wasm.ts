@@ -30,7 +30,9 @@ export class WasmBinding implements Binding {
   readonly #exports: WebAssembly.Exports;
   readonly #stackBytes: number;
   readonly #arguments: number;
-  readonly #pinned = new Map<KernelArray, Region>();
+  /** A scratch array is here under its buffer, so that its views find it. */
+  readonly #pinned = new Map<KernelArray | ArrayBufferLike, Region>();
+  #hasScratch = false;
   #heap = new Uint8Array();
   #words = new Uint32Array();
   #view = viewOf(this.#heap);
@@ -61,8 +63,9 @@ export class WasmBinding implements Binding {
           const array = value as KernelArray;
           const [size, region] = [sizeOf(array), this.#pinned.get(array)];
           if (region && region.size !== size) return REFUSED + i;
-          const start = region?.start ?? end;
-          if (!region) {
+          const scratch = this.#scratchOf(array);
+          const start = scratch ? scratch.start + array.byteOffset : (region?.start ?? end);
+          if (!region && !scratch) {
             end = this.#reserve(align(start + size));
             if (kind !== 'o' && kind !== 'O') this.#write(array, start);
           }
@@ -81,7 +84,11 @@ export class WasmBinding implements Binding {
   }
 
   pin = (array: KernelArray): (() => void) => {
-    const region = this.#pinned.get(array) ?? this.#place(array);
+    let region = this.#pinned.get(array) as Region;
+    if (!region) {
+      region = this.#place(array, sizeOf(array));
+      this.#write(array, region.start);
+    }
     region.holders++;
     let held = true;
     return () => {
@@ -89,23 +96,37 @@ export class WasmBinding implements Binding {
       held = false;
       if (--region.holders > 0) return;
       if (region.written && sizeOf(array) === region.size) this.#read(array, region.start);
-      this.#heap.fill(0, region.start, region.end);
-      this.#pinned.delete(array);
-      this.#free = Math.max(this.#arguments + ARGUMENTS_BYTES, ...Array.from(this.#pinned.values(), ({ end }) => end));
+      this.#vacate(array);
     };
   };
 
-  /** Copies an array into the first gap that fits it. */
-  #place(array: KernelArray): Region {
-    const size = sizeOf(array);
+  pinScratch = ({ buffer }: KernelArray): (() => void) => {
+    this.#place(buffer, buffer.byteLength);
+    this.#hasScratch = true;
+    return () => this.#vacate(buffer);
+  };
+
+  /** Asking a small array for its buffer makes one, which a module without scratch arrays is spared. */
+  #scratchOf(array: KernelArray): Region | undefined {
+    return this.#hasScratch ? this.#pinned.get(array.buffer) : undefined;
+  }
+
+  #vacate(key: KernelArray | ArrayBufferLike): void {
+    const region = this.#pinned.get(key);
+    if (region) this.#heap.fill(0, region.start, region.end);
+    this.#pinned.delete(key);
+    this.#free = Math.max(this.#arguments + ARGUMENTS_BYTES, ...Array.from(this.#pinned.values(), ({ end }) => end));
+  }
+
+  /** Takes the first gap that fits. */
+  #place(key: KernelArray | ArrayBufferLike, size: number): Region {
     let start = this.#arguments + ARGUMENTS_BYTES;
     for (const taken of [...this.#pinned.values()].sort((a, b) => a.start - b.start)) {
       if (start + size <= taken.start) break;
       start = Math.max(start, taken.end);
     }
     const region = { start, size, end: this.#reserve(align(start + size)), holders: 0, written: false };
-    this.#write(array, start);
-    this.#pinned.set(array, region);
+    this.#pinned.set(key, region);
     this.#free = Math.max(this.#free, region.end);
     return region;
   }
@@ -114,7 +135,7 @@ export class WasmBinding implements Binding {
     for (let i = 0; i < kinds.length; i++) {
       if (kinds[i] === 'n' || kinds[i] === 'i' || kinds[i] === 'I') continue;
       const array = args[i] as KernelArray;
-      const region = this.#pinned.get(array);
+      const region = this.#pinned.get(array) ?? this.#scratchOf(array);
       if (region) region.written = true;
       else this.#read(array, this.#view.getUint32(this.#arguments + i * ARGUMENT_BYTES + 8, true));
     }

@@ -19,7 +19,7 @@ export class Scratch {
     if (free >= 0) return this.#free.splice(free, 1)[0];
     const spare = this.#spare.findIndex((array) => array.length === length);
     const array = spare >= 0 ? this.#spare.splice(spare, 1)[0] : new Uint8Array(length);
-    this.#used.set(array, { pinnedTo, unpin: pinnedTo?.pin(array) });
+    this.#used.set(array, { pinnedTo, unpin: pinnedTo?.pinScratch(array) });
     return array;
   }
 
@@ -41,9 +41,11 @@ export class Scratch {
   /** Wipes a finished call's arrays, and keeps them for the next call. */
   clear(): void {
     for (const array of this.#borrowed.keys()) this.unpin(array);
-    for (const { unpin } of this.#used.values()) unpin?.();
+    for (const [array, { unpin }] of this.#used) {
+      if (unpin) unpin();
+      else wipe(array);
+    }
     this.#spare = [...this.#used.keys()];
-    wipe(...this.#spare);
     this.#used.clear();
     this.#free = [];
   }

@@ -151,6 +151,21 @@ test('a kernel that refuses its input leaves nothing', async () => {
   expect(await residueOf(run)).toEqual(NONE);
 });
 
+test('a scratch array and its views are never copied, and leave nothing', async () => {
+  const kernels = await loadReceiverKernels(backend);
+  const random = seeded('scratch');
+  const run = () => {
+    const [key, counter, text] = [random(16), random(16), random(32)];
+    const [scratch, back] = [new Uint8Array(64), new Uint8Array(32)];
+    const unpin = kernels.pinScratch(scratch);
+    for (const at of [0, 32]) kernels.aesCtr(scratch.subarray(at, at + 32), key, 16, counter, at ? back : text, 32);
+    kernels.aesCtr(back, key, 16, counter, scratch.subarray(0, 32), 32);
+    unpin();
+    expect([back, scratch]).toEqual([text, new Uint8Array(64)]);
+  };
+  expect(await residueOf(run)).toEqual(NONE);
+});
+
 test('a planted residue is caught both ways', async () => {
   const kernels = await loadReceiverKernels(backend);
   const [random, unpins] = [seeded('planted'), []];

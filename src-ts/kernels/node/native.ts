@@ -46,5 +46,9 @@ export function bindNative(backend: Backend): Binding {
     if (array.byteLength >= LARGE_BYTES) addon.preferHugePages(bytesOf(array), 0);
     return () => {};
   };
-  return { entry: (name) => addon[name], pin };
+  const pinScratch = (array: KernelArray): (() => void) => {
+    pin(array);
+    return () => array.fill(0);
+  };
+  return { entry: (name) => addon[name], pin, pinScratch };
 }
