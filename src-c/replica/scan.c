@@ -2,6 +2,9 @@
 #include "ct.h"
 #include "replica/rows.h"
 
+/* Whole rows are read faster than strips, as long as the group that is prefetched fits a first-level cache. */
+enum { MAX_MASKED_STRIP_LEN = 6144 };
+
 /* For few queries, memory is the limit: each query adds every row under a mask. */
 static void add_by_masks(const hx_sums *to, const hx_strip *from) {
   enum { GROUP_ROWS = 4 };
@@ -30,9 +33,11 @@ static void add_by_masks(const hx_sums *to, const hx_strip *from) {
 /* Adds row i XOR flip to each sum whose query has bit i set, for each i < count. With a flip of 1, count is even. */
 static void add_rows(const hx_sums *to, const uint32_t *words, const uint8_t *rows, size_t count, size_t flip) {
   hx_strip from = {.first = rows, .words = words, .count = count, .flip = flip};
+  const int masked = to->queries <= HX_MASKED_QUERIES;
+  const size_t widest = masked ? MAX_MASKED_STRIP_LEN : HX_MAX_STRIP_LEN;
   for (; from.start < to->row_len; from.start = from.end) {
-    from.end = to->row_len - from.start <= HX_MAX_STRIP_LEN ? to->row_len : from.start + HX_STRIP_LEN;
-    if (to->queries <= HX_MASKED_QUERIES)
+    from.end = to->row_len - from.start <= widest ? to->row_len : from.start + HX_STRIP_LEN;
+    if (masked)
       add_by_masks(to, &from);
     else
       hx_add_strip(to, &from);
