@@ -2,12 +2,14 @@
 
 export const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text);
 
+const HEX_DIGITS = '0123456789abcdef';
+
 export const toHex = (bytes: Uint8Array): string =>
-  Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+  bytes.reduce((hex, byte) => hex + HEX_DIGITS[byte >> 4] + HEX_DIGITS[byte & 15], '');
 
 /** The caller has checked that the text is pairs of hex digits. */
 export const fromHex = (hex: string): Uint8Array =>
-  Uint8Array.from(hex.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+  new Uint8Array(hex.length >> 1).map((_, i) => Number.parseInt(hex.slice(2 * i, 2 * i + 2), 16));
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 

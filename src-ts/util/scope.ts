@@ -54,7 +54,7 @@ export class Scope {
   /** Settles as the work does, or rejects at the end of the scope. */
   race<T>(work: T | Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      Promise.resolve(work).then(resolve, reject).finally(this.defer(reject));
+      Promise.resolve(work).then(resolve, reject).then(this.defer(reject));
     });
   }
 

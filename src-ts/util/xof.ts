@@ -9,13 +9,12 @@ export interface Hasher {
 
 /** Each field as its length in four bytes, then its bytes. A kernel can go on hashing from this prefix. */
 export function encodeFields(...fields: Field[]): Uint8Array {
-  return concat(
-    fields.flatMap((field) => {
-      const bytes =
-        typeof field === 'string' ? utf8(field) : typeof field === 'number' ? littleEndian(field, 8) : field;
-      return [littleEndian(bytes.length, 4), bytes];
-    }),
-  );
+  const parts: Uint8Array[] = [];
+  for (const field of fields) {
+    const bytes = typeof field === 'string' ? utf8(field) : typeof field === 'number' ? littleEndian(field, 8) : field;
+    parts.push(littleEndian(bytes.length, 4), bytes);
+  }
+  return concat(parts);
 }
 
 /** The first `length` bytes of SHAKE256 over a label and fields. A label serves one purpose only. */

@@ -5,8 +5,9 @@ import { concat, littleEndian, readU32, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { type Hasher, xof } from '../../util/xof.js';
 import { HASH_BYTES, type Manifest } from './manifest.js';
-import type { Shape } from './shape.js';
+import { HALVES, type Shape } from './shape.js';
 import { MAX_LONG_RECORD_BYTES } from './shelf.js';
+import { itemAt } from './tree-hash.js';
 
 export const TAG_BYTES = 16;
 /** An entry's secret is its tag and then its key. */
@@ -121,19 +122,24 @@ export function entriesOf(bucket: Uint8Array): Uint8Array[] {
   return entries;
 }
 
-/** Orders two entries, or secrets, by their tags. */
-export function compareTags(a: Uint8Array, b: Uint8Array): number {
+/** Orders two entries, or secrets, by their tags. The first starts at `at`. */
+export function compareTags(a: Uint8Array, b: Uint8Array, at = 0): number {
   let i = 0;
-  while (i < TAG_BYTES - 1 && a[i] === b[i]) i++;
-  return a[i] - b[i];
+  while (i < TAG_BYTES - 1 && a[at + i] === b[i]) i++;
+  return a[at + i] - b[i];
 }
 
 /** The entry of a secret in its two buckets, which lie end to end. */
 export function findEntry(secret: Uint8Array, buckets: Uint8Array): Uint8Array | undefined {
-  const middle = buckets.length / 2;
-  return [buckets.subarray(0, middle), buckets.subarray(middle)]
-    .flatMap(entriesOf)
-    .find((candidate) => compareTags(candidate, secret) === 0);
+  let found: Uint8Array | undefined;
+  for (const half of HALVES) {
+    const bucket = itemAt(buckets, half, buckets.length / 2);
+    for (let at = 0, length = entryBytesAt(bucket, 0); length > 0; length = entryBytesAt(bucket, at)) {
+      if (compareTags(bucket, secret, at) === 0) found ??= bucket.subarray(at, at + length);
+      at += length;
+    }
+  }
+  return found;
 }
 
 /** The AES key of an entry's record. Wipe it after use. */
