@@ -44,12 +44,14 @@ interface Request {
 }
 
 export class VoprfKey {
+  readonly #kernels: VoprfKernels;
   readonly #worker: ServerKernels<number | Promise<number>>;
   readonly #key: ServerKey;
   readonly #waiting: Request[] = [];
   #answering = false;
 
   constructor(kernels: VoprfKernels, worker: ServerKernels<number | Promise<number>>, secretKey: Uint8Array) {
+    this.#kernels = kernels;
     this.#worker = worker;
     this.#key = serverKeyOf(kernels, MODE, secretKey, NO_INFO);
   }
@@ -114,7 +116,9 @@ export class VoprfKey {
         return count;
       });
       const blinded = concat(requests.map((request) => request.blinded));
-      const { evaluated: all, proofs, badElements } = evaluateBlinded(this.#worker, this.#key, blinded, ends, random);
+      // A lone element is evaluated in about the time that another thread would take to wake and report back.
+      const kernels = count === 1 ? this.#kernels : this.#worker;
+      const { evaluated: all, proofs, badElements } = evaluateBlinded(kernels, this.#key, blinded, ends, random);
       const anyBad = (await badElements) !== 0;
       requests.forEach(({ resolve, reject }, i) => {
         const evaluated = all.slice((ends[i - 1] ?? 0) * ELEMENT_BYTES, ends[i] * ELEMENT_BYTES);

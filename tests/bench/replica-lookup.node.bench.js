@@ -2,10 +2,12 @@
 import { connect, text } from 'helix-ot';
 import { readWordNet } from '../../dist/cli/demo/wordnet.js';
 import { keyOf, LARGE_KEYS, publishedLarge, recordOf } from './large-replica.js';
-import { cost, race, tick } from './measure.js';
+import { cost, NATIVE, race, tick } from './measure.js';
 import { withParties } from './party.js';
 
 const CROWD = 64;
+/** The engine is still compiling the path of a lookup, in all three processes, until about this many have been made. */
+const WARM_UP = 'BENCH_QUICK' in process.env ? 3 : 3000;
 const figure = (count) => count.toLocaleString('en-US');
 
 async function startReplica(start, table) {
@@ -30,8 +32,9 @@ const largeLookups = (count) => lookupsOf((i) => [keyOf(i), recordOf(i)], count)
 const inTicks = (name, ms, tickMs, atMost) =>
   cost({ name, unit: 'µs', ours: 1000 * ms, baseline: 1000 * tickMs, against: 'a tick', atMost });
 
-async function alone(name, { open }, lookUp, atMost) {
+async function alone(name, { open }, lookUp, atMost, earlier = 0) {
   const receiver = await open({ backend: 'wasm-simd' });
+  for (let i = 0; i < earlier; i++) await lookUp(receiver);
   const best = await race({ ours: () => lookUp(receiver), tick: await tick() }, { rounds: 12, sampleMs: 100 });
   await receiver.close();
   return inTicks(`${name}: one lookup, WebAssembly receiver`, best.ours, best.tick, atMost);
@@ -88,9 +91,11 @@ export const dictionary = () =>
   withParties(async (start) => {
     const [servers, { words }] = [await startReplica(start, {}), await readWordNet()];
     const lookUp = lookupsOf((i) => words[i], words.length);
+    const targets = { wall: NATIVE === 'avx512' ? 4 : 6, server: 5 };
     return [
-      await alone('The dictionary', servers, lookUp, 50),
-      ...(await underLoad('The dictionary', servers, lookUp, { each: 40, rounds: 6 }, { wall: 6, server: 5 })),
+      await alone('The dictionary', servers, lookUp, 30),
+      await alone(`The dictionary, after ${figure(WARM_UP)} lookups`, servers, lookUp, 30, WARM_UP),
+      ...(await underLoad('The dictionary', servers, lookUp, { each: 40, rounds: 6 }, targets)),
     ];
   });
 

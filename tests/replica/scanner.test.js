@@ -49,6 +49,17 @@ test('after a crowd the next pass waits for latecomers, and after a few lookups 
   expect(passes).toEqual([4, 2, 1]);
 });
 
+test('the wait for latecomers ends as soon as enough have come', async () => {
+  const { passes, ask } = await start();
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  await Promise.all(['a', 'b', 'c', 'd'].map((identity) => ask(identity, 1)));
+  const early = ask('early', 1);
+  while (vi.getTimerCount() === 0) await nextTask();
+  await Promise.all([early, ask('many', 31), ask('in the same turn', 1)]);
+  expect([passes, vi.getTimerCount()]).toEqual([[4, 33], 0]);
+});
+
 test('a single lookup is in the next pass, behind a huge batch of its own identity, of another, or of another table', async () => {
   const { passes, ask } = await start();
   const huge = ask('greedy', 2000);

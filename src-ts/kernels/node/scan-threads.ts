@@ -128,8 +128,8 @@ export function allocateFor({ kernels, inPlace }: ScanThreads, length: number): 
   return bytes;
 }
 
-/** A part of some work. No two that run at once are given the same thread's number. It resolves with a kernel's status. */
-export type Job = (thread: number) => Promise<unknown>;
+/** A part of some work. No two that run at once are given the same thread's number. It gives a kernel's status, or a promise of one. */
+export type Job = (thread: number) => unknown;
 
 /** Runs the jobs in order, so many at once. Even after a failure, it settles only when no thread is at work. */
 export async function runJobs(threads: number, jobs: IterableIterator<Job>): Promise<void> {

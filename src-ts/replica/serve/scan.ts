@@ -2,7 +2,16 @@
 import { MAX_QUERIES, WORD_BITS } from '../../kernels/generated/scan.js';
 import { type Job, runJobs, type ScanThreads } from '../../kernels/node/scan-threads.js';
 import { concat } from '../../util/bytes.js';
-import { answerBytes, depthOf, HALVES, type Mode, type Shape, type Span, shareBytes } from '../format/shape.js';
+import {
+  answerBytes,
+  depthOf,
+  HALVES,
+  type Mode,
+  NODE_BYTES,
+  type Shape,
+  type Span,
+  shareBytes,
+} from '../format/shape.js';
 import { itemAt } from '../format/tree-hash.js';
 import { xorInto } from '../store/merkle.js';
 import { type Base, type Difference, RANGE_UNIT, type Snapshot } from '../store/snapshot.js';
@@ -44,6 +53,17 @@ const COPIED_RANGE_BYTES = 2 ** 22;
 /** A range smaller than this is not worth a thread of its own. */
 const MIN_RANGE_BYTES = 2 ** 20;
 
+/**
+ * Waking another thread costs about as much as reading the first of these, so the main thread does less than that itself.
+ * Where no second thread would share the work, it reads up to the other, which holds it for about a millisecond.
+ */
+const [BRIEF_BYTES, UNSHARED_BYTES] = [2 ** 20, 2 ** 25];
+
+/** The kernels for work that reads so many bytes for each of the lookups. */
+function kernelsFor({ kernels, background, threads, inPlace }: ScanThreads, bytes: number, lookups: Lookup[]) {
+  return inPlace && bytes * lookups.length <= (threads > 1 ? BRIEF_BYTES : UNSHARED_BYTES) ? kernels : background;
+}
+
 /** Where a thread XORs what it finds in a half. */
 type SumOf = (half: number, thread: number) => Uint8Array;
 
@@ -60,7 +80,7 @@ function checkStatus(status: number): void {
 
 /** Expands the lookups' shares for one half into the bits that select its buckets and nodes. */
 async function select(threads: ScanThreads, shape: Shape, lookups: Lookup[], half: number): Promise<Uint32Array> {
-  const { selectByDpf, selectByBits } = threads.background;
+  const { selectByDpf, selectByBits } = kernelsFor(threads, shape.buckets * NODE_BYTES, lookups);
   const selection = new Uint32Array(lookups.length * selectionWords(shape));
   const depth = depthOf(shape.buckets);
   for (let first = 0; first < lookups.length; ) {
@@ -106,13 +126,13 @@ function* jobsOf(
   selections: Uint32Array[],
   sumOf: SumOf,
 ): Generator<Job> {
-  const { scanBuckets, scanTree, scanDifference } = threads.background;
   const { shape } = base.buckets;
   const queries = lookups.length;
   const sizes = [shape.bucketBytes, depthOf(shape.buckets), queries] as const;
 
   const from = WORD_BITS * Math.min(...lookups.map(({ words }) => words.start));
   const to = Math.min(WORD_BITS * Math.max(...lookups.map(({ words }) => words.end)), shape.buckets);
+  const { scanBuckets } = kernelsFor(threads, HALVES.length * (to - from) * shape.bucketBytes, lookups);
   const step =
     RANGE_UNIT * Math.ceil(rangeBytesOf(threads, { ...shape, buckets: to - from }) / (RANGE_UNIT * shape.bucketBytes));
   for (const half of HALVES) {
@@ -126,8 +146,10 @@ function* jobsOf(
     }
   }
   for (const [half, { nodes }] of base.trees.entries()) {
+    const { scanTree } = kernelsFor(threads, nodes.length, lookups);
     yield (thread) => scanTree(sumOf(half, thread), selections[half], nodes, shape.buckets, ...sizes);
   }
+  const { scanDifference } = threads.background;
   for (const [difference, applies] of differencesOf(lookups)) {
     for (const [half, { indices, buckets, tree }] of difference.entries()) {
       if (indices.length === 0) continue;
@@ -148,7 +170,7 @@ function addPathAbove(answer: Uint8Array, path: Uint8Array, leaves: Uint32Array,
   );
 }
 
-/** Answers up to `MAX_QUERIES` lookups, whose versions share a base and whose answers start as zeros. */
+/** Answers up to `MAX_QUERIES` lookups, whose versions share a base. */
 function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): Promise<void> {
   const { shape } = base.buckets;
   const halfBytes = answerBytes(shape) / 2;
@@ -165,15 +187,13 @@ function scan(threads: ScanThreads, base: Base, unordered: readonly Lookup[]): P
     };
     await runJobs(threads.threads, jobsOf(threads, base, lookups, selections, sumOf));
     for (const half of HALVES) {
-      for (const sum of sums[half].values()) {
-        for (const [i, { answers }] of lookups.entries()) {
-          xorInto(itemAt(answers, half, answers.length / 2), itemAt(sum, i, halfBytes));
-        }
-      }
+      const [total, ...others] = sums[half].values();
+      for (const sum of others) xorInto(total, sum);
       const leaves = selections[half].subarray(0, Math.ceil(shape.buckets / WORD_BITS) * lookups.length);
       for (const [i, { answers, pathsAbove }] of lookups.entries()) {
-        if (pathsAbove)
-          addPathAbove(itemAt(answers, half, answers.length / 2), pathsAbove[half], leaves, i, lookups.length);
+        const answer = itemAt(answers, half, answers.length / 2);
+        answer.set(itemAt(total, i, halfBytes));
+        if (pathsAbove) addPathAbove(answer, pathsAbove[half], leaves, i, lookups.length);
       }
     }
   });

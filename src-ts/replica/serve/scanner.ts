@@ -24,8 +24,8 @@ const LOOKUP_BYTES = 2 ** 14;
 export const MAX_REQUEST_BYTES = 2 ** 26;
 
 /**
- * A pass costs little more for eight lookups than for one. So once a pass has served `CROWD` requests, the next waits
- * `GATHER_MS` for more of them, unless it already has `ENOUGH` lookups. A few receivers never wait.
+ * A pass costs little more for eight lookups than for one. So once a pass has served `CROWD` requests, the next waits up to
+ * `GATHER_MS` for more of them, until it has `ENOUGH` lookups. A few receivers never wait.
  */
 const [CROWD, GATHER_MS, ENOUGH] = [4, 12, 32];
 
@@ -68,6 +68,7 @@ export class Scanner {
   #load = 0;
   #running = false;
   #crowded = false;
+  #stopGathering: (() => void) | undefined;
 
   private constructor(threads: ScanThreads, maxWaiting: number, onPass: ScannerOptions['onPass']) {
     this.threads = threads;
@@ -149,6 +150,7 @@ export class Scanner {
     client.requests.add(request);
     client.load += load;
     this.#load += load;
+    if (this.#load >= ENOUGH) this.#stopGathering?.();
     request.scope.defer(() => {
       client.requests.delete(request);
       client.load -= load;
@@ -161,10 +163,20 @@ export class Scanner {
     this.#running = true;
     // Requests that arrive in the same turn of the event loop share a pass.
     for (await nextTask(); this.#clients.size > 0; await nextTask()) {
-      if (this.#crowded && this.#load < ENOUGH) await new Promise((resume) => setTimeout(resume, GATHER_MS));
+      if (this.#crowded && this.#load < ENOUGH) await this.#gather();
       if (this.#clients.size > 0) await this.#pass();
     }
     this.#running = false;
+  }
+
+  async #gather(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resume) => {
+      this.#stopGathering = resume;
+      timer = setTimeout(resume, GATHER_MS);
+    });
+    clearTimeout(timer);
+    await nextTask();
   }
 
   async #pass(): Promise<void> {
