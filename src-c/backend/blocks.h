@@ -32,6 +32,16 @@ HX_INLINE hx_u64v hx_join_blocks(hx_block first, hx_block last) {
 #endif
 }
 
+HX_INLINE hx_u64v hx_vector_of_blocks(const hx_block blocks[HX_BLOCK_LANES]) {
+#if HX_BLOCK_LANES == 4
+  const __m256i low = _mm256_set_m128i((__m128i)blocks[1], (__m128i)blocks[0]);
+  return (hx_u64v)_mm512_inserti64x4(_mm512_castsi256_si512(low),
+                                     _mm256_set_m128i((__m128i)blocks[3], (__m128i)blocks[2]), 1);
+#else
+  return hx_join_blocks(blocks[0], blocks[HX_BLOCK_LANES - 1]);
+#endif
+}
+
 HX_INLINE hx_u64v hx_repeat_block(hx_block block) {
 #if HX_BLOCK_LANES == 4
   return (hx_u64v)_mm512_broadcast_i64x2((__m128i)block);

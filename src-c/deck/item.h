@@ -53,7 +53,7 @@ HX_INLINE void hx_move_masked(uint8_t *out, const uint8_t *items, const uint8_t 
 }
 
 /* How many items ahead of its work a gather asks for memory. */
-#define HX_LOOKAHEAD 128
+#define HX_LOOKAHEAD 256
 
 /* Starts to fetch an item into the second cache, which can wait for twice as many lines as the first. Past an item's
  * first lines the processor sees the pattern for itself. */

@@ -13,10 +13,19 @@ void hx_tagger_start(hx_tagger *tagger, const uint8_t key[HX_TAG_KEY_LEN], size_
   }
 }
 
-/* The tags of two rows, one in each lane, or of the first where there is one lane. Horner's rule, unrolled: each block
- * of a span meets its own power of the key, and the value so far rides in on the span's first block. */
-HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint8_t *b, size_t row_len, hx_u64v indices,
-                            int wide) {
+#define EACH_LANE HX_UNROLL for (size_t lane = 0; lane < HX_BLOCK_LANES; lane++)
+
+/* Up to a block of each lane's row, from byte `at` on. */
+HX_INLINE hx_u64v blocks_at(const uint8_t *const rows[HX_BLOCK_LANES], size_t at, size_t len) {
+  hx_block blocks[HX_BLOCK_LANES];
+  EACH_LANE blocks[lane] = hx_load_padded(rows[lane] + at, len);
+  return hx_vector_of_blocks(blocks);
+}
+
+/* The tag of each lane's row. Horner's rule, unrolled: each block of a span meets its own power of the key, and the
+ * value so far rides in on the span's first block. */
+HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *const rows[HX_BLOCK_LANES], size_t row_len,
+                            hx_u64v indices, int wide) {
   hx_products sum = {0};
   hx_u64v carried = {0};
   const size_t last = (row_len - 1) / HX_BLOCK_LEN;
@@ -24,7 +33,7 @@ HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint
   size_t power = last % HX_TAG_SPAN + 1;
   for (size_t at = 0; at < last * HX_BLOCK_LEN; at += HX_BLOCK_LEN) {
     const int in_last_span = last - at / HX_BLOCK_LEN < HX_TAG_SPAN;
-    const hx_u64v blocks = hx_join_blocks(hx_load_block(a + at), hx_load_block(b + at));
+    const hx_u64v blocks = blocks_at(rows, at, HX_BLOCK_LEN);
     hx_clmul_add(&sum, blocks ^ carried, hx_repeat_block(powers[--power + in_last_span]), wide);
     carried = (hx_u64v){0};
     if (power == 0) {
@@ -34,31 +43,43 @@ HX_INLINE hx_u64v tag_lanes(const hx_block *powers, const uint8_t *a, const uint
     }
   }
   const size_t at = last * HX_BLOCK_LEN;
-  const hx_u64v blocks = hx_join_blocks(hx_load_padded(a + at, row_len - at), hx_load_padded(b + at, row_len - at));
-  hx_clmul_add(&sum, blocks ^ carried, hx_repeat_block(powers[1]), wide);
+  hx_clmul_add(&sum, blocks_at(rows, at, row_len - at) ^ carried, hx_repeat_block(powers[1]), wide);
   hx_clmul_add_word(&sum, indices, hx_repeat_block(powers[0]), wide);
   return hx_polyval_reduce(&sum, wide);
 }
 
+/* Tags a row in each lane, from row `first` on. Lanes past the `size` rows that are left repeat the last. */
+HX_INLINE void tag_step(uint8_t *restrict out, const hx_block *restrict powers, const uint8_t *restrict rows,
+                        size_t row_len, const uint32_t *restrict indices, size_t first, size_t size, int gathers,
+                        int wide) {
+  const size_t copy_len = gathers ? row_len : 0;
+  const uint8_t *sources[HX_BLOCK_LANES];
+  uint8_t *targets[HX_BLOCK_LANES];
+  hx_block numbers[HX_BLOCK_LANES];
+  EACH_LANE {
+    const size_t i = first + hx_min(lane, size - 1);
+    sources[lane] = rows + (gathers ? indices[i] : i) * row_len;
+    targets[lane] = out + i * (copy_len + HX_TAG_LEN);
+    numbers[lane] = (hx_block){indices[i]};
+  }
+  const hx_u64v tags = tag_lanes(powers, sources, row_len, hx_vector_of_blocks(numbers), wide);
+  EACH_LANE {
+    hx_copy_item(targets[lane], sources[lane], copy_len);
+    hx_store_block(targets[lane] + copy_len, hx_block_at(tags, lane));
+  }
+}
+
 /* With `known` indices, row i is the table's at indices[i], and is copied out before its tag: then waiting for memory
  * and multiplying overlap. With none, the rows lie one after another, and only their tags are written. */
-HX_INLINE void tag_rows(uint8_t *restrict out, const hx_block *restrict powers, const uint8_t *restrict rows,
-                        size_t row_len, const uint32_t *restrict indices, size_t count, size_t known, int wide) {
-  const size_t copy_len = known ? row_len : 0, stride = copy_len + HX_TAG_LEN;
-  for (size_t i = 0; i < count; i += HX_BLOCK_LANES) {
-    const size_t j = hx_min(i + HX_BLOCK_LANES, count) - 1; /* An odd row out fills both lanes. */
-    const uint8_t *a = rows + (known ? indices[i] : i) * row_len, *b = rows + (known ? indices[j] : j) * row_len;
+HX_INLINE void tag_rows(uint8_t *out, const hx_block *powers, const uint8_t *rows, size_t row_len,
+                        const uint32_t *indices, size_t count, size_t known, int wide) {
+  size_t i = 0;
+  for (; i + HX_BLOCK_LANES <= count; i += HX_BLOCK_LANES) {
     if (i + HX_LOOKAHEAD + HX_BLOCK_LANES <= known)
-      for (size_t lane = 0; lane < HX_BLOCK_LANES; lane++)
-        hx_prefetch_item(rows + indices[i + HX_LOOKAHEAD + lane] * row_len, row_len);
-    const hx_u64v pair = hx_join_blocks((hx_block){indices[i]}, (hx_block){indices[j]});
-    const hx_u64v both = tag_lanes(powers, a, b, row_len, pair, wide);
-    hx_copy_item(out + i * stride, a, copy_len);
-    hx_store_block(out + i * stride + copy_len, hx_first_block(both));
-    if (HX_BLOCK_LANES == 1) continue;
-    hx_copy_item(out + j * stride, b, copy_len);
-    hx_store_block(out + j * stride + copy_len, hx_last_block(both));
+      EACH_LANE hx_prefetch_item(rows + indices[i + HX_LOOKAHEAD + lane] * row_len, row_len);
+    tag_step(out, powers, rows, row_len, indices, i, HX_BLOCK_LANES, known > 0, wide);
   }
+  if (HX_BLOCK_LANES > 1 && i < count) tag_step(out, powers, rows, row_len, indices, i, count - i, known > 0, wide);
 }
 
 HX_INLINE void tag_rows_fastest(uint8_t *out, const hx_tagger *tagger, const uint8_t *rows, const uint32_t *indices,

@@ -33,7 +33,7 @@ export const helix = () =>
     const best = await race({ ours, bare: await bareStream(start, 32 * ROWS) });
     await receiver.close();
     return [
-      againstStream('Helix, 2^24 rows of 16 bytes', best.ours, best.bare, 1.5),
+      againstStream('Helix, 2^24 rows of 16 bytes', best.ours, best.bare, 1.3),
       underLimit(
         "the sender's peak memory above the table",
         'MB',
@@ -65,7 +65,7 @@ export const priority = () =>
     const best = await race({ ...contestants, bare: await bareStream(start, 32 * ROWS) }, { rounds: 4 });
     await Promise.all([native.close(), wasm.close()]);
     return Object.keys(contestants).map((how) =>
-      againstStream(`Priority, 2^20 of 2^24: ${how}`, best[how], best.bare, 5),
+      againstStream(`Priority, 2^20 of 2^24: ${how}`, best[how], best.bare, 4),
     );
   });
 

@@ -11,8 +11,8 @@ import type { TableLayout } from '../format/layout.js';
 import type { DeckSink } from '../format/offer.js';
 import { feistelTables, keyStream, MAX_SHUFFLED_ROWS, shuffle } from '../format/order.js';
 
-/** With smaller chunks the two servers spend their time waking each other. */
-const CHUNK_BYTES = 2 ** 20;
+/** A larger chunk leaves the cache before it is sent, and with smaller ones the two servers keep waking each other. */
+const CHUNK_BYTES = 2 ** 19;
 
 /** A table, as the sender needs it. */
 export interface Rows {
