@@ -5,6 +5,7 @@
  * step is taken for several groups before the next begins. */
 #ifndef HX_AES_SBOX_H
 #define HX_AES_SBOX_H
+#include "backend/ordered.h"
 #include "backend/plane.h"
 
 /* The S-box's constant, which the circuit leaves out. MixColumns fixes it, so the round keys can carry it. */
@@ -16,7 +17,7 @@ typedef struct {
 } hx_sbox_wires;
 
 /* The gates are in an order that keeps few wires live, and W holds them to it. */
-#define W hx_in_order
+#define W hx_settled
 
 /* Into the tower field, and its norm in GF(16). */
 HX_INLINE void hx_sbox_enter(hx_sbox_wires *wires, const hx_plane q[8]) {

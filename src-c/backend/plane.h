@@ -16,15 +16,6 @@ HX_DEFINE_ACCESS(plane, hx_plane)
   { HX_ROTATION(r, 0), HX_ROTATION(r, 1), HX_ROTATION(r, 2), HX_ROTATION(r, 3) }
 #endif
 
-/* Returns x, computed after all that went through here before. Engines keep much of a module's order, and clang would
- * choose one with no thought for their registers. */
-HX_INLINE hx_plane hx_in_order(hx_plane x) {
-#if defined(HX_BACKEND_WASM_SIMD)
-  __asm__ volatile("" : "+r"(x));
-#endif
-  return x;
-}
-
 /* Each byte becomes eight copies of its highest bit. */
 HX_INLINE hx_plane hx_top_bits(hx_plane x) {
 #if defined(HX_BACKEND_WASM_SIMD)

@@ -1,5 +1,6 @@
 #include "extension/check.h"
 #include "backend/clmul.h"
+#include "backend/ordered.h"
 #include "ct.h"
 #include "extension/field.h"
 #include "extension/masked.h"
@@ -90,7 +91,7 @@ HX_INLINE void tabulate(hx_plane table[TOGETHER][16], const uint8_t *const colum
 HX_INLINE bundle look_up(bundle sum, const void *tables, const uint8_t *offsets) {
   HX_UNROLL for (size_t q = 0; q < STEP; q++) {
     const hx_plane *entry = (const hx_plane *)((const uint8_t *)tables + offsets[q * 128]);
-    HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) sum.of[c] = hx_in_order(sum.of[c] ^ entry[(q * TOGETHER + c) * 16]);
+    HX_UNROLL for (size_t c = 0; c < TOGETHER; c++) sum.of[c] = hx_settled(sum.of[c] ^ entry[(q * TOGETHER + c) * 16]);
   }
   return sum;
 }
