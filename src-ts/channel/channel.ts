@@ -7,6 +7,8 @@ export interface Channel {
   /** Resolves with the next message, which is the caller's to keep. Rejects once the channel is closed. */
   receive(signal?: AbortSignal): Promise<Uint8Array>;
   close(): void;
+  /** Takes back a message that `receive` gave, and may write a later one over it. Fresh memory costs more than a copy. */
+  recycle?(message: Uint8Array): void;
   /** Shows the peer that this end is at work, without sending it a message. */
   keepAlive?(): void;
   /** When anything last came from the peer, even part of a message, by `performance.now()`. Silence counts from then. */

@@ -67,6 +67,7 @@ export class FramedLink {
       this.#write(() => true);
       this.lost();
     },
+    recycle: (message) => this.#reassembler.recycle(message),
     keepAlive: () => this.#keepAlive(),
     heardAt: () => this.#heardAt,
   };

@@ -5,6 +5,8 @@ import { OtError } from '../util/errors.js';
 /** Proxies and data channels refuse larger frames. */
 export const MAX_FRAME_BYTES = 65_536;
 const PREFIX_BYTES = 4;
+/** The most messages whose memory is kept for later ones. */
+const MAX_SPARES = 4;
 
 /** Cuts a message into frames. The first holds the length and so must be a copy, which is why it takes the odd bytes. */
 export function toFrames(message: Uint8Array): Uint8Array[] {
@@ -24,6 +26,9 @@ export class Reassembler {
   readonly #maxMessageBytes: number;
   readonly #deliver: (message: Uint8Array) => void;
   readonly #prefix = new Uint8Array(PREFIX_BYTES);
+  /** Only these are used again, since a channel that wraps this one may hand back arrays that others still read. */
+  readonly #lent = new WeakSet<Uint8Array>();
+  #spares: Uint8Array[] = [];
   #target: Uint8Array = this.#prefix;
   #filled = 0;
 
@@ -48,9 +53,18 @@ export class Reassembler {
     }
   }
 
+  recycle(message: Uint8Array): void {
+    if (this.#lent.delete(message)) this.#spares = [message, ...this.#spares.slice(0, MAX_SPARES - 1)];
+  }
+
   #allocate(): Uint8Array {
     const length = readU32(this.#prefix, 0);
-    if (length <= this.#maxMessageBytes) return new Uint8Array(length);
+    if (length <= this.#maxMessageBytes) {
+      const spare = this.#spares.findIndex((array) => array.length === length);
+      const message = spare < 0 ? new Uint8Array(length) : this.#spares.splice(spare, 1)[0];
+      if (length > MAX_FRAME_BYTES) this.#lent.add(message);
+      return message;
+    }
     const limit = `maxMessageBytes is ${this.#maxMessageBytes}`;
     throw new OtError('LIMIT', `the peer began a message of ${length} bytes, and ${limit}`, 'peer');
   }

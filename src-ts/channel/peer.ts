@@ -98,6 +98,11 @@ export class Peer {
     return message;
   }
 
+  /** Hands a received message's memory back to the channel. */
+  recycle(message: Uint8Array): void {
+    this.#channel.recycle?.(message);
+  }
+
   /** Tells the peer that this side is at work, where the channel has a way to. */
   keepAlive(): void {
     this.#channel.keepAlive?.();

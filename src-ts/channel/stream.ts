@@ -1,3 +1,4 @@
+import { freeingReadsOf } from '#native';
 import { DEFAULT_TIMEOUT_MS } from '../util/deadline.js';
 import { checkOptions } from '../util/options.js';
 import type { Channel } from './channel.js';
@@ -47,7 +48,11 @@ export function streamChannel(stream: DuplexLike, options?: ChannelOptions): Cha
     options,
   );
   stream.setNoDelay?.(true); // Nagle's algorithm would hold back the tail of each round.
-  stream.on('data', (chunk) => link.acceptBytes(chunk));
+  const free = freeingReadsOf(stream);
+  stream.on('data', (chunk) => {
+    link.acceptBytes(chunk);
+    free?.(chunk);
+  });
   stream.on('drain', () => link.flush());
   stream.on('error', (cause) => link.lost(cause));
   for (const event of ['end', 'close']) stream.on(event, () => link.lost());

@@ -8,3 +8,5 @@ export const forcedBackend = (): string | undefined => undefined;
 export function bindNative(_backend: Backend): Binding {
   throw new Error('native addons need Node');
 }
+
+export const freeingReadsOf = (_stream: object): ((chunk: unknown) => void) | undefined => undefined;

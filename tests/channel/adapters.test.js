@@ -110,6 +110,19 @@ describe.each([
     expect((await outcomes).map(({ reason }) => reason?.code)).toEqual(['CLOSED', 'CLOSED']);
   });
 
+  test('writes over a long message only once it is handed back, and never over an array of the caller', async () => {
+    const [a, b] = await channels();
+    const pass = (byte) => {
+      a.send(new Uint8Array(100_000).fill(byte));
+      return b.receive();
+    };
+    const [kept, returned, own] = [await pass(1), await pass(2), new Uint8Array(100_000)];
+    for (const array of [returned, returned, own]) b.recycle(array);
+    const later = [await pass(3), await pass(4)];
+    expect(later[0]).toBe(returned);
+    expect([own, kept, ...later].map((array) => [...new Set(array)])).toEqual([[0], [1], [3], [4]]);
+  });
+
   test('loses no message to an aborted receive', async () => {
     const [a, b] = await channels();
     await expect(b.receive(AbortSignal.timeout(1))).rejects.toMatchObject({ name: 'TimeoutError' });
@@ -270,6 +283,32 @@ test('a stream gets all the frames of a message in one write', async () => {
   };
   await streamChannel(new Duplex({ read() {}, writev })).send(new Uint8Array(2 * 65_536 + 5));
   expect(writes).toEqual([[4 + 5, 65_536, 65_536]]);
+});
+
+describe('a stream channel', () => {
+  const frame = () => toFrames(Uint8Array.of(7))[0];
+
+  test("frees a socket's own reads, unless another listener has them too", async () => {
+    const [own, other] = await tcpSockets();
+    const channel = streamChannel(own);
+    const push = vi.spyOn(own, 'push');
+    other.write(frame());
+    expect(await channel.receive()).toEqual(Uint8Array.of(7));
+    own.on('data', () => {});
+    other.write(frame());
+    expect(await channel.receive()).toEqual(Uint8Array.of(7));
+    expect(push.mock.calls.map(([chunk]) => chunk.length)).toEqual([0, 5]);
+  });
+
+  test('leaves whole an array that was put back into a socket, or pushed by another stream', async () => {
+    const [socket] = await tcpSockets();
+    for (const stream of [socket, new Duplex({ read() {}, write() {} })]) {
+      const array = frame();
+      stream.unshift(array);
+      expect(await streamChannel(stream).receive()).toEqual(Uint8Array.of(7));
+      expect(array).toHaveLength(5);
+    }
+  });
 });
 
 describe('reassembly', () => {

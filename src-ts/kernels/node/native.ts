@@ -1,5 +1,7 @@
 // The binding for the native addons, which `#native` resolves to under Node.
 import { createRequire } from 'node:module';
+import { Socket } from 'node:net';
+import { isBytes } from '../../util/arguments.js';
 import { bytesOf } from '../../util/bytes.js';
 import type { Backend, Background, Binding, Entry, KernelArray } from '../kernels.js';
 
@@ -51,4 +53,25 @@ export function bindNative(backend: Backend): Binding {
     return () => array.fill(0);
   };
   return { entry: (name) => addon[name], pin, pinScratch };
+}
+
+/**
+ * Gives a function that frees each chunk of a socket once its only reader has copied it. Node allocates every read, and
+ * left to the collector, those cost a fast link a fifth of its speed. Other streams' chunks may be someone's own arrays.
+ */
+export function freeingReadsOf(stream: object): ((chunk: unknown) => void) | undefined {
+  if (!(stream instanceof Socket) || !NATIVE_BACKENDS.includes((forcedBackend() ?? 'portable') as Backend)) return;
+  let addon: Addon;
+  try {
+    addon = loadAddon('portable');
+  } catch {
+    return;
+  }
+  let { bytesRead } = stream;
+  return (chunk) => {
+    const justRead = stream.bytesRead - bytesRead;
+    bytesRead += justRead;
+    const own = isBytes(chunk) && chunk.length === justRead && chunk.buffer.byteLength === justRead;
+    if (own && stream.listenerCount('data') === 1) addon.detach(chunk.buffer);
+  };
 }
