@@ -7,13 +7,15 @@ import { withSender } from './report/cells/sender.js';
 const LOG_COUNT = 24;
 const COUNT = 2 ** LOG_COUNT;
 
+const TARGETS = { avx512: { softSpoken: 1.5, iknp: 1.2 }, x86: { softSpoken: 1.2, iknp: 1 } };
+
 /** `theirs` is emp-ot's name for the setting. */
 const SETTINGS = [1, 2, 4, 8].flatMap((k) =>
   ['semi-honest', 'malicious'].map((security) => ({
     options: { k, security },
     name: k > 1 ? `k = ${k}, ${security}` : security === 'malicious' ? 'KOS' : 'IKNP',
     theirs: `${k > 1 ? `SoftSpoken<${k}>` : 'IKNP'} ${security.slice(0, 4)} RCOT`,
-    atLeast: k > 1 ? 1.2 : 1,
+    atLeast: TARGETS[NATIVE][k > 1 ? 'softSpoken' : 'iknp'],
   })),
 );
 

@@ -5,7 +5,7 @@ import { timeRuns } from '../ot/extension/remote-receiver.js';
 import { startRemoteSender } from '../ot/extension/remote-sender.js';
 import { BROWSERS, inBrowser } from '../support/browser.js';
 import { lacks } from '../support/requires.js';
-import { cost, NATIVE, speedup } from './measure.js';
+import { cost, NATIVE, race, speedup, tick } from './measure.js';
 
 const SETTINGS = [
   { k: 2, security: 'semi-honest' },
@@ -43,6 +43,28 @@ const overTcp =
 export const twoNativeProcesses = () => rows(NATIVE, 2 ** 22, NATIVE_TARGETS, overTcp(NATIVE));
 
 export const receiverInWebAssembly = () => rows('wasm-simd', 2 ** 22, WEBASSEMBLY_TARGETS, overTcp('wasm-simd'));
+
+/** The time of both parties counts, since they take turns. */
+export async function inOneThread() {
+  const [count, [options], [a, b]] = [2 ** 21, SETTINGS, channelPair()];
+  const [sender, receiver] = await Promise.all([
+    OtSender.setup(a, { ...options, backend: NATIVE }),
+    OtReceiver.setup(b, { ...options, backend: 'wasm-simd' }),
+  ]);
+  const [m0, m1, out] = [0, 1, 2].map(() => new Uint8Array(16 * count));
+  const ours = () => Promise.all([sender.random(count, { out: { m0, m1 } }), receiver.random(count, { out })]);
+  const times = await race({ tick: await tick(), ours }, { sampleMs: 150 });
+  return [
+    speedup({
+      name: 'Random OT, k = 2, semi-honest, the native sender in the same thread, wasm-simd',
+      unit: 'ns',
+      ours: (times.ours * 1e6) / count,
+      baseline: times.tick * 1e6,
+      against: 'one libsodium.js X25519',
+      atLeast: 745,
+    }),
+  ];
+}
 
 async function receiverIn(name) {
   const browser = name.toLowerCase();

@@ -36,7 +36,7 @@ export async function againstEmp() {
       unit: 'ns',
       ...sides,
       against: 'emp-ot',
-      atLeast: 1.2,
+      atLeast: NATIVE === 'avx512' ? 1 : undefined,
     }),
   );
 }

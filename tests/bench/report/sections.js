@@ -35,7 +35,7 @@ export const BENCHMARKS = [
   ['aes', ['node', 'chromium'], ['hashesByBatch', 'ggmTree']],
   ['aes.node', ['node'], ['ctrNatively']],
   ['base-ot', EVERYWHERE, ['masnyRindal']],
-  ['extension.node', ['node'], ['twoNativeProcesses', 'receiverInWebAssembly', 'memoryOfAStream']],
+  ['extension.node', ['node'], ['twoNativeProcesses', 'receiverInWebAssembly', 'inOneThread', 'memoryOfAStream']],
   ['extension.node', ['chromium'], ['receiverInChromium']],
   ['extension.node', ['firefox'], ['receiverInFirefox']],
   ['products.node', ['node'], ['native', 'inWebAssembly', 'besideRandomOts']],
