@@ -12,7 +12,7 @@ const AVX512_FLAGS = ['f', 'bw', 'dq', 'vl', 'ifma', 'vbmi', 'vbmi2', 'vnni'].ma
 
 /** The sources whose vectors have 64 bytes on `avx512`. The others keep 32, which suits their short items. */
 const WIDE_SOURCES =
-  /^src-c\/(lattice\/|mlkem\/|backend\/aesni|deck\/(deal|tag)|extension\/(check|rows)|replica\/rows_gfni|silent\/check)/;
+  /^src-c\/(lattice\/|mlkem\/|backend\/aesni|chacha\/|deck\/(deal|tag)|extension\/(check|rows)|replica\/rows_gfni|silent\/check)/;
 
 /**
  * What each back end adds to the common flags. `js` is the portable code, built as WebAssembly for wasm2js.

@@ -1,6 +1,6 @@
 /* CTR mode (NIST SP 800-38A), cut into the whole groups that the back ends work on. */
 #include "aes/long.h"
-#include "backend/plane.h"
+#include "backend/vector.h"
 #include "ct.h"
 
 typedef __typeof__(hx_aes_counter_xor) group_xor;
@@ -38,17 +38,6 @@ static void ctr_xor(uint8_t *out, const hx_aes_key *key, uint64_t high, uint64_t
 void hx_aes_stream_xor(uint8_t *out, const hx_aes_key *key, uint64_t offset, const uint8_t *in, size_t len) {
   ctr_xor(out, key, 0, offset / HX_BLOCK_LEN, offset % HX_BLOCK_LEN, in, len, hx_aes_counter_xor);
 }
-
-/* x86 adds in its registers: see backend/aesni.c. */
-#if !defined(HX_BACKEND_X86)
-void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, hx_aes_span *span) {
-  const hx_aes_sums s = *sums;
-  const size_t len = span->blocks * HX_BLOCK_LEN;
-  ctr_xor(s.running, key, 0, span->group * HX_AES_GROUP, 0, s.before, len, hx_aes_long_counter_xor);
-  for (size_t at = 0; at < len; at += HX_BLOCK_LEN)
-    hx_store_plane(s.column + at, hx_load_plane(s.running + at) ^ (hx_load_plane(s.base + at) & s.mask));
-}
-#endif
 
 static int keyed_xor(uint8_t *out, const uint8_t *key, size_t key_len, const uint8_t *counter, const uint8_t *data,
                      size_t len, group_xor *bulk) {

@@ -6,6 +6,7 @@
 #include "aes/hash.h"
 #include "aes/long.h"
 #include "aes/ring.h"
+#include "aes/streams.h"
 #include "backend/blocks.h"
 #include "backend/cpu.h"
 #include "ct.h"
@@ -143,83 +144,38 @@ void hx_aes_long_counter_xor(uint8_t *out, const hx_aes_key *key, uint64_t high,
   hx_aes_counter_xor(out, key, high, low, in, groups);
 }
 
-#if defined(HX_BACKEND_AVX512)
-/* With four blocks to a register, nothing is cached: the first round costs little more than fetching its result. */
-typedef struct {
-  hx_u64v counters;
-  hx_x86 keys[2];
-} first_round;
-
-HX_INLINE void cache_first_round(first_round *cache, const hx_aes_key *key, hx_aes_span *span, size_t width) {
-  (void)width;
-  *cache = (first_round){counting_from(span->group * HX_AES_GROUP, 0), {round_key(key, 0), round_key(key, 1)}};
-}
-
-HX_INLINE hx_x86 cached_state(const first_round *cache, size_t at, size_t place, size_t width) {
-  const hx_u64v counters = cache->counters + (((hx_u64v){0} + at) & hx_repeat_block((hx_block){UINT64_MAX, 0})) +
-                           hx_repeat_block((hx_block){place, 0});
-  hx_x86 x = big_endian(counters) ^ cache->keys[0];
-  ROUND(aesenc, x, cache->keys[1], width);
-  return x;
-}
-#else
-/* Counter-mode caching, as in aes/long.c. In a run of 256 counters only the last byte changes, and the first round
- * carries it into column 0 alone. So one block's round gives the other columns for a whole run, and another's gives
- * column 0 for four counters. */
-enum { RUN = 256, MAX_RUNS = HX_AES_MAX_SPAN / RUN + 2 };
-
-typedef struct {
-  __m128i runs[MAX_RUNS];
-  uint8_t *columns; /* For each group, column 0 of its four even blocks, and then of its odd ones. */
-  size_t skipped;   /* The blocks of the first run that come before the span. */
-} first_round;
-
-HX_INLINE void cache_first_round(first_round *cache, const hx_aes_key *key, hx_aes_span *span, size_t width) {
-  const uint64_t low = span->group * HX_AES_GROUP;
-  cache->columns = span->scratch;
-  cache->skipped = low % RUN;
-  const hx_x86 column_key = _mm256_shuffle_epi32(round_key(key, 1), 0);
-  /* ShiftRows moves each of these bytes one column on. */
-  hx_u32v last_bytes = ((hx_u32v){2, 4, 6, 0, 3, 5, 7, 1} + (uint32_t)cache->skipped) << 24;
-  for (size_t run = 0, at = 0; at < span->blocks; run++) {
-    const hx_block counter = {0, __builtin_bswap64(low - cache->skipped + run * RUN)};
-    const hx_x86 state = (hx_x86)hx_repeat_block(counter) ^ round_key(key, 0);
-    const hx_x86 diagonals = _mm256_shuffle_epi8(state, _mm256_set1_epi32(0x0f0a0500));
-    cache->runs[run] = _mm_aesenc_si128(_mm256_castsi256_si128(state), _mm256_castsi256_si128(round_key(key, 1)));
-    for (const size_t end = hx_min(span->blocks, (run + 1) * RUN - cache->skipped); at < end; at += HX_AES_GROUP) {
-      for (uint32_t odd = 0; odd < 2; odd += width) {
-        hx_x86 x = diagonals ^ (hx_x86)(last_bytes | odd << 24);
-        ROUND(aesenc, x, column_key, width);
-        store(cache->columns + 4 * at + odd * HX_BLOCK_LEN, x, width);
-      }
-      last_bytes += HX_AES_GROUP << 24;
-    }
+/* The states after two rounds of the first `count` blocks that count up from bit `shift`, each XOR `offset`. */
+HX_INLINE void tabulate(uint8_t *table, const hx_aes_key *key, uint64_t nonce, unsigned shift, hx_x86 offset,
+                        size_t count, size_t width) {
+  const hx_x86 whitening = round_key(key, 0) ^ (hx_x86)hx_repeat_block((hx_block){0, nonce});
+  const hx_x86 first = round_key(key, 1), second = round_key(key, 2) ^ offset;
+  hx_u64v counters = counting_from(0, 0) << shift;
+  for (size_t at = 0; at < count; at += width, counters += hx_repeat_block((hx_block){(uint64_t)width << shift, 0})) {
+    hx_x86 x = (hx_x86)counters ^ whitening;
+    ROUND(aesenc, x, first, width);
+    ROUND(aesenc, x, second, width);
+    store(table + at * HX_BLOCK_LEN, x, width);
   }
 }
 
-/* The state after the first round, of block at + place. `at` starts a group. */
-HX_INLINE hx_x86 cached_state(const first_round *cache, size_t at, size_t place, size_t width) {
-  at += place - place % HX_AES_GROUP;
-  place %= HX_AES_GROUP;
-  const hx_x86 column = load(cache->columns + 4 * at + place % 2 * HX_BLOCK_LEN + place / 2 * 4, width);
-  return _mm256_blend_epi32(_mm256_broadcastsi128_si256(cache->runs[(cache->skipped + at) / RUN]), column, 0x11);
+/* Both tables hold the state of block 0, which must count only once. */
+HX_INLINE void cache_two_rounds(hx_aes_span *span, const hx_aes_key *key, size_t width) {
+  tabulate(span->places, key, span->nonce, 0, (hx_x86){0}, hx_min(span->blocks, HX_AES_RUN), width);
+  tabulate(span->runs, key, span->nonce, 32, load(span->places, 1), (span->blocks - 1) / HX_AES_RUN + 1, width);
 }
-#endif
 
-HX_INLINE size_t add_steps(hx_aes_sums s, int near, const hx_aes_key *key, const first_round *cache, size_t at,
-                           size_t count, size_t registers, size_t width) {
-  for (; at + registers * width <= count; at += registers * width) {
+HX_INLINE size_t add_steps(hx_stream_sums s, int near, const hx_aes_key *key, const hx_aes_span *span, size_t at,
+                           size_t registers, size_t width) {
+  for (const size_t count = span->blocks; at + registers * width <= count; at += registers * width) {
     if (!near) {
       fetch_ahead(s.running + at * HX_BLOCK_LEN, registers, width);
       fetch_ahead(s.column + at * HX_BLOCK_LEN, registers, width);
       fetch_ahead(s.base + at * HX_BLOCK_LEN, registers, width);
     }
+    const hx_x86 run = load(span->runs + at / HX_AES_RUN * HX_BLOCK_LEN, 1);
     hx_x86 x[REGISTERS];
-    FOR_EACH(i, registers) {
-      const size_t place = registers == 1 ? at % HX_AES_GROUP : 0;
-      x[i] = cached_state(cache, at - place, place + i * width, width);
-    }
-    finish(x, registers, key, 2, ROUNDS_128, width);
+    FOR_EACH(i, registers) x[i] = run ^ load(span->places + (at % HX_AES_RUN + i * width) * HX_BLOCK_LEN, width);
+    finish(x, registers, key, 3, ROUNDS_128, width);
     FOR_EACH(i, registers) {
       const size_t offset = (at + i * width) * HX_BLOCK_LEN;
       const hx_x86 sum = x[i] ^ load(s.before + offset, width);
@@ -231,23 +187,21 @@ HX_INLINE size_t add_steps(hx_aes_sums s, int near, const hx_aes_key *key, const
   return at;
 }
 
-void hx_aes_add_stream(const hx_aes_sums *sums, const hx_aes_key *key, hx_aes_span *span) {
-  first_round cache;
+void hx_aes_add_stream(const hx_stream_sums *sums, const hx_aes_key *key, hx_aes_span *span) {
   size_t at = 0;
   if (has_vaes()) {
-    cache_first_round(&cache, key, span, WIDE);
+    cache_two_rounds(span, key, WIDE);
     /* Most streams go into sums that an earlier one has just written, which need no fetching and no mask. */
-    const hx_aes_sums in_place = {sums->running, sums->running, sums->column, sums->column, UINT32_MAX};
+    const hx_stream_sums in_place = {sums->running, sums->running, sums->column, sums->column, UINT32_MAX};
     if (sums->before == sums->running && sums->base == sums->column)
-      at = add_steps(in_place, 1, key, &cache, at, span->blocks, REGISTERS, WIDE);
+      at = add_steps(in_place, 1, key, span, at, REGISTERS, WIDE);
     else
-      at = add_steps(*sums, 0, key, &cache, at, span->blocks, REGISTERS, WIDE);
+      at = add_steps(*sums, 0, key, span, at, REGISTERS, WIDE);
   } else {
-    cache_first_round(&cache, key, span, BASIC);
+    cache_two_rounds(span, key, BASIC);
   }
-  at = add_steps(*sums, 0, key, &cache, at, span->blocks, GROUP_REGISTERS, BASIC);
-  add_steps(*sums, 0, key, &cache, at, span->blocks, 1, 1);
-  hx_wipe(&cache, sizeof cache);
+  at = add_steps(*sums, 0, key, span, at, GROUP_REGISTERS, BASIC);
+  add_steps(*sums, 0, key, span, at, 1, 1);
 }
 
 HX_INLINE size_t hash_steps(uint8_t *out, size_t kind, const hx_aes_key *key, uint64_t tweak, const uint8_t *in,

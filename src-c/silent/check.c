@@ -4,24 +4,28 @@
 #include "extension/field.h"
 #include "extension/masked.h"
 
-enum { GROUP_BLOCKS = HX_SILENT_GROUP_LEN / HX_BLOCK_LEN, SPAN_LEN = HX_SILENT_SPAN * HX_BLOCK_LEN };
+enum { GROUP_BLOCKS = HX_CHACHA_GROUP_LEN / HX_BLOCK_LEN, SPAN_LEN = HX_SILENT_SPAN * HX_BLOCK_LEN };
+enum { RUN_LEN = HX_SILENT_RUN * SPAN_LEN };
 
 static void add_to(uint8_t *sum, hx_plane term) { hx_store_plane(sum, hx_load_plane(sum) ^ term); }
 
-HX_INLINE void coefficients_of(uint8_t coefficients[SPAN_LEN], const uint8_t *seed, size_t span) {
-  enum { GROUPS = SPAN_LEN / HX_SILENT_GROUP_LEN };
-  hx_silent_stream(coefficients, seed, (uint32_t)span * GROUPS, GROUPS);
+/* Writes the coefficients of a run of spans from number `span` on, but before `end`, and returns their length. */
+HX_INLINE size_t coefficients_of(uint8_t coefficients[RUN_LEN], const uint8_t *seed, size_t span, size_t end) {
+  enum { GROUPS = SPAN_LEN / HX_CHACHA_GROUP_LEN };
+  const size_t spans = hx_min(HX_SILENT_RUN, end - span);
+  hx_silent_stream(coefficients, seed, (uint32_t)span * GROUPS, spans * GROUPS);
+  return spans * SPAN_LEN;
 }
 
 #if defined(HX_HARDWARE_CRYPTO)
 
 HX_INLINE hx_plane weigh(const uint8_t *leaves, const uint8_t *seed, size_t first, size_t count, int wide) {
-  uint8_t coefficients[SPAN_LEN];
+  uint8_t coefficients[RUN_LEN];
   hx_products sum = {0};
-  for (size_t span = first; span < first + count; span++, leaves += SPAN_LEN) {
-    coefficients_of(coefficients, seed, span);
-    for (size_t at = 0; at < SPAN_LEN; at += HX_VECTOR_LEN)
-      hx_clmul_add(&sum, (hx_u64v)hx_load_vector(leaves + at), (hx_u64v)hx_load_vector(coefficients + at), wide);
+  for (size_t span = first; span < first + count; span += HX_SILENT_RUN) {
+    const size_t len = coefficients_of(coefficients, seed, span, first + count);
+    for (size_t at = 0; at < len; at += HX_VECTOR_LEN, leaves += HX_VECTOR_LEN)
+      hx_clmul_add(&sum, (hx_u64v)hx_load_vector(leaves), (hx_u64v)hx_load_vector(coefficients + at), wide);
   }
   return (hx_plane)hx_field_reduce(&sum, wide);
 }
@@ -35,12 +39,12 @@ void hx_silent_weigh(uint8_t *sum, const uint8_t *leaves, const uint8_t *seed, s
 /* Without a carry-less multiply, this uses that the coefficients are public. For each byte of its coefficient, a leaf
  * is added to the bucket that the byte names. The sum is then that of X^i times the buckets that have bit i. */
 void hx_silent_weigh(uint8_t *sum, const uint8_t *leaves, const uint8_t *seed, size_t first, size_t count) {
-  uint8_t coefficients[SPAN_LEN];
+  uint8_t coefficients[RUN_LEN];
   hx_plane buckets[HX_BLOCK_LEN][256] = {0};
-  for (size_t span = first; span < first + count; span++, leaves += SPAN_LEN) {
-    coefficients_of(coefficients, seed, span);
-    for (size_t at = 0; at < SPAN_LEN; at += HX_BLOCK_LEN) {
-      const hx_plane leaf = hx_load_plane(leaves + at);
+  for (size_t span = first; span < first + count; span += HX_SILENT_RUN) {
+    const size_t len = coefficients_of(coefficients, seed, span, first + count);
+    for (size_t at = 0; at < len; at += HX_BLOCK_LEN, leaves += HX_BLOCK_LEN) {
+      const hx_plane leaf = hx_load_plane(leaves);
       HX_UNROLL for (size_t byte = 0; byte < HX_BLOCK_LEN; byte++) buckets[byte][coefficients[at + byte]] ^= leaf;
     }
   }
@@ -62,7 +66,7 @@ void hx_silent_weigh(uint8_t *sum, const uint8_t *leaves, const uint8_t *seed, s
 
 /* The stream is computed at a secret place as fast as at any other, so only the last step needs masks. */
 void hx_silent_weigh_holes(uint8_t *sum, const uint8_t *cots, const uint8_t *seed, size_t depth, size_t trees) {
-  uint8_t group[HX_SILENT_GROUP_LEN];
+  uint8_t group[HX_CHACHA_GROUP_LEN];
   for (uint32_t tree = 0; tree < trees; tree++, cots += depth * HX_BLOCK_LEN) {
     const uint32_t leaf = tree << depth | hx_silent_hole(cots, depth);
     hx_silent_stream(group, seed, leaf / GROUP_BLOCKS, 1);

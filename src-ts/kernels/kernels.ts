@@ -9,6 +9,9 @@
  */
 export type Backend = 'avx512' | 'x86' | 'neon' | 'portable' | 'wasm-simd' | 'js';
 
+/** Whether a back end has the processor's own AES. The others slice it, at some fifty times the cost. */
+export const hasAesInstructions = ({ backend }: Kernels): boolean => ['avx512', 'x86', 'neon'].includes(backend);
+
 export type KernelArray = Uint8Array | Uint32Array;
 
 /** What every module of kernels has, besides the kernels that are generated from its C headers. */

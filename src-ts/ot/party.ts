@@ -22,6 +22,8 @@ export interface Party {
   eid: Uint8Array;
   /** The sender's secret correlation. It is empty at the receiver. */
   delta: Uint8Array;
+  /** Whether the keys' streams are AES, which both parties then have instructions for. Otherwise they are ChaCha20. */
+  byAes: boolean;
 }
 
 /** The OTs from number `first` on. */

@@ -20,7 +20,10 @@ export interface Span extends Range {
 
 /** A batch yields this where it would wait for a round trip. It resumes once a window of later batches has started. */
 export const AFTER_WINDOW = 'window' as const;
-/** A batch yields this before an exchange of messages that no other may cross. It resumes once all earlier ones are done. */
+/**
+ * A batch yields this before an exchange of messages that no other may cross. It resumes once all earlier ones are done,
+ * so they must be at their last wait.
+ */
 export const AFTER_EARLIER = 'earlier' as const;
 
 /** The work on one batch. */
@@ -43,21 +46,19 @@ export async function* pipeline<T>(
   const batches = Math.ceil(count / rows);
   const waiting: { batch: Batched<T>; due: number }[] = [];
 
-  async function* advance(batch: Batched<T>, step: number): AsyncGenerator<T, void> {
-    if (batches > 1) await session.rest();
-    const outcome = await batch.next();
-    if (outcome.done) yield outcome.value;
-    else if (outcome.value === AFTER_WINDOW) waiting.push({ batch, due: step + window });
-    else {
-      for (let earlier = waiting.shift(); earlier; earlier = waiting.shift()) yield* advance(earlier.batch, step);
-      yield* advance(batch, step);
-    }
-  }
-
   for (let step = 0; step < batches || waiting.length > 0; step++) {
-    while (waiting[0]?.due === step) yield* advance(waiting.splice(0, 1)[0].batch, step);
-    if (step >= batches) continue;
-    const place = { answered: answerBytes > 0, chosen, follows: step >= window, leads: step + window < batches };
-    yield* advance(start({ first: step * rows, count: Math.min(rows, count - step * rows), ...place }), step);
+    const ready: Batched<T>[] = [];
+    while (waiting[0]?.due === step) ready.push(waiting.splice(0, 1)[0].batch);
+    if (step < batches) {
+      const place = { answered: answerBytes > 0, chosen, follows: step >= window, leads: step + window < batches };
+      ready.push(start({ first: step * rows, count: Math.min(rows, count - step * rows), ...place }));
+    }
+    for (let batch = ready.shift(); batch; batch = ready.shift()) {
+      if (batches > 1) await session.rest();
+      const outcome = await batch.next();
+      if (outcome.done) yield outcome.value;
+      else if (outcome.value === AFTER_WINDOW) waiting.push({ batch, due: step + window });
+      else ready.unshift(...waiting.splice(0).map((earlier) => earlier.batch), batch);
+    }
   }
 }

@@ -103,7 +103,7 @@ function resolve(options: ExtensionOptions, code: Code): Scheme {
     logK: Math.log2(k),
     ...(variant ? VARIANTS[variant] : plain),
     // Where a row costs more, a batch has fewer, so that none holds a page's thread for long.
-    batchRows: EXT_MAX_ROWS / (code.bands > 1 ? 4 : k === 8 ? 2 : 1),
+    batchRows: EXT_MAX_ROWS / (code.bands > 1 ? 4 : 1),
     settings: { variant: variant ?? '', security, base, bits: code.bits, k, hash, silent: Number(silent) },
   };
 }

@@ -132,10 +132,15 @@ export class Session {
   }
 
   async receive(length: number): Promise<Uint8Array> {
+    return this.#bodyOf(await this.peer.receive(NUMBER_BYTES + length));
+  }
+
+  /** Receives a long message that only `read` needs, so that the channel can use its memory again. */
+  async borrow<T>(length: number, read: (body: Uint8Array) => T): Promise<T> {
     const message = await this.peer.receive(NUMBER_BYTES + length);
-    this.#life.check();
-    if (readU32(message, 0) === this.#received++ >>> 0) return message.subarray(NUMBER_BYTES);
-    throw new OtError('BAD_MESSAGE', 'the peer sent a message out of order', 'peer');
+    const result = read(this.#bodyOf(message));
+    this.peer.recycle(message);
+    return result;
   }
 
   /** Lets other tasks run, so that sockets move and a page paints. */
@@ -167,6 +172,12 @@ export class Session {
       else this.#wipe(); // The call may have held more secrets since the session ended.
       startNext?.();
     };
+  }
+
+  #bodyOf(message: Uint8Array): Uint8Array {
+    this.#life.check();
+    if (readU32(message, 0) === this.#received++ >>> 0) return message.subarray(NUMBER_BYTES);
+    throw new OtError('BAD_MESSAGE', 'the peer sent a message out of order', 'peer');
   }
 
   async #flush(): Promise<void> {

@@ -12,7 +12,7 @@ const MUTANTS = {
     ['silentReceiverTrees', 'if (mends) {', 'if (mends && distance[0] == 0) {'],
   ],
   'src-c/silent/check.c': [
-    ['silentWeigh', 'buckets[byte][coefficients[at + byte]]', 'buckets[byte][leaves[at + byte]]'],
+    ['silentWeigh', 'buckets[byte][coefficients[at + byte]]', 'buckets[byte][leaves[byte]]'],
     ['silentWeighHoles', 'group + i * HX_BLOCK_LEN', 'group + leaf % GROUP_BLOCKS * HX_BLOCK_LEN'],
     [
       'silentPack',

@@ -1,6 +1,7 @@
 // Records the kernel calls that the scenarios make, so that each check starts from real keys, points and states.
 import { rmSync } from 'node:fs';
 import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
+import { loadExtensionKernels } from '../../dist/kernels/generated/extension.js';
 import {
   LATTICE_BLOCK_LEN,
   LATTICE_KEY_WORDS,
@@ -15,6 +16,7 @@ import { loadTableKernels } from '../../dist/kernels/generated/table.js';
 import { loadVoprfKernels } from '../../dist/kernels/generated/voprf.js';
 import { generatorOf } from '../../dist/kernels/generator.js';
 import { loadAddon } from '../../dist/kernels/node/native.js';
+import { columnBytes } from '../../dist/ot/softspoken/matrix.js';
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
 import { fromRoot } from '../../scripts/build/files.js';
@@ -69,6 +71,19 @@ async function resumedPeel({ backend }) {
   const [progress, cells, queue, homes] = [4, 4 * 6, 6, 2].map((words) => new Uint32Array(words));
   kernels.peelLinkVartime(cells, 6, Uint32Array.of(0, 2, 4, 1, 3, 5), 0, 2);
   for (const steps of [6, 2, 3]) kernels.peelVartime(progress, cells, queue, 6, homes, 2, steps);
+}
+
+/** Both kinds of extension's streams, over more than one run. Each comes twice, since not every call is kept. */
+async function extensionStreams({ backend, random }) {
+  const kernels = await loadExtensionKernels(backend);
+  const [blocks, stride, keys] = [35, columnBytes(35), random(32 * 16 * 16)];
+  const [matrix, corrections] = [new Uint8Array(128 * stride), new Uint8Array(32 * 16 * blocks)];
+  for (const byAes of [0, 1]) {
+    for (const nonce of [1, 2]) {
+      kernels.extReceiverMatrix(matrix, corrections, keys, random(stride), random(16), 1, 1, 2, blocks, byAes, nonce);
+      kernels.extSenderMatrix(matrix, corrections, keys, random(16), 1, 2, blocks, byAes, nonce);
+    }
+  }
 }
 
 /** Ferret's kernels on a few trees, since the public API's calls are too large to replay and to fuzz many times. */
@@ -179,6 +194,7 @@ export async function recordCalls() {
   addon.background = { ...originals.background, ...Object.fromEntries(KERNELS.map(({ name }) => [name, addon[name]])) };
   for (const scenario of [
     smallFerret,
+    extensionStreams,
     ...Object.values(SCENARIOS),
     yardsticks,
     resumedPeel,

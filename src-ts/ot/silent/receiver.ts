@@ -1,5 +1,6 @@
 // The receiver's messages in a round of Ferret.
 import { SILENT_CHECK_COTS, SILENT_SEED_LEN, type SilentKernels } from '../../kernels/generated/silent.js';
+import { hasAesInstructions } from '../../kernels/kernels.js';
 import { concat } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
@@ -15,7 +16,7 @@ const MAX_KEPT_STEPS = 85;
 export function receiverExchange(party: Party, kernels: SilentKernels): Exchange {
   const { session, scheme } = party;
   // With AES instructions, growing a tree again is as quick as keeping it.
-  const keptSteps = scheme.check === 'none' || ['avx512', 'x86', 'neon'].includes(kernels.backend) ? 0 : MAX_KEPT_STEPS;
+  const keptSteps = scheme.check === 'none' || hasAesInstructions(kernels) ? 0 : MAX_KEPT_STEPS;
   const kept = Array.from({ length: keptSteps }, () => session.hold(new Uint8Array(STEP_BYTES)));
 
   async function check(round: Round, grow: LeavesOf): Promise<void> {

@@ -1,5 +1,6 @@
 // What SoftSpoken's two roles share: the bit matrix of a batch, and their halves of the consistency check.
 import { EXT_ROWS_PER_KEY } from '../../kernels/generated/extension.js';
+import { hasAesInstructions } from '../../kernels/kernels.js';
 import { equalVartime, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { xof } from '../../util/xof.js';
@@ -37,21 +38,21 @@ export class Matrix implements Cots {
   readonly index: number;
   /** Its height in blocks of 128 rows, with the padding and the check's block. */
   readonly blocks: number;
-  /** Where its columns start in the AES streams, in groups of eight blocks. */
-  readonly group: number;
+  /** The batch's number, which is the nonce of its streams. */
+  readonly number: number;
   readonly bytes: Uint8Array;
   coin?: Uint8Array;
   choices: Uint8Array = NOTHING;
   readonly #party: Party;
 
-  /** It starts where the one before ended, in the streams and in the OTs' numbers, so that neither is used twice. */
+  /** It follows on from the one before, so that no nonce and no OT's number is used twice. */
   constructor(party: Party, count: number, before?: Matrix) {
     const { scheme, session, kernels } = party;
     this.#party = party;
     this.count = count;
     this.index = before ? before.index + Math.ceil(before.count / EXT_ROWS_PER_KEY) * EXT_ROWS_PER_KEY : 0;
     this.blocks = Math.ceil(count / 128) + Number(scheme.check !== 'none');
-    this.group = before ? before.group + Math.ceil(before.blocks / 8) : 0;
+    this.number = before ? before.number + 1 : 0;
     this.bytes = session.scratch.take(8 * scheme.rowBytes * columnBytes(this.blocks), kernels);
   }
 
@@ -86,8 +87,7 @@ export class Matrix implements Cots {
    */
   async hashInSteps(out: Uint8Array): Promise<void> {
     const { kernels, scheme, session } = this.#party;
-    if (this.count <= STEP_ROWS || scheme.hash === 'shake' || ['avx512', 'x86'].includes(kernels.backend))
-      return this.hash(out);
+    if (this.count <= STEP_ROWS || scheme.hash === 'shake' || hasAesInstructions(kernels)) return this.hash(out);
     for (let first = 0; first < this.count; first += STEP_ROWS) {
       await session.rest();
       const part = { first, count: Math.min(STEP_ROWS, this.count - first) };
@@ -101,12 +101,12 @@ export class Matrix implements Cots {
 
   /** The check's challenge, where it is a hash of the receiver's message and not the sender's choice. */
   fiatShamir(corrections: Uint8Array): Uint8Array {
-    return derive(this.#party, DIGEST, 'ot1/fs', this.group, this.count, corrections);
+    return derive(this.#party, DIGEST, 'ot1/fs', this.number, this.count, corrections);
   }
 
   /** Returns the check's hash for a challenge, which takes each column of this height to one block. */
   columnHash(challenge: Uint8Array): (columns: Uint8Array) => Uint8Array {
-    const weights = derive(this.#party, (this.blocks - 1) * BLOCK, 'ot1/chi', this.group, challenge);
+    const weights = derive(this.#party, (this.blocks - 1) * BLOCK, 'ot1/chi', this.number, challenge);
     return (columns) => {
       const hashes = new Uint8Array((columns.length / columnBytes(this.blocks)) * BLOCK);
       this.#party.kernels.extHashColumns(hashes, columns, weights, hashes.length / BLOCK, this.blocks);

@@ -8,7 +8,7 @@ import { checkOpening, coinBytes, columnBytes, Matrix, needsReceipt } from './ma
 /** SoftSpoken's receiver, for 1-of-2 and 1-of-N alike. docs/spec/extension.md numbers the steps of a batch. */
 export class SoftSpokenReceiver implements CotSource {
   readonly #party: Party;
-  /** The keys of the AES streams. */
+  /** The keys of the streams. */
   readonly #keys: Uint8Array;
   /** The sender's commitments to the coins that it has not yet opened, in order. */
   readonly #commitments: Uint8Array[];
@@ -29,7 +29,7 @@ export class SoftSpokenReceiver implements CotSource {
   }
 
   async *take(span: Span, choices = this.#drawChoices(span.count)): Batched<Cots> {
-    const { session, scheme, kernels } = this.#party;
+    const { session, scheme, kernels, byAes } = this.#party;
     const { bits, bands, generator } = scheme.code;
     if (span.follows && needsReceipt(scheme, span)) await session.receive(0);
     const t = new Matrix(this.#party, span.count, this.#latest);
@@ -49,7 +49,8 @@ export class SoftSpokenReceiver implements CotSource {
         bands,
         scheme.logK,
         t.blocks,
-        t.group,
+        Number(byAes),
+        t.number,
       );
       if (scheme.check === 'fiat-shamir') challenge = t.fiatShamir(body);
     };

@@ -7,7 +7,7 @@ import type { CotSource, Cots } from '../source.js';
 import { coinBytes, commit, Matrix, needsReceipt } from './matrix.js';
 
 export interface SenderSecrets {
-  /** The keys of the AES streams. */
+  /** The keys of the streams. */
   keys: Uint8Array;
   /** The coins that it has committed to and not yet opened, in order. */
   coins: Uint8Array[];
@@ -30,17 +30,20 @@ export class SoftSpokenSender implements CotSource {
   }
 
   async *take(span: Span): Batched<Cots> {
-    const { session, scheme, kernels, delta } = this.#party;
+    const { session, scheme, kernels, delta, byAes } = this.#party;
     const { code, logK, check } = scheme;
+    const { keys } = this.#secrets;
     const q = new Matrix(this.#party, span.count, this.#latest);
     this.#latest = q;
 
-    const corrections = await session.receive(q.correctionBytes);
-    if (span.leads && needsReceipt(scheme, span)) session.post(0);
-    kernels.extSenderMatrix(q.bytes, corrections, this.#secrets.keys, delta, code.bands, logK, q.blocks, q.group);
+    const hashed = await session.borrow(q.correctionBytes, (corrections) => {
+      if (span.leads && needsReceipt(scheme, span)) session.post(0);
+      kernels.extSenderMatrix(q.bytes, corrections, keys, delta, code.bands, logK, q.blocks, Number(byAes), q.number);
+      return check === 'fiat-shamir' ? q.fiatShamir(corrections) : undefined;
+    });
     if (check === 'none') return q;
 
-    const challenge = check === 'interactive' ? this.#sendChallenge(q) : q.fiatShamir(corrections);
+    const challenge = hashed ?? this.#sendChallenge(q);
     if (check === 'interactive') yield AFTER_WINDOW;
     this.#verify(q, challenge, await session.receive(code.bits * BLOCK + DIGEST));
     return q;

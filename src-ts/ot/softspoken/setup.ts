@@ -1,8 +1,9 @@
-// SoftSpoken's setup: from the base OTs, in which the roles are reversed, to a key for each AES stream. There are three
+// SoftSpoken's setup: from the base OTs, in which the roles are reversed, to a key for each stream. There are three
 // messages: the receiver's opening, which is empty unless it has to speak first, the sender's request, and the
 // receiver's reply.
 import type { Channel } from '../../channel/channel.js';
 import { loadExtensionKernels } from '../../kernels/generated/extension.js';
+import { hasAesInstructions } from '../../kernels/kernels.js';
 import { concat, wipe } from '../../util/bytes.js';
 import { randomBytes } from '../../util/random.js';
 import { encodeFields, xof } from '../../util/xof.js';
@@ -22,7 +23,7 @@ import { drawCoin, SoftSpokenSender } from './sender.js';
 /** The receiver's coin toss for Uu seeds: 32 random bytes, and 32 that keep its commitment from revealing them. */
 const TOSS_BYTES = 2 * DIGEST;
 
-interface Setup extends Omit<Party, 'eid' | 'delta'> {
+interface Setup extends Omit<Party, 'eid' | 'delta' | 'byAes'> {
   ot: BaseOt;
   handshake: Handshake;
   columns: number;
@@ -100,7 +101,7 @@ function layout({ scheme, ot, columns, receiverFirst }: Setup) {
   const checked = trees && scheme.check !== 'none';
   return {
     opening: { earlyOffer: receiverFirst ? ot.offerBytes : 0, tossCommitment: scheme.seeds === 'Uu' ? DIGEST : 0 },
-    request: { request: ot.requestBytes, commitments: scheme.coins ? WINDOW * DIGEST : 0 },
+    request: { request: ot.requestBytes, commitments: scheme.coins ? WINDOW * DIGEST : 0, hasAes: 1 },
     reply: {
       lateOffer: receiverFirst ? 0 : ot.offerBytes,
       answer: ot.answerBytes,
@@ -110,6 +111,7 @@ function layout({ scheme, ot, columns, receiverFirst }: Setup) {
       sums: trees ? 2 * columns * BLOCK : 0,
       tagSums: checked ? (columns >> scheme.logK) * DIGEST : 0,
       treeDigest: checked ? DIGEST : 0,
+      hasAes: 1,
     },
   };
 }
@@ -157,7 +159,8 @@ function finish(setup: Setup, leaves: Uint8Array, delta: Uint8Array, messages: U
     scheme.code.bands,
     scheme.logK,
   );
-  return { role, kernels, session, scheme, sid, eid, delta };
+  const byAes = messages.slice(1).every((message) => message.at(-1) === 1); // The request and the reply end in `hasAes`.
+  return { role, kernels, session, scheme, sid, eid, delta, byAes };
 }
 
 async function setUpSender(setup: Setup, ownDelta?: Uint8Array): Promise<[Party, CotSource]> {
@@ -173,6 +176,7 @@ async function setUpSender(setup: Setup, ownDelta?: Uint8Array): Promise<[Party,
     const request = concat([
       await perform(setup, moves.request(setup.sid, receiverFirst ? earlyOffer : undefined)),
       ...coins.map((coin) => commit(setup, 'sender', coin)),
+      Uint8Array.of(Number(hasAesInstructions(kernels))),
     ]);
     await (receiverFirst ? session.peer.send(request.slice()) : handshake.exchange(session.peer, request));
     const reply = await session.peer.receive(total(lengths.reply));
@@ -225,6 +229,7 @@ async function setUpReceiver(setup: Setup): Promise<[Party, CotSource]> {
     const halves = [seeds.subarray(0, columns * BLOCK), seeds.subarray(columns * BLOCK)] as const;
     if (!receiverFirst) parts.lateOffer.set(offer);
     parts.answer.set(answer);
+    parts.hasAes[0] = Number(hasAesInstructions(kernels));
     if (scheme.seeds === 'Uu') {
       for (const half of halves) mixToss(setup, half, parts.toss);
     } else if (scheme.seeds === 'Su') {

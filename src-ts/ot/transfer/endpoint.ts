@@ -168,20 +168,23 @@ export class Endpoint {
   }
 
   async *#batches<T>(call: Call, spend: Spend<T>, finish?: Finish<T>): AsyncGenerator<T, void> {
-    const { count, answer, choices } = call;
+    const { count, answer } = call;
     if (count === 0) return;
     const source = (answer ? this.precomputed.count >= count : call.precomputed) ? this.precomputed : this.#fresh;
     const chosen = await this.#agree(call, source);
     const answerBytes = answer && answer.runs * Math.max(BLOCK, answer.length);
-    const end = this;
-    yield* pipeline(this.party, { count, answerBytes, chosen }, async function* (span) {
-      const cots = yield* source.take(span, choices && end.#choicesOf(choices, span));
-      const result = await spend(cots, span);
-      cots.release();
-      yield* finish?.(result, span) ?? [];
-      return result;
-    });
+    yield* pipeline(this.party, { count, answerBytes, chosen }, (span) =>
+      this.#batch(call, source, span, spend, finish),
+    );
     if (answer && call.kind !== 'product') this.#padded += count;
+  }
+
+  async *#batch<T>({ choices }: Call, source: CotSource, span: Span, spend: Spend<T>, finish?: Finish<T>): Batched<T> {
+    const cots = yield* source.take(span, choices && this.#choicesOf(choices, span));
+    const result = await spend(cots, span);
+    cots.release();
+    if (finish) yield* finish(result, span) ?? [];
+    return result;
   }
 
   /**

@@ -186,7 +186,7 @@ describe('a cheating sender', () => {
   test('that repeats one base message, with both its points equal, still sees unrelated columns', async () => {
     const tamper = (message, { from, number }) => {
       if (from !== 'sender' || number > 0) return undefined;
-      const request = message.subarray(-128 * 64);
+      const request = message.subarray(-128 * 64 - 1, -1);
       request.set(Buffer.alloc(request.length, request.slice(0, 32)));
       return [message];
     };
@@ -199,7 +199,7 @@ describe('a cheating sender', () => {
   });
 
   test.each([0x00, 0xff])('whose base point is all %i is refused', async (byte) => {
-    const { ends } = tappedPair((message, { from }) => [from === 'sender' ? message.fill(byte, -32) : message]);
+    const { ends } = tappedPair((message, { from }) => [from === 'sender' ? message.fill(byte, -33, -1) : message]);
     const endings = await Promise.all([OtSender.setup(ends[0]), OtReceiver.setup(ends[1])].map(outcome));
     expect(endings).toEqual(['CLOSED', 'BAD_MESSAGE']);
   });

@@ -67,17 +67,51 @@ function codeword(bits, choice) {
   return range(512).map((j) => bitOf(word, j));
 }
 
+/** OpenSSL and noble have no ChaCha20 on a key of 16 bytes. model.test.js checks this one against a published vector. */
+export function chachaBlock(key, counter, nonce) {
+  const input = join([Buffer.from('expand 16-byte k'), key, key, toBytes(counter, 8), toBytes(nonce, 8)]);
+  const start = new Uint32Array(input.buffer);
+  const x = start.slice();
+  const mix = (a, b, d, bits) => {
+    x[a] += x[b];
+    x[d] ^= x[a];
+    x[d] = (x[d] << bits) | (x[d] >>> (32 - bits));
+  };
+  for (let quarter = 0; quarter < 80; quarter++) {
+    const [a, slant] = [quarter % 4, (quarter >> 2) & 1];
+    const [b, c, d] = [4 + ((a + slant) % 4), 8 + ((a + 2 * slant) % 4), 12 + ((a + 3 * slant) % 4)];
+    mix(a, b, d, 16);
+    mix(c, d, b, 12);
+    mix(a, b, d, 8);
+    mix(c, d, b, 7);
+  }
+  return x.map((word, i) => word + start[i]);
+}
+
+/** Returns the function that gives a key's stream in batch `number`. */
+export function streamsOf(byAes, number, blocks) {
+  if (byAes) {
+    const inputs = join(range(blocks).flatMap((n) => [toBytes(n % 32, 4), toBytes(n >> 5, 4), toBytes(number, 8)]));
+    return (key) => createCipheriv('aes-128-ecb', key, null).update(inputs);
+  }
+  return (key) => {
+    const plain = range(8 * Math.ceil(blocks / 32)).map((counter) => chachaBlock(key, counter, number));
+    const words = new Uint32Array(4 * blocks).map((_, i) => plain[8 * (i >> 7) + (i % 8)][(i >> 3) % 16]);
+    return new Uint8Array(words.buffer);
+  };
+}
+
 export class ModelReceiver {
   #random = seeded('model');
   #sent = 0;
-  #group = 0;
+  #batches = 0;
   #index = 0;
   #pads = 0;
 
   constructor(channel, options = {}, cheat = {}) {
-    const { variant, bits, security = 'malicious', hash = 'tmmo' } = options;
+    const { variant, bits, security = 'malicious', hash = 'tmmo', hasAes = 1 } = options;
     const k = options.k ?? (variant || bits ? 1 : 4);
-    Object.assign(this, { variant, bits, k, security, hash, cheat });
+    Object.assign(this, { variant, bits, k, security, hash, hasAes, cheat });
     this.peer = new Peer(channel);
     this.columns = codeword(bits, 0n).length;
     this.pi = variant?.endsWith('pi');
@@ -98,11 +132,12 @@ export class ModelReceiver {
     const moves = ot.sender();
     const [offer, toss] = [moves.offer(), this.#random(64)];
     const opening = join(pi ? [offer, xof(32, 'coin', handshake.sid, 'receiver', toss)] : []);
-    const heard = await handshake.exchange(peer, opening, pi ? 0 : 64 * columns + (this.coins ? 512 : 0));
+    const heard = await handshake.exchange(peer, opening, pi ? 0 : 64 * columns + (this.coins ? 512 : 0) + 1);
     const request = pi ? await peer.receive() : heard;
     const { sid } = handshake;
     this.sid = sid;
-    this.commitments = cut(request.subarray(64 * columns), 32);
+    this.commitments = cut(request.subarray(64 * columns, -1), 32);
+    this.byAes = request.at(-1) === 1 && this.hasAes === 1;
 
     const keys = cut(atOnce(moves.answer(sid, request.subarray(0, 64 * columns))).keys, 16);
     let seeds = keys;
@@ -117,6 +152,7 @@ export class ModelReceiver {
     const seed = (j, b) => seeds[(b ^ bitOf(flips, j)) * columns + j];
 
     const leaves = k === 1 ? range(columns).map((j) => [seed(j, 1), seed(j, 0)]) : this.#growTrees(seed, reply);
+    reply.push(Uint8Array.of(this.hasAes));
     await peer.send(join(reply));
     this.eid = xof(32, 'eid', sid, opening, request, join(reply));
     this.keys = leaves.map((tree, j) => tree.map((leaf, x) => xof(16, 'prg', this.eid, j, x, leaf)));
@@ -157,15 +193,13 @@ export class ModelReceiver {
     const count = choices.length;
     const malicious = this.security === 'malicious';
     const blocks = Math.ceil(count / 128) + Number(malicious);
-    const [group, index] = [this.#group, this.#index];
-    this.#group += Math.ceil(blocks / 8);
+    const [number, index] = [this.#batches++, this.#index];
     this.#index += 1024 * Math.ceil(count / 1024);
 
     const bits = this.bits ?? 1;
     const padded = range(128 * blocks).map((i) => choices[i] ?? BigInt.asUintN(bits, toNumber(this.#random(10))));
     const words = padded.map((choice) => codeword(this.bits, choice));
-    const stream = (key) =>
-      createCipheriv('aes-128-ctr', key, toBytes(8 * group, 16).reverse()).update(Buffer.alloc(16 * blocks));
+    const stream = streamsOf(this.byAes, number, blocks);
     const streams = this.keys.map((keys) => keys.map(stream));
     const t = streams.flatMap((r) =>
       range(k).map((l) =>
@@ -183,7 +217,7 @@ export class ModelReceiver {
 
     let coin = new Uint8Array(this.columns / 8);
     if (malicious) {
-      const message = variant && !this.coins ? xof(32, 'fs', eid, group, count, join(u)) : await this.#receive();
+      const message = variant && !this.coins ? xof(32, 'fs', eid, number, count, join(u)) : await this.#receive();
       if (this.coins) {
         const opening = message.subarray(32, -32);
         if (Buffer.compare(xof(32, 'coin', this.sid, 'sender', opening), this.commitments.shift()))
@@ -191,7 +225,7 @@ export class ModelReceiver {
         this.commitments.push(message.subarray(-32));
         coin = opening.subarray(0, coin.length);
       }
-      const weights = xof(16 * (blocks - 1), 'chi', eid, group, message.subarray(0, 32));
+      const weights = xof(16 * (blocks - 1), 'chi', eid, number, message.subarray(0, 32));
       const claimed = range(bits).map((a) =>
         hashColumn(pack(padded.map((w) => Number((w >> BigInt(a)) & 1n))), weights),
       );

@@ -6,22 +6,24 @@ import { bchCode } from '../../../src-ts/ot/softspoken/codes.js';
 import { columnBytes } from '../../../src-ts/ot/softspoken/matrix.js';
 import { PATHS, xor } from '../../support/aes-model.js';
 import { fromHex, hex, misaligned, seeded } from '../../support/bytes.js';
-import { hashColumn, ModelReceiver, toBytes, toNumber } from './model.js';
+import { chachaBlock, hashColumn, ModelReceiver, streamsOf, toBytes, toNumber } from './model.js';
 import { expectSame, item, picked } from './support.js';
 
 const random = seeded('against the model');
 const draw = (count, bits = 1) => Array.from({ length: count }, () => BigInt.asUintN(bits, toNumber(random(10))));
 
-function meet(options) {
+function meet({ hasAes, ...options }) {
   const [a, b] = channelPair();
   return Promise.all([
     (options.bits ? OneOfNSender : OtSender).setup(a, options),
-    new ModelReceiver(b, options).setup(),
+    new ModelReceiver(b, { ...options, hasAes }).setup(),
   ]);
 }
 
 test.each([
   ...[1, 2, 4, 8].flatMap((k) => [{ k }, { k, security: 'semi-honest' }]),
+  { k: 2, hasAes: 0 },
+  { k: 2, backend: 'wasm-simd' },
   { hash: 'shake' },
   { hash: 'mmo', security: 'semi-honest' },
   ...['ext-Su', 'ext-Su+', 'ext-Su pi', 'ext-Uu pi'].map((variant) => ({ variant })),
@@ -78,6 +80,39 @@ test.each([{ bits: 3 }, { bits: 8, security: 'semi-honest' }, { bits: 9 }, { bit
 test('the BCH code that is derived from its definition has the known generator matrix', () => {
   const digest = createHash('sha256').update(bchCode(76).generator).digest('hex');
   expect(digest).toBe('402b10311018a6d3f50f8ab87ddeb81ff5cf099a4d09fdc37c88fd33337c9c46');
+});
+
+test("the model's ChaCha20 gives the known block for 16 bytes of zeros", () => {
+  const block = new Uint8Array(chachaBlock(new Uint8Array(16), 0, 0).buffer);
+  expect(hex(block.subarray(0, 32))).toBe('89670952608364fd00b2f90936f031c8e756e15dba04b8493d00429259b20f46');
+});
+
+describe.each(PATHS)('the streams on %s', (_, backend, within) => {
+  test.each([0, 1])("are the model's at every length, with byAes = %i", (byAes) =>
+    within(async () => {
+      const kernels = await loadExtensionKernels(backend);
+      const [keys, code, number] = [random(128 * 2 * 16), new Uint8Array(16).fill(0xff), 2 ** 40 + 77];
+      for (const blocks of [1, 7, 32, 33, 75, 513]) {
+        const [t, u] = [misaligned(random(128 * columnBytes(blocks))), misaligned(random(128 * 16 * blocks))];
+        kernels.extReceiverMatrix(
+          t,
+          u,
+          keys,
+          new Uint8Array(columnBytes(blocks)),
+          code,
+          1,
+          1,
+          0,
+          blocks,
+          byAes,
+          number,
+        );
+        const [r0, r1] = [254, 255].map((x) => item(keys, x)).map(streamsOf(byAes, number, blocks));
+        expectSame(item(t, 127, columnBytes(blocks)).subarray(0, 16 * blocks), r1);
+        expectSame(item(u, 127, 16 * blocks), xor(r0, r1));
+      }
+    }),
+  );
 });
 
 describe.each(PATHS)('GF(2^128) on %s', (_, backend, within) => {

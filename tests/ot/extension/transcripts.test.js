@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { loadExtensionKernels } from '../../../src-ts/kernels/generated/extension.js';
+import { hasAesInstructions } from '../../../src-ts/kernels/kernels.js';
 import { loadBaseOt } from '../../../src-ts/ot/base/load.js';
 import { PATHS } from '../../support/aes-model.js';
 import { seeded } from '../../support/bytes.js';
@@ -10,17 +11,22 @@ import { parties } from './support.js';
 
 vi.mock('../../../src-ts/util/random.js', () => import('../../support/fixed-random.js'));
 
+/** The options, the digest with AES streams, and that with ChaCha20's. */
 const PINNED = [
-  [{}, '55366f995c0bab6043dac8168f72145d'],
-  [{ k: 2, security: 'semi-honest', hash: 'mmo' }, 'f61655288bc85aed14c66d464e6673ea'],
-  [{ variant: 'ext-Uu pi' }, '5e8e84b217b3ffa8d06fe690f2ed99e4'],
-  [{ k: 1 }, 'd7e404fe29a9fd9bf56880dc9144cadd'],
-  [{ k: 8 }, 'ff1291bced8cbd03efec7e10586657e6'],
-  [{ variant: 'ext-Su' }, '39c207c2edf179352006a3618f1d7aa1'],
-  [{ variant: 'ext-Su+' }, '9663891483b84b30f494eca89d755f15'],
-  [{ variant: 'ext-Su pi' }, 'f58265fe40de33743fc904a02f06c89c'],
-  [{ bits: 3 }, '6064a4872a8971bcff8e5cae9b589677'],
-  [{ bits: 76, variant: 'ext-Su+' }, 'ddcc02bcfe84caf519eca49e3cd9e6fa'],
+  [{}, '0e5469111d59947b9c55659d95b5fc64', 'c41b98a89c25b098d91d72c95cd60401'],
+  [
+    { k: 2, security: 'semi-honest', hash: 'mmo' },
+    '69dbd0b12011e46363b7a9702b6de98b',
+    '5e049730001006f4a65150140a80d87d',
+  ],
+  [{ variant: 'ext-Uu pi' }, 'dd4dd400705e5ef025bf2f21d129efc1', 'a781ec525a3c2a37a3c53946e0bb2153'],
+  [{ k: 1 }, '58eab1fba6dfcdf32a7e6f7c4f05d0ba', '81e5b058a7309562d518f40a8cfaa54e'],
+  [{ k: 8 }, '9bb29299dc770bcdd41dd7315be20074', '2ee279f41a76eb9adf2237999dbcb0e9'],
+  [{ variant: 'ext-Su' }, '31852ecb6094392ecbaebab1e4d66a6a', 'd7a043856dd4e7fbfc273097386442fa'],
+  [{ variant: 'ext-Su+' }, '05585780ac01c59fe1cf2830080ec968', 'f543e0a0e0ba3051f545b6bd399b153d'],
+  [{ variant: 'ext-Su pi' }, 'bdb913ccef91e818e2847186199d095c', 'd84442a90e2f8dcef8860dc2556819ce'],
+  [{ bits: 3 }, '5d37273c079448cfcf55b2d1519e6458', '187fbd1147bda48e4c2a9d3ab196efbb'],
+  [{ bits: 76, variant: 'ext-Su+' }, 'ab9bec053524b61000441201e7a49a4e', 'a4e32e0d389f1ef17d32ff93ef3df54e'],
 ];
 
 async function transcript(options) {
@@ -44,8 +50,10 @@ async function transcript(options) {
 describe.each(PATHS)('on %s', (_, backend, within) => {
   test.each(backend === 'js' ? PINNED.slice(0, 1) : PINNED)(
     'the transcript of %o is pinned',
-    async (options, digest) => {
-      expect(await within(() => transcript({ ...options, backend }))).toBe(digest);
+    async (options, byAes, byChaCha) => {
+      expect(await within(() => transcript({ ...options, backend }))).toBe(
+        hasAesInstructions({ backend }) ? byAes : byChaCha,
+      );
     },
   );
 });

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { OT_CHUNK } from 'helix-ot/ot';
 import { describe, expect, test, vi } from 'vitest';
 import { loadExtensionKernels } from '../../../src-ts/kernels/generated/extension.js';
+import { hasAesInstructions } from '../../../src-ts/kernels/kernels.js';
 import { loadBaseOt } from '../../../src-ts/ot/base/load.js';
 import { BACKENDS } from '../../support/backends.js';
 import { misaligned, seeded } from '../../support/bytes.js';
@@ -149,23 +150,27 @@ test.each([
 
 // A change to these digests is a change to the wire: docs/spec/silent.md and the version must follow it.
 describe.each(BACKENDS)('on %s', (backend) => {
+  // The digest where SoftSpoken's streams are AES, and then where they are ChaCha20.
   const pinned = [
-    ['semi-honest', 2100, '11e88195ecd8fa2ee5dac0dd7e96f846'],
-    ['malicious', 2100, '9deb946b6051eace1116d4708bde36bb'],
-    ['malicious', FIRST_ROUND + 2100, '08411cd7650b2ac88f53760a707ba4fa'],
+    ['semi-honest', 2100, 'b7f79754ecd203e901b241122aa35385', 'c131801de4ebca82a41b8fd7594bcc49'],
+    ['malicious', 2100, 'deb9eb747bf4c81dbc5453f9a0a3bc59', 'b513095c6bad7760a882139af761c941'],
+    ['malicious', FIRST_ROUND + 2100, '6f1fb8dc4c6573586af698b6ee806eb5', '21de075086ed39aaa2c240044848c1e6'],
   ];
   // Without AES instructions a round takes a good part of a second, and as JavaScript several.
   const affordable = { avx512: 3, x86: 3, neon: 3, 'wasm-simd': 3, portable: 2, js: 1 }[backend];
-  test.each(pinned.slice(0, affordable))('the %s transcript of %i OTs is pinned', async (security, count, digest) => {
-    // Once both are loaded, the parties draw their randomness in a fixed order.
-    await Promise.all([loadExtensionKernels(backend), loadBaseOt('masny-rindal', 1, backend)]);
-    reseed('transcript');
-    const { sender, receiver, log } = await silent({ security, backend }, { sender: { backend: undefined } });
-    const [{ m0, m1 }, { choices, messages }] = await Promise.all([sender.random(count), receiver.random(count)]);
-    const hash = createHash('sha256');
-    for (const output of [m0, m1, choices, messages]) hash.update(output);
-    for (const role of ['sender', 'receiver'])
-      for (const { from, message } of log) if (from === role) hash.update(message);
-    expect(hash.digest('hex').slice(0, 32)).toBe(digest);
-  });
+  test.each(pinned.slice(0, affordable))(
+    'the %s transcript of %i OTs is pinned',
+    async (security, count, byAes, byChaCha) => {
+      // Once both are loaded, the parties draw their randomness in a fixed order.
+      await Promise.all([loadExtensionKernels(backend), loadBaseOt('masny-rindal', 1, backend)]);
+      reseed('transcript');
+      const { sender, receiver, log } = await silent({ security, backend }, { sender: { backend: undefined } });
+      const [{ m0, m1 }, { choices, messages }] = await Promise.all([sender.random(count), receiver.random(count)]);
+      const hash = createHash('sha256');
+      for (const output of [m0, m1, choices, messages]) hash.update(output);
+      for (const role of ['sender', 'receiver'])
+        for (const { from, message } of log) if (from === role) hash.update(message);
+      expect(hash.digest('hex').slice(0, 32)).toBe(hasAesInstructions({ backend }) ? byAes : byChaCha);
+    },
+  );
 });
