@@ -1,5 +1,6 @@
 /* The names are those of RFC 8032, section 5.1. */
 #include "curve25519/ed25519.h"
+#include "curve25519/fraction.h"
 #include "curve25519/inverse.h"
 #include "curve25519/scalar.h"
 #include "curve25519/sha512.h"
@@ -117,20 +118,35 @@ void hx_ed25519_sign(uint8_t *signature, const uint8_t *seed, const uint8_t *mes
   hx_curve_wipe_stack();
 }
 
-int hx_ed25519_verify(const uint8_t *public_key, const uint8_t *message, size_t len, const uint8_t *signature) {
-  const uint8_t *s = signature + HX_POINT_LEN;
-  uint8_t r_and_a[2 * HX_POINT_LEN], k[HX_SCALAR_LEN];
-  memcpy(r_and_a, signature, HX_POINT_LEN);
-  memcpy(r_and_a + HX_POINT_LEN, public_key, HX_POINT_LEN);
-  hx_points points, generator, key, rest;
-  if (!hx_scalar_is_reduced(s) || (decode(&points, r_and_a, 2) & 3) != 3) return HX_INVALID;
-  hash_to_scalar(k, r_and_a, sizeof r_and_a, message, len);
+/* The encodings of B and of 2^128 B. */
+static const uint8_t bases[2][HX_POINT_LEN] = {
+    {0x58, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66,
+     0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x66},
+    {0x6b, 0xa6, 0xf5, 0x4b, 0x11, 0xbd, 0xba, 0x5b, 0x9e, 0xc4, 0xa4, 0x51, 0x1e, 0xbe, 0xd0, 0x90,
+     0x3a, 0x9c, 0xc2, 0x26, 0xb6, 0x1e, 0xf1, 0x95, 0x7d, 0xc8, 0x6d, 0x52, 0xe6, 0x99, 0x2c, 0x5f}};
 
-  /* S B - k A - R, in lane 0. Only the identity has y = 1. */
-  hx_points_generator(&generator);
-  hx_points_broadcast(&key, &points, 1);
-  hx_single_difference_vartime(&rest, s, &generator, k, &key);
-  hx_points_sub(&rest, &rest, &points);
-  hx_field_sub(&rest.y, &rest.y, &rest.z);
-  return hx_field_is_zero(&rest.y)[0] ? HX_OK : HX_INVALID;
+int hx_ed25519_verify(const uint8_t *public_key, const uint8_t *message, size_t len, const uint8_t *signature) {
+  enum { R, A, LOW, HIGH, TERMS, HALF_LEN = HX_SCALAR_LEN / 2 };
+  const uint8_t *s = signature + HX_POINT_LEN;
+  uint8_t encoded[TERMS][HX_POINT_LEN], scalars[TERMS][HX_SCALAR_LEN] = {0}, k[HX_SCALAR_LEN], product[HX_SCALAR_LEN];
+  if (!hx_scalar_is_reduced(s)) return HX_INVALID;
+  memcpy(encoded[R], signature, HX_POINT_LEN);
+  memcpy(encoded[A], public_key, HX_POINT_LEN);
+  memcpy(encoded[LOW], bases, sizeof bases);
+  hash_to_scalar(k, (uint8_t *)encoded, 2 * (size_t)HX_POINT_LEN, message, len);
+
+  /* R + k A - S B is the identity just if it is so times k's denominator. Then all four scalars have half the length,
+   * which spares half of the doublings. */
+  if (hx_scalar_fraction_vartime(scalars[A], scalars[R], k) < 0) encoded[A][HX_POINT_LEN - 1] ^= 0x80; /* -A */
+  hx_scalar_mul(product, scalars[R], s);
+  hx_scalar_negate(product, product);
+  memcpy(scalars[LOW], product, HALF_LEN);
+  memcpy(scalars[HIGH], product + HALF_LEN, HALF_LEN);
+  hx_points points, sum;
+  if ((decode(&points, (uint8_t *)encoded, TERMS) & 15) != 15) return HX_INVALID;
+  hx_single_sum_vartime(&sum, scalars, &points);
+
+  /* Only the identity has y = 1. */
+  hx_field_sub(&sum.y, &sum.y, &sum.z);
+  return hx_field_is_zero(&sum.y)[0] ? HX_OK : HX_INVALID;
 }

@@ -118,56 +118,56 @@ void hx_single_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t
   hx_wipe(&work, sizeof work);
 }
 
-/* The non-adjacent form of width 5: digits that are zero or odd, from -15 to 15, with four zeros after each odd one. */
+/* The non-adjacent form of width 4: digits that are zero or odd, from -7 to 7, with three zeros after each odd one. */
 static void recode_vartime(int digits[256], const uint8_t scalar[32]) {
   uint8_t padded[33] = {0};
   memcpy(padded, scalar, 32);
   padded[31] &= 0x7f;
   memset(digits, 0, 256 * sizeof *digits);
   for (int bit = 0, carry = 0; bit < 256; bit++) {
-    const int window = (hx_load_u16(padded + bit / 8) >> bit % 8 & 31) + carry;
+    const int window = (hx_load_u16(padded + bit / 8) >> bit % 8 & 15) + carry;
     if (window % 2 == 0) continue;
-    carry = window > 16;
-    digits[bit] = window - 32 * carry;
-    bit += 4;
+    carry = window > 8;
+    digits[bit] = window - 16 * carry;
+    bit += 3;
   }
 }
 
-/* A term of a public sum: a scalar's digits, and the multiples 1, 3, ..., 15 of a point. */
+/* A term of a public sum: a scalar's digits, and the multiples 1, 3, 5 and 7 of a point. */
 typedef struct {
   int digits[256];
-  hx_field odd_multiples[8];
+  hx_field odd_multiples[4];
 } public_term;
 
-static void prepare_term_vartime(public_term *out, const uint8_t scalar[32], const hx_points *points) {
+static void prepare_term_vartime(public_term *out, const uint8_t scalar[32], const hx_points *points, size_t lane) {
   recode_vartime(out->digits, scalar);
   hx_single sum;
-  hx_single_from_lane(&sum, points, 0);
+  hx_single_from_lane(&sum, points, lane);
   hx_single doubled = sum;
   hx_single_double(&doubled, 1);
   hx_field twice;
   prepare(&twice, &doubled);
-  for (size_t j = 0; j < 8; j++) {
+  for (size_t j = 0; j < 4; j++) {
     if (j > 0) hx_single_add(&sum, &twice, &(hx_lane_mask){0});
     prepare(&out->odd_multiples[j], &sum);
   }
 }
 
-/* Straus's method: the two terms share their doublings. */
-void hx_single_difference_vartime(hx_points *out, const uint8_t *a, const hx_points *p, const uint8_t *b,
-                                  const hx_points *q) {
-  public_term terms[2];
-  prepare_term_vartime(&terms[0], a, p);
-  prepare_term_vartime(&terms[1], b, q);
-  size_t bits = 256;
-  while (bits > 0 && terms[0].digits[bits - 1] == 0 && terms[1].digits[bits - 1] == 0) bits--;
+/* Straus's method: the terms share their doublings. */
+void hx_single_sum_vartime(hx_points *out, const uint8_t scalars[4][HX_SCALAR_LEN], const hx_points *points) {
+  public_term terms[4];
+  size_t bits = 0;
+  for (size_t i = 0; i < 4; i++) {
+    prepare_term_vartime(&terms[i], scalars[i], points, i);
+    for (size_t bit = bits; bit < 256; bit++) bits = terms[i].digits[bit] ? bit + 1 : bits;
+  }
 
   hx_single sum;
   hx_single_identity(&sum);
   while (bits-- > 0) {
     hx_single_double(&sum, 1);
-    for (size_t i = 0; i < 2; i++) {
-      const int digit = i == 0 ? terms[i].digits[bits] : -terms[i].digits[bits];
+    for (size_t i = 0; i < 4; i++) {
+      const int digit = terms[i].digits[bits];
       if (digit == 0) continue;
       const hx_lane_mask subtract = hx_lanes_of(digit < 0 ? UINT32_MAX : 0);
       hx_single_add(&sum, &terms[i].odd_multiples[__builtin_abs(digit) / 2], &subtract);

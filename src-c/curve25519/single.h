@@ -26,9 +26,8 @@ void hx_single_add(hx_single *point, const hx_field *addend, const hx_lane_mask 
 /* hx_points_mul_sum for a few lanes, HX_QUADS of them at a time. The other lanes of out are the identity. */
 void hx_single_mul_sum(hx_points *out, hx_term *terms, size_t term_count, size_t count);
 
-/* a p - b q, for public scalars whose top bits are ignored, and the points in lane 0. The other lanes of out are the
- * identity. */
-void hx_single_difference_vartime(hx_points *out, const uint8_t *a, const hx_points *p, const uint8_t *b,
-                                  const hx_points *q);
+/* The sum of the points in the first four lanes, each times a public scalar whose top bit is ignored. The other lanes
+ * of out are the identity. */
+void hx_single_sum_vartime(hx_points *out, const uint8_t scalars[4][HX_SCALAR_LEN], const hx_points *points);
 
 #endif

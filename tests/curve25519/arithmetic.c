@@ -1,7 +1,7 @@
 /* Gives arithmetic.test.js the field and the scalars, on limbs that no encoding can produce. Reads records until the
  * input ends, HX_LANES at a time, and writes the results of each. */
+#include "curve25519/fraction.h"
 #include "curve25519/inverse.h"
-#include "curve25519/scalar.h"
 #include <stdio.h>
 
 /* An element takes 40 bytes in either layout. */
@@ -19,7 +19,9 @@ typedef struct {
   limbs results[RESULTS];
   uint8_t encoded[32], reduced[HX_SCALAR_LEN], mul_add[HX_SCALAR_LEN], halved[HX_SCALAR_LEN];
   uint32_t is_reduced;
-  uint8_t negated[HX_SCALAR_LEN], inverted[HX_SCALAR_LEN]; /* Of `reduced`. */
+  uint8_t negated[HX_SCALAR_LEN], inverted[HX_SCALAR_LEN]; /* Of `reduced`, as is the fraction. */
+  uint8_t numerator[HX_SCALAR_LEN], denominator[HX_SCALAR_LEN];
+  int32_t sign;
 } answer;
 
 int main(void) {
@@ -39,6 +41,7 @@ int main(void) {
       hx_scalar_halve(out[lane].halved, in[lane].bytes[0]);
       hx_scalar_negate(out[lane].negated, out[lane].reduced);
       hx_scalar_invert(out[lane].inverted, out[lane].reduced);
+      out[lane].sign = hx_scalar_fraction_vartime(out[lane].numerator, out[lane].denominator, out[lane].reduced);
       out[lane].is_reduced = hx_scalar_is_reduced(in[lane].bytes[0]);
     }
     hx_strings strings;

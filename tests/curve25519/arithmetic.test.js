@@ -31,7 +31,7 @@ const PAIRS = {
   bounds: [...Array(19).fill(PAIRS_BOUND), ...valuesOf('TOP_BOUND')],
   tooLarge: MAX_MAGNITUDE + 1,
 };
-const ANSWER_BYTES = 436;
+const ANSWER_BYTES = 504;
 const MOST_LANES = 8;
 
 const random = seeded('curve arithmetic');
@@ -79,7 +79,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
   beforeAll(async () => {
     const sources = [
       'tests/curve25519/arithmetic.c',
-      ...['field_ifma', 'field_pairs', 'algebra', 'divsteps', 'inverse', 'scalar'].map(
+      ...['field_ifma', 'field_pairs', 'algebra', 'divsteps', 'inverse', 'scalar', 'fraction'].map(
         (name) => `src-c/curve25519/${name}.c`,
       ),
     ];
@@ -104,6 +104,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
       const [encoded, reduced, mulAdd, halved, negated, inverted] = [240, 272, 304, 336, 372, 404].map((at) =>
         toNumber(record.subarray(at, at + 32)),
       );
+      const [numerator, denominator] = [436, 468].map((at) => toNumber(record.subarray(at, at + 32)));
       const isReduced = record.readInt32LE(368) === -1;
       return {
         ...question,
@@ -120,6 +121,7 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
         isReduced,
         negated,
         inverted,
+        fraction: { numerator, denominator, sign: BigInt(record.readInt32LE(500)) },
       };
     });
   }
@@ -161,6 +163,17 @@ describe.skipIf(lacks(await hasCompiler(), 'a C compiler')).each(native)('curve 
       const element = BigInt.asUintN(255, x) % P;
       expectElement(inverse, element === 0n ? 0n : invert(element, P));
       expect([negated, inverted]).toEqual([mod(-x, L), x % L === 0n ? 0n : invert(x, L)]);
+    }
+  });
+
+  test('writes a scalar as a fraction modulo 8 l, with a short and odd denominator', () => {
+    // These give Euclid's algorithm its largest quotients.
+    const edges = Array.from({ length: 256 }, (_, i) => 2n ** BigInt(i)).flatMap((x) => [x - 1n, x, (8n * L) / x]);
+    const numbers = [...EDGE_NUMBERS, ...edges, ...Array.from({ length: 300 }, () => toNumber(random(32)))];
+    for (const { reduced, fraction } of ask(numbers.map((x) => ({ numbers: [x, 0n, 0n] })))) {
+      const { numerator, denominator, sign } = fraction;
+      expect(mod(sign * denominator * reduced, 8n * L)).toBe(numerator);
+      expect([denominator % 2n, denominator >> 128n, numerator <= reduced]).toEqual([1n, 0n, true]);
     }
   });
 

@@ -25,7 +25,8 @@ function crafted(a, keyTorsion, r, nonceTorsion) {
 }
 
 const withTorsion = (a, r) => TORSION.flatMap((key) => TORSION.map((nonce) => crafted(a, key, r, nonce)));
-const MIXED_ORDER = withTorsion(1234n, 5678n);
+/** Verification multiplies the equation by a number that depends on the hash, so each pair of torsions gets several. */
+const MIXED_ORDER = [1n, 2n, 3n, 4n].flatMap((i) => withTorsion(1234n * i, 5678n));
 const SMALL_ORDER = [...withTorsion(0n, 5678n), ...withTorsion(1234n, 0n)];
 
 describe.each(BACKENDS)('Ed25519 on %s', async (backend) => {
@@ -99,7 +100,7 @@ describe.each(BACKENDS)('Ed25519 on %s', async (backend) => {
   });
 
   test('judges points of mixed order as libsodium does', () => {
-    const cases = thinned(MIXED_ORDER);
+    const cases = thinned(MIXED_ORDER.slice(0, slow ? 64 : undefined));
     expect(new Set(sodiumVerdicts(cases))).toEqual(new Set([true, false]));
     expect(verdicts(cases)).toEqual(sodiumVerdicts(cases));
   });
