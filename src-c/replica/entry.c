@@ -23,10 +23,16 @@ static void start_xofs(xofs *group, size_t count) {
   group->together.at = HX_SHAKE256_RATE;
 }
 
-static void set_xof(xofs *group, size_t lane, field label, field first, field second) {
+static hx_sponge labelled(field label) {
+  hx_sponge sponge;
+  hx_sponge_start(&sponge, HX_SHAKE256_RATE);
+  hx_sponge_absorb_field(&sponge, label.bytes, label.len);
+  return sponge;
+}
+
+static void set_xof(xofs *group, size_t lane, const hx_sponge *prefix, field first, field second) {
   hx_sponge *sponge = &group->alone;
-  hx_sponge_start(sponge, HX_SHAKE256_RATE);
-  hx_sponge_absorb_field(sponge, label.bytes, label.len);
+  *sponge = *prefix;
   hx_sponge_absorb_field(sponge, first.bytes, first.len);
   hx_sponge_absorb_field(sponge, second.bytes, second.len);
   hx_sponge_finish(sponge, HX_SHAKE_SUFFIX);
@@ -48,11 +54,12 @@ int hx_entry_inputs(uint8_t *inputs, size_t keyed, const uint8_t *keys, size_t k
                     size_t count) {
   if (!ends_fit(ends, count, keys_len)) return HX_INVALID;
   const field kind = keyed ? TEXT("keyed") : TEXT("indexed");
+  const hx_sponge prefix = labelled(TEXT("replica1/input"));
   xofs group;
   for (size_t first = 0; first < count; first += HX_SPONGE_LANES) {
     start_xofs(&group, count - first);
     for (size_t l = 0; l < group.together.lanes; l++)
-      set_xof(&group, l, TEXT("replica1/input"), kind, item_at(keys, ends, first + l));
+      set_xof(&group, l, &prefix, kind, item_at(keys, ends, first + l));
     hx_sponges_squeeze(inputs + first * HX_ENTRY_INPUT_LEN, HX_ENTRY_INPUT_LEN, &group.together, HX_ENTRY_INPUT_LEN);
   }
   hx_wipe(&group, sizeof group);
@@ -74,6 +81,7 @@ int hx_entry_seal(uint8_t *entries, size_t entries_len, const uint8_t *secrets, 
   for (size_t i = 0; i < count; i++) total_len += entry_len(item_at(records, ends, i));
   if (total_len != entries_len) return HX_INVALID;
 
+  const hx_sponge nonce_prefix = labelled(TEXT("replica1/nonce")), cipher_prefix = labelled(TEXT("replica1/cipher"));
   xofs group;
   hx_aes_key cipher;
   uint8_t nonces[HX_SPONGE_LANES][HX_ENTRY_NONCE_LEN], cipher_keys[HX_SPONGE_LANES][HX_ENTRY_KEY_LEN];
@@ -82,12 +90,13 @@ int hx_entry_seal(uint8_t *entries, size_t entries_len, const uint8_t *secrets, 
     /* The nonce depends on the record, so a changed record gets a new key stream. */
     start_xofs(&group, lanes);
     for (size_t l = 0; l < lanes; l++)
-      set_xof(&group, l, TEXT("replica1/nonce"), key_at(secrets, first + l), item_at(records, ends, first + l));
+      set_xof(&group, l, &nonce_prefix, key_at(secrets, first + l), item_at(records, ends, first + l));
     hx_sponges_squeeze((uint8_t *)nonces, HX_ENTRY_NONCE_LEN, &group.together, HX_ENTRY_NONCE_LEN);
 
-    start_xofs(&group, lanes);
-    for (size_t l = 0; l < lanes; l++)
-      set_xof(&group, l, TEXT("replica1/cipher"), key_at(secrets, first + l), (field){nonces[l], HX_ENTRY_NONCE_LEN});
+    hx_sponges_fork(&group.together, &cipher_prefix, lanes);
+    hx_sponges_absorb_field(&group.together, key_at(secrets, first).bytes, HX_ENTRY_SECRET_LEN, HX_ENTRY_KEY_LEN);
+    hx_sponges_absorb_field(&group.together, (uint8_t *)nonces, HX_ENTRY_NONCE_LEN, HX_ENTRY_NONCE_LEN);
+    hx_sponges_finish(&group.together, HX_SHAKE_SUFFIX);
     hx_sponges_squeeze((uint8_t *)cipher_keys, HX_ENTRY_KEY_LEN, &group.together, HX_ENTRY_KEY_LEN);
 
     for (size_t l = 0; l < lanes; l++) {

@@ -11,6 +11,8 @@ export const BATCH = KEYED_BATCH;
  */
 const SLAB_BYTES = 2 ** 25;
 
+const SHORT_TEXT = 32;
+
 /** String i ends at `ends[i]` in `bytes`, and starts where the one before it ends. */
 export interface Batch {
   bytes: Uint8Array;
@@ -32,16 +34,26 @@ export const slotOf = ({ bytes, ends }: Batch, i: number): Uint8Array => bytes.s
 
 export const itemOf = (batch: Batch, i: number): Uint8Array => batch.long?.get(i) ?? slotOf(batch, i);
 
+/** Writes text as UTF-8, and returns its length. A loop copies a little ASCII sooner than Node's encoder is reached. */
+function writeText(bytes: Buffer, text: string, at: number): number {
+  if (text.length > SHORT_TEXT) return bytes.write(text, at);
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code > 0x7f) return bytes.write(text, at);
+    bytes[at + i] = code;
+  }
+  return text.length;
+}
+
 /** Push every string, call `finish`, and then read. */
 export class ByteList {
   readonly batches: Batch[] = [];
   count = 0;
   totalBytes = 0;
-  #bytes = Buffer.alloc(4096);
-  readonly #ends = new Uint32Array(BATCH);
+  /** The batch that is being filled. */
+  readonly #open: Batch & { bytes: Buffer } = { bytes: Buffer.alloc(4096), ends: new Uint32Array(BATCH) };
   #used = 0;
   #slab = new Uint8Array();
-  #long: Batch['long'];
   readonly longRule: LongRule | undefined;
 
   constructor(longRule?: LongRule) {
@@ -54,7 +66,7 @@ export class ByteList {
     // Text has at most three bytes for each character, and counting them takes time.
     if (!rule || 3 * item.length <= rule.above || Buffer.byteLength(item) <= rule.above) return this.#append(item);
     const long = typeof item === 'string' ? utf8(item) : new Uint8Array(item);
-    this.#long = (this.#long ?? new Map()).set(this.count % BATCH, long);
+    this.#open.long = (this.#open.long ?? new Map()).set(this.count % BATCH, long);
     this.totalBytes += long.length - rule.standInBytes;
     this.#append(new Uint8Array(rule.standInBytes));
     return long.length;
@@ -63,13 +75,13 @@ export class ByteList {
   #append(item: string | Uint8Array): number {
     const isText = typeof item === 'string';
     const most = this.#used + (isText ? 3 * item.length : item.length);
-    if (most > this.#bytes.length) this.#bytes = Buffer.concat([this.#bytes], Math.ceil(1.5 * most));
+    if (most > this.#open.bytes.length) this.#open.bytes = Buffer.concat([this.#open.bytes], Math.ceil(1.5 * most));
     let length = item.length;
-    if (isText) length = this.#bytes.write(item, this.#used);
-    else this.#bytes.set(item, this.#used);
+    if (isText) length = writeText(this.#open.bytes, item, this.#used);
+    else this.#open.bytes.set(item, this.#used);
     this.#used += length;
     this.totalBytes += length;
-    this.#ends[this.count++ % BATCH] = this.#used;
+    this.#open.ends[this.count++ % BATCH] = this.#used;
     if (this.count % BATCH === 0) this.finish();
     return length;
   }
@@ -78,11 +90,11 @@ export class ByteList {
   finish(): this {
     const open = this.count - this.batches.length * BATCH;
     if (open > 0) {
-      const batch = this.allocate(this.#ends.subarray(0, open));
-      batch.bytes.set(this.#bytes.subarray(0, this.#used));
-      this.batches.push(this.#long ? { ...batch, long: this.#long } : batch);
+      const batch = this.allocate(this.#open.ends.subarray(0, open));
+      batch.bytes.set(this.#open.bytes.subarray(0, this.#used));
+      this.batches.push(this.#open.long ? { ...batch, long: this.#open.long } : batch);
     }
-    [this.#used, this.#long] = [0, undefined];
+    [this.#used, this.#open.long] = [0, undefined];
     return this;
   }
 
@@ -112,9 +124,14 @@ export class ByteList {
     this.batches[batch] = { bytes: new Uint8Array(), ends: new Uint32Array() };
   }
 
-  /** Before `finish`, the view is good only until the next `push`. */
+  /** The batch in which a string is number `index % BATCH`. Before `finish`, it is good only until the next `push`. */
+  batchOf(index: number): Batch {
+    const number = Math.floor(index / BATCH);
+    return number < this.batches.length ? this.batches[number] : this.#open;
+  }
+
+  /** A view of a string, which is good for as long as its batch. */
   at(index: number): Uint8Array {
-    const batch = this.batches[Math.floor(index / BATCH)] ?? { bytes: this.#bytes, ends: this.#ends, long: this.#long };
-    return itemOf(batch, index % BATCH);
+    return itemOf(this.batchOf(index), index % BATCH);
   }
 }

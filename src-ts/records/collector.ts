@@ -7,7 +7,7 @@ import { OtError } from '../util/errors.js';
 import { ByteList, type LongRule } from './byte-list.js';
 import type { KeyRule } from './file-keys.js';
 import { KeyIndex } from './key-index.js';
-import { checkLength, figure, MAX_ENTRIES } from './limits.js';
+import { figure, MAX_ENTRIES, tooLong } from './limits.js';
 
 /** Where a record was in the input. */
 export interface Origin {
@@ -116,7 +116,8 @@ export class Collector implements Records {
 
   /** Adds a record that is JSON, and so can join a group as it is. */
   add(record: string | Uint8Array, key?: string | Uint8Array, inFile: InFile = {}): void {
-    const [index, { line, typedKey }] = [this.count++, inFile];
+    const index = this.count++;
+    const { line, typedKey } = inFile;
     this.keysChanged ||= typedKey !== undefined;
     if (this.#limits.divert) {
       this.#limits.divert(this, record, key, inFile);
@@ -130,10 +131,10 @@ export class Collector implements Records {
       checkData('a key', key);
       if (index === MAX_ENTRIES) throw new OtError('LIMIT', `a table takes at most ${figure(MAX_ENTRIES)} entries`);
       const normal = typeof key === 'string' ? canonicalText(key, this.ignoreCase) : key;
-      pushWithin(this.keys, normal, MAX_KEY_BYTES, () => `the key at ${this.describe(index)}`);
+      this.#push(this.keys, normal, MAX_KEY_BYTES, 'key', index);
       this.#matchKey(index, typedKey);
     }
-    const bytes = pushWithin(this.records, record, this.maxRecordBytes, () => `the record at ${this.describe(index)}`);
+    const bytes = this.#push(this.records, record, this.maxRecordBytes, 'record', index);
     if (bytes > this.longest.bytes) Object.assign(this.longest, { index, bytes });
     this.#limits.check?.(this);
   }
@@ -162,17 +163,28 @@ export class Collector implements Records {
     return this.#sharedLines ? `line ${line} (position ${position})` : `line ${line}`;
   }
 
-  /** The errors name places and never keys, which are as private as records. */
+  /** Returns the item's length in bytes. */
+  #push(list: ByteList, item: string | Uint8Array, most: number, what: 'key' | 'record', position: number): number {
+    // Text has no fewer bytes than characters, so a huge item is refused before it is copied.
+    const bytes = item.length > most ? item.length : list.push(item);
+    if (bytes > most) throw tooLong(`the ${what} at ${this.describe(position)}`, most);
+    return bytes;
+  }
+
   #matchKey(position: number, typedKey: string | undefined): void {
     const typed = this.#typedKeys;
     if (typedKey !== undefined) {
       while (typed.count < position) typed.push('');
       const normal = canonicalText(typedKey, this.ignoreCase);
-      pushWithin(typed, normal, MAX_KEY_BYTES, () => `the key at ${this.describe(position)}`);
+      this.#push(typed, normal, MAX_KEY_BYTES, 'key', position);
     }
     const earlier = (this.#index as KeyIndex).add(position);
-    if (earlier < 0) return;
+    if (earlier >= 0) this.#noteRepeat(position, earlier);
+  }
 
+  /** The errors name places and never keys, which are as private as records. */
+  #noteRepeat(position: number, earlier: number): void {
+    const typed = this.#typedKeys;
     const repeat = () => `${this.describe(position)} repeats the key of ${this.describe(earlier)}`;
     const typedAt = (at: number) => (at < typed.count ? typed.at(at) : new Uint8Array());
     if (typed.count > earlier && !equalVartime(typedAt(earlier), typedAt(position))) {
@@ -186,13 +198,4 @@ export class Collector implements Records {
     this.#next.set(earlier, position);
     this.repeats++;
   }
-}
-
-/** Returns the item's length in bytes. */
-function pushWithin(list: ByteList, item: string | Uint8Array, most: number, what: () => string): number {
-  // Text has no fewer bytes than characters, so a huge item is refused before it is copied.
-  checkLength(item.length, most, what);
-  const bytes = list.push(item);
-  checkLength(bytes, most, what);
-  return bytes;
 }

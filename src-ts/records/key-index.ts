@@ -1,7 +1,7 @@
 // Finds an earlier copy of each key as it is read, in an open hash table that grows.
 import { equalVartime } from '../util/bytes.js';
 import { randomBytes } from '../util/random.js';
-import type { ByteList } from './byte-list.js';
+import { BATCH, type ByteList, lengthOf } from './byte-list.js';
 
 const randomWords = (count: number) => new Int32Array(randomBytes(4 * count).buffer);
 
@@ -19,12 +19,12 @@ export class KeyIndex {
 
   /** Takes in the key at a position, and returns the last position that had the same key, or -1. */
   add(position: number): number {
-    const key = this.#keys.at(position);
-    const hash = this.#hashOf(key);
+    const keys = this.#keys;
+    const hash = this.#hashOf(position);
     const slots = this.#slots;
     let at = this.#homeOf(hash);
-    while (slots[at + 1] !== 0 && !(slots[at] === hash && equalVartime(this.#keys.at(slots[at + 1] - 1), key))) {
-      at = (at + 2) % slots.length;
+    while (slots[at + 1] !== 0 && !(slots[at] === hash && equalVartime(keys.at(slots[at + 1] - 1), keys.at(position)))) {
+      at = (at + 2) & (slots.length - 1);
     }
     const earlier = slots[at + 1] - 1;
     slots[at] = hash;
@@ -33,15 +33,20 @@ export class KeyIndex {
     return earlier;
   }
 
-  #hashOf(key: Uint8Array): number {
-    if (key.length > this.#multipliers.length) {
-      const more = randomWords(2 * key.length);
+  /** It reads the key in its batch, since making a view of it would take longer than the hash. */
+  #hashOf(position: number): number {
+    const batch = this.#keys.batchOf(position);
+    const { bytes, ends } = batch;
+    const length = lengthOf(batch, position % BATCH);
+    const start = ends[position % BATCH] - length;
+    if (length > this.#multipliers.length) {
+      const more = randomWords(2 * length);
       more.set(this.#multipliers);
       this.#multipliers = more;
     }
     const multipliers = this.#multipliers;
     let sum = 0;
-    for (let i = 0; i < key.length; i++) sum = (sum + Math.imul(multipliers[i], key[i] + 1)) | 0;
+    for (let i = 0; i < length; i++) sum = (sum + Math.imul(multipliers[i], bytes[start + i] + 1)) | 0;
     // The sums of keys that count upwards are evenly spaced, and would crowd together without this.
     return Math.imul(sum ^ (sum >>> 16), 0x9e3779b1) >>> 0;
   }
@@ -58,7 +63,7 @@ export class KeyIndex {
     for (let from = 0; from < old.length; from += 2) {
       if (old[from + 1] === 0) continue;
       let at = this.#homeOf(old[from]);
-      while (slots[at + 1] !== 0) at = (at + 2) % slots.length;
+      while (slots[at + 1] !== 0) at = (at + 2) & (slots.length - 1);
       slots[at] = old[from];
       slots[at + 1] = old[from + 1];
     }

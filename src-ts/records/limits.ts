@@ -9,7 +9,10 @@ export const MAX_ENTRIES = 2 ** 28;
 /** A number as messages show it. */
 export const figure = (value: number): string => value.toLocaleString('en-US');
 
+export const tooLong = (what: string, most: number): OtError =>
+  new OtError('LIMIT', `${what} is longer than the limit of ${figure(most)} bytes`);
+
 /** `what` names the key or record for the message, and is called only if it is too long. */
 export function checkLength(length: number, most: number, what: () => string): void {
-  if (length > most) throw new OtError('LIMIT', `${what()} is longer than the limit of ${figure(most)} bytes`);
+  if (length > most) throw tooLong(what(), most);
 }

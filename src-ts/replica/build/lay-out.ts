@@ -1,10 +1,10 @@
 // Puts sealed entries into buckets, and hashes those.
 import { BATCH, type Batch, ByteList, lengthOf } from '../../records/byte-list.js';
-import { viewOf } from '../../util/bytes.js';
+import { bytesOf, viewOf } from '../../util/bytes.js';
 import { Scope } from '../../util/scope.js';
 import type { Work } from '../../util/work.js';
-import { compareTags, entriesOf, entryBytesAt, entryBytesOf, positionOf } from '../format/entries.js';
-import { MAX_BUCKET_BYTES, type Shape } from '../format/shape.js';
+import { compareTags, entryBytesOf, positionOf, storedBytesAt } from '../format/entries.js';
+import type { Shape } from '../format/shape.js';
 import { Draft, type Snapshot } from '../store/snapshot.js';
 import { loadMachine } from './machine.js';
 import { Placement } from './placement.js';
@@ -12,7 +12,7 @@ import { checkSize, grow, histogramOf, planShape } from './plan.js';
 import { fillShelf, longEntriesOf, planPlaces } from './shelf.js';
 import type { Tools } from './tools.js';
 
-const SHORT_ENTRY_BYTES = 96;
+const SHORT_ENTRY_BYTES = 512;
 
 /** Writes entries from the start of a bucket, sorted by tag. */
 export function fillBucket(bucket: Uint8Array, entries: Uint8Array[]): Uint8Array {
@@ -24,36 +24,48 @@ export function fillBucket(bucket: Uint8Array, entries: Uint8Array[]): Uint8Arra
   return bucket;
 }
 
-/** Most entries are so short that making a view of each would take longer than copying it. */
-function copyEntry(to: Uint8Array, at: number, from: Uint8Array, start: number, length: number): void {
-  if (length > SHORT_ENTRY_BYTES) to.set(from.subarray(start, start + length), at);
-  else for (let i = 0; i < length; i++) to[at + i] = from[start + i];
+/** Most entries are so short that making a view of each would take longer than copying it. None is shorter than a word. */
+function copyEntry(to: DataView, at: number, from: DataView, start: number, length: number): void {
+  if (length > SHORT_ENTRY_BYTES) {
+    bytesOf(to).set(bytesOf(from).subarray(start, start + length), at);
+    return;
+  }
+  const last = length - 4;
+  for (let i = 0; i < last; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+  to.setInt32(at + last, from.getInt32(start + last, true), true);
 }
 
 /**
- * Does what `fillBucket` does with the entries of `unsorted`, but makes no object for each. An entry's rank is the first 31
- * bits of its tag, above its place in the bucket. Where two tags begin alike, this leaves the bucket to `fillBucket`.
+ * Gives a function that sorts a bucket's first `used` bytes as `fillBucket` would, but makes no object for each entry.
+ * Tags are uniform, so a tag's first word tells about where it belongs among slots of which at most half are taken.
  */
-function sortBucket(bucket: Uint8Array, unsorted: Uint8Array, ranks: Float64Array): void {
-  const tags = viewOf(unsorted);
-  let count = 0;
-  for (let at = 0, length = entryBytesAt(unsorted, 0); length > 0; length = entryBytesAt(unsorted, at)) {
-    ranks[count++] = (tags.getUint32(at) >>> 1) * MAX_BUCKET_BYTES + at;
-    at += length;
-  }
-  ranks.subarray(0, count).sort();
-  for (let i = 0, at = 0, lastPrefix = -1; i < count; i++) {
-    const prefix = Math.floor(ranks[i] / MAX_BUCKET_BYTES);
-    if (prefix === lastPrefix) {
-      fillBucket(bucket, entriesOf(unsorted));
-      return;
+function bucketSorter(bucketBytes: number): (bucket: Uint8Array, used: number) => void {
+  const unsorted = new Uint8Array(bucketBytes);
+  const view = viewOf(unsorted);
+  /** Where an entry starts, plus one. The slots past the homes take what overflows from the last of them. */
+  const slots = new Uint32Array(3 * Math.ceil(bucketBytes / entryBytesOf(0)));
+
+  return (bucket, used) => {
+    const most = Math.ceil(used / entryBytesOf(0));
+    unsorted.set(bucket);
+    slots.fill(0, 0, 3 * most);
+    for (let at = 0; at < used; at += storedBytesAt(unsorted, at)) {
+      let slot = Math.floor(view.getUint32(at) * 2 ** -32 * 2 * most);
+      while (slots[slot] && compareTags(unsorted, unsorted, slots[slot] - 1, at) < 0) slot++;
+      for (let moving = at + 1; moving; slot++) {
+        const displaced = slots[slot];
+        slots[slot] = moving;
+        moving = displaced;
+      }
     }
-    const start = ranks[i] - prefix * MAX_BUCKET_BYTES;
-    const length = entryBytesAt(unsorted, start);
-    copyEntry(bucket, at, unsorted, start, length);
-    at += length;
-    lastPrefix = prefix;
-  }
+    const sorted = viewOf(bucket);
+    for (let slot = 0, at = 0; at < used; slot++) {
+      if (!slots[slot]) continue;
+      const length = storedBytesAt(unsorted, slots[slot] - 1);
+      copyEntry(sorted, at, view, slots[slot] - 1, length);
+      at += length;
+    }
+  };
 }
 
 /** Resolves with each entry's half, or undefined if the entries do not fit. */
@@ -74,9 +86,10 @@ function addBatch(list: ByteList, from: Batch, picked: number[]): void {
   for (let i = 0; i < picked.length; i++) ends[i] = (i ? ends[i - 1] : 0) + lengthOf(from, picked[i]);
   list.totalBytes += ends[picked.length - 1];
   const batch = list.allocate(ends);
+  const [target, source] = [viewOf(batch.bytes), viewOf(from.bytes)];
   for (let i = 0; i < picked.length; i++) {
     const length = lengthOf(batch, i);
-    copyEntry(batch.bytes, ends[i] - length, from.bytes, from.ends[picked[i]] - length, length);
+    copyEntry(target, ends[i] - length, source, from.ends[picked[i]] - length, length);
   }
   list.batches.push(batch);
 }
@@ -94,11 +107,12 @@ async function fillHalf(
 ): Promise<ByteList> {
   const { buckets, bucketBytes } = draft.shape;
   const used = new Uint32Array(buckets);
-  const segments = draft.views(half);
-  const bucketsPerSegment = segments[0].length / bucketBytes;
+  const segments = draft.views(half).map(viewOf);
+  const bucketsPerSegment = segments[0].byteLength / bucketBytes;
   const others = new ByteList();
   for (const [number, batch] of entries.batches.entries()) {
     const leftOver: number[] = [];
+    const source = viewOf(batch.bytes);
     for (let i = 0, start = 0; i < batch.ends.length; start = batch.ends[i++]) {
       if (!belongs(number * BATCH + i)) {
         leftOver.push(i);
@@ -106,7 +120,7 @@ async function fillHalf(
       }
       const index = positionOf(batch.bytes, start, half, buckets);
       const at = (index % bucketsPerSegment) * bucketBytes + used[index];
-      copyEntry(segments[Math.floor(index / bucketsPerSegment)], at, batch.bytes, start, lengthOf(batch, i));
+      copyEntry(segments[Math.floor(index / bucketsPerSegment)], at, source, start, lengthOf(batch, i));
       used[index] += lengthOf(batch, i);
     }
     if (leftOver.length > 0) addBatch(others, batch, leftOver);
@@ -114,11 +128,9 @@ async function fillHalf(
     await work.pause();
   }
 
-  const [unsorted, ranks] = [new Uint8Array(bucketBytes), new Float64Array(Math.ceil(bucketBytes / entryBytesOf(0)))];
+  const sort = bucketSorter(bucketBytes);
   for (let index = 0; index < buckets; index++) {
-    const bucket = draft.bucket(half, index);
-    unsorted.set(bucket);
-    sortBucket(bucket, unsorted, ranks);
+    sort(draft.bucket(half, index), used[index]);
     await work.step('fill', half * buckets + index + 1, 2 * buckets);
   }
   return others;

@@ -104,11 +104,15 @@ export function wholeEntryOf(shelved: Uint8Array): Uint8Array {
   return whole;
 }
 
+/** The bytes that the entry at `at` takes in its bucket. */
+export const storedBytesAt = (bytes: Uint8Array, at: number): number =>
+  isShelved(bytes, at) ? SHELVED_ENTRY_BYTES : entryBytesOf(recordBytesOf(bytes, at));
+
 /** The length of the entry that starts at `at`. It is zero at a zero tag, and for an entry that overruns the bucket. */
 export function entryBytesAt(bucket: Uint8Array, at: number): number {
   if (at + HEADER_BYTES > bucket.length) return 0;
   const tag = readU32(bucket, at) | readU32(bucket, at + 4) | readU32(bucket, at + 8) | readU32(bucket, at + 12);
-  const length = isShelved(bucket, at) ? SHELVED_ENTRY_BYTES : entryBytesOf(recordBytesOf(bucket, at));
+  const length = storedBytesAt(bucket, at);
   return tag !== 0 && at + length <= bucket.length ? length : 0;
 }
 
@@ -122,11 +126,11 @@ export function entriesOf(bucket: Uint8Array): Uint8Array[] {
   return entries;
 }
 
-/** Orders two entries, or secrets, by their tags. The first starts at `at`. */
-export function compareTags(a: Uint8Array, b: Uint8Array, at = 0): number {
+/** Orders two entries, or secrets, by their tags. They start at `atA` and `atB`. */
+export function compareTags(a: Uint8Array, b: Uint8Array, atA = 0, atB = 0): number {
   let i = 0;
-  while (i < TAG_BYTES - 1 && a[at + i] === b[i]) i++;
-  return a[at + i] - b[i];
+  while (i < TAG_BYTES - 1 && a[atA + i] === b[atB + i]) i++;
+  return a[atA + i] - b[atB + i];
 }
 
 /** The entry of a secret in its two buckets, which lie end to end. */
