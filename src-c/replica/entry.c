@@ -58,8 +58,7 @@ int hx_entry_inputs(uint8_t *inputs, size_t keyed, const uint8_t *keys, size_t k
   xofs group;
   for (size_t first = 0; first < count; first += HX_SPONGE_LANES) {
     start_xofs(&group, count - first);
-    for (size_t l = 0; l < group.together.lanes; l++)
-      set_xof(&group, l, &prefix, kind, item_at(keys, ends, first + l));
+    for (size_t l = 0; l < group.together.lanes; l++) set_xof(&group, l, &prefix, kind, item_at(keys, ends, first + l));
     hx_sponges_squeeze(inputs + first * HX_ENTRY_INPUT_LEN, HX_ENTRY_INPUT_LEN, &group.together, HX_ENTRY_INPUT_LEN);
   }
   hx_wipe(&group, sizeof group);

@@ -23,7 +23,10 @@ export class KeyIndex {
     const hash = this.#hashOf(position);
     const slots = this.#slots;
     let at = this.#homeOf(hash);
-    while (slots[at + 1] !== 0 && !(slots[at] === hash && equalVartime(keys.at(slots[at + 1] - 1), keys.at(position)))) {
+    while (
+      slots[at + 1] !== 0 &&
+      !(slots[at] === hash && equalVartime(keys.at(slots[at + 1] - 1), keys.at(position)))
+    ) {
       at = (at + 2) & (slots.length - 1);
     }
     const earlier = slots[at + 1] - 1;

@@ -29,8 +29,11 @@ import { ELEMENT_BYTES, OUTPUT_BYTES, PROOF_BYTES, UNIFORM_BYTES } from './sizes
 /** The requests that one kernel call answers. More would only make the first of them wait longer. */
 const MAX_REQUESTS = 64;
 
-/** The inputs that one kernel call evaluates. It then gives its thread back, to the pool or to the event loop. */
-const SLICE_INPUTS = 512;
+/**
+ * The inputs that one kernel call evaluates. It then gives its thread back, to the pool or to the event loop. On
+ * `avx512` a small slice is over so soon that waking a thread for it would add a tenth.
+ */
+const sliceInputsOn = (backend: Backend): number => (backend === 'avx512' ? 4096 : 512);
 
 export interface ProvedEvaluation {
   evaluated: Uint8Array;
@@ -68,9 +71,10 @@ export class VoprfKey {
   /** Gives 64 bytes for each input of 32. A call uses one thread, so make several at once to use more cores. */
   async evaluate(inputs: Uint8Array): Promise<Uint8Array> {
     const outputs = new Uint8Array(countItems('inputs', inputs, HASH_BYTES) * OUTPUT_BYTES);
-    for (let first = 0; first * HASH_BYTES < inputs.length; first += SLICE_INPUTS) {
+    const step = sliceInputsOn(this.#kernels.backend);
+    for (let first = 0; first * HASH_BYTES < inputs.length; first += step) {
       await nextTask();
-      const slice = inputsOfHashes(inputs.subarray(first * HASH_BYTES, (first + SLICE_INPUTS) * HASH_BYTES));
+      const slice = inputsOfHashes(inputs.subarray(first * HASH_BYTES, (first + step) * HASH_BYTES));
       const status = await evaluateInto(this.#worker, this.#key, slice, outputs, first);
       wipe(slice.bytes);
       checkEvaluated(status);
