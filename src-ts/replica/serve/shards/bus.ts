@@ -67,6 +67,8 @@ export async function connectBus(nats: Nats): Promise<NatsConnection> {
     reconnectTimeWait: RECONNECT_MS,
     ignoreAuthErrorAbort: true,
     pingInterval: PING_MS,
+    // The client would otherwise capture two stack traces for every request.
+    noAsyncTraces: true,
   }).catch((cause) => {
     const code = cause instanceof AuthorizationError ? 'UNAUTHORIZED' : 'UNREACHABLE';
     throw new OtError(code, `cannot connect to NATS at ${servers.join(', ')}: ${cause.message}`, undefined, { cause });
