@@ -25,6 +25,14 @@ export interface Lookup {
   subject?: Uint8Array;
   /** Whether an answer has been checked, whatever the result. */
   checked: boolean;
+  unlocked?: Unlocked;
+}
+
+/** What the sender of a secret table was paid for. It opens a call's keys in every version under the same table key. */
+export interface Unlocked {
+  manifest: Manifest;
+  outputs: Uint8Array;
+  admission: Admission;
 }
 
 /** Step 1: which version a call reads. It is the only holder of the receiver's version. */
@@ -47,6 +55,8 @@ export interface Grant {
   /** For each lookup, its bucket in half 0 and then in half 1. */
   positions: Uint32Array;
   admission: Admission;
+  /** What the retrieval keeps of each round, for a later attempt. */
+  progress?: Map<Round['halves'], unknown>;
 }
 
 /** How a retrieval shows that the sender has admitted its call. */

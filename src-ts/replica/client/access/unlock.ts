@@ -7,16 +7,9 @@ import { loadVoprfClient } from '../../../voprf/client.js';
 import { PROOF_BYTES } from '../../../voprf/sizes.js';
 import { inputOf, locate } from '../../format/entries.js';
 import { HASH_BYTES, type Manifest } from '../../format/manifest.js';
-import type { Access, Admission, Lookup, Retrieval, Table } from '../steps.js';
+import type { Access, Lookup, Retrieval, Table, Unlocked } from '../steps.js';
 import { admit } from './admission.js';
 import { blindsOfReceipt, RandomBlinds } from './blinds.js';
-
-/** What the sender was paid for. It opens these keys in every version under the same table key. */
-interface Unlocked {
-  manifest: Manifest;
-  outputs: Uint8Array;
-  admission: Admission;
-}
 
 const opensAlike = (a: Manifest, b: Manifest): boolean =>
   equalVartime(a.publicKey, b.publicKey) && a.ignoreCase === b.ignoreCase;
@@ -25,7 +18,6 @@ export async function load(connection: Connection, needs: Retrieval['needs']): P
   const { kernels, settings } = connection;
   const voprf = await loadVoprfClient(settings.backend);
   const randomBlinds = new RandomBlinds(kernels, connection.scope);
-  const paidFor = new WeakMap<Lookup, Unlocked>();
 
   async function hashKeys({ scope, query }: Lookup, manifest: Manifest): Promise<Uint8Array> {
     const [hashed, pause] = [new Uint8Array(query.count * HASH_BYTES), pacer()];
@@ -65,10 +57,10 @@ export async function load(connection: Connection, needs: Retrieval['needs']): P
   }
 
   return async (attempt, lookup, table) => {
-    const earlier = paidFor.get(lookup);
+    const earlier = lookup.unlocked;
     const stillGood = earlier && !earlier.admission.call && opensAlike(earlier.manifest, table.manifest);
     const unlocked = stillGood ? earlier : await unlock(attempt, lookup, table);
-    paidFor.set(lookup, unlocked);
+    lookup.unlocked = unlocked;
 
     const { secrets, positions } = locate(kernels, table.manifest, unlocked.outputs);
     lookup.scope.defer(() => [positions, ...secrets].map((secret) => wipe(secret)));

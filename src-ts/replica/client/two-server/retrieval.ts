@@ -41,7 +41,6 @@ async function load(connection: Connection, announcements: Announcements): Promi
   const queries = await loadQueries(connection.settings.backend);
   const { unconditional } = connection;
   const mode = unconditional ? 'unconditional' : 'computational';
-  const progressOf = new WeakMap<Grant, Map<Round['halves'], Progress>>();
 
   /** Sends each server fresh shares of a slice of the round's pairs, from `first` on, and keeps the XOR of their answers. */
   async function fetchSlice(attempt: Scope, grant: Grant, round: Round, first: number, { busy, room }: Progress) {
@@ -77,9 +76,9 @@ async function load(connection: Connection, announcements: Announcements): Promi
   }
 
   const fetch: Retrieval['fetch'] = async (attempt, grant, round) => {
-    const rounds = progressOf.get(grant) ?? new Map();
-    const progress: Progress = rounds.get(round.halves) ?? { slices: [] };
-    progressOf.set(grant, rounds.set(round.halves, progress));
+    grant.progress ??= new Map();
+    const progress = (grant.progress.get(round.halves) ?? { slices: [] }) as Progress;
+    grant.progress.set(round.halves, progress);
     const [{ slices }, count] = [progress, round.positions.length / 2];
     const [step, before, pause] = [lookupsPerFetch(round.halves, mode), slices.length, pacer()];
     const newRoom = () => new Uint8Array(step * answerBytes(round.halves));
