@@ -73,12 +73,15 @@ export async function sealRecords(
 ): Promise<ByteList> {
   const { keys, records } = input;
   const entries = new ByteList(LONG_ENTRIES);
-  const threaded = records.count < FEW_RECORDS && records.totalBytes < FEW_BYTES ? kernels : background;
+  const few = records.count < FEW_RECORDS && records.totalBytes < FEW_BYTES;
+  // With one thread nothing runs meanwhile, so another is woken only for a call that would hold this one up.
+  const kernelsFor = ({ length }: Uint8Array) =>
+    few || (threads === 1 && length <= SLICE_BYTES) ? kernels : background;
 
   async function secretsOf(batch: number, count: number): Promise<Uint8Array> {
     const { bytes, ends } = keys?.batches[batch] ?? indexBatch(batch * BATCH, count);
     const inputs = new Uint8Array(count * HASH_BYTES);
-    succeed(await threaded.entryInputs(inputs, keys ? 1 : 0, bytes, bytes.length, ends, count));
+    succeed(await kernelsFor(bytes).entryInputs(inputs, keys ? 1 : 0, bytes, bytes.length, ends, count));
     return derive(inputs);
   }
 
@@ -92,14 +95,16 @@ export async function sealRecords(
       const slice = plain.bytes.subarray(from, plain.ends[end - 1]);
       const sliceEnds = plain.ends.slice(first, end).map((at) => at - from);
       const sliceSecrets = secrets.subarray(first * SECRET_BYTES, end * SECRET_BYTES);
-      succeed(await threaded.entrySeal(out, out.length, sliceSecrets, slice, slice.length, sliceEnds, end - first));
+      succeed(
+        await kernelsFor(out).entrySeal(out, out.length, sliceSecrets, slice, slice.length, sliceEnds, end - first),
+      );
       await work.pause();
     }
     const long = plain.long && new Map<number, Uint8Array>();
     for (const [i, record] of plain.long ?? []) {
       const [whole, end] = [new Uint8Array(entryBytesOf(record.length)), Uint32Array.of(record.length)];
       const secret = itemAt(secrets, i, SECRET_BYTES);
-      succeed(await threaded.entrySeal(whole, whole.length, secret, record, record.length, end, 1));
+      succeed(await kernelsFor(whole).entrySeal(whole, whole.length, secret, record, record.length, end, 1));
       long?.set(i, whole);
       if (!keepRecords) plain.long?.delete(i);
       await work.pause();
