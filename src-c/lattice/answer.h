@@ -46,8 +46,9 @@ HX_KERNEL int hx_lattice_scan(HX_INOUT_WORDS(lookups *HX_LATTICE_SUM_WORDS(colum
 
 /* Makes each lookup's z for a prepared block. It is right in the first `width` columns. */
 HX_KERNEL void hx_lattice_pack(HX_OUT_WORDS(lookups *HX_LATTICE_PACKING_WORDS) packings,
-                               HX_IN(HX_LATTICE_BLOCK_LEN) block, HX_IN_WORDS(lookups *HX_LATTICE_KEY_WORDS) keys,
-                               HX_RANGE(1, HX_LATTICE_DEGREE) width, HX_RANGE(1, HX_LATTICE_MAX_LOOKUPS) lookups);
+                               HX_IN(HX_LATTICE_BLOCK_LEN(width)) block,
+                               HX_IN_WORDS(lookups *HX_LATTICE_KEY_WORDS) keys, HX_RANGE(1, HX_LATTICE_DEGREE) width,
+                               HX_RANGE(1, HX_LATTICE_MAX_LOOKUPS) lookups);
 
 /* Makes each lookup's body for one half, from its scan in some separate sums and the packings of all its blocks.
  * Returns HX_INVALID unless columns is a multiple of 4. */

@@ -102,9 +102,10 @@ HX_INLINE void multiply_tile(uint32_t *z, const uint8_t *tile, const key_pair *k
 HX_INLINE void multiply_panels(uint32_t *packings, const uint8_t *panels, const lookup_keys *keys, size_t width,
                                size_t lookups, size_t lines) {
   const size_t step_len = lines * LINE_LEN * TILE_PAIRS, ahead = step_len == TILE_LEN ? TILE_LEN / 8 : TILE_LEN;
+  const size_t last_tile = HX_LATTICE_BLOCK_LEN(width) - HX_LATTICE_PANELS_AT - TILE_LEN;
   for (size_t column = 0, at = 0; column < width; column += PANEL) {
     for (size_t pair = 0; pair < D / 2; pair += TILE_PAIRS, at += TILE_LEN) {
-      const uint8_t *later = panels + hx_min(at + ahead, HX_LATTICE_LAST_AT - TILE_LEN);
+      const uint8_t *later = panels + hx_min(at + ahead, last_tile);
       for (size_t q = 0, fetched = 0; q < lookups; q++) {
         uint32_t *z = packings + q * HX_LATTICE_PACKING_WORDS + column;
         for (size_t n = 0; n < PANEL; n += AT_ONCE * LANES, fetched += step_len)
@@ -117,10 +118,10 @@ HX_INLINE void multiply_panels(uint32_t *packings, const uint8_t *panels, const 
 
 void hx_lattice_pack(uint32_t *packings, const uint8_t *block, const uint32_t *keys, size_t width, size_t lookups) {
   const lookup_keys *each = (const lookup_keys *)keys;
-  multiply_last(packings, block + HX_LATTICE_LAST_AT, each, lookups);
+  multiply_last(packings, block, each, lookups);
   const size_t steps_per_tile = lookups * (PANEL / (AT_ONCE * LANES)), pair_lines = PAIR_LEN / LINE_LEN;
   if (steps_per_tile < 4)
-    multiply_panels(packings, block, each, width, lookups, pair_lines);
+    multiply_panels(packings, block + HX_LATTICE_PANELS_AT, each, width, lookups, pair_lines);
   else
-    multiply_panels(packings, block, each, width, lookups, pair_lines / 4);
+    multiply_panels(packings, block + HX_LATTICE_PANELS_AT, each, width, lookups, pair_lines / 4);
 }

@@ -23,9 +23,9 @@ typedef struct {
 } workspace;
 
 _Static_assert(sizeof(workspace) + _Alignof(workspace) <= HX_LATTICE_SCRATCH_LEN, "the workspace fits, once aligned");
-_Static_assert(HX_LATTICE_LAST_AT == D * D * sizeof(uint32_t), "P has a word for each entry");
-_Static_assert(HX_LATTICE_MASK_AT == HX_LATTICE_LAST_AT + D * sizeof(uint32_t), "so has `last`");
-_Static_assert(HX_LATTICE_BLOCK_LEN == HX_LATTICE_MASK_AT + HX_LATTICE_MASK_LEN, "the mask ends a block");
+_Static_assert(HX_LATTICE_PANEL_LEN == D * PANEL * sizeof(uint32_t), "P has a word for each entry");
+_Static_assert(HX_LATTICE_MASK_AT == D * sizeof(uint32_t), "so has `last`");
+_Static_assert(HX_LATTICE_PANELS_AT == HX_LATTICE_MASK_AT + HX_LATTICE_MASK_LEN, "the panels follow the mask");
 
 static hx_value value_at(const hx_spectrum *spectrum, size_t point) {
   const hx_place place = hx_fft_place(point);
@@ -142,16 +142,16 @@ static void join(uint8_t *block, workspace *work) {
 
   hx_packer mask = {.to = block + HX_LATTICE_MASK_AT};
   for (size_t k = 0; k < D; k++) {
-    hx_store_u32(block + HX_LATTICE_LAST_AT + k * sizeof(uint32_t), (uint32_t)last->words[k]);
+    hx_store_u32(block + k * sizeof(uint32_t), (uint32_t)last->words[k]);
     hx_pack(&mask, hx_top(first->words[k], HX_LATTICE_KEY_BITS, HX_LATTICE_MASK_BITS), HX_LATTICE_MASK_BITS);
   }
 }
 
-static void write_panels(uint8_t *restrict block, workspace *restrict work) {
+static void write_panels(uint8_t *restrict panels, workspace *restrict work, size_t width) {
   const size_t pair_len = 2 * PANEL * sizeof(uint32_t);
   for (size_t pair = 0; pair < D / 2; pair++) {
     for (size_t i = 0; i < 2; i++) hx_matrix_read(&work->x[i], &work->matrix[2 * pair + i]);
-    for (size_t panel = 0; panel < D / PANEL; panel++) {
+    for (size_t panel = 0; panel * PANEL < width; panel++) {
       uint32_t limbs[2][PANEL];
       for (size_t n = 0; n < PANEL; n++) {
         const uint32_t a = (uint32_t)work->x[0].words[panel * PANEL + n];
@@ -159,7 +159,7 @@ static void write_panels(uint8_t *restrict block, workspace *restrict work) {
         limbs[0][n] = HX_PAIR(a, b);
         limbs[1][n] = HX_PAIR((a + 0x8000) >> 16, (b + 0x8000) >> 16);
       }
-      memcpy(block + (panel * D / 2 + pair) * pair_len, limbs, pair_len);
+      memcpy(panels + (panel * D / 2 + pair) * pair_len, limbs, pair_len);
     }
   }
 }
@@ -183,6 +183,6 @@ int hx_lattice_prepare(uint8_t *block, uint8_t *scratch, const uint8_t *columns,
   collapse(work);
   join(block, work);
   hx_matrix_compile(work->matrix);
-  write_panels(block, work);
+  write_panels(block + HX_LATTICE_PANELS_AT, work, width);
   return HX_OK;
 }

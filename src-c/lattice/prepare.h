@@ -9,14 +9,15 @@
  * cache. */
 #define HX_LATTICE_ROW_STRIDE 2112
 
-/* A prepared block is P, then `last` in words of 32 bits, and then the packed mask. */
-#define HX_LATTICE_LAST_AT 0x1000000
-#define HX_LATTICE_MASK_AT 0x1002000
-#define HX_LATTICE_BLOCK_LEN 0x1003100
+/* A prepared block is `last` in words of 32 bits, the packed mask, and then the panels of P that its width reaches. */
+#define HX_LATTICE_MASK_AT 0x2000
+#define HX_LATTICE_PANELS_AT 0x3100
+#define HX_LATTICE_BLOCK_LEN(width) (HX_LATTICE_PANELS_AT + (((width) + 63) >> 6) * HX_LATTICE_PANEL_LEN)
 
 /* P is kept in the order that packing reads it: by panels of this many columns, and then by pairs of rows. An entry is
  * two signed limbs of 16 bits. A pair of rows has a word of low limbs for each column, and then a word of high ones. */
 #define HX_LATTICE_PANEL_COLUMNS 64
+#define HX_LATTICE_PANEL_LEN 0x80000
 
 #define HX_LATTICE_SCRATCH_LEN 0x2500000
 
@@ -27,7 +28,7 @@ HX_KERNEL int hx_lattice_paths(HX_OUT(rows *depth *HX_NODE_LEN) paths, HX_IN((si
 
 /* Prepares the block that has the first `width` of these columns, and then zeros. What is left in `scratch` depends on
  * the back end. Returns HX_INVALID unless `width` is a multiple of HX_NODE_LEN. */
-HX_KERNEL int hx_lattice_prepare(HX_OUT(HX_LATTICE_BLOCK_LEN) block, HX_OUT(HX_LATTICE_SCRATCH_LEN) scratch,
+HX_KERNEL int hx_lattice_prepare(HX_OUT(HX_LATTICE_BLOCK_LEN(width)) block, HX_OUT(HX_LATTICE_SCRATCH_LEN) scratch,
                                  HX_IN(rows *HX_LATTICE_ROW_STRIDE) columns, HX_RANGE(1, HX_LATTICE_MAX_ROWS) rows,
                                  HX_RANGE(HX_NODE_LEN, HX_LATTICE_DEGREE) width, HX_RANGE(0, 1) half);
 

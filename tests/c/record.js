@@ -3,7 +3,6 @@ import { rmSync } from 'node:fs';
 import { loadAesKernels } from '../../dist/kernels/generated/aes.js';
 import { loadExtensionKernels } from '../../dist/kernels/generated/extension.js';
 import {
-  LATTICE_BLOCK_LEN,
   LATTICE_KEY_WORDS,
   LATTICE_PACKING_WORDS,
   LATTICE_ROW_STRIDE,
@@ -19,6 +18,7 @@ import { loadAddon } from '../../dist/kernels/node/native.js';
 import { columnBytes } from '../../dist/ot/softspoken/matrix.js';
 import { Matrix } from '../../dist/prf/matrix.js';
 import { Suite } from '../../dist/prf/suite.js';
+import { blockBytesOf } from '../../dist/replica/serve/one-server/prepare.js';
 import { fromRoot } from '../../scripts/build/files.js';
 import { excuseFor } from './exceptions.js';
 import { generate, isArray, KERNELS, PLANTED, WORK } from './harness.js';
@@ -141,7 +141,7 @@ async function smallOneServer({ backend, random }) {
   const kernels = await loadScanKernels(backend);
   const words = (count) => new Uint32Array(random(4 * count).buffer);
   kernels.latticePaths(new Uint8Array(5 * 3 * 32), random(16 * 32), 5, 3);
-  const block = new Uint8Array(LATTICE_BLOCK_LEN);
+  const block = new Uint8Array(blockBytesOf(96));
   kernels.latticePrepare(block, new Uint8Array(LATTICE_SCRATCH_LEN), random(2051 * LATTICE_ROW_STRIDE), 2051, 96, 1);
   kernels.latticePack(words(3 * LATTICE_PACKING_WORDS), block, words(3 * LATTICE_KEY_WORDS), 96, 3);
   for (const [rows, rowBytes, lookups] of [

@@ -1,5 +1,4 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { LATTICE_BLOCK_LEN } from '../../src-ts/kernels/generated/scan.js';
 import { loadLattice } from '../../src-ts/replica/client/one-server/lattice.js';
 import { rowLayoutOf } from '../../src-ts/replica/format/rows.js';
 import {
@@ -21,7 +20,7 @@ import { join } from './model.js';
 /** One block in each half, of rows with several buckets. */
 const NARROW = { buckets: 3001, bucketBytes: 32 };
 /** Three blocks in each half: two of buckets, and one with the rest of them and the paths. */
-const WIDE = { buckets: 21, bucketBytes: 4160 };
+const WIDE = { buckets: 21, bucketBytes: 5952 };
 
 const [lattice, random] = [await loadLattice(), seeded('prepared versions')];
 const coded = (code) => expect.objectContaining({ code });
@@ -156,17 +155,30 @@ test('a switch waits for a hold rather than pass the bound, and then goes to the
   await expectBuckets(prepared.hold(fourth.version, new Scope()), 3);
 });
 
+test('replaced versions that nobody holds keep only a part of the spare memory, and the oldest go first', async () => {
+  const { prepared, first, update, caughtUp } = await serve(WIDE);
+  await prepared.ready;
+  const versions = [first];
+  // Each update takes two blocks and its paths. The spare memory would hold all four, but only one may linger.
+  for (const index of range(4)) {
+    versions.push(await update({ half: 0, index, bytes: first.halves[0][index].map((x, i) => x ^ (i === 0)) }));
+    await caughtUp();
+  }
+  expect(versions.filter(({ version }) => prepared.find(version))).toEqual(versions.slice(2));
+});
+
 test('a replaced version goes after a while, or at once if it keeps too many updates', async () => {
   const { prepared, first, changeBoth, caughtUp } = await serve(NARROW);
   await prepared.ready;
+  const oneVersion = prepared.bytes;
   vi.useFakeTimers({ toFake: ['setTimeout'] });
   onTestFinished(() => vi.useRealTimers());
   const second = await changeBoth(0);
   await caughtUp();
-  expect(prepared.bytes).toBeGreaterThan(4 * LATTICE_BLOCK_LEN);
+  expect(prepared.bytes).toBe(2 * oneVersion);
   vi.advanceTimersByTime(10_000);
   expect(prepared.hold(first.version, new Scope())).toBeUndefined();
-  expect(prepared.bytes).toBeLessThan(3 * LATTICE_BLOCK_LEN);
+  expect(prepared.bytes).toBe(oneVersion);
 
   const held = prepared.hold(second.version, new Scope());
   await changeBoth(1);

@@ -1,12 +1,12 @@
 // What serving a table from one server takes, and which tables are refused for it.
 import { totalmem } from 'node:os';
-import { LATTICE_BLOCK_LEN, LATTICE_ROW_STRIDE, LATTICE_SCRATCH_LEN } from '../../../kernels/generated/scan.js';
+import { LATTICE_ROW_STRIDE, LATTICE_SCRATCH_LEN } from '../../../kernels/generated/scan.js';
 import { OtError } from '../../../util/errors.js';
 import { bytesOfShape } from '../../format/manifest.js';
-import { type RowLayout, rowLayoutOf } from '../../format/rows.js';
+import { DEGREE, type RowLayout, rowLayoutOf } from '../../format/rows.js';
 import { depthOf, NODE_BYTES, type Shape } from '../../format/shape.js';
 import { lookupsPerPass, workingBytes } from './answer.js';
-import { pathBytesOf } from './prepare.js';
+import { blockBytesOf, pathBytesOf } from './prepare.js';
 
 /** A row is at least a bucket, and each byte of a row takes 16 KiB however few rows there are. This takes a GiB. */
 export const MAX_ONE_SERVER_BUCKET_BYTES = 2 ** 16;
@@ -16,10 +16,18 @@ const megabytes = (bytes: number): string => `${Math.ceil(bytes / 1e6).toLocaleS
 const replicaBytesOf = ({ buckets, bucketBytes }: Shape): number =>
   2 * (buckets * bucketBytes + 2 * 2 ** depthOf(buckets) * NODE_BYTES);
 
-const preparedBytesOf = (layout: RowLayout): number => 2 * (layout.blocks * LATTICE_BLOCK_LEN + pathBytesOf(layout));
+const BLOCK_BYTES = blockBytesOf(DEGREE);
+
+function preparedBytesOf(layout: RowLayout): number {
+  const whole = layout.blocks - 1;
+  return 2 * (whole * BLOCK_BYTES + blockBytesOf(layout.rowBytes - whole * DEGREE) + pathBytesOf(layout));
+}
 
 /** The room beside the newest version, for the next one and for older ones. A small table has room for more than one. */
-export const spareBytesOf = (layout: RowLayout): number => Math.max(preparedBytesOf(layout), 9 * LATTICE_BLOCK_LEN);
+export const spareBytesOf = (layout: RowLayout): number => Math.max(preparedBytesOf(layout), 9 * BLOCK_BYTES);
+
+/** The part of that room which replaced versions may keep while a new one is prepared, if no call holds them. */
+export const LINGERING_BYTES: number = 4 * BLOCK_BYTES;
 
 /** An older version keeps every update that has come since. Past this much of them, it is dropped even if it is held. */
 export const mostDifferenceBytes = (shape: Shape): number => Math.max(2 ** 26, bytesOfShape(shape) / 4);

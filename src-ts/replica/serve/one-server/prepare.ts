@@ -1,7 +1,9 @@
 // Preprocessing a version for one server, a block on each thread. Blocks that did not change are shared, not redone.
 import {
-  LATTICE_BLOCK_LEN,
   LATTICE_MASK_AT,
+  LATTICE_PANEL_COLUMNS,
+  LATTICE_PANEL_LEN,
+  LATTICE_PANELS_AT,
   LATTICE_ROW_STRIDE,
   LATTICE_SCRATCH_LEN,
 } from '../../../kernels/generated/scan.js';
@@ -34,15 +36,20 @@ const SLICE_ROWS = 2048;
 
 export const pathBytesOf = ({ rows, pathLength }: RowLayout): number => rows * pathLength * NODE_BYTES;
 
+/** `HX_LATTICE_BLOCK_LEN` in src-c/lattice/prepare.h. */
+export const blockBytesOf = (width: number): number =>
+  LATTICE_PANELS_AT + Math.ceil(width / LATTICE_PANEL_COLUMNS) * LATTICE_PANEL_LEN;
+
 export const masksOf = (halves: PreparedHalf[]): Uint8Array =>
-  concat(halves.flatMap(({ blocks }) => blocks.map((block) => block.subarray(LATTICE_MASK_AT))));
+  concat(halves.flatMap(({ blocks }) => blocks.map((block) => block.subarray(LATTICE_MASK_AT, LATTICE_PANELS_AT))));
 
 export function planFor(snapshot: Snapshot, layout: RowLayout, before?: PreparedHalf[]): Plan {
   let bytes = 0;
   const halves = HALVES.map((half) => {
     const matrix = new Matrix(snapshot, layout, half);
     const changed = matrix.blocksChangedSince(before?.[half].matrix);
-    if (changed.size > 0) bytes += changed.size * LATTICE_BLOCK_LEN + pathBytesOf(layout);
+    for (const block of changed) bytes += blockBytesOf(matrix.widthOf(block));
+    if (changed.size > 0) bytes += pathBytesOf(layout);
     return { matrix, changed, before: before?.[half] };
   });
   return { halves, bytes };
@@ -102,7 +109,7 @@ export class Preparer {
       copyColumns(columns.subarray(first * LATTICE_ROW_STRIDE), half, block, first);
       await nextTask();
     }
-    blocks[block] = this.#take(LATTICE_BLOCK_LEN);
+    blocks[block] = this.#take(blockBytesOf(matrix.widthOf(block)));
     const { latticePrepare } = this.#threads.background;
     const status = await latticePrepare(blocks[block], scratch, columns, rows, matrix.widthOf(block), matrix.half);
     this.recycle(columns);

@@ -8,7 +8,7 @@ import type { Answering } from '../scan.js';
 import type { Scanner } from '../scanner.js';
 import type { Version, Versions } from '../versions.js';
 import { answerLookups, type Lookup, lookupsPerPass } from './answer.js';
-import { checkFits, mostDifferenceBytes, spareBytesOf } from './memory.js';
+import { checkFits, LINGERING_BYTES, mostDifferenceBytes, spareBytesOf } from './memory.js';
 import { masksOf, type PreparedHalf, Preparer, planFor } from './prepare.js';
 
 /** The buckets or the shelf of a version that is held. */
@@ -192,6 +192,7 @@ export class PreparedVersions {
       return { layout, ...planFor(each, layout, before?.rounds[round]?.halves) };
     });
     const leftOver = plans.reduce((sum, { layout, bytes }) => sum + spareBytesOf(layout) - bytes, 0);
+    if (before) this.#makeRoom(bytesOf([before]) + LINGERING_BYTES);
     if (before && !this.#makeRoom(bytesOf([before]) + leftOver)) {
       this.#lastTried = undefined;
       const wait = new Scope(this.#scope);
