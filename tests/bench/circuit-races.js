@@ -69,7 +69,8 @@ export async function raceEmp({ text, modes, rounds }) {
   };
   const contestants = { ours: checked('ours', () => ours(text, bytes)) };
   for (const mode of modes) contestants[mode] = checked(mode, () => emp(text, circuit, mode, bytes));
-  return { ms: await race(contestants, { rounds, sampleMs: 500 }), bytes };
+  // A browser is still tearing emp-wasm's workers down after its session, which must not count against the next.
+  return { ms: await race(contestants, { rounds, sampleMs: 500, restMs: 500 }), bytes };
 }
 
 /** The best milliseconds of a tick, and of both parties' run after `precompute`. */

@@ -29,12 +29,12 @@ async function sample(work, sampleMs) {
 }
 
 /** Runs the contestants in turn, round after round, and returns each one's best milliseconds for a call. */
-export async function race(contestants, { rounds = 7, sampleMs = 40 } = {}) {
+export async function race(contestants, { rounds = 7, sampleMs = 40, restMs = 0 } = {}) {
   const best = {};
   for (let round = 0; round < (quick ? 1 : rounds); round++) {
     for (const [name, work] of Object.entries(contestants)) {
       best[name] = Math.min(best[name] ?? Infinity, await sample(work, quick ? 0 : sampleMs));
-      await new Promise((resolve) => setTimeout(resolve)); // Lets the engine swap in optimised code.
+      await new Promise((resolve) => setTimeout(resolve, quick ? 0 : restMs)); // Lets the engine swap in optimised code.
     }
   }
   return best;
