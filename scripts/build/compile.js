@@ -14,6 +14,9 @@ const AVX512_FLAGS = ['f', 'bw', 'dq', 'vl', 'ifma', 'vbmi', 'vbmi2', 'vnni'].ma
 const WIDE_SOURCES =
   /^src-c\/(lattice\/|mlkem\/|backend\/aesni|chacha\/|deck\/(deal|tag)|extension\/(check|rows)|replica\/rows_gfni|silent\/check)/;
 
+/** The sources that are built for size in WebAssembly. A page downloads them, and unrolling makes them no faster. */
+const SMALL_SOURCES = /^src-c\/(deck\/(feistel|filter|open|order|tag)|keyed\/key|keccak\/shake)\.c$/;
+
 /**
  * What each back end adds to the common flags. `js` is the portable code, built as WebAssembly for wasm2js.
  * src-c/backend/cpu.c must check for every instruction that a native back end's flags allow.
@@ -32,8 +35,11 @@ export const BACKEND_FLAGS = {
  * @param {string} source
  * @param {string[]} flags
  */
-export const flagsOf = (source, flags) =>
-  flags.includes('-DHX_BACKEND_AVX512') && WIDE_SOURCES.test(source) ? [...flags, '-DHX_WIDE_VECTORS'] : flags;
+export function flagsOf(source, flags) {
+  if (flags.includes('-DHX_BACKEND_AVX512') && WIDE_SOURCES.test(source)) return [...flags, '-DHX_WIDE_VECTORS'];
+  if (flags.includes('-DHX_BACKEND_WASM_SIMD') && SMALL_SOURCES.test(source)) return [...flags, '-Os'];
+  return flags;
+}
 
 /** Every kernel and its checked entry, without the Node-API binding. */
 export const kernelSources = () => [...listFiles('src-c', /^(?!src-c\/bindings).*\.c$/), ENTRIES];
