@@ -15,7 +15,7 @@ const WIDE_SOURCES =
   /^src-c\/(lattice\/|mlkem\/|backend\/aesni|chacha\/|deck\/(deal|tag)|extension\/(check|rows)|replica\/rows_gfni|silent\/check)/;
 
 /** The sources that are built for size in WebAssembly. A page downloads them, and unrolling makes them no faster. */
-const SMALL_SOURCES = /^src-c\/(deck\/(feistel|filter|open|order|tag)|keyed\/key|keccak\/shake)\.c$/;
+const SMALL_SOURCES = /^src-c\/(deck\/(feistel|filter|open|order|tag)|keyed\/key|keccak\/shake|aes\/ctr)\.c$/;
 
 /**
  * What each back end adds to the common flags. `js` is the portable code, built as WebAssembly for wasm2js.

@@ -5,6 +5,9 @@ import { LINK_MESSAGES, type OfType } from '../rpc/messages.js';
 
 export const PASS_BYTES = 76;
 
+/** The most decks that one link to the sender has under way. A receiver queues the rest. */
+export const DECKS_PER_LINK = 4;
+
 export const LOOKUP_MESSAGES = {
   ...LINK_MESSAGES,
   ready: [2, {}],

@@ -1,3 +1,4 @@
+import '../lookup/preloaded.js';
 import { loadReceiverKernels } from '../kernels/generated/receiver.js';
 import { checkLinks } from '../lookup/links.js';
 import type { ConnectOptions, Receiver, RecordBytes } from '../lookup/types.js';

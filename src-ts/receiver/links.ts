@@ -57,7 +57,7 @@ export function serverOf(role: ServerRole, settings: Settings, owner: Owner): Re
       owner.stats[direction === 'sent' ? 'bytesSent' : 'bytesReceived'] += length;
     });
     if (pins) {
-      const { sealAsReceiver } = await import('../rpc/seal.js');
+      const { sealAsReceiver } = await import('../lookup/seal.js');
       channel = await sealAsReceiver(owner.kernels, channel, role, pins);
     }
     if (onMessage) channel = tapped(channel, (direction, bytes) => onMessage(role, direction, new Uint8Array(bytes)));

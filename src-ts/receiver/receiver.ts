@@ -1,4 +1,3 @@
-import { DECKS_PER_LINK } from '../deck/format/deck.js';
 import type { ReceiverKernels } from '../kernels/generated/receiver.js';
 import type { Backend } from '../kernels/kernels.js';
 import { checkTrusted } from '../lookup/distrust.js';
@@ -20,7 +19,7 @@ import type {
   SessionOptions,
   TableInfo,
 } from '../lookup/types.js';
-import type { Message } from '../lookup/wire.js';
+import { DECKS_PER_LINK, type Message } from '../lookup/wire.js';
 import type { Link } from '../rpc/link.js';
 import type { ServerRole } from '../rpc/messages.js';
 import { tokenOf } from '../rpc/token.js';

@@ -61,13 +61,13 @@ test('every link in the manual leads to a file and a heading of the installed pa
 });
 
 test.each(Object.keys(PAGES))(
-  'the bundle for %s has not outgrown its limit, and holds no other package',
+  'the bundle for %s is within its budget, and holds no other package',
   async (page) => {
-    const { onDemand, budget, ceiling = budget } = PAGES[page];
+    const { onDemand, budget } = PAGES[page];
     const { gzipBytes, inputs } = (await receiverBundle(app))(onDemand);
     expect(inputs).toContain('node_modules/helix-ot/dist/wasm/receiver.inline.js');
     expect(inputs.filter((path) => !path.startsWith('node_modules/helix-ot/dist/'))).toEqual([]);
-    expect(gzipBytes).toBeLessThanOrEqual(ceiling);
+    expect(gzipBytes).toBeLessThanOrEqual(budget);
   },
 );
 

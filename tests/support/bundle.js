@@ -5,14 +5,11 @@ import { build } from 'esbuild';
 const methodFor = (retrieval) => `replica/client/${retrieval}/retrieval`;
 const UNLOCK = 'replica/client/access/unlock';
 
-/**
- * Each kind of page, with the files that it loads on demand and its budget in bytes. A page that misses its budget has a
- * `ceiling`, which stops it from growing further. The benchmark still reports it as a miss.
- */
+/** Each kind of page, with the files that it loads on demand and its budget in bytes. */
 export const PAGES = {
-  decks: { onDemand: ['deck/client/method'], budget: 30_000, ceiling: 33_000 },
-  'two servers': { onDemand: [methodFor('two-server'), UNLOCK], budget: 65_000, ceiling: 67_500 },
-  'a local copy': { onDemand: [methodFor('local-copy'), UNLOCK], budget: 65_000, ceiling: 67_500 },
+  decks: { onDemand: ['deck/client/method'], budget: 30_000 },
+  'two servers': { onDemand: [methodFor('two-server'), UNLOCK], budget: 65_000 },
+  'a local copy': { onDemand: [methodFor('local-copy'), UNLOCK], budget: 65_000 },
   'one server': { onDemand: [methodFor('one-server'), UNLOCK], budget: 70_000 },
   'a public table on one server': { onDemand: [methodFor('one-server')], budget: 45_000 },
 };

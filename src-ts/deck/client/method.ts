@@ -1,5 +1,6 @@
 // Lookups by decks: which rows a call needs, what deck it asks for, and how its records are read.
 
+import '../../lookup/preloaded.js';
 import { type Answer, type Connection, type Method, type Query, wrongVersion } from '../../lookup/method.js';
 import type { BatchOptions, TableInfo } from '../../lookup/types.js';
 import type { Message } from '../../lookup/wire.js';

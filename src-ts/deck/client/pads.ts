@@ -1,11 +1,11 @@
 // The receiver's pads in unconditional mode. Only a receiver in that mode loads this file and its kernels.
+import '../../lookup/preloaded.js';
 import { loadPadsKernels } from '../../kernels/generated/pads.js';
 import type { Backend } from '../../kernels/kernels.js';
 import type { LookupCall } from '../../lookup/wire.js';
 import { bytesOf, wipe } from '../../util/bytes.js';
 import { pacer } from '../../util/pace.js';
 import { fillRandom } from '../../util/random.js';
-import { chunkRowsOf, entryBytesOf } from '../format/deck.js';
 import { PositionFilter } from '../format/position-filter.js';
 import type { DeckReader } from './deck-reader.js';
 
@@ -16,8 +16,12 @@ export interface Pads {
   upload(sender: LookupCall, order: Uint32Array | undefined, report: (rows: number) => void): Promise<void>;
 }
 
-export async function padsFor(backend: Backend, { layout, scope }: DeckReader, positions: Uint32Array): Promise<Pads> {
-  const [chunkRows, entryBytes] = [chunkRowsOf(layout), entryBytesOf(layout)];
+export async function padsFor(
+  backend: Backend,
+  { layout, scope }: DeckReader,
+  { chunkRows, entryBytes }: { chunkRows: number; entryBytes: number },
+  positions: Uint32Array,
+): Promise<Pads> {
   const kept = new PositionFilter(await loadPadsKernels(backend), scope, positions, entryBytes);
 
   // The sender paces this, so every chunk costs the same work.

@@ -12,7 +12,7 @@ import { bytesOf, wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
 import { Scope } from '../../util/scope.js';
-import { deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from '../format/deck.js';
+import { chunkRowsOf, deckIdOf, entryBytesOf, layoutIdOf, padKeyOf } from '../format/deck.js';
 import type { TableLayout } from '../format/layout.js';
 import { type Batch, type DealtDeck, DeckReader } from './deck-reader.js';
 import type { Pads } from './pads.js';
@@ -118,8 +118,9 @@ async function handInTicket(
   scope.check();
   const reader = new DeckReader(kernels, scope, layout, order, capacity);
   const batch = reader.draw(indices, session ? 0 : capacity);
+  const sizes = { chunkRows: chunkRowsOf(layout), entryBytes: entryBytesOf(layout) };
   const pads = unconditional
-    ? await (await import('./pads.js')).padsFor(kernels.backend, reader, batch.positions)
+    ? await (await import('./pads.js')).padsFor(kernels.backend, reader, sizes, batch.positions)
     : undefined;
   const ticket = randomBytes(32);
 
@@ -129,7 +130,7 @@ async function handInTicket(
     helper.scope.end(reason);
   });
   helper.expectedRows = rows;
-  helper.expectedBytes = capacity * entryBytesOf(layout);
+  helper.expectedBytes = capacity * sizes.entryBytes;
   helper.send({ type: 'ticket', ticket, rows, rowBytes, allowance, session, draws: batch.end });
   await helper.write(bytesOf(batch.positions));
   await helper.next('held');

@@ -7,9 +7,6 @@ import type { TableLayout } from './layout.js';
 /** The most rows that a receiver draws from one deck, whatever the table allows. */
 export const MAX_DRAWS = 2 ** 22;
 
-/** The most decks that one link to the sender has under way. A receiver queues the rest. */
-export const DECKS_PER_LINK = 4;
-
 /** A deck's sizes. The receiver and the sender each tell the helper, which compares them. */
 export interface Terms {
   rows: number;

@@ -1,13 +1,13 @@
 import type { DealerKernels } from '../../kernels/generated/dealer.js';
 import { inBackground } from '../../kernels/node/background.js';
-import { LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
+import { DECKS_PER_LINK, LOOKUP_MESSAGES, type Message } from '../../lookup/wire.js';
 import type { Protocol } from '../../rpc/host.js';
 import type { SENDER_LIMITS } from '../../server/defaults.js';
 import type { Service } from '../../server/service.js';
 import { wipe } from '../../util/bytes.js';
 import { OtError } from '../../util/errors.js';
 import type { Table } from '../build/table.js';
-import { DECKS_PER_LINK, deckBytesOf } from '../format/deck.js';
+import { deckBytesOf } from '../format/deck.js';
 import { DeckLimiter } from './deck-limiter.js';
 import { serveRequest } from './sender.js';
 import { DeckUploader } from './upload.js';

@@ -1,4 +1,5 @@
 // A replica behind the receiver's calls. This file picks the kind of each step, and look-up.ts runs them.
+import '../../lookup/preloaded.js';
 import { checkTrusted, distrust } from '../../lookup/distrust.js';
 import {
   type Answer,

@@ -1,5 +1,6 @@
 // A lookup in a table of ranges is two lookups by key, in one version: the page of each point, and then its range's record.
 // A page loads this file only for such a table. docs/spec/ranges.md says why the servers learn nothing from the second.
+import '../../lookup/preloaded.js';
 import type { Connection } from '../../lookup/method.js';
 import { keyOfRange, pointOf, WHAT_POINTS_ARE } from '../../lookup/points.js';
 import type { CallOptions, Points } from '../../lookup/types.js';

@@ -1,4 +1,5 @@
 // With one server nobody confirms the version, so a receiver can accept only what the publisher signed.
+import '../../lookup/preloaded.js';
 import { loadCurve25519Kernels } from '../../kernels/generated/curve25519.js';
 import type { Settings } from '../../lookup/method.js';
 import type { Message } from '../../lookup/wire.js';

@@ -1,4 +1,5 @@
 // Step 2 for a secret table: the sender evaluates RFC 9497's oblivious PRF on the blinded keys, with a proof.
+import '../../../lookup/preloaded.js';
 import type { Connection } from '../../../lookup/method.js';
 import { equalVartime, wipe } from '../../../util/bytes.js';
 import { pacer } from '../../../util/pace.js';

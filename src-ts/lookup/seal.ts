@@ -1,0 +1,4 @@
+// A receiver loads this only for a sealed link.
+import './preloaded.js';
+
+export { sealAsReceiver } from '../rpc/seal.js';
