@@ -1,33 +1,9 @@
 import { onAbort } from './abort.js';
 import { Deadline } from './deadline.js';
 
-/**
- * A place in a ring of clean-ups. A `Set` would do, but a long-lived one leaves its outgrown tables behind, and they keep
- * finished calls from being collected young.
- */
-class CleanUp {
-  previous: CleanUp = this;
-  next: CleanUp = this;
-  readonly run: (reason: unknown) => void;
-
-  /** It joins the ring just before `next`, or else starts one. */
-  constructor(run: CleanUp['run'], next: CleanUp = this) {
-    this.run = run;
-    this.previous = next.previous;
-    this.next = next;
-    this.previous.next = next.previous = this;
-  }
-
-  cancel = (): void => {
-    this.previous.next = this.next;
-    this.next.previous = this.previous;
-    this.previous = this.next = this;
-  };
-}
-
 /** The lifetime of a receiver, a call or a wait. It ends once, for a reason, and then its clean-ups run. */
 export class Scope {
-  readonly #cleanUps = new CleanUp(() => {});
+  readonly #cleanUps = new Set<(reason: unknown) => void>();
   #ended: { reason: unknown } | undefined;
 
   /** It ends with its parent, if not before. */
@@ -47,18 +23,15 @@ export class Scope {
   end = (reason?: unknown): void => {
     if (this.#ended) return;
     this.#ended = { reason };
-    while (this.#cleanUps.next !== this.#cleanUps) {
-      const { run, cancel } = this.#cleanUps.next;
-      cancel();
-      run(reason);
-    }
+    for (const cleanUp of this.#cleanUps) cleanUp(reason);
+    this.#cleanUps.clear();
   };
 
   /** Runs a clean-up at the end, or now if that is past. Returns a function that cancels it. */
   defer(cleanUp: (reason: unknown) => void): () => void {
-    if (!this.#ended) return new CleanUp(cleanUp, this.#cleanUps).cancel;
-    cleanUp(this.#ended.reason);
-    return () => {};
+    if (this.#ended) cleanUp(this.#ended.reason);
+    else this.#cleanUps.add(cleanUp);
+    return () => this.#cleanUps.delete(cleanUp);
   }
 
   /** Ends when the signal aborts. Returns a function that stops listening. */
