@@ -51,7 +51,7 @@ export function streamed() {
     return raceEmp({
       form: 'streamed',
       programs: [peer],
-      rounds: 2,
+      rounds: 3,
       runs: 3,
       kind: 'stream',
       options: { flavour: 'correlated' },
@@ -65,7 +65,7 @@ export const inOneCall = () =>
   raceEmp({
     form: 'in one call',
     programs: ['bench_iknp_rcot', 'bench_softspoken_rcot'],
-    rounds: 3,
+    rounds: 6,
     runs: 1,
     kind: 'correlated',
   });

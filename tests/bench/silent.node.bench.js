@@ -18,18 +18,18 @@ export async function againstEmp() {
   if (lacksEmp()) return [];
   const modes = { 'semi-honest': 'semi', malicious: 'mali' };
   const best = Object.fromEntries(Object.keys(modes).map((mode) => [mode, { ours: Infinity, baseline: Infinity }]));
-  for (let round = 0; round < 2; round++) {
-    const theirs = Object.entries(await timeEmp('bench_ferret_rcot', LOG_COUNT));
-    for (const [security, word] of Object.entries(modes)) {
-      const job = { kind: 'correlated', count: COUNT, options: { silent: true, security } };
-      const { ms } = await withSender((sender) =>
-        timeJob(job, { sender, backend: NATIVE }, { budgetMs: 1500, most: 3 }),
-      );
-      const sets = theirs.filter(([name]) => name.includes(word)).map(([, ns]) => ns);
-      best[security].ours = Math.min(best[security].ours, (ms * 1e6) / COUNT);
-      best[security].baseline = Math.min(best[security].baseline, ...sets);
+  await withSender(async (sender) => {
+    for (let round = 0; round < 4; round++) {
+      const theirs = Object.entries(await timeEmp('bench_ferret_rcot', LOG_COUNT));
+      for (const [security, word] of Object.entries(modes)) {
+        const job = { kind: 'correlated', count: COUNT, options: { silent: true, security } };
+        const { ms } = await timeJob(job, { sender, backend: NATIVE }, { budgetMs: 1500, most: 3 });
+        const sets = theirs.filter(([name]) => name.includes(word)).map(([, ns]) => ns);
+        best[security].ours = Math.min(best[security].ours, (ms * 1e6) / COUNT);
+        best[security].baseline = Math.min(best[security].baseline, ...sets);
+      }
     }
-  }
+  });
   return Object.entries(best).map(([security, sides]) =>
     speedup({
       name: `Ferret, correlated OT, ${security}, ${NATIVE}`,
