@@ -12,7 +12,7 @@ const AVX512_FLAGS = ['f', 'bw', 'dq', 'vl', 'ifma', 'vbmi', 'vbmi2', 'vnni'].ma
 
 /** The sources whose vectors have 64 bytes on `avx512`. The others keep 32, which suits their short items. */
 const WIDE_SOURCES =
-  /^src-c\/(lattice\/|mlkem\/|backend\/aesni|chacha\/|deck\/(deal|tag)|extension\/(check|rows)|replica\/rows_gfni|silent\/check)/;
+  /^src-c\/(lattice\/|mlkem\/|backend\/aesni|chacha\/|deck\/(deal|tag)|extension\/(check|rows)|replica\/rows_gfni|silent\/(check|trees)|transfer\/flat)/;
 
 /** The sources that are built for size in WebAssembly. A page downloads them, and unrolling makes them no faster. */
 const SMALL_SOURCES = /^src-c\/(deck\/(feistel|filter|open|order|tag)|keyed\/key|keccak\/shake|aes\/ctr)\.c$/;

@@ -12,30 +12,45 @@ HX_INLINE hx_plane kept_at(size_t level, size_t depth) { return ~(hx_plane){leve
 
 HX_INLINE hx_u32v repeat(hx_plane block) { return (hx_u32v)hx_repeat_block((hx_block)block); }
 
-/* Puts the hashes of a level's `count` nodes after them, and returns their XOR. The count is even. */
+/* Puts the hashes of a level's `count` nodes after them, and returns their XOR. The count is 2, 4, 8 and so on. */
 static hx_plane hash_level(uint8_t *nodes, const hx_aes_key *key, size_t count) {
   uint8_t *hashes = nodes + count * HX_BLOCK_LEN;
   hx_hash_blocks(hashes, HX_HASH_MMO_SIGMA, key, 0, nodes, count);
+  if (count < HX_BLOCK_LANES) return hx_load_plane(hashes) ^ hx_load_plane(hashes + HX_BLOCK_LEN);
   hx_u32v sum = {0};
   for (size_t at = 0; at < count * HX_BLOCK_LEN; at += HX_VECTOR_LEN) sum ^= (hx_u32v)hx_load_vector(hashes + at);
   return (hx_plane)hx_sum_blocks((hx_u64v)sum);
 }
 
-/* Turns `count` nodes and their hashes into the next level. If `mends` is not null, its two blocks are added to the
- * children of node number `hole`. */
-HX_INLINE void branch(uint8_t *nodes, size_t count, hx_plane kept, const hx_plane *mends, uint32_t hole) {
+/* Turns `count` nodes and their hashes into the next level, `len` bytes at a time. If `mends` is not null, its two
+ * blocks are added to the children of node number `hole`. */
+HX_INLINE void branch_by(size_t len, uint8_t *nodes, size_t count, hx_plane kept, const hx_plane *mends,
+                         uint32_t hole) {
   uint8_t *hashes = nodes + count * HX_BLOCK_LEN;
-  hx_u32v distance = hole - (hx_u32v)hx_join_blocks((hx_block){0, 0}, (hx_block)(hx_plane){1, 1, 1, 1});
-  for (size_t at = 0; at < count * HX_BLOCK_LEN; at += HX_VECTOR_LEN, distance -= HX_BLOCK_LANES) {
-    hx_u32v left = (hx_u32v)hx_load_vector(hashes + at) & repeat(kept);
-    hx_u32v right = ((hx_u32v)hx_load_vector(nodes + at) & repeat(kept)) ^ left;
+  hx_u32v distance = {0};
+  HX_UNROLL for (uint32_t lane = 0; lane < HX_VECTOR_LEN / 4; lane++) distance[lane] = lane / 4;
+  distance = hole - distance;
+  for (size_t at = 0; at < count * HX_BLOCK_LEN; at += len, distance -= HX_BLOCK_LANES) {
+    hx_u32v left = {0}, right = {0};
+    memcpy(&left, hashes + at, len);
+    memcpy(&right, nodes + at, len);
+    left &= repeat(kept);
+    right = (right & repeat(kept)) ^ left;
     if (mends) {
       left ^= repeat(mends[0]) & (hx_u32v)(distance == 0);
       right ^= repeat(mends[1]) & (hx_u32v)(distance == 0);
     }
-    hx_store_vector(nodes + at, (hx_u8v)left);
-    hx_store_vector(hashes + at, (hx_u8v)right);
+    memcpy(nodes + at, &left, len);
+    memcpy(hashes + at, &right, len);
   }
+}
+
+/* The first level may be narrower than a vector. */
+HX_INLINE void branch(uint8_t *nodes, size_t count, hx_plane kept, const hx_plane *mends, uint32_t hole) {
+  if (count < HX_BLOCK_LANES)
+    branch_by((size_t)2 * HX_BLOCK_LEN, nodes, count, kept, mends, hole);
+  else
+    branch_by(HX_VECTOR_LEN, nodes, count, kept, mends, hole);
 }
 
 void hx_silent_sender_trees(uint8_t *leaves, uint8_t *corrections, const uint8_t *cots, const uint8_t *roots,

@@ -1,5 +1,6 @@
 #include "transfer/flat.h"
 #include "aes/ring.h"
+#include "backend/blocks.h"
 #include "backend/plane.h"
 #include "ct.h"
 
@@ -25,6 +26,17 @@ void hx_flat_hash(uint8_t *hashes, uint8_t *others, const uint8_t *rows, const u
 
 void hx_flat_shift(uint8_t *rows, const uint8_t *bits, const uint8_t *offset, size_t count) {
   const hx_plane shift = hx_load_plane(offset);
-  for (size_t i = 0; i < count; i++, rows += HX_BLOCK_LEN)
+  const hx_u32v shifts = (hx_u32v)hx_repeat_block((hx_block)shift);
+  hx_u32v places = {0}; /* Each row's bit, in the first vector of eight rows. */
+  for (uint32_t lane = 0; lane < HX_VECTOR_LEN / 4; lane++) places[lane] = 1U << lane / 4;
+  size_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const hx_u32v byte = (hx_u32v){0} + bits[i / 8];
+    HX_UNROLL for (unsigned row = 0; row < 8; row += HX_BLOCK_LANES, rows += HX_VECTOR_LEN) {
+      const hx_u32v masks = (hx_u32v)((byte & places << row) != 0);
+      hx_store_vector(rows, hx_load_vector(rows) ^ (hx_u8v)(shifts & masks));
+    }
+  }
+  for (; i < count; i++, rows += HX_BLOCK_LEN)
     hx_store_plane(rows, hx_load_plane(rows) ^ (shift & hx_mask_bit(bits, i)));
 }

@@ -40,7 +40,7 @@ const MUTANTS = {
   'src-c/aes/tweaked.c': [['aesHashTweaked', 'hx_xor_bytes(out', 'if (mixed[0][0] & 1) hx_xor_bytes(out']],
   'src-c/transfer/flat.c': [
     ['flatHash', 'hx_store_plane(others + i,', 'if (offset[0] & 2) hx_store_plane(others + i,'],
-    ['flatShift', 'hx_store_plane(rows,', 'if (hx_mask_bit(bits, i)) hx_store_plane(rows,'],
+    ['flatShift', 'hx_store_vector(rows,', 'if (masks[0]) hx_store_vector(rows,'],
   ],
   'src-c/transfer/listed.c': [['listedOracle', 'hx_sponges_finish(', 'if (rows[i * row_len]) hx_sponges_finish(']],
   'src-c/transfer/product.c': [

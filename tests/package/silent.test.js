@@ -51,7 +51,7 @@ describe.skipIf(lacks(BROWSERS.chromium, 'Chromium'))('a malicious-secure silent
 
   test('has no long task, from its setup into its third round', async () => {
     const page = await newPage(browser);
-    const visit = () => load(page).then(() => expectStream(page, 3_000_000));
+    const visit = () => load(page).then(() => expectStream(page, 5_200_000));
     expect(await mostWorkInTask(browser, page, visit)).toBeLessThan(LONG_TASK);
   });
 });

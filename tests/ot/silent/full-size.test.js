@@ -15,8 +15,8 @@ import { layOut } from './model.js';
 import { start } from './watched-source.js';
 
 const FIRST_SET = { secretBits: 16, trees: 1700, depth: 9 };
-const FIRST_ROUND = 715_800;
-const LATER_ROUND = 2_241_560;
+const FIRST_ROUND = 582_388;
+const LATER_ROUND = 4_504_308;
 
 /** While this is an array, it gets the place of the hole in each tree that a receiver grows. */
 let holes;
@@ -101,7 +101,7 @@ test('streams fill their buffers across a round, send next to nothing, and choos
   }
   expect(log.slice(before).map(({ from, message }) => [from, message.length - 4])).toEqual([
     ['receiver', 13],
-    ['sender', 16 * 2340 * 10],
+    ['sender', 16 * 2340 * 11],
     ['receiver', 48],
     ['sender', 32],
   ]);
@@ -114,7 +114,7 @@ test('holes are uniform, both in the round that SoftSpoken feeds and in the next
   await Promise.all([sender, receiver].map((party) => drain(party.correlatedStream(count))));
   const rounds = [
     [512, holes.slice(0, 1700)],
-    [1024, holes.slice(1700, 1700 + 2340)],
+    [2048, holes.slice(1700, 1700 + 2340)],
   ];
   holes = undefined;
   for (const [leaves, places] of rounds) {
@@ -154,7 +154,7 @@ describe.each(BACKENDS)('on %s', (backend) => {
   const pinned = [
     ['semi-honest', 2100, 'b7f79754ecd203e901b241122aa35385', 'c131801de4ebca82a41b8fd7594bcc49'],
     ['malicious', 2100, 'deb9eb747bf4c81dbc5453f9a0a3bc59', 'b513095c6bad7760a882139af761c941'],
-    ['malicious', FIRST_ROUND + 2100, '6f1fb8dc4c6573586af698b6ee806eb5', '21de075086ed39aaa2c240044848c1e6'],
+    ['malicious', FIRST_ROUND + 2100, 'ca16c6086aca73fb834e6d82d60691d2', 'e4aa2637a12577fe60b499877acf30ba'],
   ];
   // Without AES instructions a round takes a good part of a second, and as JavaScript several.
   const affordable = { avx512: 3, x86: 3, neon: 3, 'wasm-simd': 3, portable: 2, js: 1 }[backend];
