@@ -300,6 +300,15 @@ describe('a stream channel', () => {
     expect(push.mock.calls.map(([chunk]) => chunk.length)).toEqual([0, 5]);
   });
 
+  test('leaves whole a read that a listener took before it left', async () => {
+    const [own, other] = await tcpSockets();
+    const first = once(own, 'data');
+    const channel = streamChannel(own);
+    other.write(frame());
+    expect(await channel.receive()).toEqual(Uint8Array.of(7));
+    expect((await first)[0]).toHaveLength(5);
+  });
+
   test('leaves whole an array that was put back into a socket, or pushed by another stream', async () => {
     const [socket] = await tcpSockets();
     for (const stream of [socket, new Duplex({ read() {}, write() {} })]) {

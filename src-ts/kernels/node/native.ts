@@ -58,6 +58,7 @@ export function bindNative(backend: Backend): Binding {
 /**
  * Gives a function that frees each chunk of a socket once its only reader has copied it. Node allocates every read, and
  * left to the collector, those cost a fast link a fifth of its speed. Other streams' chunks may be someone's own arrays.
+ * Call it before that reader listens.
  */
 export function freeingReadsOf(stream: object): ((chunk: unknown) => void) | undefined {
   if (!(stream instanceof Socket) || !NATIVE_BACKENDS.includes((forcedBackend() ?? 'portable') as Backend)) return;
@@ -67,11 +68,16 @@ export function freeingReadsOf(stream: object): ((chunk: unknown) => void) | und
   } catch {
     return;
   }
+  // A listener that has left may still hold a chunk, and one added by `once` leaves before it is called.
+  let readers = stream.listenerCount('data') + stream.listenerCount('readable');
+  stream.on('newListener', (event) => {
+    if (event === 'data' || event === 'readable') readers++;
+  });
   let { bytesRead } = stream;
   return (chunk) => {
     const justRead = stream.bytesRead - bytesRead;
     bytesRead += justRead;
     const own = isBytes(chunk) && chunk.length === justRead && chunk.buffer.byteLength === justRead;
-    if (own && stream.listenerCount('data') === 1) addon.detach(chunk.buffer);
+    if (own && readers === 1) addon.detach(chunk.buffer);
   };
 }
