@@ -5,6 +5,7 @@ import type { Channel } from '../../channel/channel.js';
 import { loadExtensionKernels } from '../../kernels/generated/extension.js';
 import { hasAesInstructions } from '../../kernels/kernels.js';
 import { concat, wipe } from '../../util/bytes.js';
+import { OtError } from '../../util/errors.js';
 import { randomBytes } from '../../util/random.js';
 import { encodeFields, xof } from '../../util/xof.js';
 import { loadBaseOt } from '../base/load.js';
@@ -148,6 +149,13 @@ function pairUp(leaves: Uint8Array, seeds0: Uint8Array, seeds1: Uint8Array): voi
 const newLeaves = ({ session, scheme, columns }: Setup): Uint8Array =>
   session.hold(new Uint8Array(((columns >> scheme.logK) * BLOCK) << (1 << scheme.logK)));
 
+/** Reads `hasAes`, which ends the request and the reply. */
+function saysAes(message: Uint8Array): boolean {
+  const byte = message[message.length - 1];
+  if (byte > 1) throw new OtError('BAD_MESSAGE', "the peer's AES byte is neither 0 nor 1", 'peer');
+  return byte === 1;
+}
+
 /** Turns the leaves into the streams' keys, under an id that binds all three messages. */
 function finish(setup: Setup, leaves: Uint8Array, delta: Uint8Array, messages: Uint8Array[]): Party {
   const { role, kernels, session, scheme, sid } = setup;
@@ -159,7 +167,7 @@ function finish(setup: Setup, leaves: Uint8Array, delta: Uint8Array, messages: U
     scheme.code.bands,
     scheme.logK,
   );
-  const byAes = messages.slice(1).every((message) => message.at(-1) === 1); // The request and the reply end in `hasAes`.
+  const byAes = messages.slice(1).map(saysAes).every(Boolean);
   return { role, kernels, session, scheme, sid, eid, delta, byAes };
 }
 

@@ -204,3 +204,13 @@ describe('a cheating sender', () => {
     expect(endings).toEqual(['CLOSED', 'BAD_MESSAGE']);
   });
 });
+
+test.each([
+  ['sender', 0, ['CLOSED', 'BAD_MESSAGE']],
+  ['receiver', 1, ['BAD_MESSAGE', 'ok']],
+])('a %s whose AES byte is neither 0 nor 1 is refused', async (cheat, last, endings) => {
+  const { ends } = tappedPair((message, { from, number }) => [
+    from === cheat && number === last ? message.fill(2, -1) : message,
+  ]);
+  expect(await Promise.all([OtSender.setup(ends[0]), OtReceiver.setup(ends[1])].map(outcome))).toEqual(endings);
+});
