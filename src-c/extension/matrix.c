@@ -20,8 +20,8 @@ typedef struct {
   uint8_t busy[BUSY_COLUMNS][MAX_COLUMN_LEN];
   uint8_t zeros[MAX_COLUMN_LEN];
   uint8_t stream[(HX_EXT_MAX_BLOCKS / CHACHA_BLOCKS + 1) * HX_CHACHA_GROUP_LEN];
-  hx_aes_ring keys;
   hx_aes_span span;
+  hx_aes_ring keys;
   size_t k, by_aes;
 } folder;
 

@@ -73,16 +73,14 @@ async function resumedPeel({ backend }) {
   for (const steps of [6, 2, 3]) kernels.peelVartime(progress, cells, queue, 6, homes, 2, steps);
 }
 
-/** Both kinds of extension's streams, over more than one run. Each comes twice, since not every call is kept. */
+/** Both kinds of extension's streams, over more than one run. Two parties on `x86` would use only AES. */
 async function extensionStreams({ backend, random }) {
   const kernels = await loadExtensionKernels(backend);
   const [blocks, stride, keys] = [35, columnBytes(35), random(32 * 16 * 16)];
   const [matrix, corrections] = [new Uint8Array(128 * stride), new Uint8Array(32 * 16 * blocks)];
   for (const byAes of [0, 1]) {
-    for (const nonce of [1, 2]) {
-      kernels.extReceiverMatrix(matrix, corrections, keys, random(stride), random(16), 1, 1, 2, blocks, byAes, nonce);
-      kernels.extSenderMatrix(matrix, corrections, keys, random(16), 1, 2, blocks, byAes, nonce);
-    }
+    kernels.extReceiverMatrix(matrix, corrections, keys, random(stride), random(16), 1, 1, 2, blocks, byAes, 1);
+    kernels.extSenderMatrix(matrix, corrections, keys, random(16), 1, 2, blocks, byAes, 1);
   }
 }
 
@@ -192,9 +190,10 @@ export async function recordCalls() {
   }
   // Calls that would go to another thread are made on this one, where they are recorded.
   addon.background = { ...originals.background, ...Object.fromEntries(KERNELS.map(({ name }) => [name, addon[name]])) };
+  await play(extensionStreams, { backend: 'x86' });
+  const alwaysKept = new Set(seen.values());
   for (const scenario of [
     smallFerret,
-    extensionStreams,
     ...Object.values(SCENARIOS),
     yardsticks,
     resumedPeel,
@@ -208,7 +207,7 @@ export async function recordCalls() {
   const real = KERNELS.flatMap((kernel) => {
     const calls = [...seen.values()].filter((call) => call.kernel === kernel).sort((a, b) => sizeOf(a) - sizeOf(b));
     const small = calls.filter((call, i) => i === 0 || sizeOf(call) <= MAX_BYTES);
-    return small.filter((_, i) => i % Math.ceil(small.length / MAX_CALLS) === 0);
+    return small.filter((call, i) => alwaysKept.has(call) || i % Math.ceil(small.length / MAX_CALLS) === 0);
   });
   rmSync(fromRoot(WORK, 'calls'), { recursive: true, force: true });
   return [...real, ...PLANTED.kernels.map(plantedCall)].map((call, i) => ({
