@@ -38,7 +38,7 @@ HX_INLINE void store(uint8_t *out, const hx_u32v x[WORDS], const uint32_t words[
 }
 
 void hx_chacha_groups(uint8_t *out, const hx_chacha *stream, uint32_t first, size_t groups) {
-  const size_t end = groups * GROUP_BLOCKS, rounds = stream->rounds;
+  const size_t end = groups * GROUP_BLOCKS;
   uint32_t words[WORDS] = {[COUNTER] = first * GROUP_BLOCKS};
   memcpy(words, stream->key_len == 16 ? "expand 16-byte k" : "expand 32-byte k", 16);
   memcpy(words + 4, stream->key, 16);
@@ -49,7 +49,7 @@ void hx_chacha_groups(uint8_t *out, const hx_chacha *stream, uint32_t first, siz
     HX_UNROLL for (size_t s = 0; s < STATES; s++) {
       HX_UNROLL for (size_t i = 0; i < WORDS; i++) x[s][i] = start_of(words, i, block + s * LANES);
     }
-    for (size_t round = 0; round < rounds; round += 2) {
+    for (size_t round = 0; round < stream->rounds; round += 2) {
       HX_UNROLL for (size_t i = 0; i < 4; i++) quarter_round(x, i, 4 + i, 8 + i, 12 + i);
       HX_UNROLL for (size_t i = 0; i < 4; i++) quarter_round(x, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
     }

@@ -60,16 +60,13 @@ test('every link in the manual leads to a file and a heading of the installed pa
   expect(links.filter((link) => !works(link))).toEqual([]);
 });
 
-test.each(Object.keys(PAGES))(
-  'the bundle for %s is within its budget, and holds no other package',
-  async (page) => {
-    const { onDemand, budget } = PAGES[page];
-    const { gzipBytes, inputs } = (await receiverBundle(app))(onDemand);
-    expect(inputs).toContain('node_modules/helix-ot/dist/wasm/receiver.inline.js');
-    expect(inputs.filter((path) => !path.startsWith('node_modules/helix-ot/dist/'))).toEqual([]);
-    expect(gzipBytes).toBeLessThanOrEqual(budget);
-  },
-);
+test.each(Object.keys(PAGES))('the bundle for %s is within its budget, and holds no other package', async (page) => {
+  const { onDemand, budget } = PAGES[page];
+  const { gzipBytes, inputs } = (await receiverBundle(app))(onDemand);
+  expect(inputs).toContain('node_modules/helix-ot/dist/wasm/receiver.inline.js');
+  expect(inputs.filter((path) => !path.startsWith('node_modules/helix-ot/dist/'))).toEqual([]);
+  expect(gzipBytes).toBeLessThanOrEqual(budget);
+});
 
 test('docs/guide/runtimes.md has no recipe but those that extension.slow.test.js and commonjs.test.js run', () => {
   const counts = Object.entries(RECIPES).map(([heading, blocks]) => [heading, blocks.length]);
