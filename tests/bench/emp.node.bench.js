@@ -64,7 +64,8 @@ export function streamed() {
 export const inOneCall = () =>
   raceEmp({
     form: 'in one call',
-    programs: ['bench_iknp_rcot', 'bench_softspoken_rcot'],
+    // The first program waits for a virtual machine's host to back its pages, so it runs again and that run counts.
+    programs: ['bench_iknp_rcot', 'bench_iknp_rcot', 'bench_softspoken_rcot'],
     rounds: 6,
     runs: 1,
     kind: 'correlated',
