@@ -67,7 +67,6 @@ export class FramedLink {
       this.#write(() => true);
       this.lost();
     },
-    recycle: (message) => this.#reassembler.recycle(message),
     keepAlive: () => this.#keepAlive(),
     heardAt: () => this.#heardAt,
   };
@@ -82,6 +81,11 @@ export class FramedLink {
       this.#unreadBytes += message.length + OVERHEAD_BYTES;
       this.#inbox.put(message);
     });
+    // A wrapper with its own `receive` inherits this too, and may have kept the messages that it passed on.
+    const [{ receive }, reassembler] = [this.channel, this.#reassembler];
+    this.channel.recycle = function (message) {
+      if (this.receive === receive) reassembler.recycle(message);
+    };
   }
 
   /** Takes in one frame, from a transport that keeps frames apart. */

@@ -121,6 +121,10 @@ describe.each([
     const later = [await pass(3), await pass(4)];
     expect(later[0]).toBe(returned);
     expect([own, kept, ...later].map((array) => [...new Set(array)])).toEqual([[0], [1], [3], [4]]);
+
+    // An application's wrapper may have kept what it passed on.
+    ({ ...b, receive: (signal) => b.receive(signal) }).recycle(kept);
+    expect(await pass(5)).not.toBe(kept);
   });
 
   test('loses no message to an aborted receive', async () => {
