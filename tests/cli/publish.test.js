@@ -148,7 +148,8 @@ test('pack --dry-run says what one server moves, and advises it unless the recor
   expect(long.stdout).toMatch(/at the receiver +- .*With one, offer a local copy. The records are too long/s);
   const { replica, advice } = JSON.parse(many.stdout);
   expect(advice.alone.retrieval).toBe('one-server');
-  expect(replica.oneServer.memory.steady).toBeGreaterThan(replica.bytes + 2 ** 26);
+  // Each byte of a row takes 16 KiB to prepare, and a row is at least a bucket.
+  expect(replica.oneServer.memory.steady).toBeGreaterThan(replica.bytes + 2 ** 14 * replica.bucketBytes);
 
   for (const [source, options, { stdout }] of [
     [keys, { key: 'line' }, many],
