@@ -1,3 +1,4 @@
+// @internal Users' type checks are spared the declarations that this would bring in.
 import '../lookup/preloaded.js';
 import { loadReceiverKernels } from '../kernels/generated/receiver.js';
 import { checkLinks } from '../lookup/links.js';
