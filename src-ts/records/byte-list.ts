@@ -11,8 +11,6 @@ export const BATCH = KEYED_BATCH;
  */
 const SLAB_BYTES = 2 ** 25;
 
-const SHORT_TEXT = 32;
-
 /** String i ends at `ends[i]` in `bytes`, and starts where the one before it ends. */
 export interface Batch {
   bytes: Uint8Array;
@@ -33,17 +31,6 @@ export const lengthOf = ({ ends }: Batch, i: number): number => ends[i] - (i ? e
 export const slotOf = ({ bytes, ends }: Batch, i: number): Uint8Array => bytes.subarray(i ? ends[i - 1] : 0, ends[i]);
 
 export const itemOf = (batch: Batch, i: number): Uint8Array => batch.long?.get(i) ?? slotOf(batch, i);
-
-/** Writes text as UTF-8, and returns its length. A loop copies a little ASCII sooner than Node's encoder is reached. */
-function writeText(bytes: Buffer, text: string, at: number): number {
-  if (text.length > SHORT_TEXT) return bytes.write(text, at);
-  for (let i = 0; i < text.length; i++) {
-    const code = text.charCodeAt(i);
-    if (code > 0x7f) return bytes.write(text, at);
-    bytes[at + i] = code;
-  }
-  return text.length;
-}
 
 /** Push every string, call `finish`, and then read. */
 export class ByteList {
@@ -77,7 +64,7 @@ export class ByteList {
     const most = this.#used + (isText ? 3 * item.length : item.length);
     if (most > this.#open.bytes.length) this.#open.bytes = Buffer.concat([this.#open.bytes], Math.ceil(1.5 * most));
     let length = item.length;
-    if (isText) length = writeText(this.#open.bytes, item, this.#used);
+    if (isText) length = this.#open.bytes.write(item, this.#used);
     else this.#open.bytes.set(item, this.#used);
     this.#used += length;
     this.totalBytes += length;
